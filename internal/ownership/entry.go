@@ -1,0 +1,140 @@
+package ownership
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+// The API server makes entries under these names for fields whose managers it
+// has forgotten. They are never the requester's.
+const (
+	ancientChanges   = "ancient-changes"
+	beforeFirstApply = "before-first-apply"
+)
+
+// Entry is one item of managedFields. A manager has one for each operation
+// and subresource that it used, and for updates one for each API version.
+type Entry struct {
+	Manager     string
+	Operation   string
+	Subresource string
+	APIVersion  string
+	// Time is in RFC 3339 and UTC, so it sorts as text. Some entries have none.
+	Time string
+
+	fieldsV1 string
+}
+
+func parseEntries(list gjson.Result) ([]Entry, error) {
+	if !list.IsArray() && list.Type != gjson.Null {
+		return nil, errBadEntries
+	}
+	entries := make([]Entry, 0, 4)
+	for item := range items(list.Raw) {
+		entry := parseEntry(item.Raw)
+		switch {
+		case !item.IsObject(), !isNil(entry.fieldsV1) && !isMap(entry.fieldsV1):
+			return nil, errBadEntries
+		case len(entries) == maxEntries:
+			return nil, errTooManyEntries
+		case isMap(entry.fieldsV1):
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, compareEntries)
+	return entries, nil
+}
+
+func parseEntry(json string) Entry {
+	var entry Entry
+	for key, value := range members(json) {
+		switch key {
+		case "manager":
+			entry.Manager = value.Str
+		case "operation":
+			entry.Operation = value.Str
+		case "subresource":
+			entry.Subresource = value.Str
+		case "apiVersion":
+			entry.APIVersion = value.Str
+		case "time":
+			entry.Time = value.Str
+		case "fieldsV1":
+			entry.fieldsV1 = value.Raw
+		}
+	}
+	return entry
+}
+
+func entryOf(managed metav1.ManagedFieldsEntry) Entry {
+	entry := Entry{
+		Manager:     managed.Manager,
+		Operation:   string(managed.Operation),
+		Subresource: managed.Subresource,
+		APIVersion:  managed.APIVersion,
+		fieldsV1:    managed.FieldsV1.GetRawString(),
+	}
+	if managed.Time != nil {
+		entry.Time = managed.Time.UTC().Format(time.RFC3339)
+	}
+	return entry
+}
+
+// compareEntries orders entries by what identifies them to the API server.
+func compareEntries(a, b Entry) int {
+	order := cmp.Or(
+		cmp.Compare(a.Manager, b.Manager),
+		cmp.Compare(a.Operation, b.Operation),
+		cmp.Compare(a.Subresource, b.Subresource),
+	)
+	if order != 0 || !a.isUpdate() {
+		return order
+	}
+	return cmp.Compare(a.APIVersion, b.APIVersion)
+}
+
+func (e *Entry) isUpdate() bool {
+	return e.Operation == string(metav1.ManagedFieldsOperationUpdate)
+}
+
+func (e *Entry) isServerMade() bool {
+	return e.Manager == ancientChanges || e.Manager == beforeFirstApply
+}
+
+func (e *Entry) fieldSet() (*fieldpath.Set, error) {
+	set := fieldpath.NewSet()
+	if set.FromJSON(strings.NewReader(e.fieldsV1)) != nil {
+		return nil, errBadEntries
+	}
+	return set, nil
+}
+
+// counterpart returns this object's version of another version's entry, or nil.
+func (o *Object) counterpart(entry *Entry) *Entry {
+	if i, found := slices.BinarySearchFunc(o.Entries, *entry, compareEntries); found {
+		return &o.Entries[i]
+	}
+	return nil
+}
+
+// Undisturbed reports whether a write certainly took nothing from the
+// matching managers. It compares bytes and opens no field set.
+func Undisturbed(before, after *Object, matches func(manager string) bool) bool {
+	for i := range before.Entries {
+		was := &before.Entries[i]
+		if !matches(was.Manager) {
+			continue
+		}
+		// A Secret's data can change through stringData and leave every entry as it was.
+		if now := after.counterpart(was); now == nil || now.fieldsV1 != was.fieldsV1 || before.IsSecret() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,90 @@
+package ownership
+
+import (
+	"slices"
+	"strings"
+)
+
+// How FieldsV1 spells the steps of a path.
+const (
+	fieldPrefix = "f:" // a map's key
+	keyPrefix   = "k:" // an item of a keyed list
+	valuePrefix = "v:" // an item of a set
+	selfKey     = "."  // the parent itself
+)
+
+// hold is the part of an entry's field set at and below one path. It stays in
+// FieldsV1 form, because parsing whole sets would cost more than the rest of a
+// review, and a write touches few paths.
+type hold struct {
+	entry    *Entry
+	fieldsV1 string
+	// viaStringData marks a hold on a Secret's data that is recorded under
+	// stringData. The API server never takes such a hold away.
+	viaStringData bool
+}
+
+func (h hold) narrowedTo(fieldsV1 string) hold {
+	h.fieldsV1 = fieldsV1
+	return h
+}
+
+// holds is everyone's hold on one path, in the order of the object's entries.
+type holds []hold
+
+func (o *Object) holds() holds {
+	result := make(holds, 0, len(o.Entries))
+	for i := range o.Entries {
+		entry := &o.Entries[i]
+		whole := hold{entry: entry, fieldsV1: entry.fieldsV1}
+		result = append(result, whole)
+		if !o.IsSecret() {
+			continue
+		}
+		// An applier is recorded under stringData, and its values land in data.
+		for _, written := range (holds{whole}).below("f:stringData") {
+			result = append(result, hold{entry, `{"f:data":` + written.fieldsV1 + `}`, true})
+		}
+	}
+	return result
+}
+
+func (h holds) below(step string) holds {
+	var result holds
+	for _, parent := range h {
+		for key, child := range members(parent.fieldsV1) {
+			if key == step {
+				result = append(result, parent.narrowedTo(child.Raw))
+			}
+		}
+	}
+	return result
+}
+
+// granular reports whether anyone holds a part of the value instead of all of it.
+func (h holds) granular() bool {
+	return slices.ContainsFunc(h, func(held hold) bool { return strings.Contains(held.fieldsV1, `:`) })
+}
+
+func (h holds) equal(other holds) bool {
+	return slices.EqualFunc(h, other, func(a, b hold) bool {
+		return a.fieldsV1 == b.fieldsV1 && compareEntries(*a.entry, *b.entry) == 0
+	})
+}
+
+func (h holds) hasManager(manager string) bool {
+	return slices.ContainsFunc(h, func(held hold) bool { return held.entry.Manager == manager })
+}
+
+func (h holds) hasEntry(entry *Entry) bool {
+	return slices.ContainsFunc(h, func(held hold) bool { return compareEntries(*held.entry, *entry) == 0 })
+}
+
+// managers returns the holders' names, sorted and distinct.
+func (h holds) managers() []string {
+	var names []string
+	for _, held := range h {
+		names = append(names, held.entry.Manager)
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,20 @@
+package ownership
+
+import "fmt"
+
+// These limits bound the time and memory of one analysis.
+const (
+	// maxDepth is how many levels a path has at most. What differs further
+	// down is reported as one change at this level.
+	maxDepth = 64
+	// maxNodes is how many keys and items one analysis opens: about as many
+	// as fit into etcd's 1.5 MiB together with their managedFields.
+	maxNodes = 100_000
+	// maxEntries is far above the API server's cap of ten updaters.
+	maxEntries = 1_000
+)
+
+var (
+	errTooManyNodes   = fmt.Errorf("the write touches maps and lists with more than %d members", maxNodes)
+	errTooManyEntries = fmt.Errorf("metadata.managedFields has more than %d entries", maxEntries)
+)

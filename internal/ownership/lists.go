@@ -1,0 +1,146 @@
+package ownership
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+// listType is how a list's items are told apart. With neither field set, the list is atomic.
+type listType struct {
+	keyFields []string
+	isSet     bool
+}
+
+// visitList compares items by key, so a new order alone is no difference.
+func (d *differ) visitList(n *node) {
+	list, err := listTypeOf(n)
+	if err != nil {
+		d.err = err
+		return
+	}
+	if !list.isSet && len(list.keyFields) == 0 {
+		d.report(n)
+		return
+	}
+	children := d.newLevel()
+	for _, side := range sides {
+		children.addItems(list, side(n).value, side)
+	}
+	children.addHolds(n, func(step string) (string, bool) { return canonical(step), true })
+	for i := range children.nodes {
+		if item := &children.nodes[i]; d.err == nil && item.differs() {
+			d.visitItem(item, list)
+		}
+	}
+}
+
+func (l *level) addItems(list listType, values string, side func(*node) *state) {
+	duplicates := map[string][]string{}
+	for item := range items(values) {
+		key := list.keyOf(item)
+		if at := side(l.at(key)); at.value == "" {
+			at.value = item.Raw
+		} else {
+			duplicates[key] = append(duplicates[key], item.Raw)
+		}
+	}
+	for key, later := range duplicates {
+		child := l.at(key)
+		child.duplicated = true
+		side(child).value = "[" + side(child).value + "," + strings.Join(later, ",") + "]"
+	}
+}
+
+func (d *differ) visitItem(item *node, list listType) {
+	element, err := fieldpath.DeserializePathElement(item.key)
+	if err != nil {
+		d.err = errNotAnObject
+		return
+	}
+	d.path = append(d.path, stepOf(element))
+	defer func() { d.path = d.path[:len(d.path)-1] }()
+
+	comesOrGoes := item.before.value == "" || item.after.value == ""
+	if comesOrGoes || list.isSet || item.duplicated || len(d.path) >= maxDepth || !item.isGranularMap() {
+		d.report(item)
+		return
+	}
+	d.visitMap(item, list.keyFields)
+	if !item.before.holds.equal(item.after.holds) {
+		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before, after: item.after, enclosing: true})
+	}
+}
+
+// listTypeOf reads a list's type off the items that anyone holds. It looks at
+// all of them, because an item may leave out an optional key field.
+func listTypeOf(n *node) (listType, error) {
+	var list listType
+	for _, side := range sides {
+		for _, held := range side(n).holds {
+			for step := range members(held.fieldsV1) {
+				list.isSet = list.isSet || strings.HasPrefix(step, valuePrefix)
+				if key, keyed := strings.CutPrefix(step, keyPrefix); keyed && !list.addKeyFields(key) {
+					return list, errBadEntries
+				}
+			}
+		}
+	}
+	slices.Sort(list.keyFields)
+	return list, nil
+}
+
+// maxKeyFields is well above any real list's; it keeps a forged key cheap.
+const maxKeyFields = 16
+
+func (t *listType) addKeyFields(key string) (wellFormed bool) {
+	for name := range members(key) {
+		if !slices.Contains(t.keyFields, name) {
+			t.keyFields = append(t.keyFields, name)
+		}
+		if len(t.keyFields) > maxKeyFields {
+			return false
+		}
+	}
+	return isMap(key) && strings.HasSuffix(key, "}")
+}
+
+// keyOf spells an item as FieldsV1 does: k:{"name":"app"} or v:"finalizer".
+func (t *listType) keyOf(item gjson.Result) string {
+	if t.isSet {
+		return canonical(valuePrefix + item.Raw)
+	}
+	var buffer [128]byte
+	key := append(buffer[:0], keyPrefix+"{"...)
+	separator := ""
+	for _, field := range t.keyFields {
+		for name, value := range members(item.Raw) {
+			if name == field {
+				key = strconv.AppendQuote(append(key, separator...), name)
+				key = append(append(key, ':'), value.Raw...)
+				separator = ","
+				break
+			}
+		}
+	}
+	return canonical(string(append(key, '}')))
+}
+
+// canonical gives a step the library's own escapes and spacing.
+func canonical(step string) string {
+	if !strings.ContainsAny(step, "\\<>& \n") {
+		return step
+	}
+	element, err := fieldpath.DeserializePathElement(step)
+	if err != nil {
+		return step
+	}
+	serialized, err := fieldpath.SerializePathElement(element)
+	if err != nil {
+		return step
+	}
+	return serialized
+}

@@ -1,0 +1,151 @@
+// Package ownership works out who changed what, from two versions of an
+// object and their managedFields. It does no I/O, knows no policy and needs no
+// schema: managedFields shows how each list is keyed and what is atomic.
+package ownership
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Object is one version of a Kubernetes object.
+type Object struct {
+	APIVersion      string
+	Kind            string
+	Namespace       string
+	Name            string
+	UID             string
+	ResourceVersion string
+	Labels          map[string]string
+	Annotations     map[string]string
+	// Controlled is true when an owner reference names a controller.
+	Controlled bool
+	Entries    []Entry
+
+	// json is the whole object, or empty when only its metadata is known.
+	json string
+}
+
+// Errors never quote the object: it may be a Secret.
+var (
+	errNotAnObject = errors.New("not a JSON object with metadata")
+	errBadEntries  = errors.New("metadata.managedFields is malformed")
+)
+
+// Parse reads an object's metadata. The rest stays JSON, and is opened later
+// only where it differs from another version.
+func Parse(json string) (*Object, error) {
+	object := &Object{json: json}
+	err := errNotAnObject
+	for key, value := range members(json) {
+		switch key {
+		case "apiVersion":
+			object.APIVersion = value.Str
+		case "kind":
+			object.Kind = value.Str
+		case "metadata":
+			err = object.parseMetadata(value)
+		}
+		if err == nil && object.APIVersion != "" && object.Kind != "" {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+func (o *Object) parseMetadata(metadata gjson.Result) error {
+	if !metadata.IsObject() {
+		return errNotAnObject
+	}
+	var err error
+	for key, value := range members(metadata.Raw) {
+		switch key {
+		case "namespace":
+			o.Namespace = value.Str
+		case "name":
+			o.Name = value.Str
+		case "uid":
+			o.UID = value.Str
+		case "resourceVersion":
+			o.ResourceVersion = value.Str
+		case "labels":
+			o.Labels = stringMap(value.Raw)
+		case "annotations":
+			o.Annotations = stringMap(value.Raw)
+		case "ownerReferences":
+			o.Controlled = value.Get("#(controller==true)").Exists()
+		case "managedFields":
+			o.Entries, err = parseEntries(value)
+		}
+	}
+	return err
+}
+
+// FromMetadata returns an object whose values are unknown, as a metadata-only
+// read gives it.
+func FromMetadata(kind schema.GroupVersionKind, meta *metav1.ObjectMeta) *Object {
+	object := &Object{
+		APIVersion:      kind.GroupVersion().String(),
+		Kind:            kind.Kind,
+		Namespace:       meta.Namespace,
+		Name:            meta.Name,
+		UID:             string(meta.UID),
+		ResourceVersion: meta.ResourceVersion,
+		Labels:          meta.Labels,
+		Annotations:     meta.Annotations,
+		Controlled:      metav1.GetControllerOfNoCopy(meta) != nil,
+	}
+	for _, entry := range meta.ManagedFields {
+		if entry.FieldsV1 != nil {
+			object.Entries = append(object.Entries, entryOf(entry))
+		}
+	}
+	slices.SortFunc(object.Entries, compareEntries)
+	return object
+}
+
+// GroupKind is the kind as policies name it: "Deployment.apps", or
+// "ConfigMap" in the core group.
+func (o *Object) GroupKind() string {
+	return GroupKind(o.APIVersion, o.Kind)
+}
+
+// GroupKind joins a kind with the group of apiVersion.
+func GroupKind(apiVersion, kind string) string {
+	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped {
+		return kind + "." + group
+	}
+	return kind
+}
+
+// IsSecret reports whether the object is a core Secret.
+func (o *Object) IsSecret() bool {
+	return o.Kind == "Secret" && !strings.Contains(o.APIVersion, "/")
+}
+
+// Tracked reports whether the API server records who holds the object's fields.
+func (o *Object) Tracked() bool {
+	return len(o.Entries) > 0
+}
+
+// HeldBy reports whether a matching manager holds any field.
+func (o *Object) HeldBy(matches func(manager string) bool) bool {
+	return slices.ContainsFunc(o.Entries, func(e Entry) bool { return matches(e.Manager) })
+}
+
+// Holders returns the managers that hold the field reached by these map keys.
+func (o *Object) Holders(keys ...string) []string {
+	holds := o.holds()
+	for _, key := range keys {
+		holds = holds.below(fieldPrefix + key)
+	}
+	return holds.managers()
+}

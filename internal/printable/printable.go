@@ -1,0 +1,50 @@
+// Package printable keeps other people's text from steering a terminal.
+package printable
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+// Text spells out control, format and other unprintable characters as \uXXXX.
+// Those are JSON's escapes, so a line of JSON keeps its meaning.
+func Text(text string) string {
+	if !strings.ContainsFunc(text, unprintable) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if !unprintable(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// Lines is Text for text whose line breaks are our own.
+func Lines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Text(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Count returns "1 field" or "2 fields".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// unprintable includes the rune that stands for invalid UTF-8.
+func unprintable(r rune) bool {
+	return r < ' ' || r > '~' && (r == unicode.ReplacementChar || !unicode.IsPrint(r))
+}
