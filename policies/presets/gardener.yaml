@@ -1,0 +1,26 @@
+apiVersion: fieldwatch.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: gardener
+  annotations:
+    kubernetes.io/description: Gardener's resource manager, gardenlet and operator
+spec:
+  managed:
+    labels: [resources.gardener.cloud/managed-by]
+    annotations: [resources.gardener.cloud/origin]
+    # A ManagedResource need not have a marker of its own.
+    heldByOwner: true
+  owner:
+    managers: [gardener-resource-manager, gardenlet, gardener-operator]
+  component:
+    annotations: [resources.gardener.cloud/origin]
+  pause:
+    # On any other object the annotation pauses nothing.
+    kinds: [ManagedResource.resources.gardener.cloud]
+    annotations:
+    - resources.gardener.cloud/ignore=1
+    - resources.gardener.cloud/ignore=t
+    - resources.gardener.cloud/ignore=T
+    - resources.gardener.cloud/ignore=true
+    - resources.gardener.cloud/ignore=TRUE
+    - resources.gardener.cloud/ignore=True

@@ -1,0 +1,16 @@
+apiVersion: fieldwatch.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kudo
+  annotations:
+    kubernetes.io/description: KUDO, the Kubernetes Universal Declarative Operator
+spec:
+  # No heldByOwner: most operators write as "manager".
+  managed:
+    labels: [heritage=kudo]
+    # KUDO cannot update an object that has lost this annotation.
+    annotations: [kudo.dev/last-applied-configuration]
+  owner:
+    managers: [manager]
+  component:
+    labels: [kudo.dev/instance]
