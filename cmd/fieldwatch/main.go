@@ -1,0 +1,77 @@
+// Command fieldwatch shows who writes to the objects that a controller manages.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+)
+
+// version is set by the linker in `make build` and `make dist`.
+var version string
+
+// The exit codes, as those of diff.
+const (
+	exitFindings = 1
+	exitTrouble  = 2
+)
+
+// exitCode ends the program with nothing more to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() {
+	os.Exit(run(context.Background(), newRootCommand(os.Args[0])))
+}
+
+func run(ctx context.Context, root *cobra.Command) int {
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		root.PrintErrln("fieldwatch:", printable.Lines(err.Error()))
+		return exitTrouble
+	}
+	return 0
+}
+
+func newRootCommand(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "fieldwatch",
+		Short:         "Show who writes to the objects that a controller manages, and to which fields",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fieldwatch"}
+	}
+	root.AddCommand(newServeCommand(), newPolicyCommand(), newVersionCommand())
+	return root
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			shown := version
+			if build, ok := debug.ReadBuildInfo(); ok && shown == "" {
+				shown = build.Main.Version
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "fieldwatch %s (%s, %s/%s)\n", shown, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fieldwatch/fieldwatch/certs"
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/policies"
+	"github.com/fieldwatch/fieldwatch/policies/cluster"
+	"github.com/fieldwatch/fieldwatch/webhook"
+)
+
+// maxPolicyWait is how long start-up waits for the cluster's policies.
+const maxPolicyWait = 3 * time.Second
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the admission webhook",
+		Long:  "Answer admission reviews on /audit, always with \"allowed\".\nRecords go to stdout, one JSON line each. Diagnostics go to stderr.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			// A closed stdout is a reason to count drops, not to die.
+			signal.Ignore(syscall.SIGPIPE)
+			diagnostics, flush := startDiagnostics(command.ErrOrStderr())
+			defer flush()
+			service, err := newService(&flags, command.OutOrStdout(), diagnostics)
+			if err != nil {
+				return err
+			}
+			return service.run(logr.NewContext(ctx, diagnostics))
+		},
+	}
+	flags.addTo(command.Flags())
+	return command
+}
+
+// service is the parts of `fieldwatch serve`.
+type service struct {
+	flags        *serveFlags
+	log          *audit.Log
+	certificates certs.Source
+	// watcher is nil without a cluster.
+	watcher *cluster.Watcher
+	metrics *prometheus.Registry
+	server  *webhook.Server
+}
+
+func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*service, error) {
+	loaded, policyErr := flags.load()
+	config, clusterErr := flags.cluster()
+	clients, clientsErr := flags.clientCheck()
+	objectSelector, selectorErr := parseOptIn("object-selector", flags.objectSelector)
+	err := errors.Join(policyErr, clusterErr, clientsErr, selectorErr)
+	if err == nil && (flags.repeatWindow < 0 || flags.shutdownDelay < 0) {
+		err = errors.New("--repeat-window and --shutdown-delay must not be negative")
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &service{flags: flags, metrics: prometheus.NewRegistry()}
+	if s.certificates, err = flags.certificates(config); err != nil {
+		return nil, err
+	}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.log = audit.NewLog(stdout, audit.LogOptions{
+		Cluster: flags.clusterName, Instance: instanceName(), RepeatWindow: flags.repeatWindow, Diagnostics: diagnostics,
+	})
+
+	fallback := policies.NewSet(loaded...)
+	inForce := func() *policies.Set { return fallback }
+	if config != nil {
+		if s.watcher, err = cluster.NewWatcher(config, fallback, diagnostics); err != nil {
+			return nil, err
+		}
+		inForce = s.watcher.Policies
+	}
+	explainMissingUsers(loaded, diagnostics)
+	s.server, err = webhook.NewServer(webhook.Options{
+		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
+		Policies: inForce, Cluster: config, ObjectSelector: objectSelector,
+		Log: s.log, Metrics: s.metrics, Diagnostics: diagnostics,
+	})
+	return s, err
+}
+
+// run keeps all other parts alive until the webhook has given its last answer.
+func (s *service) run(ctx context.Context) error {
+	supporting, stopSupporting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopSupporting()
+	group, supporting := errgroup.WithContext(supporting)
+	for address, handler := range plainEndpoints(s.flags, s.metrics, s.server.Ready) {
+		group.Go(func() error { return servePlain(supporting, address, handler) })
+	}
+	group.Go(func() error { return s.certificates.Start(supporting) })
+	if s.watcher != nil {
+		go s.watcher.Run(supporting)
+		select {
+		case <-s.watcher.Settled():
+		case <-time.After(maxPolicyWait):
+		}
+	}
+
+	logging, stopLogging := context.WithCancel(context.Background())
+	group.Go(func() error { s.log.Run(logging); return nil })
+	serving, stopServing := context.WithCancel(ctx)
+	defer context.AfterFunc(supporting, stopServing)()
+	err := s.server.Run(serving)
+	stopLogging()
+	stopSupporting()
+	return errors.Join(err, group.Wait())
+}
+
+func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger) {
+	var names []string
+	for _, policy := range loaded {
+		if len(policy.Spec.Owner.Users) == 0 {
+			names = append(names, policy.Name)
+		}
+	}
+	if len(names) > 0 {
+		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, and its own deletes and nameless writes are reported. "+
+			"Set --owner-user, or spec.owner.users in the policy", "policies", names)
+	}
+}
+
+// instanceName differs after a restart, when the counts begin again.
+func instanceName() string {
+	host, _ := os.Hostname() // The start time alone will do.
+	return host + "/" + strconv.FormatInt(time.Now().UnixMilli(), 36)
+}

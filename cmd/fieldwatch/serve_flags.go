@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/fieldwatch/fieldwatch/certs"
+	"github.com/fieldwatch/fieldwatch/webhook"
+)
+
+type serveFlags struct {
+	policyFlags
+	webhookAddress, metricsAddress, healthAddress string
+	repeatWindow, shutdownDelay                   time.Duration
+	kubeconfig                                    string
+	objectSelector                                string
+
+	certDir              string
+	caSecret             string
+	dnsNames             []string
+	webhookConfiguration string
+	clientCAFile         string
+	clientNames          []string
+}
+
+func (f *serveFlags) addTo(flags *pflag.FlagSet) {
+	f.policyFlags.addTo(flags)
+	flags.StringVar(&f.webhookAddress, "webhook-address", ":9443", "the `host:port` for reviews, over HTTPS")
+	flags.StringVar(&f.metricsAddress, "metrics-address", ":8080", "the `host:port` for /metrics, or 0 for none")
+	flags.StringVar(&f.healthAddress, "health-address", ":8081", "the `host:port` for /healthz and /readyz, or 0 for none")
+	flags.DurationVar(&f.repeatWindow, "repeat-window", time.Minute, "fold equal records within this time into one; 0 logs each")
+	flags.DurationVar(&f.shutdownDelay, "shutdown-delay", 0, "keep answering for this long after SIGTERM")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the `file` for reading policies, bindings and the parents of scale writes from outside a cluster")
+	flags.StringVar(&f.objectSelector, "object-selector", optInSelector, "the label `selector` that opts in the parent of a scale write sent to /audit/scale")
+
+	flags.StringVar(&f.certDir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"), "the `folder` with tls.crt and tls.key")
+	flags.StringVar(&f.caSecret, "ca-secret", "", "sign certificates with a CA kept in this Secret, as `namespace/name`, instead of reading --cert-dir")
+	flags.StringArrayVar(&f.dnsNames, "dns-name", nil, "with --ca-secret, a `name` for the certificate (repeatable)")
+	flags.StringVar(&f.webhookConfiguration, "webhook-configuration", "fieldwatch", "with --ca-secret, the `name` of the configuration whose caBundle to keep current")
+	flags.StringVar(&f.clientCAFile, "client-ca-file", "", "admit only clients with a certificate signed by a CA in this `file`")
+	flags.StringArrayVar(&f.clientNames, "client-name", nil, "with --client-ca-file, a common `name` to admit (repeatable; default any)")
+}
+
+// cluster returns nil outside a cluster, unless --kubeconfig is given.
+func (f *serveFlags) cluster() (*rest.Config, error) {
+	config, err := rest.InClusterConfig()
+	if f.kubeconfig != "" {
+		config, err = clientcmd.BuildConfigFromFlags("", f.kubeconfig)
+	}
+	if errors.Is(err, rest.ErrNotInCluster) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	// A write waits for its look-up, so leave the throttling to the API server.
+	config.QPS = -1
+	return config, nil
+}
+
+func (f *serveFlags) certificates(cluster *rest.Config) (certs.Source, error) {
+	if f.caSecret == "" {
+		return certs.FromDir(f.certDir)
+	}
+	namespace, name, _ := strings.Cut(f.caSecret, "/")
+	switch {
+	case namespace == "" || name == "":
+		return nil, fmt.Errorf("--ca-secret %q: want NAMESPACE/NAME", f.caSecret)
+	case len(f.dnsNames) == 0:
+		return nil, errors.New("--ca-secret needs --dns-name")
+	case cluster == nil:
+		return nil, errors.New("--ca-secret needs a cluster: run in one, or give --kubeconfig")
+	}
+	return certs.SelfManaged(cluster, certs.SelfManagedOptions{
+		Secret:               types.NamespacedName{Namespace: namespace, Name: name},
+		DNSNames:             f.dnsNames,
+		WebhookConfiguration: f.webhookConfiguration,
+	})
+}
+
+func (f *serveFlags) clientCheck() (*webhook.ClientCheck, error) {
+	if f.clientCAFile == "" {
+		if len(f.clientNames) > 0 {
+			return nil, errors.New("--client-name needs --client-ca-file")
+		}
+		return nil, nil
+	}
+	pool, err := cert.NewPool(f.clientCAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--client-ca-file: %w", err)
+	}
+	return &webhook.ClientCheck{CAs: pool, Names: f.clientNames}, nil
+}

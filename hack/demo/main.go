@@ -1,0 +1,59 @@
+// Command demo plays a short story on a real API server, and shows what fieldwatch logs.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+func main() {
+	stay := flag.Bool("stay", false, "leave the cluster up until interrupted")
+	flag.Parse()
+	if err := run(*stay); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(stay bool) (err error) {
+	// From here on, an interrupt or a closed pipe must leave no etcd behind.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+
+	fmt.Println("Building fieldwatch, and starting etcd and kube-apiserver on loopback...")
+	cluster, err := testcluster.Start()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	server, err := cluster.Serve("--owner-user", testcluster.OwnerUser, "--cluster-name", "demo", "--repeat-window", "0")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Stop()) }()
+
+	story := story{cluster: cluster, server: server}
+	if err := story.play(); err != nil || !stay {
+		return err
+	}
+	fmt.Printf(`
+The cluster is up, and its records appear here. Ctrl-C stops it. In another terminal, try:
+
+  %[1]s --kubeconfig %[2]s -n kyma-system scale deployment api --replicas=3
+  %[3]s scan --kubeconfig %[2]s
+
+`, cluster.KubectlPath(), cluster.Dev.Kubeconfig, cluster.Fieldwatch)
+	for ctx.Err() == nil {
+		story.showNewRecords()
+		time.Sleep(100 * time.Millisecond)
+	}
+	return nil
+}

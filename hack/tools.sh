@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Prints where a tool is, and first installs it under .tools if need be.
+# "cluster" is the folder with etcd, kube-apiserver and kubectl.
+set -euo pipefail
+
+kubernetes=1.34
+tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
+
+have() { command -v "$1" >/dev/null; }
+
+fail() {
+  echo "hack/tools.sh: $*" >&2
+  exit 1
+}
+
+# from_conda NAME PACKAGE... prints the environment's folder.
+from_conda() {
+  local prefix="$tools/$1"
+  shift
+  if [[ "$(cat "$prefix.installed" 2>/dev/null)" != "$*" ]]; then
+    echo "Installing $* from conda-forge" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
+    echo "$*" >"$prefix.installed"
+  fi
+  echo "$prefix"
+}
+
+# from_go NAME PACKAGE VERSION prints the program's path.
+from_go() {
+  local folder="$tools/$1-$3"
+  if [[ ! -x "$folder/$1" ]]; then
+    echo "Building $1 $3" >&2
+    GOBIN="$folder" go install "$2@$3" >&2 || return
+  fi
+  echo "$folder/$1"
+}
+
+# conda_or_go NAME CONDA-PACKAGE GO-PACKAGE GO-VERSION prints the program's path.
+conda_or_go() {
+  if have micromamba; then
+    prefix=$(from_conda "$1" "$2")
+    echo "$prefix/bin/$1"
+  else
+    from_go "$1" "$3" "$4"
+  fi
+}
+
+conda_cluster() {
+  prefix=$(from_conda cluster "kubernetes-server=$kubernetes.3" "kubernetes-client=$kubernetes.3" etcd)
+  echo "$prefix/bin$1"
+}
+
+# from_debian PROGRAM PACKAGE prints the program's path. Only root gets the package installed.
+from_debian() {
+  if ! have "$1"; then
+    { [[ $(id -u) == 0 ]] && have apt-get; } || fail "$1 is not on PATH; Debian has it in the package $2"
+    apt-get update -qq >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >&2
+  fi
+  command -v "$1"
+}
+
+# promtool comes out of Debian's package, because installing that would start a server.
+promtool() {
+  local folder="$tools/prometheus"
+  type -P promtool && return
+  if [[ ! -x "$folder/usr/bin/promtool" ]]; then
+    have apt-get || fail "promtool is not on PATH"
+    [[ $(id -u) != 0 ]] || apt-get update -qq >&2
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .) >&2
+  fi
+  echo "$folder/usr/bin/promtool"
+}
+
+mkdir -p "$tools"
+case "${1:-}" in
+cluster)
+  if [[ -n "${KUBEBUILDER_ASSETS:-}" ]]; then
+    echo "$KUBEBUILDER_ASSETS"
+  elif have micromamba; then
+    conda_cluster ""
+  else
+    setup=$(from_go setup-envtest sigs.k8s.io/controller-runtime/tools/setup-envtest v0.25.3)
+    "$setup" use "$kubernetes.x" --bin-dir "$tools/envtest" --print path
+  fi
+  ;;
+kube-controller-manager)
+  if [[ -x "${KUBEBUILDER_ASSETS:-}/$1" ]]; then
+    echo "$KUBEBUILDER_ASSETS/$1"
+  else
+    have micromamba || fail "$1 needs micromamba on PATH, or a copy in KUBEBUILDER_ASSETS"
+    conda_cluster "/$1"
+  fi
+  ;;
+opensearch)
+  have micromamba || fail "$1 needs micromamba on PATH"
+  from_conda opensearch opensearch=3.5
+  ;;
+helm) conda_or_go helm kubernetes-helm=4.2 helm.sh/helm/v4/cmd/helm v4.2.4 ;;
+golangci-lint) conda_or_go golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2 ;;
+controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen v0.23.0 ;;
+chromium) from_debian chromium chromium ;;
+promtool) promtool ;;
+*) fail "unknown tool '${1:-}'" ;;
+esac

@@ -1,0 +1,69 @@
+package testcluster
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const registration = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: fieldwatch}
+webhooks:
+- name: namespaces.fieldwatch.dev
+  clientConfig: {url: "https://%s/audit", caBundle: %s}
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  namespaceSelector: {matchLabels: {fieldwatch.dev/audit: enabled}}
+  rules:
+  - {scope: Namespaced, operations: [CREATE, UPDATE, DELETE], apiGroups: ["*"], apiVersions: ["*"], resources: ["*", "*/status", "*/scale"]}
+  - {scope: Cluster, operations: [CREATE, UPDATE, DELETE], apiGroups: [""], apiVersions: [v1], resources: [namespaces]}
+  - {scope: Cluster, operations: [CREATE, UPDATE, DELETE], apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], resources: [clusterroles]}
+`
+
+// Serve starts `fieldwatch serve` and sends it the writes of every namespace
+// labelled fieldwatch.dev/audit=enabled, and those to ClusterRoles.
+func (c *Cluster) Serve(args ...string) (*Server, error) {
+	certDir, err := os.MkdirTemp(c.Dir, "certs-")
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := NewCertificate()
+	if err = errors.Join(err, certificate.WriteTo(certDir)); err != nil {
+		return nil, err
+	}
+	server := &Server{Binary: c.Fieldwatch, Args: append([]string{"serve", "--cert-dir", certDir, "--kubeconfig", c.Admin.Kubeconfig}, args...)}
+	if err := server.Start(); err != nil {
+		return nil, err
+	}
+	err = c.Admin.Apply("test", fmt.Sprintf(registration, server.WebhookAddress, base64.StdEncoding.EncodeToString(certificate.Chain)))
+	if err == nil {
+		err = c.AwaitReviews(server)
+	}
+	if err != nil {
+		return nil, errors.Join(err, server.Stop())
+	}
+	return server, nil
+}
+
+// AwaitReviews makes dry runs until the API server calls the server, which it does a moment after a registration.
+func (c *Cluster) AwaitReviews(server *Server) error {
+	probe := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: map[string]string{"fieldwatch.dev/audit": "enabled"}}}
+	before, err := server.Metric("fieldwatch_reviews_total")
+	if err != nil {
+		return err
+	}
+	return Poll(func() (bool, error) {
+		_, err := c.Admin.Client.CoreV1().Namespaces().Create(context.Background(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		reviews, metricErr := server.Metric("fieldwatch_reviews_total")
+		return reviews > before, errors.Join(err, metricErr)
+	})
+}

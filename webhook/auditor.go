@@ -1,0 +1,115 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+const (
+	// analysisSlots bounds the memory that analyses take at once. They only
+	// compute, so more of them would hardly be faster.
+	analysisSlots = 4
+	// maxSlotWait is the longest that a write waits for a slot before it goes unjudged.
+	maxSlotWait = 500 * time.Millisecond
+)
+
+var errInvalidJSON = errors.New("the review is not valid JSON, or is nested more than 10,000 levels deep")
+
+// auditor judges a review under the policies in force, and logs the records.
+type auditor struct {
+	policies       func() *policies.Set
+	parents        *parents
+	objectSelector labels.Selector
+	log            *audit.Log
+	metrics        *metrics
+	slots          chan struct{}
+}
+
+func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
+	return &auditor{
+		policies:       options.Policies,
+		parents:        parents,
+		objectSelector: options.ObjectSelector,
+		log:            options.Log,
+		metrics:        metrics,
+		slots:          make(chan struct{}, analysisSlots),
+	}
+}
+
+// audit never panics. With selectParent, it judges a scale write only if the
+// parent is opted in, which the API server cannot tell.
+func (a *auditor) audit(ctx context.Context, review *review, body string, selectParent bool) (result notes, err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			result, err = notes{}, newPanicError(recovered)
+		}
+	}()
+	write, err := review.write()
+	if err != nil {
+		return notes{}, err
+	}
+	if review.subresource == "scale" {
+		changed, err := a.parents.resolve(ctx, review, write)
+		if err != nil || !changed || selectParent && !a.objectSelector.Matches(labels.Set(write.Before.Labels)) {
+			return notes{}, err
+		}
+	}
+	if !a.takeSlot() {
+		return notes{}, errOverloaded
+	}
+	defer func() { <-a.slots }()
+	return a.judge(write, body)
+}
+
+func (a *auditor) takeSlot() bool {
+	select {
+	case a.slots <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case a.slots <- struct{}{}:
+		return true
+	case <-time.After(maxSlotWait):
+		return false
+	}
+}
+
+func (a *auditor) judge(write *audit.Write, body string) (notes, error) {
+	var result notes
+	validated := false
+	for _, bound := range a.policies().For(write.Before, write.After) {
+		records, err := audit.Judge(write, bound.Policy)
+		if err != nil {
+			return result, err
+		}
+		// Decoding is lenient, for speed. Nobody is blamed on the word of a broken review.
+		if len(records) > 0 && !validated {
+			if validated = jsontext.Value(body).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); !validated {
+				return result, errInvalidJSON
+			}
+		}
+		for i := range records {
+			a.act(bound, &records[i], &result)
+		}
+	}
+	return result, nil
+}
+
+func (a *auditor) act(bound policies.Bound, record *audit.Record, notes *notes) {
+	if bound.Audit {
+		a.log.Add(*record)
+		a.metrics.countRecord(record)
+		notes.annotate(record)
+	}
+	if bound.Warn {
+		notes.warn(record, &bound.Policy.Spec.Owner)
+	}
+}

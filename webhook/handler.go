@@ -1,0 +1,100 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// handler speaks HTTP and AdmissionReview. controller-runtime's own handler
+// would answer a panic with a denial, which failurePolicy: Ignore does not cover.
+type handler struct {
+	auditor  *auditor
+	failures *failures
+	metrics  *metrics
+
+	inFlight    *semaphore.Weighted
+	largeBodies *semaphore.Weighted
+	// draining asks clients to reconnect, and so to move to another replica.
+	draining atomic.Bool
+}
+
+func newHandler(options Options) (*handler, error) {
+	parents, err := newParents(options.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	metrics := newMetrics(options)
+	return &handler{
+		auditor:     newAuditor(options, parents, metrics),
+		failures:    newFailures(options, metrics),
+		metrics:     metrics,
+		inFlight:    semaphore.NewWeighted(maxInFlight),
+		largeBodies: semaphore.NewWeighted(largeBodyBudget),
+	}, nil
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	start := time.Now()
+	if request.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		h.refuse(w, http.StatusMethodNotAllowed, errors.New("a review must be sent with POST"))
+		return
+	}
+	if !h.inFlight.TryAcquire(1) {
+		h.refuse(w, http.StatusTooManyRequests, errOverloaded)
+		return
+	}
+	defer h.inFlight.Release(1)
+
+	// A writer that has no deadlines is no network connection.
+	_ = http.NewResponseController(w).SetReadDeadline(start.Add(clientTimeout))
+	body, readErr := readBody(request, h.largeBodies)
+	defer h.largeBodies.Release(body.reserved)
+	review, err := decodeReview(body.text)
+	switch {
+	case err == nil:
+		h.answer(w, request, &review, body.text, readErr)
+		h.metrics.duration.Observe(time.Since(start).Seconds())
+	case errors.Is(readErr, errTooLarge):
+		h.refuse(w, http.StatusRequestEntityTooLarge, readErr)
+	case errors.Is(readErr, errOverloaded):
+		h.refuse(w, http.StatusTooManyRequests, readErr)
+	case readErr != nil:
+		h.refuse(w, http.StatusBadRequest, readErr)
+	default:
+		h.refuse(w, http.StatusBadRequest, err)
+	}
+}
+
+// answer allows the write, whatever happens.
+func (h *handler) answer(w http.ResponseWriter, request *http.Request, review *review, body string, err error) {
+	h.auditor.log.CountReview()
+	var notes notes
+	if err == nil && !review.changesNothing() {
+		// The server cancels its requests as soon as it begins to shut down.
+		notes, err = h.auditor.audit(context.WithoutCancel(request.Context()), review, body, request.URL.Path == scalePath)
+	}
+	if err != nil {
+		h.failures.report(causeOf(err), err, review)
+	}
+	if h.draining.Load() {
+		w.Header().Set("Connection", "close")
+	}
+	writeAllowed(w, review, notes)
+}
+
+func (h *handler) refuse(w http.ResponseWriter, status int, err error) {
+	cause := causeBadRequest
+	if errors.Is(err, errOverloaded) {
+		cause = causeOverloaded
+	}
+	h.failures.report(cause, err, &review{})
+	// Otherwise the server would read on, to use the connection again.
+	w.Header().Set("Connection", "close")
+	http.Error(w, err.Error(), status)
+}

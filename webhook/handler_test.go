@@ -1,0 +1,179 @@
+package webhook
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+func TestBrokenReviewsAreAllowedCountedAndBlameNobody(t *testing.T) {
+	review := foreignWrite(t, "borrowed-name")
+	deep := strings.Repeat("[", 2_000_000) + strings.Repeat("]", 2_000_000)
+	for name, body := range map[string]string{
+		"managedFields is text":  strings.ReplaceAll(review, `"managedFields":[`, `"managedFields":"x","y":[`),
+		"a field set is broken":  strings.ReplaceAll(review, `"f:data"`, `"data"`),
+		"the object is a list":   strings.Replace(review, `"object":{`, `"object":[],"x":{`, 1),
+		"the old object is null": strings.Replace(review, `"oldObject":{`, `"oldObject":null,"x":{`, 1),
+		"the kind is missing":    strings.ReplaceAll(review, `{"kind":"ConfigMap",`, `{`),
+		"cut off":                review[:len(review)-1],
+		"very deep":              strings.Replace(review, `"a":"9"`, `"a":`+deep, 1),
+		"very deep, UID last":    `{"request":{"object":` + deep + `,"uid":"1"}}`,
+		"nothing but a UID":      `{"request":{"uid":"1"}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.allow(body)
+			assert.Equal(t, 1, f.errorCount(causeAnalysis))
+			assert.Contains(t, f.stderr.String(), "Could not judge")
+			assert.Empty(t, f.records())
+		})
+	}
+}
+
+func TestPanicsAreAllowedAndRateLimited(t *testing.T) {
+	f := newFixture(t, func(o *Options) { o.Policies = func() *policies.Set { panic("hunter2") } })
+	for range 50 {
+		f.allow(foreignWrite(t, "set-image"))
+	}
+	assert.Equal(t, 50, f.errorCount(causePanic))
+	assert.Zero(t, f.errorCount(causeOverloaded), "a panic gives its slot back")
+	assert.Less(t, strings.Count(f.stderr.String(), "Could not judge"), 10)
+	assert.NotContains(t, f.stderr.String(), "hunter2")
+}
+
+func TestOtherRequestsGetTheCause(t *testing.T) {
+	f := newFixture(t)
+	for _, body := range []string{"", "hello", "[]", "{}", `{"request":{"uid":7}}`} {
+		response := f.post(strings.NewReader(body))
+		assert.Equal(t, http.StatusBadRequest, response.Code)
+		assert.Contains(t, response.Body.String(), "request.uid")
+	}
+	response := httptest.NewRecorder()
+	f.ServeHTTP(response, httptest.NewRequest(http.MethodGet, auditPath, nil))
+	assert.Equal(t, http.StatusMethodNotAllowed, response.Code)
+	assert.Equal(t, 6, f.errorCount(causeBadRequest))
+}
+
+func padded(review string, size int) string {
+	return review + strings.Repeat(" ", size-len(review))
+}
+
+func TestTheBodyLimit(t *testing.T) {
+	f := newFixture(t)
+	largest := padded(foreignWrite(t, "set-image"), maxBodyBytes)
+	f.allow(largest)
+	requireAllowed(t, f.post(io.MultiReader(strings.NewReader(largest))))
+
+	unknownLength := f.post(io.MultiReader(strings.NewReader(largest + " ")))
+	assert.Equal(t, http.StatusRequestEntityTooLarge, unknownLength.Code)
+
+	request := httptest.NewRequest(http.MethodPost, auditPath, iotest.ErrReader(errors.New("the body was read")))
+	request.ContentLength = maxBodyBytes + 1
+	declared := httptest.NewRecorder()
+	f.ServeHTTP(declared, request)
+	assert.Equal(t, http.StatusRequestEntityTooLarge, declared.Code)
+	assert.Contains(t, declared.Body.String(), "32 MiB")
+
+	assert.Len(t, f.records(), 2)
+	assert.True(t, f.largeBodies.TryAcquire(largeBodyBudget), "the budget is whole again")
+}
+
+func TestShedWorkIsAllowedAndCounted(t *testing.T) {
+	f, review := newFixture(t), foreignWrite(t, "set-image")
+	require.True(t, f.largeBodies.TryAcquire(largeBodyBudget))
+	f.allow(padded(review, 1<<20))
+	f.allow(review) // A small one needs no budget.
+	for range analysisSlots {
+		f.auditor.slots <- struct{}{}
+	}
+	f.allow(review)
+	assert.Equal(t, 2, f.errorCount(causeOverloaded))
+	assert.Len(t, f.records(), 1)
+}
+
+func TestWithoutUsersTheNameDecides(t *testing.T) {
+	f := newFixture(t)
+	f.policy.Spec.Owner.Users = nil
+	for _, name := range []string{"borrowed-name", "owner-reapplies"} {
+		for _, review := range loadStory(t, name).Reviews {
+			f.allow(string(review))
+		}
+	}
+	records := f.records()
+	require.Len(t, records, 1, "only the owner's delete, which has no name")
+	assert.Equal(t, audit.UnknownUser, records[0].Reason)
+	assert.Equal(t, audit.Delete, records[0].Operation)
+}
+
+func TestRulesWithFields(t *testing.T) {
+	f := newFixture(t)
+	f.policy.Spec.Allow = []policies.Rule{{Users: []string{"dev@*"}, Fields: []string{".data"}}}
+	for _, name := range []string{"secret-edit", "nameless-removal", "collection-delete"} {
+		f.allow(foreignWrite(t, name))
+	}
+	var got []string
+	for _, record := range f.records() {
+		got = append(got, gjson.Get(record.Line(), "[event,reason,overlap,fields.#.path]").Raw)
+	}
+	assert.Equal(t, []string{
+		`["unexpected-write","field-not-allowed","none",[".metadata.annotations.kubectl.kubernetes.io/last-applied-configuration"]]`,
+		`["contested","taken",[".data.b"]]`,
+		`["unexpected-write","field-not-allowed","taken"]`,
+	}, got)
+}
+
+func TestWarningsAreShortAndNameFieldAndOwner(t *testing.T) {
+	f := newFixture(t)
+	set := policies.NewSet().With(policies.File{
+		Policies: []*policies.FieldPolicy{f.policy},
+		Bindings: []*policies.FieldPolicyBinding{{
+			TypeMeta: f.policy.TypeMeta, ObjectMeta: f.policy.ObjectMeta,
+			Spec: policies.FieldPolicyBindingSpec{PolicyName: "kyma", ValidationActions: []policies.Action{policies.Warn}},
+		}},
+	}, func(string) map[string]string { return nil })
+	f.auditor.policies = func() *policies.Set { return set }
+	const owner = "declarative.kyma-project.io/applier (kyma)"
+	for name, want := range map[string]string{
+		"set-image":         `fieldwatch: .spec.template.spec.containers[name="app"].image is managed by ` + owner,
+		"add-env":           `fieldwatch: …ec.containers[name="app"].env[name="DEBUG"] is in an object of ` + owner,
+		"secret-edit":       `fieldwatch: .data.password (+1) is managed by ` + owner,
+		"collection-delete": `fieldwatch: this ConfigMap is managed by ` + owner,
+	} {
+		response := f.allow(foreignWrite(t, name))
+		assert.Equal(t, []string{want}, response.Warnings)
+		assert.LessOrEqual(t, len(want), maxWarningBytes)
+		assert.Empty(t, response.AuditAnnotations)
+	}
+	assert.Empty(t, f.records(), "without Audit, nothing is logged")
+}
+
+func FuzzHandler(f *testing.F) {
+	for _, name := range storyNames(f) {
+		for _, review := range loadStory(f, name).Reviews[1:] {
+			f.Add(string(review))
+		}
+	}
+	preset := newFixture(f).policy
+	preset.Spec.LogValues = true
+	f.Fuzz(func(t *testing.T, body string) {
+		fixture := newFixtureWith(t, preset)
+		if response := fixture.post(strings.NewReader(body)); response.Code/100 != 4 {
+			requireAllowed(t, response)
+		}
+		require.Zero(t, fixture.errorCount(causePanic), fixture.stderr.String())
+		for _, record := range fixture.records() { // It fails on a line that is not a record.
+			require.Less(t, len(record.Line()), 16_000)
+		}
+	})
+}

@@ -1,0 +1,116 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+)
+
+const (
+	// lookupTimeout is the longest that a scale write waits for its parent.
+	lookupTimeout = 500 * time.Millisecond
+	definitionTTL = time.Minute
+)
+
+var errParentLookup = errors.New("looking up the parent of a scale write")
+
+// scalable is what a Scale does not say about its parent.
+type scalable struct {
+	kind string
+	// replicas are the keys that lead to the replica count.
+	replicas []string
+}
+
+var builtInScalables = map[schema.GroupResource]string{
+	{Resource: "replicationcontrollers"}:      "ReplicationController",
+	{Group: "apps", Resource: "deployments"}:  "Deployment",
+	{Group: "apps", Resource: "replicasets"}:  "ReplicaSet",
+	{Group: "apps", Resource: "statefulsets"}: "StatefulSet",
+}
+
+// parents reads the objects behind scale writes. A Scale has neither labels nor managedFields.
+type parents struct {
+	objects     metadata.Interface
+	definitions rest.Interface
+	scalables   *cache.Expiring
+}
+
+func newParents(config *rest.Config) (*parents, error) {
+	if config == nil {
+		return &parents{}, nil
+	}
+	objects, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	definitions, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	return &parents{objects, definitions, cache.NewExpiring()}, err
+}
+
+// resolve turns a write to a Scale into one to its parent. It reports false if the count stays.
+func (p *parents) resolve(ctx context.Context, review *review, write *audit.Write) (bool, error) {
+	from, to := gjson.Get(review.oldObject, "spec.replicas").Int(), gjson.Get(review.object, "spec.replicas").Int()
+	if from == to || write.Operation != audit.Update {
+		return false, nil
+	}
+	if p.objects == nil {
+		return false, fmt.Errorf("%w: no cluster to ask; give --kubeconfig", errParentLookup)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	resource := schema.GroupVersionResource{
+		Group:    gjson.Get(review.resource, "group").Str,
+		Version:  gjson.Get(review.resource, "version").Str,
+		Resource: gjson.Get(review.resource, "resource").Str,
+	}
+	scalable, err := p.describe(ctx, resource)
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", errParentLookup, err)
+	}
+	found, err := p.objects.Resource(resource).Namespace(write.Before.Namespace).Get(ctx, write.Before.Name, metav1.GetOptions{})
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", errParentLookup, err)
+	}
+	parent := ownership.FromMetadata(resource.GroupVersion().WithKind(scalable.kind), &found.ObjectMeta)
+	write.Before, write.After, write.Scale = parent, parent, &ownership.Scale{Keys: scalable.replicas, From: from, To: to}
+	return true, nil
+}
+
+// describe reads a custom kind's definition, because its replica count may have any name.
+func (p *parents) describe(ctx context.Context, resource schema.GroupVersionResource) (scalable, error) {
+	if kind, found := builtInScalables[resource.GroupResource()]; found {
+		return scalable{kind, []string{"spec", "replicas"}}, nil
+	}
+	key := resource.String()
+	if known, found := p.scalables.Get(key); found {
+		return known.(scalable), nil
+	}
+	definition, err := p.definitions.Get().AbsPath("/apis/apiextensions.k8s.io/v1").
+		Resource("customresourcedefinitions").Name(resource.GroupResource().String()).
+		SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err != nil {
+		return scalable{}, err
+	}
+	for _, version := range gjson.GetBytes(definition, "spec.versions").Array() {
+		path := version.Get("subresources.scale.specReplicasPath").Str
+		if version.Get("name").Str == resource.Version && path != "" {
+			found := scalable{gjson.GetBytes(definition, "spec.names.kind").Str, strings.Split(strings.Clone(path), ".")[1:]}
+			p.scalables.Set(key, found, definitionTTL)
+			return found, nil
+		}
+	}
+	return scalable{}, fmt.Errorf("%s has no scale subresource", resource.GroupResource())
+}
