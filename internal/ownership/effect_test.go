@@ -61,6 +61,11 @@ func TestAnalyze(t *testing.T) {
 			object(t, `"a":1`, owner(holdsA)), object(t, `"b":1`, owner(holdsA), entry("dev Update", holdsB)), "",
 			[]string{"by dev", "added .b []"},
 		},
+		"a stale hold inside an item does not hide its removal": {
+			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`), entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
+			object(t, `"l":[]`, entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)), "dev",
+			[]string{"by dev", "removed .l[n=1] [old owner]"},
+		},
 		"a nameless removal is not put on the applier of an injected field": {
 			object(t, `"a":1,"b":1`, owner(holdsBoth)), object(t, `"a":2`, owner(holdsA)), "",
 			[]string{"by ", "removed .b [owner]"},

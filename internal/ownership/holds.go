@@ -29,6 +29,15 @@ func (h hold) narrowedTo(fieldsV1 string) hold {
 	return h
 }
 
+func (h hold) includesItself() bool {
+	for step := range members(h.fieldsV1) {
+		if step == selfKey {
+			return true
+		}
+	}
+	return isEmpty(h.fieldsV1)
+}
+
 // holds is everyone's hold on one path, in the order of the object's entries.
 type holds []hold
 

@@ -102,8 +102,7 @@ func (w writer) made(d difference) (ChangeKind, bool) {
 	case !d.changed:
 		return Claimed, w.name != "" && d.after.holds.hasManager(w.name) && !d.before.holds.hasManager(w.name)
 	case d.after.value == "":
-		// A field that is gone and still held was removed after the field manager ran.
-		return Removed, !slices.ContainsFunc(d.after.holds, func(held hold) bool { return !held.viaStringData })
+		return Removed, !removedUnseen(d)
 	case d.before.value == "":
 		return Added, w.untracked || w.holds(d)
 	default:
@@ -113,4 +112,13 @@ func (w writer) made(d difference) (ChangeKind, bool) {
 
 func (w writer) holds(d difference) bool {
 	return slices.ContainsFunc(w.carriers, d.after.holds.hasManager)
+}
+
+// removedUnseen reports whether a field went after the field manager ran, which
+// then still lists it. A hold on only something inside it may be stale: entries
+// keep listing fields that the server pruned.
+func removedUnseen(d difference) bool {
+	return slices.ContainsFunc(d.after.holds, func(held hold) bool {
+		return !held.viaStringData && (held.includesItself() || d.before.holds.equal(d.after.holds))
+	})
 }
