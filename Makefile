@@ -1,0 +1,81 @@
+# Each target sets up the tools that it needs, under .tools; see hack/tools.sh.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE ?= fieldwatch:dev
+ARCH ?= $(shell go env GOARCH)
+BUILDER ?= $(shell command -v buildah || command -v podman || echo docker)
+PLATFORMS ?= $(shell go env GOOS)/$(ARCH)
+FUZZTIME ?= 1m
+
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# The end-to-end tests run binaries and charts that Go's test cache cannot see.
+TEST = go test -count=1 -timeout 30m
+TAGS = alerts,browser,controllers
+
+.DEFAULT_GOAL := help
+.PHONY: help demo playground build image dist test test-race test-controllers test-alerts test-page fuzz bench soak lint generate verify
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: ## Play a short story on a real API server, and show the records
+	@go run ./hack/demo
+
+playground: ## Play the story, and leave the cluster up until Ctrl-C
+	@go build -o bin/demo ./hack/demo && bin/demo -stay
+
+build: ## Build bin/fieldwatch, and link it as a kubectl plugin
+	$(BUILD) -o bin/fieldwatch ./cmd/fieldwatch
+	ln -sf fieldwatch bin/kubectl-fieldwatch
+
+image: ## Build the container image IMAGE for ARCH, with buildah, podman or docker
+	GOOS=linux GOARCH=$(ARCH) $(BUILD) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
+	$(BUILDER) build --platform linux/$(ARCH) --build-arg TARGETARCH=$(ARCH) --tag $(IMAGE) .
+
+dist: ## Pack the binary, manifests and docs into dist/, for each of PLATFORMS
+	set -e; for platform in $(PLATFORMS); do \
+	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
+	  rm -rf dist/$$name; \
+	  GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/fieldwatch; \
+	  cp -R README.md docs manifests dist/$$name; \
+	  tar -C dist -czf dist/$$name.tar.gz $$name; \
+	  rm -r dist/$$name; \
+	done
+
+test: ## Run the unit tests, and the end-to-end tests on a real API server
+	@hack/tools.sh cluster >/dev/null && hack/tools.sh helm >/dev/null
+	$(TEST) ./...
+
+test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)
+	$(TEST) -race ./webhook ./internal/audit ./internal/scan -skip FieldManager
+
+test-controllers: ## Test the kyma preset beside the real kube-controller-manager (needs micromamba)
+	$(TEST) -tags controllers -run ControllerManager ./e2e
+
+test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micromamba)
+	promtool=$$(hack/tools.sh promtool) && "$$promtool" test rules manifests/alerts/prometheus/rules_test.yaml
+	$(TEST) -tags alerts -run 'OpenSearch|AlertRules' ./e2e
+
+test-page: ## Test the report's page in headless Chromium
+	$(TEST) -tags browser -run Browser ./internal/report
+
+fuzz: ## Fuzz the review handler, the policy loader and the report's reader, each for FUZZTIME
+	set -e; for package in webhook policies internal/report; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./$$package; done
+
+bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
+	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency scan report)
+
+soak: ## Check that nothing is lost under restarts and overload
+	go run ./hack/measure soak flood
+
+lint: ## Run go vet and golangci-lint
+	go vet -tags $(TAGS) ./...
+	linter=$$(hack/tools.sh golangci-lint) && "$$linter" run
+
+generate: ## Write the CRDs and manifests/install.yaml
+	hack/generate.sh
+
+verify: ## Check that generated files and go.mod are current
+	go mod tidy -diff
+	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R manifests "$$copy" && \
+	  hack/generate.sh "$$copy/manifests" && diff -ru manifests "$$copy/manifests"

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Writes the CRDs and the plain install file into a manifests folder: ours, or a copy to compare with.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+manifests=${1:-manifests}
+controller_gen=$(hack/tools.sh controller-gen)
+helm=$(hack/tools.sh helm)
+
+"$controller_gen" crd paths=./policies "output:crd:dir=$manifests/chart/crds"
+{
+  cat <<EOF
+# Generated from the chart's default values by \`make generate\`. It needs cert-manager.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: fieldwatch
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+EOF
+  "$helm" template fieldwatch "$manifests/chart" --namespace fieldwatch --include-crds --kube-version 1.34.0
+} | grep -v '^\s*$' >"$manifests/install.yaml"

@@ -1,0 +1,33 @@
+groups:
+- name: fieldwatch
+  rules:
+  - alert: FieldwatchDown
+    expr: absent(up{job="fieldwatch"} == 1)
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: No replica is up. Writes succeed, and go unrecorded.
+  - alert: FieldwatchDroppingRecords
+    expr: sum by (instance) (increase(fieldwatch_records_dropped_total[10m])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.instance }} is dropping records because its stdout is not being read."
+  - alert: FieldwatchUnjudgedWrites
+    expr: sum by (cause) (increase(fieldwatch_errors_total[10m])) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "Requests keep going unjudged: {{ $labels.cause }}."
+  - alert: FieldwatchSlow
+    expr: histogram_quantile(0.99, sum by (le) (rate(fieldwatch_review_duration_seconds_bucket[5m]))) > 0.25
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: One review in a hundred takes more than 250 ms.
+  # Self-managed certificates last 7 days, and are renewed with 56 hours left.
+  - alert: FieldwatchCertificateExpiring
+    expr: (fieldwatch_certificate_expiry_timestamp_seconds > 0) - time() < 48 * 3600
+    for: 10m
+    labels: {severity: critical}
+    annotations:
+      summary: "The certificate of {{ $labels.instance }} expires within 48 hours."

@@ -1,0 +1,82 @@
+{{- $name := include "fieldwatch.name" . }}
+{{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
+{{- $args := concat (list "serve") (include "fieldwatch.policyFlags" . | fromJsonArray) (list
+  (printf "--webhook-address=:%v" .Values.webhook.port)
+  (printf "--repeat-window=%v" .Values.webhook.repeatWindow)
+  (printf "--shutdown-delay=%vs" .Values.webhook.shutdownDelaySeconds)) }}
+{{- if $selfManaged }}
+{{- $args = concat $args (list
+  (printf "--ca-secret=%s/%s-self-managed-ca" .Release.Namespace $name)
+  (printf "--dns-name=%s" (include "fieldwatch.dnsName" .))
+  (printf "--webhook-configuration=%s" $name)) }}
+{{- else }}
+{{- $args = append $args "--cert-dir=/etc/fieldwatch/tls" }}
+{{- end }}
+{{- if .Values.webhook.clientCertificate.ca }}
+{{- $args = append $args "--client-ca-file=/etc/fieldwatch/config/client-ca.crt" }}
+{{- else if .Values.webhook.clientCertificate.names }}
+{{- fail "webhook.clientCertificate.names needs webhook.clientCertificate.ca" }}
+{{- end }}
+{{- range .Values.webhook.clientCertificate.names }}{{ $args = append $args (printf "--client-name=%s" .) }}{{ end -}}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "fieldwatch.metadata" (list . "") }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "fieldwatch.webhookLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "fieldwatch.webhookLabels" . | nindent 8 }}
+      annotations:
+        {{- /* The files are read once, so a change must replace the pods. */}}
+        checksum/config: {{ include (print .Template.BasePath "/config.yaml") . | sha256sum }}
+        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      terminationGracePeriodSeconds: {{ add .Values.webhook.shutdownDelaySeconds 25 }}
+      {{- include "fieldwatch.podSettings" . | nindent 6 }}
+      topologySpreadConstraints:
+      {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+      - topologyKey: {{ . }}
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            {{- include "fieldwatch.webhookLabels" $ | nindent 12 }}
+      {{- end }}
+      containers:
+      - name: fieldwatch
+        {{- include "fieldwatch.containerSettings" (list . .Values.resources) | nindent 8 }}
+        {{- include "fieldwatch.args" $args | nindent 8 }}
+        ports:
+        - {name: webhook, containerPort: {{ .Values.webhook.port }}}
+        - {name: metrics, containerPort: 8080}
+        - {name: health, containerPort: 8081}
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+          timeoutSeconds: 3
+          failureThreshold: 2
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          timeoutSeconds: 3
+        volumeMounts:
+        - {name: config, mountPath: /etc/fieldwatch/config, readOnly: true}
+        {{- if not $selfManaged }}
+        - {name: tls, mountPath: /etc/fieldwatch/tls, readOnly: true}
+        {{- end }}
+      volumes:
+      - name: config
+        configMap: {name: {{ $name }}}
+      {{- if eq .Values.certificates.mode "existing" }}
+      - name: tls
+        secret: {secretName: {{ required "certificates.mode=existing needs certificates.secretName" .Values.certificates.secretName | toJson }}}
+      {{- else if not $selfManaged }}
+      - name: tls
+        secret: {secretName: {{ $name }}-tls}
+      {{- end }}

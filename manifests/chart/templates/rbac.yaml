@@ -1,0 +1,35 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "fieldwatch.metadata" (list . "") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "fieldwatch.clusterMetadata" (list . "") }}
+rules:
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies, fieldpolicybindings]
+  verbs: [list, watch]
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies/status, fieldpolicybindings/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+# The parents of scale writes.
+{{- range concat (list "deployments.apps" "replicasets.apps" "statefulsets.apps" "replicationcontrollers") .Values.webhook.scalableResources }}
+{{ include "fieldwatch.ruleFor" . }}
+  verbs: [get]
+{{- end }}
+{{- if .Values.webhook.scalableResources }}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get]
+{{- end }}
+{{- if eq .Values.certificates.mode "self-managed" }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [{{ include "fieldwatch.name" . }}]
+  verbs: [get, list, watch, update]
+{{- end }}
+---
+{{ include "fieldwatch.binding" (list . "" "ClusterRole") }}

@@ -1,0 +1,92 @@
+# No image is published. Build one with `make image`, and push it where your cluster can pull it.
+image:
+  repository: fieldwatch
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # The names of Secrets.
+  pullSecrets: []
+
+# Goes into each record's cluster key.
+clusterName: ""
+
+# The policies for objects that no FieldPolicyBinding matches.
+policy:
+  # `fieldwatch policy list` shows them.
+  presets: [kyma]
+  # Your own, as NAME: SPEC.
+  custom: {}
+  # Who the owner authenticates as. They are added to each of these policies.
+  ownerUsers: []
+
+# A write is opted in when its namespace or its object matches. Selectors are
+# written as for `kubectl get -l`, and an empty one matches nothing.
+optIn:
+  namespaceSelector: fieldwatch.dev/audit=enabled
+  objectSelector: fieldwatch.dev/audit=enabled
+  # Never watched, whatever their labels.
+  excludedNamespaces: [kube-system, kube-node-lease]
+  excludeOwnNamespace: true
+
+webhook:
+  # The longest that a hung replica delays a write. At most 3.
+  timeoutSeconds: 2
+  repeatWindow: 1m
+  # How long a replica keeps answering after SIGTERM, while its endpoint is withdrawn.
+  shutdownDelaySeconds: 5
+  port: 9443
+  servicePort: 443
+  # Custom kinds with a scale subresource, as PLURAL.GROUP. fieldwatch may read
+  # only these and the built-in ones: a wildcard would include Secrets.
+  scalableResources: []
+  # With a CA in PEM, only clients with a certificate from it can send reviews.
+  clientCertificate:
+    ca: ""
+    # The common names to admit. Empty admits any.
+    names: []
+
+certificates:
+  # cert-manager, self-managed or existing.
+  mode: cert-manager
+  # For cert-manager: your own issuer, as {name, kind, group}. Empty makes a CA chain.
+  issuerRef: {}
+  # For existing: a Secret with tls.crt and tls.key, and its CA in PEM.
+  secretName: ""
+  caBundle: ""
+
+replicas: 2
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+  limits:
+    # In Mi or Gi. The Go runtime is told to stay within three quarters of it.
+    memory: 256Mi
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. An empty list leaves that port open to all.
+  webhookFrom: []
+  metricsFrom: []
+
+# Logs an inventory of what is opted in.
+scan:
+  enabled: false
+  schedule: "17 */6 * * *"
+  # The kinds to scan, as PLURAL.GROUP or a core PLURAL. Empty means all. It
+  # reads only metadata, but RBAC cannot say so: all includes listing Secrets.
+  kinds: []
+  resources:
+    requests:
+      cpu: 50m
+      memory: 64Mi
+    limits:
+      memory: 256Mi

@@ -1,0 +1,962 @@
+# Generated from the chart's default values by `make generate`. It needs cert-manager.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: fieldwatch
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# Source: fieldwatch/crds/fieldwatch.dev_fieldpolicies.yaml
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: fieldpolicies.fieldwatch.dev
+spec:
+  group: fieldwatch.dev
+  names:
+    categories:
+    - fieldwatch
+    kind: FieldPolicy
+    listKind: FieldPolicyList
+    plural: fieldpolicies
+    singular: fieldpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.owner.managers[0]
+      name: Owner
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: FieldPolicy says which objects a controller manages, and who
+          else may write to them.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the policy.
+            properties:
+              allow:
+                description: allow lists the other writers that are expected.
+                items:
+                  description: Rule allows the writes that match every key that it
+                    gives.
+                  minProperties: 1
+                  properties:
+                    fields:
+                      description: |-
+                        fields limits the rule to these paths and all below them. Without, it
+                        covers every field, and creating and deleting too.
+                      items:
+                        pattern: ^\..
+                        type: string
+                      type: array
+                    groups:
+                      description: groups match when the user is in any of them.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                    kinds:
+                      description: kinds are written as Kind.group, or as Kind in
+                        the core group.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                    managers:
+                      description: managers are field manager names. A client picks
+                        its own, so give users too.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                    users:
+                      description: users are authenticated user names.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              component:
+                description: component says where to find the module or release that
+                  an object belongs to.
+                properties:
+                  annotations:
+                    description: annotations are annotation keys.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  cutAt:
+                    description: cutAt drops this text and all after it from the name.
+                    type: string
+                  labels:
+                    description: labels are label keys.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                type: object
+              logValues:
+                description: |-
+                  logValues adds each field's old and new value to records, cut to 256
+                  bytes. Secrets and last-applied annotations are always left out.
+                type: boolean
+              managed:
+                description: managed picks the objects that the policy judges.
+                properties:
+                  annotations:
+                    description: annotations are written as "key" or "key=value".
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  except:
+                    description: except leaves out objects with these markers, such
+                      as those of another owner.
+                    properties:
+                      annotations:
+                        description: annotations are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      labels:
+                        description: labels are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                    type: object
+                  heldByOwner:
+                    description: heldByOwner also picks objects in which one of the
+                      owner's managers holds a field.
+                    type: boolean
+                  labels:
+                    description: labels are written as "key" or "key=value".
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: give labels, annotations or heldByOwner
+                  rule: (has(self.labels) && size(self.labels) > 0) || (has(self.annotations)
+                    && size(self.annotations) > 0) || (has(self.heldByOwner) && self.heldByOwner)
+              owner:
+                description: owner is the controller that manages those objects.
+                properties:
+                  managers:
+                    description: managers are the owner's field manager names.
+                    items:
+                      minLength: 1
+                      type: string
+                    minItems: 1
+                    type: array
+                  users:
+                    description: |-
+                      users are who the owner authenticates as. With them, a write is the
+                      owner's when its user is; without, when its manager name is.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                required:
+                - managers
+                type: object
+              pause:
+                description: pause lists the markers that stop the owner from reconciling
+                  an object.
+                properties:
+                  annotations:
+                    description: annotations are written as "key" or "key=value".
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  kinds:
+                    description: kinds limits the markers to the kinds on which they
+                      have that effect.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  labels:
+                    description: labels are written as "key" or "key=value".
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                type: object
+            required:
+            - managed
+            - owner
+            type: object
+          status:
+            description: status says whether the policy can be used.
+            properties:
+              conditions:
+                description: conditions has one of type Ready, whose message says
+                  what is wrong.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: fieldwatch/crds/fieldwatch.dev_fieldpolicybindings.yaml
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: fieldpolicybindings.fieldwatch.dev
+spec:
+  group: fieldwatch.dev
+  names:
+    categories:
+    - fieldwatch
+    kind: FieldPolicyBinding
+    listKind: FieldPolicyBindingList
+    plural: fieldpolicybindings
+    singular: fieldpolicybinding
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.policyName
+      name: Policy
+      type: string
+    - jsonPath: .spec.validationActions
+      name: Actions
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: FieldPolicyBinding puts a FieldPolicy in force for some objects.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the binding.
+            properties:
+              matchResources:
+                description: matchResources picks the objects. Left out, it picks
+                  all that are opted in.
+                properties:
+                  namespaceSelector:
+                    description: |-
+                      namespaceSelector matches the labels of the object's namespace. A
+                      Namespace is matched by its own, and other cluster-scoped objects always pass.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  objectSelector:
+                    description: objectSelector matches the object's labels, before
+                      or after the write.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              policyName:
+                description: policyName names a FieldPolicy. Until that exists and
+                  is valid, the binding has no effect.
+                maxLength: 253
+                minLength: 1
+                type: string
+              validationActions:
+                default:
+                - Audit
+                description: |-
+                  validationActions says what a finding leads to. Audit logs a record and
+                  annotates the API server's audit event. Warn tells the writer. There is
+                  no Deny: fieldwatch never refuses a write.
+                items:
+                  description: Action is what a finding leads to.
+                  enum:
+                  - Audit
+                  - Warn
+                  type: string
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
+            required:
+            - policyName
+            type: object
+          status:
+            description: status says whether the binding is in force.
+            properties:
+              conditions:
+                description: conditions has one of type Ready, whose message says
+                  what is wrong.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: fieldwatch/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: fieldwatch
+      app.kubernetes.io/instance: "fieldwatch"
+      app.kubernetes.io/component: webhook
+---
+# Source: fieldwatch/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+---
+# Source: fieldwatch/templates/config.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+---
+# Source: fieldwatch/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+rules:
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies, fieldpolicybindings]
+  verbs: [list, watch]
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies/status, fieldpolicybindings/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+# The parents of scale writes.
+- apiGroups: ["apps"]
+  resources: ["deployments"]
+  verbs: [get]
+- apiGroups: ["apps"]
+  resources: ["replicasets"]
+  verbs: [get]
+- apiGroups: ["apps"]
+  resources: ["statefulsets"]
+  verbs: [get]
+- apiGroups: [""]
+  resources: ["replicationcontrollers"]
+  verbs: [get]
+---
+# Source: fieldwatch/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: fieldwatch
+subjects:
+- kind: ServiceAccount
+  name: fieldwatch
+  namespace: "fieldwatch"
+---
+# Source: fieldwatch/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  selector:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+    app.kubernetes.io/component: webhook
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+  - {name: metrics, port: 8080, targetPort: metrics}
+---
+# Source: fieldwatch/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: fieldwatch
+      app.kubernetes.io/instance: "fieldwatch"
+      app.kubernetes.io/component: webhook
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: fieldwatch
+        app.kubernetes.io/instance: "fieldwatch"
+        app.kubernetes.io/component: webhook
+      annotations:
+        checksum/config: 33c3fc9c51c7fe5e690439ab8d07c46cc5ba1a02a1d85ad16b92af2b57a75bb6
+    spec:
+      serviceAccountName: fieldwatch
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: fieldwatch
+            app.kubernetes.io/instance: "fieldwatch"
+            app.kubernetes.io/component: webhook
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: fieldwatch
+            app.kubernetes.io/instance: "fieldwatch"
+            app.kubernetes.io/component: webhook
+      containers:
+      - name: fieldwatch
+        image: "fieldwatch:dev"
+        imagePullPolicy: IfNotPresent
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        resources:
+          limits:
+            memory: 256Mi
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        env:
+        - name: GOMEMLIMIT
+          value: 192MiB
+        args:
+        - "serve"
+        - "--object-selector=fieldwatch.dev/audit=enabled"
+        - "--policy=kyma"
+        - "--webhook-address=:9443"
+        - "--repeat-window=1m"
+        - "--shutdown-delay=5s"
+        - "--cert-dir=/etc/fieldwatch/tls"
+        ports:
+        - {name: webhook, containerPort: 9443}
+        - {name: metrics, containerPort: 8080}
+        - {name: health, containerPort: 8081}
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+          timeoutSeconds: 3
+          failureThreshold: 2
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          timeoutSeconds: 3
+        volumeMounts:
+        - {name: config, mountPath: /etc/fieldwatch/config, readOnly: true}
+        - {name: tls, mountPath: /etc/fieldwatch/tls, readOnly: true}
+      volumes:
+      - name: config
+        configMap: {name: fieldwatch}
+      - name: tls
+        secret: {secretName: fieldwatch-tls}
+---
+# Source: fieldwatch/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  annotations:
+    # AKS would rewrite the namespace selectors, and break the next upgrade.
+    admissions.enforcer/disabled: "true"
+    cert-manager.io/inject-ca-from: fieldwatch/fieldwatch
+webhooks:
+# Everything in an opted-in namespace, and that Namespace.
+- name: namespaces.fieldwatch.dev
+  admissionReviewVersions: [v1]
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: fieldwatch
+      namespace: "fieldwatch"
+      port: 443
+      path: /audit
+  matchConditions:
+  # Even a fail-open webhook on leases can cost a cluster its leader elections.
+  - name: not-leases-events-nodes-or-reviews
+    expression: >-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
+      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - kube-node-lease
+        - fieldwatch
+      - key: fieldwatch.dev/audit
+        operator: In
+        values:
+        - enabled
+  rules:
+  - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status","*/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: [namespaces, namespaces/status], operations: [CREATE, UPDATE, DELETE]}
+# Opted-in objects in the other namespaces.
+- name: objects-0.fieldwatch.dev
+  admissionReviewVersions: [v1]
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: fieldwatch
+      namespace: "fieldwatch"
+      port: 443
+      path: /audit
+  matchConditions:
+  # Even a fail-open webhook on leases can cost a cluster its leader elections.
+  - name: not-leases-events-nodes-or-reviews
+    expression: >-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
+      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - kube-node-lease
+        - fieldwatch
+      - key: fieldwatch.dev/audit
+        operator: NotIn
+        values:
+        - enabled
+  objectSelector:
+    matchExpressions:
+      - key: fieldwatch.dev/audit
+        operator: In
+        values:
+        - enabled
+  rules:
+  - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: [namespaces, namespaces/status], operations: [CREATE, UPDATE, DELETE]}
+# A Scale has no labels, so fieldwatch applies the object selector to its parent.
+- name: scale-0.fieldwatch.dev
+  admissionReviewVersions: [v1]
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: fieldwatch
+      namespace: "fieldwatch"
+      port: 443
+      path: /audit/scale
+  matchConditions:
+  # Even a fail-open webhook on leases can cost a cluster its leader elections.
+  - name: not-leases-events-nodes-or-reviews
+    expression: >-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
+      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - kube-node-lease
+        - fieldwatch
+      - key: fieldwatch.dev/audit
+        operator: NotIn
+        values:
+        - enabled
+  rules:
+  - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: ["*"], apiVersions: ["*"], resources: ["*/scale"], operations: [CREATE, UPDATE, DELETE]}
+# Opted-in cluster-scoped objects.
+- name: cluster.fieldwatch.dev
+  admissionReviewVersions: [v1]
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: fieldwatch
+      namespace: "fieldwatch"
+      port: 443
+      path: /audit
+  matchConditions:
+  # Even a fail-open webhook on leases can cost a cluster its leader elections.
+  - name: not-leases-events-nodes-or-reviews
+    expression: >-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
+      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  - name: not-namespaces
+    expression: "!(request.resource.group == '' && request.resource.resource == 'namespaces')"
+  objectSelector:
+    matchExpressions:
+      - key: fieldwatch.dev/audit
+        operator: In
+        values:
+        - enabled
+  rules:
+  - {scope: Cluster, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
+---
+# Source: fieldwatch/templates/certificates-cert-manager.yaml
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: fieldwatch-ca
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  isCA: true
+  commonName: fieldwatch-ca
+  secretName: fieldwatch-ca
+  duration: 87600h
+  # With the same key, a renewed CA still vouches for the certificates in use.
+  privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Never}
+  issuerRef: {name: fieldwatch-self-signed}
+---
+# Source: fieldwatch/templates/certificates-cert-manager.yaml
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  secretName: fieldwatch-tls
+  dnsNames: [fieldwatch.fieldwatch.svc]
+  usages: [digital signature, server auth]
+  privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
+  issuerRef: {"name":"fieldwatch-ca"}
+---
+# Source: fieldwatch/templates/certificates-cert-manager.yaml
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: fieldwatch-self-signed
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  selfSigned: {}
+---
+# Source: fieldwatch/templates/certificates-cert-manager.yaml
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: fieldwatch-ca
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+spec:
+  ca: {secretName: fieldwatch-ca}
