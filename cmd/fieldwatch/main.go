@@ -56,7 +56,7 @@ func newRootCommand(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fieldwatch"}
 	}
-	root.AddCommand(newServeCommand(), newPolicyCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(), newScanCommand(), newReportCommand(), newPolicyCommand(), newVersionCommand())
 	return root
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -41,7 +42,20 @@ func (s *story) play() error {
 			return err
 		}
 	}
-	return nil
+	return s.conclude()
+}
+
+func (s *story) conclude() error {
+	fieldwatch := func(stdin string, args ...string) (string, error) {
+		result, err := testcluster.Run(testcluster.Command(s.cluster.Dev.Kubeconfig, s.cluster.Fieldwatch, args...), stdin)
+		return result.Stdout, err
+	}
+	table, tableErr := fieldwatch("", "scan")
+	inventory, inventoryErr := fieldwatch("", "scan", "--cluster-name", "demo", "-o", "json")
+	report, reportErr := fieldwatch(s.server.Stdout.String()+inventory, "report", "-")
+	fmt.Printf("\n# A scan shows what is still there\n$ fieldwatch scan\n%s", table)
+	fmt.Printf("\n# The report joins the webhook's log to the scan\n$ fieldwatch report webhook.log scan.log\n%s", report)
+	return errors.Join(tableErr, inventoryErr, reportErr)
 }
 
 func (s *story) take(step step) error {

@@ -155,6 +155,9 @@ type Manager struct {
 	Fields      []Field `json:"fields,omitempty"`
 }
 
+// WholeCluster is the scope of a scan that nothing narrowed.
+const WholeCluster = "cluster"
+
 // ScanTotals are the keys of a scan-summary.
 type ScanTotals struct {
 	// Scope is equal for two scans that looked at the same objects.

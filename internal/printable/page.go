@@ -1,0 +1,40 @@
+package printable
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+// Page writes lines and aligned tables in which all text stays text.
+type Page struct {
+	out   *bufio.Writer
+	table *tabwriter.Writer
+}
+
+// NewPage returns a page that must be flushed.
+func NewPage(out io.Writer) *Page {
+	buffered := bufio.NewWriter(out)
+	return &Page{buffered, tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)}
+}
+
+// Line writes one line, which ends any table above it.
+func (p *Page) Line(format string, args ...any) {
+	fmt.Fprintln(p.table, Text(fmt.Sprintf(format, args...)))
+}
+
+// Row writes one row of a table. An empty first cell indents it.
+func (p *Page) Row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = Text(cell)
+	}
+	fmt.Fprintln(p.table, strings.Join(cells, "\t"))
+}
+
+// Flush writes what is left, and returns any error so far.
+func (p *Page) Flush() error {
+	return cmp.Or(p.table.Flush(), p.out.Flush())
+}

@@ -1,0 +1,150 @@
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// history is what the records say about one object.
+type history struct {
+	component   string
+	componentAt time.Time
+
+	writes   map[writeKey]*writes
+	reclaims map[holding]*series
+	pauses   map[pauseKey]*series
+	// inventory is the latest.
+	inventory *audit.Record
+}
+
+// writeKey has either a path or what happened to the whole object.
+type writeKey struct {
+	Who
+	path    string
+	whole   Change
+	allowed bool
+}
+
+// writes is one writer's writes to one field.
+type writes struct {
+	series
+	// taken is those that found the field in the owner's hands.
+	taken series
+	// latest is what the last of them did.
+	latest struct {
+		change                        Change
+		overlap                       audit.Overlap
+		reason                        audit.Reason
+		others                        []string
+		uid, subresource, propagation string
+	}
+}
+
+// holding is a manager's hold on a path.
+type holding struct{ manager, path string }
+
+type pauseKey struct {
+	Who
+	event    audit.Event
+	pausedBy string
+}
+
+func (h *history) addWrite(record *audit.Record) {
+	if h.writes == nil {
+		h.writes = map[writeKey]*writes{}
+	}
+	key := writeKey{Who: whoOf(record), allowed: record.Event == audit.Contested}
+	for _, field := range record.Fields {
+		key.path = field.Path
+		entry(h.writes, key).add(record, field)
+	}
+	if key.path, key.whole = "", wholeChange(record); key.whole != "" {
+		entry(h.writes, key).add(record, audit.Field{Overlap: record.Overlap})
+	}
+}
+
+func wholeChange(record *audit.Record) Change {
+	switch {
+	case record.Operation == audit.Create:
+		return created
+	case record.Operation == audit.Delete:
+		return deleted
+	case record.TrackingReset:
+		return reset
+	default:
+		return ""
+	}
+}
+
+func (w *writes) add(record *audit.Record, field audit.Field) {
+	at := momentOf(record)
+	if field.Overlap == audit.Taken {
+		w.taken.add(at, record.Count)
+	}
+	if w.series.add(at, record.Count) {
+		latest := &w.latest
+		latest.change, latest.overlap, latest.others = Change(field.Change), field.Overlap, field.Others
+		latest.reason, latest.uid, latest.subresource, latest.propagation = record.Reason, record.UID, record.Subresource, record.PropagationPolicy
+	}
+}
+
+// addReclaim takes a nil policy when it is not known.
+func (h *history) addReclaim(record *audit.Record, policy *policies.FieldPolicy) {
+	if h.reclaims == nil {
+		h.reclaims = map[holding]*series{}
+	}
+	for _, field := range record.Fields {
+		entry(h.reclaims, holding{anyManager, field.Path}).add(momentOf(record), record.Count)
+		for _, manager := range field.Others {
+			if manager != anyManager && (policy == nil || !policy.Spec.Owner.HasManager(manager)) {
+				entry(h.reclaims, holding{manager, field.Path}).add(momentOf(record), record.Count)
+			}
+		}
+	}
+}
+
+// anyManager keys the reclaims of a path from whomever.
+const anyManager = ""
+
+func (h *history) addPause(record *audit.Record) {
+	if h.pauses == nil {
+		h.pauses = map[pauseKey]*series{}
+	}
+	entry(h.pauses, pauseKey{whoOf(record), record.Event, record.PausedBy}).add(momentOf(record), record.Count)
+}
+
+func (h *history) addInventory(record *audit.Record) {
+	if h.inventory == nil || momentOf(record).compare(momentOf(h.inventory)) > 0 {
+		h.inventory = record
+	}
+}
+
+// isPaused goes by the newest record that says either way.
+func (h *history) isPaused() bool {
+	var newest moment
+	paused := false
+	if h.inventory != nil {
+		newest, paused = momentOf(h.inventory), h.inventory.Paused
+	}
+	for key, seen := range h.pauses {
+		if order := seen.last.compare(newest); order > 0 || order == 0 && key.event == audit.Resumed {
+			newest, paused = seen.last, key.event == audit.Paused
+		}
+	}
+	return paused
+}
+
+// enclosing returns a path, then the list items around it, innermost first.
+// Only an item can stand for its contents: a dot may be part of a key.
+func enclosing(path string) []string {
+	paths := []string{path}
+	for i, character := range slices.Backward([]byte(path)) {
+		if character == ']' && i+1 < len(path) && len(paths) < 16 {
+			paths = append(paths, path[:i+1])
+		}
+	}
+	return paths
+}
