@@ -54,7 +54,7 @@ test-controllers: ## Test the kyma preset beside the real kube-controller-manage
 
 test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micromamba)
 	promtool=$$(hack/tools.sh promtool) && "$$promtool" test rules manifests/alerts/prometheus/rules_test.yaml
-	$(TEST) -tags alerts -run 'OpenSearch|AlertRules' ./e2e
+	$(TEST) -tags alerts -run OpenSearch ./e2e
 
 test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/report

@@ -1,0 +1,164 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+const labelled = unexpected + "kubectl-label none | added .metadata.labels.team"
+
+func TestOptIn(t *testing.T) {
+	release := install(t, "--set=webhook.scalableResources={widgets.example.com}")
+	release.issue()
+	log := release.start()
+	on := []string{optIn}
+	once := func(optedIn bool, gist string) []string { return map[bool][]string{true: {gist}}[optedIn] }
+
+	for _, labels := range []struct{ namespace, object []string }{{nil, nil}, {on, nil}, {nil, on}, {on, on}} {
+		t.Run(fmt.Sprintf("namespace %v, object %v", labels.namespace, labels.object), func(t *testing.T) {
+			namespace, optedIn := newNamespace(t, labels.namespace...), len(labels.namespace)+len(labels.object) > 0
+			ownerApplies(t, deployment(namespace, labels.object...)+widget(namespace, labels.object...))
+			for _, write := range [][2]string{
+				{"label deploy app team=a", labelled},
+				{"scale deploy app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"},
+				{"scale widget app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.size"},
+				{`patch widget app --subresource=status --type=merge -p {"status":{"size":1}}`, unexpected + "kubectl-patch none status | added .status.size"},
+				{"delete widget app", "unexpected-write unknown-user dev/ taken Background DELETE"},
+			} {
+				kubectl(t, cluster.Dev, "-n %s %s", namespace, write[0])
+				for _, record := range log.expect(t, once(optedIn, write[1])...) {
+					assert.Contains(t, []string{"apps/v1 Deployment", "example.com/v1 Widget"}, record.APIVersion+" "+record.Kind)
+				}
+			}
+		})
+	}
+	for _, kind := range [][2]string{{"v1", "Namespace"}, {"rbac.authorization.k8s.io/v1", "ClusterRole"}} {
+		for _, labels := range [][]string{nil, on} {
+			t.Run(fmt.Sprint(kind[1], labels), func(t *testing.T) {
+				name := uniqueName(t)
+				ownerApplies(t, manifest(kind[0], kind[1], "", name, append(labels, kymaMarker), ""))
+				kubectl(t, cluster.Dev, "label %s %s team=a", kind[1], name)
+				log.expect(t, once(labels != nil, labelled)...)
+				kubectl(t, cluster.Dev, "label %s %s fieldwatch.dev/audit-", kind[1], name)
+				log.expect(t, once(labels != nil, unexpected+"kubectl-label taken | removed .metadata.labels.fieldwatch.dev/audit")...)
+			})
+		}
+	}
+	t.Run("never seen", func(t *testing.T) {
+		namespace := newNamespace(t, optIn)
+		before := metric(t, log.Server, "fieldwatch_reviews_total")
+		objects := configMap("kube-system", optIn) + configMap("kube-node-lease", optIn) + configMap(release.namespace, optIn) +
+			managed("coordination.k8s.io/v1", "Lease", namespace, "", optIn) + managed("v1", "Node", "", "", optIn) +
+			managed("v1", "Event", namespace, "involvedObject: {namespace: "+namespace+"}", optIn)
+		kubectlWith(t, cluster.Dev, objects, "create -f -")
+		kubectlWith(t, cluster.Dev, objects, "delete -f -")
+		kubectl(t, cluster.Dev, "auth can-i get pods")
+		assert.Equal(t, before, metric(t, log.Server, "fieldwatch_reviews_total"))
+	})
+	assert.NotContains(t, log.Stderr.String(), "Could not judge")
+}
+
+func TestOtherSelectors(t *testing.T) {
+	release := install(t, "--set=optIn.objectSelector="+kymaMarker, "--set-literal=optIn.namespaceSelector=fieldwatch.dev/audit in (enabled, yes),!quiet")
+	release.issue()
+	log := release.start()
+	for _, labels := range [][]string{nil, {optIn}, {optIn, "quiet=yes"}, {"quiet=yes"}} {
+		namespace := newNamespace(t, labels...)
+		ownerApplies(t, deployment(namespace)+manifest("v1", "ConfigMap", namespace, "app", nil, "data: {a: b}"))
+		kubectl(t, cluster.Dev, "-n %s label deploy app team=a", namespace)
+		kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=2", namespace)
+		assert.Len(t, log.next(t), 2, labels)
+		kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
+		assert.Equal(t, slices.Equal(labels, []string{optIn}), len(log.next(t)) == 1, labels)
+	}
+}
+
+func TestWritesSucceedWhateverHappensToTheWebhook(t *testing.T) {
+	release, namespace := install(t), newNamespace(t, optIn)
+	for _, webhook := range release.registration().Webhooks {
+		assert.Equal(t, admissionv1.Ignore, *webhook.FailurePolicy)
+		assert.LessOrEqual(t, *webhook.TimeoutSeconds, int32(3))
+	}
+	ownerApplies(t, widget(namespace)) // There is no certificate yet, and no process.
+	release.issue()
+	log := release.start()
+
+	kubectl(t, cluster.Dev, "-n %s scale widget app --replicas=2", namespace) // It may not read Widgets.
+	assert.EqualValues(t, 1, metric(t, log.Server, `fieldwatch_errors_total{cause="parent-lookup"}`))
+
+	require.NoError(t, log.Signal(syscall.SIGSTOP))
+	kubectl(t, cluster.Dev, "-n %s label widget app hung=yes", namespace)
+	require.NoError(t, log.Signal(syscall.SIGKILL))
+	require.ErrorContains(t, log.Wait(), "killed")
+	kubectl(t, cluster.Dev, "-n %s label widget app killed=yes", namespace)
+	assert.Equal(t, "2 yes yes", strings.Join(strings.Split(kubectl(t, cluster.Dev, "-n %s get widget app -o jsonpath={.spec.size},{.metadata.labels.hung},{.metadata.labels.killed}", namespace), ","), " "))
+}
+
+func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
+	const hostile = "$(HOME): \"x\"\n- y"
+	release := install(t, "--set=scan.enabled=true,networkPolicy.enabled=true", "--set-literal=clusterName="+hostile,
+		`--set-json=policy.custom={"team":{"managed":{"labels":["job-test"]},"owner":{"managers":["a: b"]}}}`)
+	in, out := newNamespace(t, optIn), newNamespace(t)
+	ownerApplies(t, configMap(in, "job-test=1")+configMap(out, "job-test=1")+widget(out, "job-test=1", optIn)+configMap(release.namespace, "job-test=1", optIn))
+
+	job, err := cluster.Admin.Client.BatchV1().CronJobs(release.namespace).Get(t.Context(), "fieldwatch-scan", metav1.GetOptions{})
+	require.NoError(t, err)
+	result := fieldwatch(&testcluster.User{}, "", release.arguments(job.Spec.JobTemplate.Spec.Template.Spec)...)
+	require.Zero(t, result.ExitCode, result.Stderr)
+	var found []string
+	for _, record := range decode(t, result.Stdout) {
+		if assert.Equal(t, hostile, record.Cluster); record.Policy == "team" {
+			found = append(found, record.Kind+" "+record.Namespace)
+		}
+	}
+	assert.Equal(t, []string{"ConfigMap " + in, "Widget " + out}, found)
+	assert.False(t, can(release, "fieldwatch-scan", "patch configmaps"))
+}
+
+func can(r *release, account, action string) bool {
+	_, err := cluster.Admin.Kubectl("", strings.Fields(fmt.Sprintf("auth can-i -n %[1]s --as system:serviceaccount:%[1]s:%s %s", r.namespace, account, action))...)
+	return err == nil
+}
+
+func TestBadValuesAreRefused(t *testing.T) {
+	for value, cause := range map[string]string{
+		"webhook.timeoutSeconds=4":      "timeoutSeconds",
+		"webhook.failurePolicy=Fail":    "failurePolicy",
+		"optIn.objectSelector=a b":      "objectSelector",
+		"policy.presets={kymo}":         "presets",
+		"resources.limits.memory=1G":    "memory",
+		"certificates.mode=existing":    "needs certificates.",
+		"certificates.issuerRef.kind=X": "name",
+	} {
+		_, err := helm(t, cluster.Admin, "template", chart, "--set", value)
+		require.Error(t, err)
+		assert.Contains(t, strings.SplitN(err.Error(), "Error:", 2)[1], cause)
+	}
+}
+
+func TestOptionalObjectsRender(t *testing.T) {
+	result, err := helm(t, cluster.Admin, "template", chart, "--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prom,certificates.issuerRef.name=corp")
+	require.NoError(t, err)
+	assert.Contains(t, result.Stdout, "kind: ServiceMonitor")
+	assert.Contains(t, result.Stdout, "release: prom")
+	assert.Contains(t, result.Stdout, `issuerRef: {"name":"corp"}`)
+	assert.NotContains(t, result.Stdout, "kind: Issuer")
+}
+
+func TestThePlainFileInstalls(t *testing.T) {
+	file := testcluster.Root("manifests", "install.yaml")
+	result := kubectlWith(t, cluster.Admin, "", "apply --server-side --force-conflicts -f %s", file)
+	defer kubectl(t, cluster.Admin, "delete validatingwebhookconfiguration,clusterrole,clusterrolebinding fieldwatch")
+	assert.Empty(t, result.Stderr)
+	assert.Contains(t, result.Stdout, "deployment.apps/fieldwatch serverside-applied")
+}

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+// The tests share one cluster and run one at a time, each with its own webhook and namespaces.
+var (
+	cluster  *testcluster.Cluster
+	auditLog string
+)
+
+func TestMain(m *testing.M) {
+	if err := withCluster(func() { m.Run() }); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func withCluster(run func()) (err error) {
+	logs, err := os.MkdirTemp("", "fieldwatch-audit-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(logs)
+	auditLog = filepath.Join(logs, "audit.log")
+	cluster, err = testcluster.Start("audit-log-path="+auditLog, "audit-policy-file="+testcluster.Root("e2e", "testdata", "audit-policy.yaml"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	if err := installDefinitions(); err != nil {
+		return err
+	}
+	run()
+	return nil
+}
+
+func installDefinitions() error {
+	module, err := testcluster.Run(testcluster.Command("", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager"), "")
+	if err != nil {
+		return err
+	}
+	certManager := filepath.Join(strings.TrimSpace(module.Stdout), "deploy", "crds")
+	if _, err := cluster.Admin.Kubectl("", "create", "-f", "testdata/crds.yaml", "-f", certManager); err != nil {
+		return err
+	}
+	return awaitDefinitions()
+}
+
+// awaitDefinitions polls, because kubectl wait fails on a definition that has no conditions yet.
+func awaitDefinitions() error {
+	return testcluster.Poll(func() (bool, error) {
+		_, err := cluster.Admin.Kubectl("", "wait", "--for=condition=Established", "crd", "--all")
+		return err == nil, nil
+	})
+}
+
+// kubectl splits the command at spaces, and returns what it printed.
+func kubectl(t *testing.T, user *testcluster.User, command string, args ...any) string {
+	t.Helper()
+	return kubectlWith(t, user, "", command, args...).Stdout
+}
+
+func kubectlWith(t *testing.T, user *testcluster.User, stdin, command string, args ...any) testcluster.Result {
+	t.Helper()
+	result, err := user.Kubectl(stdin, strings.Fields(fmt.Sprintf(command, args...))...)
+	require.NoError(t, err)
+	return result
+}
+
+func ownerApplies(t *testing.T, manifest string) {
+	t.Helper()
+	require.NoError(t, cluster.Owner.Apply(testcluster.OwnerManager, manifest))
+}
+
+// fieldwatch runs a command to its end. The caller checks the exit code.
+func fieldwatch(user *testcluster.User, stdin string, args ...string) testcluster.Result {
+	result, _ := testcluster.Run(testcluster.Command(user.Kubeconfig, cluster.Fieldwatch, args...), stdin)
+	return result
+}
+
+func tool(t *testing.T, name string) string {
+	path, err := testcluster.Tool(name)
+	require.NoError(t, err)
+	return path
+}
+
+func helm(t *testing.T, user *testcluster.User, args ...string) (testcluster.Result, error) {
+	command := testcluster.Command(user.Kubeconfig, tool(t, "helm"), args...)
+	command.Env = append(command.Env, "HELM_CACHE_HOME="+t.TempDir(), "HELM_CONFIG_HOME="+t.TempDir(), "HELM_DATA_HOME="+t.TempDir())
+	return testcluster.Run(command, "")
+}
+
+func eventually(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	require.NoError(t, testcluster.Poll(func() (bool, error) { return condition(), nil }), "waiting until %s", what)
+}
+
+var (
+	uniqueNames int
+	notInAName  = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+func uniqueName(t *testing.T) string {
+	uniqueNames++
+	return fmt.Sprintf("%.30s%s", notInAName.ReplaceAllString(strings.ToLower(t.Name()), ""), "-"+strconv.Itoa(uniqueNames))
+}
+
+const optIn = "fieldwatch.dev/audit=enabled"
+
+func newNamespace(t *testing.T, labels ...string) string {
+	name := uniqueName(t)
+	kubectlWith(t, cluster.Admin, manifest("v1", "Namespace", "", name, labels, ""), "create -f -")
+	return name
+}

@@ -1,0 +1,137 @@
+//go:build alerts
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+// This build has no alerting plugin, so the test runs each monitor's query and trigger script itself.
+func TestOpenSearchMonitors(t *testing.T) {
+	search := startOpenSearch(t)
+	quiet, alarming := alertLogs(t)
+	search.send("PUT", "/_index_template/fieldwatch", alertFile(t, "index-template.json"))
+	search.load("fieldwatch-quiet", quiet)
+	search.load("fieldwatch-alarming", alarming) // It has no heartbeat.
+
+	want := map[string][]string{
+		"field-taken":       {"/field-taken", "/reset", "/unmarked"},
+		"wrong-user":        {"/wrong-user"},
+		"tracking-lost":     {"/reset", "/unmarked"},
+		"object-deleted":    {"/deleted"},
+		"pause-lifted":      {"resumed the reconciliation of ManagedResource"},
+		"heartbeat-missing": nil,
+	}
+	files, err := os.ReadDir(testcluster.Root("manifests", "alerts", "opensearch", "monitors"))
+	require.NoError(t, err)
+	require.Len(t, files, len(want))
+	for name, fragments := range want {
+		monitor := alertFile(t, "monitors/"+name+".json")
+		fires, messages := search.run(monitor, "fieldwatch-alarming", time.Now())
+		assert.True(t, fires, name)
+		assert.Len(t, messages, len(fragments), name)
+		for _, fragment := range fragments {
+			assert.Contains(t, fmt.Sprint(messages), fragment, name)
+		}
+		fires, _ = search.run(monitor, "fieldwatch-quiet", time.Now())
+		assert.False(t, fires, "%s in a quiet log", name)
+		fires, _ = search.run(monitor, "fieldwatch-*", time.Now().Add(time.Hour))
+		assert.Equal(t, name == "heartbeat-missing", fires, "%s an hour later", name)
+	}
+
+	mapped := gjson.Get(alertFile(t, "index-template.json"), "template.mappings.properties")
+	for line := range strings.Lines(quiet + alarming) {
+		for key := range gjson.Parse(line).Map() {
+			assert.True(t, mapped.Get(key).Exists(), "the template maps %s", key)
+		}
+	}
+}
+
+func alertFile(t *testing.T, name string) string {
+	text, err := os.ReadFile(testcluster.Root("manifests", "alerts", "opensearch", name))
+	require.NoError(t, err)
+	return string(text)
+}
+
+type openSearch struct {
+	t   *testing.T
+	url string
+}
+
+func startOpenSearch(t *testing.T) openSearch {
+	prefix, dir := tool(t, "opensearch"), t.TempDir()
+	home := filepath.Join(prefix, "libexec", "opensearch")
+	require.NoError(t, os.MkdirAll(filepath.Join(home, "plugins"), 0o755))
+	address, err := testcluster.FreeAddress()
+	require.NoError(t, err)
+	_, port, _ := net.SplitHostPort(address)
+	command := exec.Command(filepath.Join(home, "bin", "opensearch"), "-Enetwork.host=127.0.0.1", "-Ehttp.port="+port, "-Ediscovery.type=single-node",
+		"-Ecluster.routing.allocation.disk.threshold_enabled=false", "-Epath.data="+dir+"/data", "-Epath.logs="+dir+"/logs")
+	command.Env = append(os.Environ(), "OPENSEARCH_JAVA_HOME="+filepath.Join(prefix, "lib", "jvm"), "OPENSEARCH_TMPDIR="+dir)
+	if os.Geteuid() == 0 { // OpenSearch refuses to run as root.
+		const nobody = 65534
+		require.NoError(t, exec.Command("chown", "-R", strconv.Itoa(nobody), filepath.Dir(dir), home+"/logs", home+"/config").Run())
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	var output testcluster.Output
+	command.Stdout, command.Stderr = &output, &output
+	require.NoError(t, command.Start())
+	t.Cleanup(func() { _ = command.Process.Kill(); _ = command.Wait() })
+
+	search := openSearch{t, "http://" + address}
+	err = wait.PollUntilContextTimeout(t.Context(), time.Second, 3*time.Minute, false, func(context.Context) (bool, error) {
+		response, err := http.Get(search.url + "/_cluster/health?wait_for_status=yellow")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK, nil
+	})
+	require.NoError(t, err, output.String())
+	return search
+}
+
+func (o openSearch) send(method, path, body string) gjson.Result {
+	request, err := http.NewRequest(method, o.url+path, strings.NewReader(body))
+	require.NoError(o.t, err)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(o.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(o.t, err)
+	require.Equal(o.t, http.StatusOK, response.StatusCode, string(answer))
+	return gjson.ParseBytes(answer)
+}
+
+func (o openSearch) load(index, log string) {
+	var bulk strings.Builder
+	for line := range strings.Lines(log) {
+		bulk.WriteString(`{"index":{}}` + "\n" + line)
+	}
+	answer := o.send("POST", "/"+index+"/_bulk?refresh=true", bulk.String())
+	require.False(o.t, answer.Get("errors").Bool(), answer.Raw)
+}
+
+func (o openSearch) run(monitor, index string, now time.Time) (fires bool, messages []gjson.Result) {
+	query := strings.ReplaceAll(gjson.Get(monitor, "inputs.0.search.query").Raw, "{{period_end}}", strconv.FormatInt(now.UnixMilli(), 10))
+	found := o.send("POST", "/"+index+"/_search", query)
+	script := "def ctx = params; return " + gjson.Get(monitor, "triggers.0.condition.script.source").Str
+	verdict := o.send("POST", "/_scripts/painless/_execute", fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Raw))
+	return verdict.Get("result").Bool(), found.Get("hits.hits.#._source.msg").Array()
+}

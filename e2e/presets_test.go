@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+// In these tests the owner's user plays each tool.
+
+func TestRealHelm(t *testing.T) {
+	log := serve(t, "--policy=helm")
+	for _, serverSide := range []string{"true", "false"} {
+		t.Run("server-side "+serverSide, func(t *testing.T) {
+			namespace := newNamespace(t, optIn)
+			run := func(command string) {
+				_, err := helm(t, cluster.Owner, append(strings.Fields(command), "-n", namespace)...)
+				require.NoError(t, err)
+			}
+			mode := " --server-side=" + serverSide
+			if serverSide == "true" {
+				mode += " --force-conflicts"
+			}
+			run("install shop testdata/shop --set edition=first" + mode)
+			run("upgrade shop testdata/shop --set edition=second" + mode)
+			run("rollback shop 1" + mode)
+			log.expect(t)
+
+			kubectl(t, cluster.Dev, `-n %s patch cm shop -p {"data":{"greeting":"hi"}}`, namespace)
+			assert.Equal(t, "shop", log.expect(t, unexpected+"kubectl-patch taken | modified .data.greeting")[0].Component)
+			run("upgrade shop testdata/shop --set edition=third" + mode)
+			log.expect(t, "reclaimed klm/helm | modified .data.greeting")
+			_, totals := inventory(t, "", "--policy=helm", "-n", namespace)
+			assert.Equal(t, []int{2, 2}, []int{totals.Managed, totals.Clean})
+
+			run("uninstall shop")
+			log.expect(t)
+		})
+	}
+}
+
+const ignore = "resources.gardener.cloud/ignore"
+
+// gardenletResumes removes the annotation as a Go client does, with no manager name.
+func gardenletResumes(t *testing.T, namespace string) {
+	config := rest.CopyConfig(cluster.Owner.Config)
+	config.UserAgent = "gardenlet/v1"
+	client, err := dynamic.NewForConfig(config)
+	require.NoError(t, err)
+	_, err = client.Resource(schema.GroupVersionResource{Group: "resources.gardener.cloud", Version: "v1alpha1", Resource: "managedresources"}).Namespace(namespace).
+		Patch(t.Context(), "app", types.MergePatchType, []byte(`{"metadata":{"annotations":{"`+ignore+`":null}}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
+}
+
+func newManagedResource(t *testing.T, namespace string) {
+	kubectlWith(t, cluster.Owner, manifest("resources.gardener.cloud/v1alpha1", "ManagedResource", namespace, "app", nil, "spec: {class: seed}"), "create --field-manager=gardenlet -f -")
+}
+
+func TestAPauseThatTheOwnerLifts(t *testing.T) {
+	log, namespace := serve(t, "--policy=gardener"), newNamespace(t, optIn)
+	newManagedResource(t, namespace)
+	pause := func() {
+		kubectl(t, cluster.Dev, "-n %s annotate managedresource app %s=true", namespace, ignore)
+		log.expect(t, unexpected+"kubectl-annotate none | added .metadata.annotations."+ignore, "paused dev/kubectl-annotate kubectl-annotate")
+	}
+	pause()
+	scan := fieldwatch(cluster.Admin, "", "scan", "--policy=gardener", "-n", namespace, "-o", "json").Stdout
+	assert.True(t, decode(t, scan)[0].Paused)
+	assert.Contains(t, fieldwatch(cluster.Admin, scan, "report", "-").Stdout, "Still paused")
+
+	gardenletResumes(t, namespace)
+	log.expect(t, "reclaimed klm/ | removed .metadata.annotations."+ignore, "resumed klm/ kubectl-annotate other-manager")
+	report := fieldwatch(cluster.Admin, scan+log.Stdout.String(), "report", "-").Stdout
+	assert.Regexp(t, `paused +dev@example.com \(kubectl-annotate\).*\n.*resumed +`+testcluster.OwnerUser, report)
+	assert.NotContains(t, report, "Still paused")
+
+	pause()
+	kubectl(t, cluster.Dev, "-n %s annotate managedresource app --overwrite %s=false", namespace, ignore)
+	assert.Equal(t, "resumed dev/kubectl-annotate kubectl-annotate same-manager", gist(log.next(t)[1]))
+
+	kubectlWith(t, cluster.Owner, configMap(namespace, "resources.gardener.cloud/managed-by=gardener"), "create --field-manager=gardener-resource-manager -f -")
+	kubectl(t, cluster.Dev, "-n %s annotate cm app %s=true", namespace, ignore)
+	assert.Len(t, log.next(t), 1, "on the live object the annotation pauses nothing")
+}
+
+func TestWhatMakesKUDOsUpdatesFail(t *testing.T) {
+	log, namespace := serve(t, "--policy", policyFile(t, "kudo", "  logValues: true\n")), newNamespace(t, optIn)
+	const lastApplied = "kudo.dev/last-applied-configuration"
+	kudo := clientAs(t, cluster.Owner, "manager")
+	_, err := kudo.CoreV1().ConfigMaps(namespace).Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "app", Labels: map[string]string{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Annotations: map[string]string{lastApplied: "hunter2"},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "kudo.dev/v1beta1", Kind: "Instance", Name: "kafka", UID: "1", Controller: new(true)}},
+		},
+		Data: map[string]string{"a": "1"},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	log.expect(t)
+
+	kubectl(t, cluster.Dev, `-n %s patch cm app -p {"data":{"a":"2"}}`, namespace)
+	assert.Equal(t, "kafka", log.expect(t, unexpected+"kubectl-patch taken | modified .data.a")[0].Component)
+	updateConfigMap(t, kudo, namespace, func(c *corev1.ConfigMap) { c.Data["a"] = "1" })
+	log.expect(t, "reclaimed klm/manager | modified .data.a")
+	updateConfigMap(t, clientAs(t, cluster.Dev, "manager"), namespace, func(c *corev1.ConfigMap) { c.Data["a"] = "3" })
+	log.expect(t, "unexpected-write wrong-user dev/manager taken | modified .data.a")
+
+	kubectl(t, cluster.Dev, "-n %s annotate cm app %s-", namespace, lastApplied)
+	log.expect(t, unexpected+"kubectl-annotate taken markerRemoved | removed .metadata.annotations."+lastApplied)
+	assert.NotContains(t, log.Stdout.String(), "hunter2")
+
+	kubectlWith(t, cluster.Dev, configMap(namespace, "heritage=kudo"), "replace --force --cascade=background -f -")
+	log.expect(t, "unexpected-write unknown-user dev/ taken Background DELETE", unexpected+"kubectl-replace none CREATE")
+	assert.Contains(t, fieldwatch(cluster.Admin, log.Stdout.String(), "report", "-").Stdout, "forced replacement (Background) by dev@example.com (kubectl-replace)")
+}
+
+func TestFluxAndArgoCDByTheirNames(t *testing.T) {
+	log, namespace := serve(t, "--policy=helm", "--policy=flux", "--policy=argocd"), newNamespace(t, optIn)
+	const byHelm = "app.kubernetes.io/managed-by=Helm"
+	require.NoError(t, cluster.Owner.Apply("helm-controller", manifest("v1", "ConfigMap", namespace, "app", []string{byHelm, "helm.toolkit.fluxcd.io/name=db"},
+		"  annotations: {meta.helm.sh/release-name: db}\ndata: {a: b}")))
+	kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
+	assert.Equal(t, "flux", log.expect(t, labelled)[0].Policy)
+	kubectl(t, cluster.Dev, "-n %s label cm app --field-manager=flux-client-side-apply helm.toolkit.fluxcd.io/driftDetection=disabled", namespace)
+	log.expect(t, "paused dev/flux-client-side-apply flux-client-side-apply")
+
+	require.NoError(t, cluster.Owner.Apply("argocd-controller", manifest("v1", "ConfigMap", namespace, "shop", []string{byHelm},
+		"  annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/shop'}")))
+	kubectl(t, cluster.Dev, "-n %s label cm shop team=a", namespace)
+	record := log.expect(t, labelled)[0]
+	assert.Equal(t, []string{"argocd", "shop"}, []string{record.Policy, record.Component})
+}
