@@ -130,12 +130,10 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 	}
 	records, err := audit.Judge(write, oraclePolicy)
 	require.NoError(w.t, err)
-	var got []audit.Record
-	for _, r := range records {
-		got = append(got, audit.Record{Event: r.Event, Manager: r.Manager, Overlap: r.Overlap, TrackingReset: r.TrackingReset, Fields: append([]audit.Field(nil), r.Fields...)})
-	}
-	if !assert.Equal(w.t, want, got) {
-		w.t.Fatalf("seed %d, %+v\nbefore: %s\nafter:  %s", w.seed, s, w.encode(w.live), w.encode(after))
+	if got := verdicts(records); !slices.Equal(verdicts(want), got) {
+		w.t.Errorf("seed %d, %+v\nwant:   %s\ngot:    %s\nbefore: %s\nafter:  %s", w.seed, s, verdicts(want), got, w.encode(w.live), w.encode(after))
+		w.seen["disagreements"]++
+		require.Less(w.t, w.seen["disagreements"], 10)
 	}
 	for _, entry := range after.GetManagedFields() {
 		if !strings.HasPrefix(entry.Manager, "writer") {
@@ -143,6 +141,13 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 		}
 	}
 	w.live = after
+}
+
+func verdicts(records []audit.Record) (lines []string) {
+	for _, r := range records {
+		lines = append(lines, fmt.Sprint(r.Event, " by ", r.Manager, ": ", r.Overlap, " reset=", r.TrackingReset, r.Fields))
+	}
+	return lines
 }
 
 var oraclePolicy = &policies.FieldPolicy{Spec: policies.FieldPolicySpec{

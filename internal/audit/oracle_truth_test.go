@@ -18,8 +18,11 @@ import (
 // This file works out what a write did by other means than the product: it
 // knows the schema and the writer, and parses whole field sets.
 
-// holders maps each held path, and each of its parents, to the managers.
+// holders maps each held path, and each of its parents, to the managers. With
+// itself after it, a path maps only to those that list that very path.
 type holders map[string][]string
+
+const itself = " itself"
 
 func holdersOf(object *unstructured.Unstructured) holders {
 	result := holders{}
@@ -31,13 +34,19 @@ func holdersOf(object *unstructured.Unstructured) holders {
 		set.Iterate(func(path fieldpath.Path) {
 			at := ""
 			for _, step := range path {
-				if at += step.String(); !slices.Contains(result[at], entry.Manager) {
-					result[at] = append(result[at], entry.Manager)
-				}
+				at += step.String()
+				result.add(at, entry.Manager)
 			}
+			result.add(at+itself, entry.Manager)
 		})
 	}
 	return result
+}
+
+func (h holders) add(path, manager string) {
+	if !slices.Contains(h[path], manager) {
+		h[path] = append(h[path], manager)
+	}
 }
 
 type truth struct {
@@ -119,13 +128,17 @@ func (t *truth) fields(knownManager string, tracked bool) []audit.Field {
 	var fields []audit.Field
 	for path, kind := range t.changes {
 		field := audit.Field{Path: path, Change: kind, Overlap: audit.NoOverlap}
-		for _, holder := range slices.Sorted(slices.Values(t.before[path])) {
+		previous := t.before[path]
+		if kind == ownership.Added {
+			previous = t.before[path+itself] // There was nothing inside it to hold.
+		}
+		for _, holder := range slices.Sorted(slices.Values(previous)) {
 			if holder != knownManager {
 				field.Others = append(field.Others, holder)
 			}
 		}
 		field.Exclusive = len(field.Others) == 0
-		switch held := slices.ContainsFunc(t.before[path], isOwner); {
+		switch held := slices.ContainsFunc(previous, isOwner); {
 		case !tracked:
 			field.Overlap = audit.UnknownOverlap
 		case held && kind == ownership.Claimed:

@@ -11,6 +11,14 @@ type state struct {
 	holds holds
 }
 
+// holders leaves out stale holds on the inside of a value that is not there.
+func (s state) holders() []string {
+	if s.value != "" {
+		return s.holds.managers()
+	}
+	return slices.DeleteFunc(slices.Clone(s.holds), func(held hold) bool { return !held.includesItself() }).managers()
+}
+
 // node is one path, before and after the write.
 type node struct {
 	// key is the step from the parent: a map's key, or an item in FieldsV1 spelling.

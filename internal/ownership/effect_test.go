@@ -66,6 +66,15 @@ func TestAnalyze(t *testing.T) {
 			object(t, `"l":[]`, entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)), "dev",
 			[]string{"by dev", "removed .l[n=1] [old owner]"},
 		},
+		"nor does one inside an empty map": {
+			object(t, `"m":{}`, owner(`{"f:m":{"f:pruned":{}}}`)), object(t, `"x":null`, owner(`{"f:m":{"f:pruned":{}}}`)), "dev",
+			[]string{"by dev", "removed .m [owner]"},
+		},
+		"nor does one make a new item someone else's": {
+			object(t, `"l":[]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
+			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`), entry("dev Update", `{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`)), "dev",
+			[]string{"by dev", "added .l[n=1] []"},
+		},
 		"a nameless removal is not put on the applier of an injected field": {
 			object(t, `"a":1,"b":1`, owner(holdsBoth)), object(t, `"a":2`, owner(holdsA)), "",
 			[]string{"by ", "removed .b [owner]"},

@@ -89,7 +89,7 @@ func (w writer) changes(differences []difference) []Change {
 		}
 		changes = append(changes, Change{
 			Path: d.path, Kind: kind,
-			HeldBefore: d.before.holds.managers(), HeldAfter: d.after.holds.managers(),
+			HeldBefore: d.before.holders(), HeldAfter: d.after.holders(),
 			Old: d.before.value, New: d.after.value,
 		})
 	}
@@ -118,7 +118,8 @@ func (w writer) holds(d difference) bool {
 // then still lists it. A hold on only something inside it may be stale: entries
 // keep listing fields that the server pruned.
 func removedUnseen(d difference) bool {
+	untouched := !isEmpty(d.before.value) && d.before.holds.equal(d.after.holds)
 	return slices.ContainsFunc(d.after.holds, func(held hold) bool {
-		return !held.viaStringData && (held.includesItself() || d.before.holds.equal(d.after.holds))
+		return !held.viaStringData && (held.includesItself() || untouched)
 	})
 }

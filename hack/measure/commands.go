@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+)
+
+// timed prints a command's median time and highest memory in three runs.
+func timed(name string, command func() *exec.Cmd) error {
+	var seconds []float64
+	peak, output := 0.0, &lineCounter{}
+	for range 3 {
+		process := command()
+		process.Stdout, process.Stderr = output, os.Stderr
+		start := time.Now()
+		if err := process.Start(); err != nil {
+			return err
+		}
+		done := make(chan error, 1)
+		go func() { done <- process.Wait() }()
+		// The kernel's figure for an ended child would include this process's own memory.
+		for len(done) == 0 {
+			peak = max(peak, peakMB(process.Process.Pid))
+			time.Sleep(2 * time.Millisecond)
+		}
+		if err := <-done; err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		seconds = append(seconds, time.Since(start).Seconds())
+	}
+	fmt.Printf("%-52s %6.2f s %7.1f MB %9d lines\n", name, median(seconds), peak, output.lines.Load()/3)
+	return nil
+}
+
+func (l *lab) scan() error {
+	const objects = 20_000
+	admin := l.cluster.Admin
+	if _, err := admin.Kubectl("", "create", "namespace", "scanned"); err != nil {
+		return err
+	}
+	data := map[string]string{}
+	for i := range 10 {
+		data[fmt.Sprint("key-", i)] = strings.Repeat("x", 50)
+	}
+	err := each(l.ctx, objects, 16, func(n int) error {
+		object := &corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("c", n), Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}}}
+		manager := testcluster.OwnerManager
+		if n%10 == 0 {
+			manager = "former-controller"
+		}
+		_, err := admin.Client.CoreV1().ConfigMaps("scanned").Create(l.ctx, object, metav1.CreateOptions{FieldManager: manager})
+		return err
+	})
+	run := func(program, args string) error {
+		return timed(filepath.Base(program)+" "+args, func() *exec.Cmd { return testcluster.Command(admin.Kubeconfig, program, strings.Fields(args)...) })
+	}
+	fmt.Printf("%d managed ConfigMaps, a tenth of them with 11 findings\n", objects)
+	return cmp.Or(err, run(l.cluster.KubectlPath(), "get cm -A -o json --show-managed-fields"),
+		run(l.cluster.Fieldwatch, "scan cm -o json"), run(l.cluster.Fieldwatch, "scan -o json"), run(l.cluster.Fieldwatch, "scan"))
+}
+
+func (l *lab) report() error {
+	s, samplesErr := l.samples(40)
+	server, serverErr := l.start(&testcluster.Server{})
+	if err := cmp.Or(samplesErr, serverErr); err != nil {
+		return err
+	}
+	postErr, stopErr := post(testcluster.Client(l.certificate), server, s.setImage.copy(0)), server.Stop()
+	records, err := testcluster.Records(server.Stdout.String())
+	if err := cmp.Or(postErr, stopErr, err); err != nil {
+		return err
+	}
+	path := filepath.Join(l.cluster.Dir, "records.log")
+	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 100_000}} {
+		if err := writeLog(path, records[0], size[0], size[1]); err != nil {
+			return err
+		}
+		name := fmt.Sprintf("%d records, %d distinct findings", size[0], size[1])
+		if err := timed(name, func() *exec.Cmd { return testcluster.Command("", l.cluster.Fieldwatch, "report", path) }); err != nil {
+			return err
+		}
+	}
+	return os.Remove(path)
+}
+
+// writeLog varies a real record over objects and a week, in no order, with kubectl's prefixes.
+func writeLog(path string, record audit.Record, lines, distinct int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out, random, start := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1)), record.Time
+	for n := range lines {
+		record.Name, record.ResourceVersion = "api-"+strconv.Itoa(n%distinct), strconv.Itoa(n)
+		record.Time = start.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
+		fmt.Fprintf(out, "[pod/fieldwatch-0/fieldwatch] %s %s", record.Time.Format(time.RFC3339Nano), record.Line())
+	}
+	return cmp.Or(out.Flush(), file.Close())
+}
