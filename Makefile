@@ -59,8 +59,8 @@ test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micro
 test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/report
 
-fuzz: ## Fuzz the review handler, the policy loader and the report's reader, each for FUZZTIME
-	set -e; for package in webhook policies internal/report; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./$$package; done
+fuzz: ## Fuzz the review handler, the policy loader, the report's reader and the JSON index, each for FUZZTIME
+	set -e; for package in webhook policies internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency scan report)

@@ -2,10 +2,8 @@ package webhook
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
@@ -19,8 +17,6 @@ const (
 	// maxSlotWait is the longest that a write waits for a slot before it goes unjudged.
 	maxSlotWait = 500 * time.Millisecond
 )
-
-var errInvalidJSON = errors.New("the review is not valid JSON, or is nested more than 10,000 levels deep")
 
 // auditor judges a review under the policies in force, and logs the records.
 type auditor struct {
@@ -45,7 +41,7 @@ func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
 
 // audit never panics. With selectParent, it judges a scale write only if the
 // parent is opted in, which the API server cannot tell.
-func (a *auditor) audit(ctx context.Context, review *review, body string, selectParent bool) (result notes, err error) {
+func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) (result notes, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			result, err = notes{}, newPanicError(recovered)
@@ -65,7 +61,7 @@ func (a *auditor) audit(ctx context.Context, review *review, body string, select
 		return notes{}, errOverloaded
 	}
 	defer func() { <-a.slots }()
-	return a.judge(write, body)
+	return a.judge(write)
 }
 
 func (a *auditor) takeSlot() bool {
@@ -82,19 +78,12 @@ func (a *auditor) takeSlot() bool {
 	}
 }
 
-func (a *auditor) judge(write *audit.Write, body string) (notes, error) {
+func (a *auditor) judge(write *audit.Write) (notes, error) {
 	var result notes
-	validated := false
 	for _, bound := range a.policies().For(write.Before, write.After) {
 		records, err := audit.Judge(write, bound.Policy)
 		if err != nil {
 			return result, err
-		}
-		// Decoding is lenient, for speed. Nobody is blamed on the word of a broken review.
-		if len(records) > 0 && !validated {
-			if validated = jsontext.Value(body).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); !validated {
-				return result, errInvalidJSON
-			}
 		}
 		for i := range records {
 			a.act(bound, &records[i], &result)

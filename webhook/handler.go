@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -57,8 +58,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	defer h.largeBodies.Release(body.reserved)
 	review, err := decodeReview(body.text)
 	switch {
-	case err == nil:
-		h.answer(w, request, &review, body.text, readErr)
+	case review.uid != "":
+		h.answer(w, request, &review, cmp.Or(readErr, err))
 		h.metrics.duration.Observe(time.Since(start).Seconds())
 	case errors.Is(readErr, errTooLarge):
 		h.refuse(w, http.StatusRequestEntityTooLarge, readErr)
@@ -67,17 +68,17 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case readErr != nil:
 		h.refuse(w, http.StatusBadRequest, readErr)
 	default:
-		h.refuse(w, http.StatusBadRequest, err)
+		h.refuse(w, http.StatusBadRequest, errNoUID)
 	}
 }
 
 // answer allows the write, whatever happens.
-func (h *handler) answer(w http.ResponseWriter, request *http.Request, review *review, body string, err error) {
+func (h *handler) answer(w http.ResponseWriter, request *http.Request, review *review, err error) {
 	h.auditor.log.CountReview()
 	var notes notes
 	if err == nil && !review.changesNothing() {
 		// The server cancels its requests as soon as it begins to shut down.
-		notes, err = h.auditor.audit(context.WithoutCancel(request.Context()), review, body, request.URL.Path == scalePath)
+		notes, err = h.auditor.audit(context.WithoutCancel(request.Context()), review, request.URL.Path == scalePath)
 	}
 	if err != nil {
 		h.failures.report(causeOf(err), err, review)

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,8 @@ func newParents(config *rest.Config) (*parents, error) {
 
 // resolve turns a write to a Scale into one to its parent. It reports false if the count stays.
 func (p *parents) resolve(ctx context.Context, review *review, write *audit.Write) (bool, error) {
-	from, to := gjson.Get(review.oldObject, "spec.replicas").Int(), gjson.Get(review.object, "spec.replicas").Int()
+	// A Scale leaves out a count of 0.
+	from, to := cmp.Or(review.oldObject.Get("spec", "replicas").Text, "0"), cmp.Or(review.object.Get("spec", "replicas").Text, "0")
 	if from == to || write.Operation != audit.Update {
 		return false, nil
 	}
@@ -72,9 +74,9 @@ func (p *parents) resolve(ctx context.Context, review *review, write *audit.Writ
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	resource := schema.GroupVersionResource{
-		Group:    gjson.Get(review.resource, "group").Str,
-		Version:  gjson.Get(review.resource, "version").Str,
-		Resource: gjson.Get(review.resource, "resource").Str,
+		Group:    review.resource.Get("group").Str(),
+		Version:  review.resource.Get("version").Str(),
+		Resource: review.resource.Get("resource").Str(),
 	}
 	scalable, err := p.describe(ctx, resource)
 	if err != nil {

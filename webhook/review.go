@@ -8,70 +8,65 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
+
+// maxGroups is far above any real user's, and keeps a forged review from taking memory.
+const maxGroups = 10_000
 
 // review is an AdmissionReview's request. Its texts are slices of the body:
 // the API's own type would copy both objects and cost more than all the rest.
 type review struct {
-	apiVersion string
-	uid        string
-	operation  string
-	// resource, userInfo, options and the objects are still JSON.
-	resource          string
-	subresource       string
-	userInfo, options string
-	object, oldObject string
-	dryRun            bool
+	apiVersion  string
+	uid         string
+	operation   string
+	subresource string
+	dryRun      bool
+
+	resource, userInfo, options, object, oldObject rawjson.Value
 }
 
 var errNoUID = errors.New("the body is not an AdmissionReview with a request.uid")
 
-// decodeReview takes one pass over the body, and reads what it can of a broken one.
+// decodeReview takes one pass over the body. With an error, the review has its UID if that can be read.
 func decodeReview(body string) (review, error) {
-	var r review
-	gjson.Parse(body).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "apiVersion":
-			r.apiVersion = value.Str
-		case "request":
-			value.ForEach(r.set)
-		}
-		return true
-	})
-	if r.uid == "" {
-		return r, errNoUID
+	whole, err := rawjson.Index(body)
+	if err != nil {
+		return review{uid: gjson.Get(body, "request.uid").Str}, err
+	}
+	r := review{apiVersion: whole.Get("apiVersion").Str()}
+	for key, value := range whole.Get("request").Members() {
+		r.set(key, value)
 	}
 	return r, nil
 }
 
-func (r *review) set(key, value gjson.Result) bool {
-	switch key.Str {
+func (r *review) set(key string, value rawjson.Value) {
+	switch key {
 	case "uid":
-		r.uid = value.Str
+		r.uid = value.Str()
 	case "operation":
-		r.operation = value.Str
-	case "resource":
-		r.resource = value.Raw
+		r.operation = value.Str()
 	case "subResource":
-		r.subresource = value.Str
-	case "userInfo":
-		r.userInfo = value.Raw
-	case "options":
-		r.options = value.Raw
-	case "object":
-		r.object = value.Raw
-	case "oldObject":
-		r.oldObject = value.Raw
+		r.subresource = value.Str()
 	case "dryRun":
-		r.dryRun = value.Type == gjson.True
+		r.dryRun = value.Text == "true"
+	case "resource":
+		r.resource = value
+	case "userInfo":
+		r.userInfo = value
+	case "options":
+		r.options = value
+	case "object":
+		r.object = value
+	case "oldObject":
+		r.oldObject = value
 	}
-	return true
 }
 
 // changesNothing is true for the owner's routine re-apply, which is nearly all the traffic.
 func (r *review) changesNothing() bool {
-	return r.dryRun || r.operation == "CONNECT" ||
-		r.operation == audit.Update && r.object == r.oldObject && len(r.object) > len("null")
+	return r.dryRun || r.operation == "CONNECT" || r.operation == audit.Update && r.object.IsMap() && r.object.Text == r.oldObject.Text
 }
 
 func (r *review) write() (*audit.Write, error) {
@@ -79,14 +74,15 @@ func (r *review) write() (*audit.Write, error) {
 		RequestUID:        r.uid,
 		Operation:         r.operation,
 		Subresource:       r.subresource,
-		User:              gjson.Get(r.userInfo, "username").Str,
-		Manager:           gjson.Get(r.options, "fieldManager").Str,
-		PropagationPolicy: gjson.Get(r.options, "propagationPolicy").Str,
+		User:              r.userInfo.Get("username").Str(),
+		Manager:           r.options.Get("fieldManager").Str(),
+		PropagationPolicy: r.options.Get("propagationPolicy").Str(),
 	}
-	gjson.Get(r.userInfo, "groups").ForEach(func(_, group gjson.Result) bool {
-		write.Groups = append(write.Groups, group.Str)
-		return true
-	})
+	for group := range r.userInfo.Get("groups").Items() {
+		if len(write.Groups) < maxGroups {
+			write.Groups = append(write.Groups, group.Str())
+		}
+	}
 	if r.operation != audit.Create && r.operation != audit.Update && r.operation != audit.Delete {
 		return nil, errors.New("request.operation is missing or unknown")
 	}
@@ -106,7 +102,7 @@ func (r *review) write() (*audit.Write, error) {
 
 // parseObject takes the names from the object, as the request's are empty for a
 // collection delete and misleading for a Namespace.
-func parseObject(json string) (*ownership.Object, error) {
+func parseObject(json rawjson.Value) (*ownership.Object, error) {
 	object, err := ownership.Parse(json)
 	if err == nil && object.Kind == "" {
 		// Without its kind, a Secret's values could be logged.

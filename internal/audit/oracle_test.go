@@ -19,6 +19,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -112,7 +113,11 @@ func (w *world) write(s step) *unstructured.Unstructured {
 }
 
 func (w *world) check(s step, after *unstructured.Unstructured) {
-	did := truth{writer: s.manager, applied: s.applied, before: holdersOf(w.live), after: holdersOf(after), changes: map[string]ownership.ChangeKind{}}
+	was, is := listingsOf(w.live), listingsOf(after)
+	did := truth{
+		writer: s.manager, applied: s.applied, changes: map[string]ownership.ChangeKind{},
+		before: was.holders(nil), after: is.holders(nil), lost: was.holders(is),
+	}
 	did.compare("", ".spec", w.live.Object["spec"], after.Object["spec"])
 	want := w.expect(s, &did)
 
@@ -218,7 +223,9 @@ func (w *world) encode(object *unstructured.Unstructured) string {
 }
 
 func (w *world) parse(object *unstructured.Unstructured) *ownership.Object {
-	parsed, err := ownership.Parse(w.encode(object))
+	value, err := rawjson.Index(w.encode(object))
+	require.NoError(w.t, err)
+	parsed, err := ownership.Parse(value)
 	require.NoError(w.t, err)
 	return parsed
 }

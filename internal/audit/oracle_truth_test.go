@@ -18,27 +18,46 @@ import (
 // This file works out what a write did by other means than the product: it
 // knows the schema and the writer, and parses whole field sets.
 
-// holders maps each held path, and each of its parents, to the managers. With
-// itself after it, a path maps only to those that list that very path.
-type holders map[string][]string
+// listing is one path in one entry.
+type listing struct{ manager, operation, path string }
 
-const itself = " itself"
+// listings maps each to the paths of its parents.
+type listings map[listing][]string
 
-func holdersOf(object *unstructured.Unstructured) holders {
-	result := holders{}
+func listingsOf(object *unstructured.Unstructured) listings {
+	result := listings{}
 	for _, entry := range object.GetManagedFields() {
 		set := fieldpath.NewSet()
 		if err := set.FromJSON(strings.NewReader(entry.FieldsV1.GetRawString())); err != nil {
 			panic(err)
 		}
 		set.Iterate(func(path fieldpath.Path) {
-			at := ""
+			at, parents := "", []string{}
 			for _, step := range path {
-				at += step.String()
-				result.add(at, entry.Manager)
+				at, parents = at+step.String(), append(parents, at)
 			}
-			result.add(at+itself, entry.Manager)
+			result[listing{entry.Manager, string(entry.Operation), at}] = parents
 		})
+	}
+	return result
+}
+
+// holders maps each held path, and each of its parents, to the managers. With
+// inside after it, a path maps to those that hold something below it.
+type holders map[string][]string
+
+const inside = " inside"
+
+func (l listings) holders(except listings) holders {
+	result := holders{}
+	for listed, parents := range l {
+		if except[listed] == nil {
+			result.add(listed.path, listed.manager)
+			for _, parent := range parents {
+				result.add(parent, listed.manager)
+				result.add(parent+inside, listed.manager)
+			}
+		}
 	}
 	return result
 }
@@ -52,6 +71,8 @@ func (h holders) add(path, manager string) {
 type truth struct {
 	writer        string
 	before, after holders
+	// lost is what the field manager took from anyone.
+	lost holders
 	// applied is true for an apply, the only way to gain a field without changing it.
 	applied bool
 	changes map[string]ownership.ChangeKind
@@ -100,7 +121,8 @@ func (t *truth) compare(parent, step string, old, now any) {
 	path, found := parent+step, len(t.changes)
 	was, is := t.children(step, old), t.children(step, now)
 	isItem, comesOrGoes := step[0] == '[', (old == nil) != (now == nil)
-	isLeaf := was == nil || is == nil || comesOrGoes && isItem || !isItem && len(was)+len(is) == 0
+	isEmpty := len(was)+len(is) == 0 && (comesOrGoes || len(t.before[path+inside])+len(t.after[path+inside]) == 0)
+	isLeaf := was == nil || is == nil || comesOrGoes && isItem || !isItem && isEmpty
 	switch {
 	case !isLeaf:
 		steps := maps.Clone(was)
@@ -129,8 +151,8 @@ func (t *truth) fields(knownManager string, tracked bool) []audit.Field {
 	for path, kind := range t.changes {
 		field := audit.Field{Path: path, Change: kind, Overlap: audit.NoOverlap}
 		previous := t.before[path]
-		if kind == ownership.Added {
-			previous = t.before[path+itself] // There was nothing inside it to hold.
+		if kind == ownership.Added || kind == ownership.Removed {
+			previous = t.lost[path] // An entry that lost nothing listed only what the server had pruned.
 		}
 		for _, holder := range slices.Sorted(slices.Values(previous)) {
 			if holder != knownManager {

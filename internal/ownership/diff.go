@@ -1,22 +1,19 @@
 package ownership
 
 import (
+	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // state is one path in one version of the object.
 type state struct {
-	value string
+	value rawjson.Value
 	holds holds
-}
-
-// holders leaves out stale holds on the inside of a value that is not there.
-func (s state) holders() []string {
-	if s.value != "" {
-		return s.holds.managers()
-	}
-	return slices.DeleteFunc(slices.Clone(s.holds), func(held hold) bool { return !held.includesItself() }).managers()
 }
 
 // node is one path, before and after the write.
@@ -29,7 +26,7 @@ type node struct {
 }
 
 func (n *node) differs() bool {
-	return n.before.value != n.after.value || !n.before.holds.equal(n.after.holds)
+	return n.before.value.Text != n.after.value.Text || !n.before.holds.equal(n.after.holds)
 }
 
 // difference is a field whose value or holders are not what they were.
@@ -40,6 +37,17 @@ type difference struct {
 	changed bool
 	// enclosing marks a list item that follows the differences inside it.
 	enclosing bool
+}
+
+// previousHolders leaves out stale holds: entries keep listing fields that the
+// server pruned. When a value comes or goes, every real hold on it changes.
+func (d *difference) previousHolders() []string {
+	if !d.before.value.Absent() && !d.after.value.Absent() {
+		return d.before.holds.managers()
+	}
+	return slices.DeleteFunc(slices.Clone(d.before.holds), func(held hold) bool {
+		return !held.viaStringData && slices.ContainsFunc(d.after.holds, held.equal)
+	}).managers()
 }
 
 // differ walks two versions of an object and all their field sets in step,
@@ -66,7 +74,7 @@ func (d *differ) visit(n *node) {
 		d.report(n)
 	case n.isGranularMap():
 		d.visitMap(n, nil)
-	case n.both(isList) && n.isSplit():
+	case n.both(rawjson.Value.IsList) && n.isSplit():
 		d.visitList(n)
 	default:
 		d.report(n)
@@ -76,13 +84,13 @@ func (d *differ) visit(n *node) {
 // comesOrGoesEmpty reports whether an empty map or list, such as emptyDir: {},
 // appears or disappears. It has no leaves to stand for it.
 func (n *node) comesOrGoesEmpty() bool {
-	return isNil(n.before.value) && isEmpty(n.after.value) || isEmpty(n.before.value) && isNil(n.after.value)
+	return n.before.value.IsNil() && n.after.value.IsEmpty() || n.before.value.IsEmpty() && n.after.value.IsNil()
 }
 
 // both reports whether each version has a value of this type or none.
-func (n *node) both(is func(string) bool) bool {
+func (n *node) both(is func(rawjson.Value) bool) bool {
 	before, after := n.before.value, n.after.value
-	return (is(before) || is(after)) && (is(before) || isNil(before)) && (is(after) || isNil(after))
+	return (is(before) || is(after)) && (is(before) || before.IsNil()) && (is(after) || after.IsNil())
 }
 
 func (n *node) isSplit() bool {
@@ -91,14 +99,14 @@ func (n *node) isSplit() bool {
 
 // isGranularMap is false for a map that is held only as a whole: that one is atomic.
 func (n *node) isGranularMap() bool {
-	return n.both(isMap) && (n.isSplit() || len(n.before.holds)+len(n.after.holds) == 0)
+	return n.both(rawjson.Value.IsMap) && (n.isSplit() || len(n.before.holds)+len(n.after.holds) == 0)
 }
 
 func (d *differ) visitMap(n *node, keyFields []string) {
 	children := d.newLevel()
 	for _, side := range sides {
-		for key, value := range members(side(n).value) {
-			side(children.at(key)).value = value.Raw
+		for key, value := range side(n).value.Members() {
+			side(children.at(key)).value = value
 		}
 	}
 	children.addHolds(n, func(step string) (string, bool) { return strings.CutPrefix(step, fieldPrefix) })
@@ -113,10 +121,24 @@ func (d *differ) visitMap(n *node, keyFields []string) {
 }
 
 func (d *differ) report(n *node) {
-	changed := !sameValue(n.before.value, n.after.value)
+	changed := !sameValue(n.before.value.Text, n.after.value.Text)
 	if changed || !n.before.holds.equal(n.after.holds) {
 		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before, after: n.after, changed: changed})
 	}
+}
+
+// sameValue reports whether a and b differ in nothing but spelling.
+func sameValue(a, b string) bool {
+	if a == b {
+		return true
+	}
+	if a == "" || b == "" {
+		return false
+	}
+	var left, right any
+	return json.Unmarshal([]byte(a), &left) == nil &&
+		json.Unmarshal([]byte(b), &right) == nil &&
+		reflect.DeepEqual(left, right)
 }
 
 // serverSet reports whether a key below parent is identity or bookkeeping, which no manager holds.

@@ -1,7 +1,5 @@
 package ownership
 
-import "strconv"
-
 // ChangeKind is what a write did to a field.
 type ChangeKind string
 
@@ -70,8 +68,9 @@ func Analyze(w Write) (Effect, error) {
 // Scale is a write to the scale subresource, which shows admission nothing but two numbers.
 type Scale struct {
 	// Keys lead to the replica count in the parent.
-	Keys     []string
-	From, To int64
+	Keys []string
+	// From and To are the counts, as JSON.
+	From, To string
 }
 
 // Effect attributes the write, given the parent as it was before.
@@ -79,8 +78,8 @@ func (s Scale) Effect(parent *Object, manager string) Effect {
 	change := Change{
 		Kind:       Modified,
 		HeldBefore: parent.Holders(s.Keys...),
-		Old:        strconv.FormatInt(s.From, 10),
-		New:        strconv.FormatInt(s.To, 10),
+		Old:        s.From,
+		New:        s.To,
 	}
 	for _, key := range s.Keys {
 		change.Path = append(change.Path, "."+key)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // These are the corners. The common cases are in the recorded stories, in the
@@ -22,8 +24,14 @@ func objectJSON(kind, content string, entries ...string) string {
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":%q,"metadata":{"name":"x","managedFields":[%s]},%s}`, kind, strings.Join(entries, ","), content)
 }
 
+func parse(t *testing.T, json string) (*Object, error) {
+	value, err := rawjson.Index(json)
+	require.NoError(t, err)
+	return Parse(value)
+}
+
 func object(t *testing.T, content string, entries ...string) *Object {
-	parsed, err := Parse(objectJSON("Thing", content, entries...))
+	parsed, err := parse(t, objectJSON("Thing", content, entries...))
 	require.NoError(t, err)
 	return parsed
 }
@@ -64,11 +72,11 @@ func TestAnalyze(t *testing.T) {
 		"a stale hold inside an item does not hide its removal": {
 			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`), entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
 			object(t, `"l":[]`, entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)), "dev",
-			[]string{"by dev", "removed .l[n=1] [old owner]"},
+			[]string{"by dev", "removed .l[n=1] [owner]"},
 		},
 		"nor does one inside an empty map": {
 			object(t, `"m":{}`, owner(`{"f:m":{"f:pruned":{}}}`)), object(t, `"x":null`, owner(`{"f:m":{"f:pruned":{}}}`)), "dev",
-			[]string{"by dev", "removed .m [owner]"},
+			[]string{"by dev", "removed .m []"},
 		},
 		"nor does one make a new item someone else's": {
 			object(t, `"l":[]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
@@ -168,7 +176,7 @@ func TestBrokenManagedFieldsAreAnError(t *testing.T) {
 		assert.ErrorIs(t, err, errBadEntries, fields)
 	}
 	for _, json := range []string{objectJSON("Thing", `"a":1`, `7`), objectJSON("Thing", `"a":1`, entry("owner Apply", `[]`)), `{"metadata":{"managedFields":"x"}}`} {
-		_, err := Parse(json)
+		_, err := parse(t, json)
 		assert.ErrorIs(t, err, errBadEntries, json)
 	}
 }

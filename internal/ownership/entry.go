@@ -3,12 +3,14 @@ package ownership
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // The API server makes entries under these names for fields whose managers it
@@ -28,45 +30,45 @@ type Entry struct {
 	// Time is in RFC 3339 and UTC, so it sorts as text. Some entries have none.
 	Time string
 
-	fieldsV1 string
+	fieldsV1 rawjson.Value
 }
 
-func parseEntries(list gjson.Result) ([]Entry, error) {
-	if !list.IsArray() && list.Type != gjson.Null {
+func parseEntries(list rawjson.Value) ([]Entry, error) {
+	if !list.IsList() && !list.IsNil() {
 		return nil, errBadEntries
 	}
 	entries := make([]Entry, 0, 4)
-	for item := range items(list.Raw) {
-		entry := parseEntry(item.Raw)
+	for item := range list.Items() {
+		entry := parseEntry(item)
 		switch {
-		case !item.IsObject(), !isNil(entry.fieldsV1) && !isMap(entry.fieldsV1):
+		case !item.IsMap(), !entry.fieldsV1.IsNil() && !entry.fieldsV1.IsMap():
 			return nil, errBadEntries
 		case len(entries) == maxEntries:
 			return nil, errTooManyEntries
-		case isMap(entry.fieldsV1):
+		case entry.fieldsV1.IsMap():
 			entries = append(entries, entry)
 		}
 	}
-	slices.SortFunc(entries, compareEntries)
+	sortEntries(entries)
 	return entries, nil
 }
 
-func parseEntry(json string) Entry {
+func parseEntry(json rawjson.Value) Entry {
 	var entry Entry
-	for key, value := range members(json) {
+	for key, value := range json.Members() {
 		switch key {
 		case "manager":
-			entry.Manager = value.Str
+			entry.Manager = value.Str()
 		case "operation":
-			entry.Operation = value.Str
+			entry.Operation = value.Str()
 		case "subresource":
-			entry.Subresource = value.Str
+			entry.Subresource = value.Str()
 		case "apiVersion":
-			entry.APIVersion = value.Str
+			entry.APIVersion = value.Str()
 		case "time":
-			entry.Time = value.Str
+			entry.Time = value.Str()
 		case "fieldsV1":
-			entry.fieldsV1 = value.Raw
+			entry.fieldsV1 = value
 		}
 	}
 	return entry
@@ -78,16 +80,21 @@ func entryOf(managed metav1.ManagedFieldsEntry) Entry {
 		Operation:   string(managed.Operation),
 		Subresource: managed.Subresource,
 		APIVersion:  managed.APIVersion,
-		fieldsV1:    managed.FieldsV1.GetRawString(),
 	}
+	// A broken set is left absent, which fieldSet reports.
+	entry.fieldsV1, _ = rawjson.Index(managed.FieldsV1.GetRawString())
 	if managed.Time != nil {
 		entry.Time = managed.Time.UTC().Format(time.RFC3339)
 	}
 	return entry
 }
 
+func sortEntries(entries []Entry) {
+	slices.SortFunc(entries, func(a, b Entry) int { return compareEntries(&a, &b) })
+}
+
 // compareEntries orders entries by what identifies them to the API server.
-func compareEntries(a, b Entry) int {
+func compareEntries(a, b *Entry) int {
 	order := cmp.Or(
 		cmp.Compare(a.Manager, b.Manager),
 		cmp.Compare(a.Operation, b.Operation),
@@ -109,7 +116,7 @@ func (e *Entry) isServerMade() bool {
 
 func (e *Entry) fieldSet() (*fieldpath.Set, error) {
 	set := fieldpath.NewSet()
-	if set.FromJSON(strings.NewReader(e.fieldsV1)) != nil {
+	if !e.fieldsV1.IsMap() || set.FromJSON(strings.NewReader(e.fieldsV1.Text)) != nil {
 		return nil, errBadEntries
 	}
 	return set, nil
@@ -117,7 +124,7 @@ func (e *Entry) fieldSet() (*fieldpath.Set, error) {
 
 // counterpart returns this object's version of another version's entry, or nil.
 func (o *Object) counterpart(entry *Entry) *Entry {
-	if i, found := slices.BinarySearchFunc(o.Entries, *entry, compareEntries); found {
+	if i, found := sort.Find(len(o.Entries), func(i int) int { return compareEntries(entry, &o.Entries[i]) }); found {
 		return &o.Entries[i]
 	}
 	return nil
@@ -132,7 +139,7 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 			continue
 		}
 		// A Secret's data can change through stringData and leave every entry as it was.
-		if now := after.counterpart(was); now == nil || now.fieldsV1 != was.fieldsV1 || before.IsSecret() {
+		if now := after.counterpart(was); now == nil || now.fieldsV1.Text != was.fieldsV1.Text || before.IsSecret() {
 			return false
 		}
 	}

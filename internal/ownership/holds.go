@@ -3,6 +3,8 @@ package ownership
 import (
 	"slices"
 	"strings"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // How FieldsV1 spells the steps of a path.
@@ -18,24 +20,23 @@ const (
 // review, and a write touches few paths.
 type hold struct {
 	entry    *Entry
-	fieldsV1 string
+	fieldsV1 rawjson.Value
 	// viaStringData marks a hold on a Secret's data that is recorded under
 	// stringData. The API server never takes such a hold away.
 	viaStringData bool
 }
 
-func (h hold) narrowedTo(fieldsV1 string) hold {
+func (h hold) narrowedTo(fieldsV1 rawjson.Value) hold {
 	h.fieldsV1 = fieldsV1
 	return h
 }
 
+func (h hold) equal(other hold) bool {
+	return h.fieldsV1.Text == other.fieldsV1.Text && compareEntries(h.entry, other.entry) == 0
+}
+
 func (h hold) includesItself() bool {
-	for step := range members(h.fieldsV1) {
-		if step == selfKey {
-			return true
-		}
-	}
-	return isEmpty(h.fieldsV1)
+	return h.fieldsV1.IsEmpty() || !h.fieldsV1.Get(selfKey).Absent()
 }
 
 // holds is everyone's hold on one path, in the order of the object's entries.
@@ -45,14 +46,14 @@ func (o *Object) holds() holds {
 	result := make(holds, 0, len(o.Entries))
 	for i := range o.Entries {
 		entry := &o.Entries[i]
-		whole := hold{entry: entry, fieldsV1: entry.fieldsV1}
-		result = append(result, whole)
+		result = append(result, hold{entry: entry, fieldsV1: entry.fieldsV1})
 		if !o.IsSecret() {
 			continue
 		}
 		// An applier is recorded under stringData, and its values land in data.
-		for _, written := range (holds{whole}).below("f:stringData") {
-			result = append(result, hold{entry, `{"f:data":` + written.fieldsV1 + `}`, true})
+		if written := entry.fieldsV1.Get("f:stringData"); written.IsMap() {
+			asData, _ := rawjson.Index(`{"f:data":` + written.Text + `}`) // It has been indexed before.
+			result = append(result, hold{entry, asData, true})
 		}
 	}
 	return result
@@ -61,10 +62,8 @@ func (o *Object) holds() holds {
 func (h holds) below(step string) holds {
 	var result holds
 	for _, parent := range h {
-		for key, child := range members(parent.fieldsV1) {
-			if key == step {
-				result = append(result, parent.narrowedTo(child.Raw))
-			}
+		if child := parent.fieldsV1.Get(step); !child.Absent() {
+			result = append(result, parent.narrowedTo(child))
 		}
 	}
 	return result
@@ -72,13 +71,11 @@ func (h holds) below(step string) holds {
 
 // granular reports whether anyone holds a part of the value instead of all of it.
 func (h holds) granular() bool {
-	return slices.ContainsFunc(h, func(held hold) bool { return strings.Contains(held.fieldsV1, `:`) })
+	return slices.ContainsFunc(h, func(held hold) bool { return strings.Contains(held.fieldsV1.Text, ":") })
 }
 
 func (h holds) equal(other holds) bool {
-	return slices.EqualFunc(h, other, func(a, b hold) bool {
-		return a.fieldsV1 == b.fieldsV1 && compareEntries(*a.entry, *b.entry) == 0
-	})
+	return slices.EqualFunc(h, other, hold.equal)
 }
 
 func (h holds) hasManager(manager string) bool {
@@ -86,7 +83,7 @@ func (h holds) hasManager(manager string) bool {
 }
 
 func (h holds) hasEntry(entry *Entry) bool {
-	return slices.ContainsFunc(h, func(held hold) bool { return compareEntries(*held.entry, *entry) == 0 })
+	return slices.ContainsFunc(h, func(held hold) bool { return compareEntries(held.entry, entry) == 0 })
 }
 
 // managers returns the holders' names, sorted and distinct.

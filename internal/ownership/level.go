@@ -62,14 +62,14 @@ func (l *level) at(key string) *node {
 func (l *level) addHolds(parent *node, keyOf func(step string) (string, bool)) {
 	for _, side := range sides {
 		for _, held := range side(parent).holds {
-			for step, fields := range members(held.fieldsV1) {
-				if !fields.IsObject() || step != selfKey && (len(step) < 2 || step[1] != ':') {
+			for step, fields := range held.fieldsV1.Members() {
+				if !fields.IsMap() || step != selfKey && (len(step) < 2 || step[1] != ':') {
 					l.differ.err = errBadEntries
 					return
 				}
 				key, named := keyOf(step)
 				if child := l.find(key); named && child != nil {
-					side(child).holds = append(side(child).holds, held.narrowedTo(fields.Raw))
+					side(child).holds = append(side(child).holds, held.narrowedTo(fields))
 				}
 			}
 		}

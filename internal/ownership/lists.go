@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // listType is how a list's items are told apart. With neither field set, the list is atomic.
@@ -38,20 +39,20 @@ func (d *differ) visitList(n *node) {
 	}
 }
 
-func (l *level) addItems(list listType, values string, side func(*node) *state) {
+func (l *level) addItems(list listType, values rawjson.Value, side func(*node) *state) {
 	duplicates := map[string][]string{}
-	for item := range items(values) {
+	for item := range values.Items() {
 		key := list.keyOf(item)
-		if at := side(l.at(key)); at.value == "" {
-			at.value = item.Raw
+		if at := side(l.at(key)); at.value.Absent() {
+			at.value = item
 		} else {
-			duplicates[key] = append(duplicates[key], item.Raw)
+			duplicates[key] = append(duplicates[key], item.Text)
 		}
 	}
 	for key, later := range duplicates {
 		child := l.at(key)
 		child.duplicated = true
-		side(child).value = "[" + side(child).value + "," + strings.Join(later, ",") + "]"
+		side(child).value = rawjson.Value{Text: "[" + side(child).value.Text + "," + strings.Join(later, ",") + "]"}
 	}
 }
 
@@ -64,7 +65,7 @@ func (d *differ) visitItem(item *node, list listType) {
 	d.path = append(d.path, stepOf(element))
 	defer func() { d.path = d.path[:len(d.path)-1] }()
 
-	comesOrGoes := item.before.value == "" || item.after.value == ""
+	comesOrGoes := item.before.value.Absent() || item.after.value.Absent()
 	if comesOrGoes || list.isSet || item.duplicated || len(d.path) >= maxDepth || !item.isGranularMap() {
 		d.report(item)
 		return
@@ -81,7 +82,7 @@ func listTypeOf(n *node) (listType, error) {
 	var list listType
 	for _, side := range sides {
 		for _, held := range side(n).holds {
-			for step := range members(held.fieldsV1) {
+			for step := range held.fieldsV1.Members() {
 				list.isSet = list.isSet || strings.HasPrefix(step, valuePrefix)
 				if key, keyed := strings.CutPrefix(step, keyPrefix); keyed && !list.addKeyFields(key) {
 					return list, errBadEntries
@@ -97,7 +98,8 @@ func listTypeOf(n *node) (listType, error) {
 const maxKeyFields = 16
 
 func (t *listType) addKeyFields(key string) (wellFormed bool) {
-	for name := range members(key) {
+	fields, err := rawjson.Index(key)
+	for name := range fields.Members() {
 		if !slices.Contains(t.keyFields, name) {
 			t.keyFields = append(t.keyFields, name)
 		}
@@ -105,25 +107,22 @@ func (t *listType) addKeyFields(key string) (wellFormed bool) {
 			return false
 		}
 	}
-	return isMap(key) && strings.HasSuffix(key, "}")
+	return err == nil && fields.IsMap()
 }
 
 // keyOf spells an item as FieldsV1 does: k:{"name":"app"} or v:"finalizer".
-func (t *listType) keyOf(item gjson.Result) string {
+func (t *listType) keyOf(item rawjson.Value) string {
 	if t.isSet {
-		return canonical(valuePrefix + item.Raw)
+		return canonical(valuePrefix + item.Text)
 	}
 	var buffer [128]byte
 	key := append(buffer[:0], keyPrefix+"{"...)
 	separator := ""
 	for _, field := range t.keyFields {
-		for name, value := range members(item.Raw) {
-			if name == field {
-				key = strconv.AppendQuote(append(key, separator...), name)
-				key = append(append(key, ':'), value.Raw...)
-				separator = ","
-				break
-			}
+		if value := item.Get(field); !value.Absent() {
+			key = strconv.AppendQuote(append(key, separator...), field)
+			key = append(append(key, ':'), value.Text...)
+			separator = ","
 		}
 	}
 	return canonical(string(append(key, '}')))

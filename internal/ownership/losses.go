@@ -10,7 +10,7 @@ import (
 // field empties it too, but then no held or new value is left.
 func wiped(w Write, differences []difference) bool {
 	return w.Before.Tracked() && !w.After.Tracked() &&
-		slices.ContainsFunc(differences, func(d difference) bool { return d.after.value != "" })
+		slices.ContainsFunc(differences, func(d difference) bool { return !d.after.value.Absent() })
 }
 
 // stripped returns the managers that lost a field whose value stayed.
@@ -68,7 +68,7 @@ func lostElsewhere(w Write, differences []difference) ([]string, error) {
 }
 
 func lostFields(was, now *Entry) (*fieldpath.Set, error) {
-	if now != nil && now.fieldsV1 == was.fieldsV1 {
+	if now != nil && now.fieldsV1.Text == was.fieldsV1.Text {
 		return fieldpath.NewSet(), nil
 	}
 	had, err := was.fieldSet()

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 // Object is one version of a Kubernetes object.
@@ -27,8 +28,8 @@ type Object struct {
 	Controlled bool
 	Entries    []Entry
 
-	// json is the whole object, or empty when only its metadata is known.
-	json string
+	// json is the whole object, or absent when only its metadata is known.
+	json rawjson.Value
 }
 
 // Errors never quote the object: it may be a Secret.
@@ -39,20 +40,17 @@ var (
 
 // Parse reads an object's metadata. The rest stays JSON, and is opened later
 // only where it differs from another version.
-func Parse(json string) (*Object, error) {
+func Parse(json rawjson.Value) (*Object, error) {
 	object := &Object{json: json}
 	err := errNotAnObject
-	for key, value := range members(json) {
+	for key, value := range json.Members() {
 		switch key {
 		case "apiVersion":
-			object.APIVersion = value.Str
+			object.APIVersion = value.Str()
 		case "kind":
-			object.Kind = value.Str
+			object.Kind = value.Str()
 		case "metadata":
 			err = object.parseMetadata(value)
-		}
-		if err == nil && object.APIVersion != "" && object.Kind != "" {
-			break
 		}
 	}
 	if err != nil {
@@ -61,32 +59,42 @@ func Parse(json string) (*Object, error) {
 	return object, nil
 }
 
-func (o *Object) parseMetadata(metadata gjson.Result) error {
-	if !metadata.IsObject() {
+func (o *Object) parseMetadata(metadata rawjson.Value) error {
+	if !metadata.IsMap() {
 		return errNotAnObject
 	}
 	var err error
-	for key, value := range members(metadata.Raw) {
+	for key, value := range metadata.Members() {
 		switch key {
 		case "namespace":
-			o.Namespace = value.Str
+			o.Namespace = value.Str()
 		case "name":
-			o.Name = value.Str
+			o.Name = value.Str()
 		case "uid":
-			o.UID = value.Str
+			o.UID = value.Str()
 		case "resourceVersion":
-			o.ResourceVersion = value.Str
+			o.ResourceVersion = value.Str()
 		case "labels":
-			o.Labels = stringMap(value.Raw)
+			o.Labels = stringMap(value)
 		case "annotations":
-			o.Annotations = stringMap(value.Raw)
+			o.Annotations = stringMap(value)
 		case "ownerReferences":
-			o.Controlled = value.Get("#(controller==true)").Exists()
+			for reference := range value.Items() {
+				o.Controlled = o.Controlled || reference.Get("controller").Text == "true"
+			}
 		case "managedFields":
 			o.Entries, err = parseEntries(value)
 		}
 	}
 	return err
+}
+
+func stringMap(object rawjson.Value) map[string]string {
+	result := map[string]string{}
+	for key, value := range object.Members() {
+		result[key] = value.Str()
+	}
+	return result
 }
 
 // FromMetadata returns an object whose values are unknown, as a metadata-only
@@ -108,7 +116,7 @@ func FromMetadata(kind schema.GroupVersionKind, meta *metav1.ObjectMeta) *Object
 			object.Entries = append(object.Entries, entryOf(entry))
 		}
 	}
-	slices.SortFunc(object.Entries, compareEntries)
+	sortEntries(object.Entries)
 	return object
 }
 

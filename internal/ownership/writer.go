@@ -34,7 +34,7 @@ func candidates(w Write, differences []difference) []string {
 	var touched, sameSecond []string
 	latest := latestTime(w.After)
 	for _, d := range differences {
-		if !d.changed || d.after.value == "" {
+		if !d.changed || d.after.value.Absent() {
 			continue
 		}
 		for _, held := range d.after.holds {
@@ -89,8 +89,8 @@ func (w writer) changes(differences []difference) []Change {
 		}
 		changes = append(changes, Change{
 			Path: d.path, Kind: kind,
-			HeldBefore: d.before.holders(), HeldAfter: d.after.holders(),
-			Old: d.before.value, New: d.after.value,
+			HeldBefore: d.previousHolders(), HeldAfter: d.after.holds.managers(),
+			Old: d.before.value.Text, New: d.after.value.Text,
 		})
 	}
 	return changes
@@ -101,9 +101,9 @@ func (w writer) made(d difference) (ChangeKind, bool) {
 	switch {
 	case !d.changed:
 		return Claimed, w.name != "" && d.after.holds.hasManager(w.name) && !d.before.holds.hasManager(w.name)
-	case d.after.value == "":
+	case d.after.value.Absent():
 		return Removed, !removedUnseen(d)
-	case d.before.value == "":
+	case d.before.value.Absent():
 		return Added, w.untracked || w.holds(d)
 	default:
 		return Modified, w.untracked || w.holds(d)
@@ -115,10 +115,9 @@ func (w writer) holds(d difference) bool {
 }
 
 // removedUnseen reports whether a field went after the field manager ran, which
-// then still lists it. A hold on only something inside it may be stale: entries
-// keep listing fields that the server pruned.
+// then still lists it. A hold on only something inside it may be stale.
 func removedUnseen(d difference) bool {
-	untouched := !isEmpty(d.before.value) && d.before.holds.equal(d.after.holds)
+	untouched := !d.before.value.IsEmpty() && d.before.holds.equal(d.after.holds)
 	return slices.ContainsFunc(d.after.holds, func(held hold) bool {
 		return !held.viaStringData && (held.includesItself() || untouched)
 	})
