@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -38,6 +39,7 @@ func newServeCommand() *cobra.Command {
 			defer stop()
 			// A closed stdout is a reason to count drops, not to die.
 			signal.Ignore(syscall.SIGPIPE)
+			relaxCollector()
 			diagnostics, flush := startDiagnostics(command.ErrOrStderr())
 			defer flush()
 			service, err := newService(&flags, command.OutOrStdout(), diagnostics)
@@ -137,6 +139,14 @@ func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger
 	if len(names) > 0 {
 		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, and its own deletes and nameless writes are reported. "+
 			"Set --owner-user, or spec.owner.users in the policy", "policies", names)
+	}
+}
+
+// relaxCollector trades a few megabytes for CPU. The live heap is so small that
+// the default would collect every hundred reviews. GOMEMLIMIT still applies.
+func relaxCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
 	}
 }
 

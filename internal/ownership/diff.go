@@ -103,13 +103,14 @@ func (n *node) isGranularMap() bool {
 }
 
 func (d *differ) visitMap(n *node, keyFields []string) {
-	children := d.newLevel()
+	children := d.open(n)
+	defer children.close()
 	for _, side := range sides {
 		for key, value := range side(n).value.Members() {
 			side(children.at(key)).value = value
 		}
 	}
-	children.addHolds(n, func(step string) (string, bool) { return strings.CutPrefix(step, fieldPrefix) })
+	children.shareOut(func(step string) (string, bool) { return strings.CutPrefix(step, fieldPrefix) })
 	for i := range children.nodes {
 		child := &children.nodes[i]
 		if d.err == nil && child.differs() && !slices.Contains(keyFields, child.key) && !serverSet(d.path, child.key) {

@@ -1,27 +1,72 @@
 package ownership
 
+import "sync"
+
 // sides selects a node's state before the write, then after it.
 var sides = [...]func(*node) *state{
 	func(n *node) *state { return &n.before },
 	func(n *node) *state { return &n.after },
 }
 
-// smallLevel is the size up to which a search is cheaper than an index.
-const smallLevel = 12
+const (
+	// smallLevel is the size up to which a search is cheaper than an index.
+	smallLevel = 12
+	// largeLevel is the size above which a level's memory is not kept for the next.
+	largeLevel = 256
+)
 
 // level is the children of one map or list, gathered from both versions.
 type level struct {
 	differ *differ
 	nodes  []node
 	index  map[string]int
+	// parts are the holds on the parent, split by the step that leads to a child.
+	parts []part
 }
 
-func (d *differ) newLevel() level {
-	return level{differ: d, nodes: make([]node, 0, 8)}
+type part struct {
+	step string
+	side func(*node) *state
+	hold
+}
+
+var levels = sync.Pool{New: func() any { return &level{index: map[string]int{}} }}
+
+// open returns an empty level that has the parts of everyone's hold on parent.
+func (d *differ) open(parent *node) *level {
+	l := levels.Get().(*level)
+	l.differ = d
+	for _, side := range sides {
+		for _, held := range side(parent).holds {
+			for step, fields := range held.fieldsV1.Members() {
+				if !fields.IsMap() || step != selfKey && (len(step) < 2 || step[1] != ':') {
+					d.err = errBadEntries
+				} else if len(l.parts) == maxHolds {
+					d.err = errTooManyNodes
+				}
+				if d.err != nil {
+					return l
+				}
+				l.parts = append(l.parts, part{step, side, held.narrowedTo(fields)})
+			}
+		}
+	}
+	return l
+}
+
+// close lets go of the review, and keeps the memory.
+func (l *level) close() {
+	if len(l.nodes)+len(l.parts) <= largeLevel {
+		clear(l.nodes)
+		clear(l.parts)
+		clear(l.index)
+		*l = level{nodes: l.nodes[:0], parts: l.parts[:0], index: l.index}
+		levels.Put(l)
+	}
 }
 
 func (l *level) find(key string) *node {
-	if l.index != nil {
+	if len(l.index) > 0 {
 		if i, found := l.index[key]; found {
 			return &l.nodes[i]
 		}
@@ -45,33 +90,25 @@ func (l *level) at(key string) *node {
 		return &node{}
 	}
 	l.nodes = append(l.nodes, node{key: key})
-	if len(l.nodes) > smallLevel {
-		if l.index == nil {
-			l.index = make(map[string]int, 4*smallLevel)
-		}
-		for i := len(l.index); i < len(l.nodes); i++ {
-			l.index[l.nodes[i].key] = i
-		}
+	for i := len(l.index); len(l.nodes) > smallLevel && i < len(l.nodes); i++ {
+		l.index[l.nodes[i].key] = i
 	}
 	return &l.nodes[len(l.nodes)-1]
 }
 
-// addHolds hands each child its part of the holds on the parent. keyOf turns a
-// FieldsV1 step into a child's key. Holds on fields that neither version has
-// are left out.
-func (l *level) addHolds(parent *node, keyOf func(step string) (string, bool)) {
-	for _, side := range sides {
-		for _, held := range side(parent).holds {
-			for step, fields := range held.fieldsV1.Members() {
-				if !fields.IsMap() || step != selfKey && (len(step) < 2 || step[1] != ':') {
-					l.differ.err = errBadEntries
-					return
-				}
-				key, named := keyOf(step)
-				if child := l.find(key); named && child != nil {
-					side(child).holds = append(side(child).holds, held.narrowedTo(fields))
-				}
+// shareOut hands each child its holds. keyOf turns a FieldsV1 step into a
+// child's key. Holds on fields that neither version has are left out.
+func (l *level) shareOut(keyOf func(step string) (string, bool)) {
+	spare := make(holds, len(l.parts))
+	for i := range l.parts {
+		part := &l.parts[i]
+		key, named := keyOf(part.step)
+		if child := l.find(key); named && child != nil {
+			at := part.side(child)
+			if at.holds == nil {
+				at.holds = spare[i : i : i+1] // Most fields have one holder, and so need no allocation.
 			}
+			at.holds = append(at.holds, part.hold)
 		}
 	}
 }

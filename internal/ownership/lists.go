@@ -2,7 +2,6 @@ package ownership
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -18,7 +17,9 @@ type listType struct {
 
 // visitList compares items by key, so a new order alone is no difference.
 func (d *differ) visitList(n *node) {
-	list, err := listTypeOf(n)
+	children := d.open(n)
+	defer children.close()
+	list, err := listTypeOf(children.parts)
 	if err != nil {
 		d.err = err
 		return
@@ -27,11 +28,10 @@ func (d *differ) visitList(n *node) {
 		d.report(n)
 		return
 	}
-	children := d.newLevel()
 	for _, side := range sides {
 		children.addItems(list, side(n).value, side)
 	}
-	children.addHolds(n, func(step string) (string, bool) { return canonical(step), true })
+	children.shareOut(func(step string) (string, bool) { return canonical(step), true })
 	for i := range children.nodes {
 		if item := &children.nodes[i]; d.err == nil && item.differs() {
 			d.visitItem(item, list)
@@ -78,17 +78,19 @@ func (d *differ) visitItem(item *node, list listType) {
 
 // listTypeOf reads a list's type off the items that anyone holds. It looks at
 // all of them, because an item may leave out an optional key field.
-func listTypeOf(n *node) (listType, error) {
+func listTypeOf(parts []part) (listType, error) {
 	var list listType
-	for _, side := range sides {
-		for _, held := range side(n).holds {
-			for step := range held.fieldsV1.Members() {
-				list.isSet = list.isSet || strings.HasPrefix(step, valuePrefix)
-				if key, keyed := strings.CutPrefix(step, keyPrefix); keyed && !list.addKeyFields(key) {
-					return list, errBadEntries
-				}
-			}
+	soleField := "" // the start of the last key, as in {"name"
+	for i := range parts {
+		list.isSet = list.isSet || strings.HasPrefix(parts[i].step, valuePrefix)
+		key, keyed := strings.CutPrefix(parts[i].step, keyPrefix)
+		if !keyed || soleField != "" && strings.HasPrefix(key, soleField) && !strings.Contains(key, ",") {
+			continue
 		}
+		if !list.addKeyFields(key) {
+			return list, errBadEntries
+		}
+		soleField = key[:strings.Index(key, `":`)+1]
 	}
 	slices.Sort(list.keyFields)
 	return list, nil
@@ -120,8 +122,9 @@ func (t *listType) keyOf(item rawjson.Value) string {
 	separator := ""
 	for _, field := range t.keyFields {
 		if value := item.Get(field); !value.Absent() {
-			key = strconv.AppendQuote(append(key, separator...), field)
-			key = append(append(key, ':'), value.Text...)
+			for _, text := range []string{separator, `"`, field, `":`, value.Text} {
+				key = append(key, text...)
+			}
 			separator = ","
 		}
 	}
@@ -130,7 +133,7 @@ func (t *listType) keyOf(item rawjson.Value) string {
 
 // canonical gives a step the library's own escapes and spacing.
 func canonical(step string) string {
-	if !strings.ContainsAny(step, "\\<>& \n") {
+	if !strings.ContainsFunc(step, func(r rune) bool { return r == '\\' || r == '<' || r == '>' || r == '&' || r <= ' ' }) {
 		return step
 	}
 	element, err := fieldpath.DeserializePathElement(step)
