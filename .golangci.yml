@@ -2,7 +2,14 @@ version: "2"
 run:
   build-tags: [alerts, browser, controllers]
 linters:
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    depguard:
+      rules:
+        templates:
+          deny:
+          - {pkg: text/template, desc: it keeps the linker from dropping unused methods}
+          - {pkg: html/template, desc: it keeps the linker from dropping unused methods}
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -22,7 +22,7 @@ demo: ## Play a short story on a real API server, and show the records
 	@go run ./hack/demo
 
 playground: ## Play the story, and leave the cluster up until Ctrl-C
-	@go build -o bin/demo ./hack/demo && bin/demo -stay
+	@go build -o bin/demo ./hack/demo && exec bin/demo -stay
 
 build: ## Build bin/fieldwatch, and link it as a kubectl plugin
 	$(BUILD) -o bin/fieldwatch ./cmd/fieldwatch
@@ -47,7 +47,7 @@ test: ## Run the unit tests, and the end-to-end tests on a real API server
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)
-	$(TEST) -race ./webhook ./internal/audit ./internal/scan -skip FieldManager
+	$(TEST) -race ./webhook ./internal/audit -skip FieldManager
 
 test-controllers: ## Test the kyma preset beside the real kube-controller-manager (needs micromamba)
 	$(TEST) -tags controllers -run ControllerManager ./e2e

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// analysisSlots bounds the memory that analyses take at once. They only
-	// compute, so more of them would hardly be faster.
-	analysisSlots = 4
+	// The slots bound the memory that analyses take at once. Large objects have
+	// their own, so that they never keep the usual ones waiting.
+	smallSlots, largeSlots = 4, 1
+	largeObjectBytes       = 128 << 10
 	// maxSlotWait is the longest that a write waits for a slot before it goes unjudged.
 	maxSlotWait = 500 * time.Millisecond
 )
@@ -25,7 +26,7 @@ type auditor struct {
 	objectSelector labels.Selector
 	log            *audit.Log
 	metrics        *metrics
-	slots          chan struct{}
+	small, large   chan struct{}
 }
 
 func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
@@ -35,7 +36,8 @@ func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
 		objectSelector: options.ObjectSelector,
 		log:            options.Log,
 		metrics:        metrics,
-		slots:          make(chan struct{}, analysisSlots),
+		small:          make(chan struct{}, smallSlots),
+		large:          make(chan struct{}, largeSlots),
 	}
 }
 
@@ -57,21 +59,25 @@ func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) 
 			return notes{}, err
 		}
 	}
-	if !a.takeSlot() {
+	slots := a.small
+	if max(len(review.object.Text), len(review.oldObject.Text)) > largeObjectBytes {
+		slots = a.large
+	}
+	if !takeSlot(slots) {
 		return notes{}, errOverloaded
 	}
-	defer func() { <-a.slots }()
+	defer func() { <-slots }()
 	return a.judge(write)
 }
 
-func (a *auditor) takeSlot() bool {
+func takeSlot(slots chan<- struct{}) bool {
 	select {
-	case a.slots <- struct{}{}:
+	case slots <- struct{}{}:
 		return true
 	default:
 	}
 	select {
-	case a.slots <- struct{}{}:
+	case slots <- struct{}{}:
 		return true
 	case <-time.After(maxSlotWait):
 		return false

@@ -18,7 +18,7 @@ const (
 	// headBytes is read of every body. Most end within it, and it holds the UID of the others.
 	headBytes = 32 << 10
 	// largeBodyBudget is shared by the longer bodies in flight.
-	largeBodyBudget = 48 << 20
+	largeBodyBudget = 40 << 20
 	maxInFlight     = 1024
 	// clientTimeout frees what a slow client holds. The API server has given up long before.
 	clientTimeout = 5 * time.Second

@@ -94,8 +94,8 @@ func TestShedWorkIsAllowedAndCounted(t *testing.T) {
 	require.True(t, f.largeBodies.TryAcquire(largeBodyBudget))
 	f.allow(padded(review, 1<<20))
 	f.allow(review) // A small one needs no budget.
-	for range analysisSlots {
-		f.auditor.slots <- struct{}{}
+	for range smallSlots {
+		f.auditor.small <- struct{}{}
 	}
 	f.allow(review)
 	assert.Equal(t, 2, f.errorCount(causeOverloaded))

@@ -81,7 +81,7 @@ func (l *lab) soak() (err error) {
 		25_000: r.swapCertificate,
 		40_000: func() error { return r.restart(1) },
 		60_000: r.stall,
-		95_000: func() error { fmt.Println("it reads on"); r.resume(); return nil },
+		95_000: func() error { r.resume(); _, err := fmt.Println("it reads on"); return err },
 	}
 	client, start := testcluster.Client(l.certificate, r.renewed), time.Now()
 	err = each(l.ctx, reviews, 8, func(n int) error {

@@ -9,7 +9,7 @@ import (
 )
 
 // maxFoldBytes bounds the records that are remembered. Past it, new ones are logged one by one.
-const maxFoldBytes = 2 << 20
+const maxFoldBytes = 1 << 20
 
 // folder holds back the repeats of a record, and emits them as one when its window ends.
 type folder struct {

@@ -133,7 +133,7 @@ func sameValue(a, b string) bool {
 	if a == b {
 		return true
 	}
-	if a == "" || b == "" {
+	if a == "" || b == "" || len(a)+len(b) > maxRespelledBytes {
 		return false
 	}
 	var left, right any

@@ -12,6 +12,9 @@ const (
 	maxNodes = 100_000
 	// maxHolds is how many holds on them there may be in one map or list, before and after.
 	maxHolds = 2 * maxNodes
+	// maxRespelledBytes is the size up to which two values are decoded, in case they
+	// differ only in spelling. The API server spells both versions alike.
+	maxRespelledBytes = 64 << 10
 	// maxEntries is far above the API server's cap of ten updaters.
 	maxEntries = 1_000
 )

@@ -53,8 +53,8 @@ func (t *Tally) newJoin(id identity, h *history) *join {
 		return cmp.Or(h.writes[a].last.compare(h.writes[b].last), compareKeys(a, b))
 	})
 	for _, key := range j.keys {
-		rivals := append(j.onPath[key.path], key)
-		j.onPath[key.path] = rivals[max(0, len(rivals)-maxRivals):]
+		rivals := j.onPath[key.path]
+		j.onPath[key.path] = append(rivals[max(0, len(rivals)+1-maxRivals):], key)
 		j.lastByManager[key.Manager] = h.writes[key].last
 		if key.whole == deleted {
 			j.lastDelete = h.writes[key].last

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -48,9 +49,10 @@ func (t *Tally) addWish(record *audit.Record) {
 	}
 }
 
-// isLiteral reports whether a rule can name exactly this text: a * would match more, and a cut text nothing.
+// isLiteral reports whether a rule can name exactly this text: a * would match
+// more, a cut text nothing, and an unprintable one could not be reviewed.
 func isLiteral(text string) bool {
-	return !strings.Contains(text, "*") && !strings.HasSuffix(text, audit.Ellipsis)
+	return !strings.Contains(text, "*") && !strings.HasSuffix(text, audit.Ellipsis) && printable.Text(text) == text
 }
 
 func (t *Tally) proposals() []Proposal {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,18 +20,19 @@ const maxLineBytes = 4 << 20
 
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLineBytes) }}
+
 // Read adds the lines of one log. Logs may come in any order.
 func (t *Tally) Read(log io.Reader) error {
-	if t.lines == nil {
-		t.lines = bufio.NewReaderSize(nil, maxLineBytes)
-	}
-	t.lines.Reset(transform.NewReader(log, unicode.BOMOverride(transform.Nop)))
+	lines := readers.Get().(*bufio.Reader)
+	defer readers.Put(lines)
+	lines.Reset(transform.NewReader(log, unicode.BOMOverride(transform.Nop)))
 	for {
-		line, err := t.lines.ReadSlice('\n')
+		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			t.skip(&t.input.TooLong)
 			for errors.Is(err, bufio.ErrBufferFull) {
-				_, err = t.lines.ReadSlice('\n')
+				_, err = lines.ReadSlice('\n')
 			}
 		} else if line = bytes.TrimSpace(line); len(line) > 0 {
 			t.readLine(line)

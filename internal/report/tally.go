@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"time"
 
@@ -18,7 +17,6 @@ const maxCount = 1 << 30
 type Tally struct {
 	// known are the policies that proposals extend, by name.
 	known map[string]*policies.FieldPolicy
-	lines *bufio.Reader
 
 	input     Input
 	histories map[identity]*history
@@ -48,10 +46,7 @@ type completeScan struct {
 
 // NewTally returns an empty tally that knows the presets, and these policies in their place or beside them.
 func NewTally(own ...*policies.FieldPolicy) (*Tally, error) {
-	t := &Tally{
-		known: map[string]*policies.FieldPolicy{}, histories: map[identity]*history{}, writers: map[Who]*series{}, wishes: map[wish]*wanted{},
-		heartbeats: map[string]audit.Totals{}, scopes: map[string]string{}, complete: map[clusterScope]completeScan{},
-	}
+	t := newTally(map[string]*policies.FieldPolicy{})
 	for _, name := range policies.Presets() {
 		preset, err := policies.Load(name)
 		if err != nil {
@@ -63,6 +58,13 @@ func NewTally(own ...*policies.FieldPolicy) (*Tally, error) {
 		t.known[policy.Name] = policy
 	}
 	return t, nil
+}
+
+func newTally(known map[string]*policies.FieldPolicy) *Tally {
+	return &Tally{
+		known: known, histories: map[identity]*history{}, writers: map[Who]*series{}, wishes: map[wish]*wanted{},
+		heartbeats: map[string]audit.Totals{}, scopes: map[string]string{}, complete: map[clusterScope]completeScan{},
+	}
 }
 
 // add reports false for an event that it does not know.

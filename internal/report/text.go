@@ -53,13 +53,13 @@ func (r *Report) writeFindings(page *printable.Page) {
 			heading(page, f.Label()+" ("+f.Place()+", policy "+f.Policy+")")
 		}
 		page.Line("  %s  [%s]", f.Subject(), f.Outlook)
-		switch {
-		case f.Count == 0:
+		switch f.Count {
+		case 0:
 			page.Line("    %s by %s, user %s", f.Deed(), f.Manager, f.User)
-		case f.Count == 1:
+		case 1:
 			page.Line("    %s by %s at %s", f.Deed(), f.Who, timeText(f.Last))
 		default:
-			page.Line("    %s by %s, %d times from %s to %s", f.Deed(), f.Who, f.Count, timeText(f.First), timeText(f.Last))
+			page.Line("    %s by %s at %s, the last of %d writes since %s", f.Deed(), f.Who, timeText(f.Last), f.Count, timeText(f.First))
 		}
 		for _, evidence := range f.Evidence {
 			page.Line("    %s", evidence)
@@ -73,7 +73,7 @@ func (r *Report) writePauses(page *printable.Page) {
 		page.Row("", "OBJECT", "IN", "EVENT", "BY", "PAUSED BY", "TIMES", "LAST")
 	}
 	for _, p := range r.Pauses {
-		page.Row("", p.Label(), p.Place(), string(p.Event), p.Who.String(), p.PausedBy, strconv.Itoa(p.Count), cellTime(p.Last))
+		page.Row("", p.Label(), p.Place(), string(p.Event), p.String(), p.PausedBy, strconv.Itoa(p.Count), cellTime(p.Last))
 	}
 	if len(r.Paused) > 0 {
 		heading(page, "Still paused")

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +34,7 @@ const maxFileBytes = 256 << 20
 var (
 	errFileTooLarge = errors.New("larger than the limit of 256 MiB; save it in parts, or scan the cluster")
 	errNoObjects    = errors.New("holds no Kubernetes objects")
+	errRunTogether  = errors.New("has several of kubectl's outputs run together; put a line of --- between them")
 	errUntracked    = errors.New("no object has managedFields; kubectl leaves them out unless it is given --show-managed-fields")
 )
 
@@ -102,10 +104,14 @@ func (s *fileScan) readFile(path string) error {
 }
 
 func (s *fileScan) read(source io.Reader) error {
-	limited := &io.LimitedReader{R: source, N: maxFileBytes + 1}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err != nil {
+		return err
+	} else if len(text) > maxFileBytes {
+		return errFileTooLarge
+	}
 	documents := 0
-	err := resource.NewLocalBuilder().Unstructured().ContinueOnError().
-		Stream(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), "").Do().
+	err = resource.NewLocalBuilder().Unstructured().ContinueOnError().Stream(bytes.NewReader(text), "").Do().
 		Visit(func(info *resource.Info, err error) error {
 			if documents++; err != nil {
 				return err
@@ -116,17 +122,18 @@ func (s *fileScan) read(source io.Reader) error {
 			return s.keep(info.Object)
 		})
 	switch {
-	case limited.N == 0:
-		return errFileTooLarge
 	case err != nil:
 		return withoutContent(err)
 	case documents == 0:
 		return errNoObjects
+	case bytes.Count(text, []byte("\nkind: ")) > documents:
+		// The decoder keeps only the last of each key, and so only the last output.
+		return errRunTogether
 	}
 	return nil
 }
 
-var errBadMetadata = errors.New("an object has no kind or name, or metadata of the wrong type")
+var errBadMetadata = errors.New("an object has no kind or name, or a malformed time or number in its metadata")
 
 func (s *fileScan) keep(decoded runtime.Object) error {
 	whole, ok := decoded.(*unstructured.Unstructured)

@@ -1,7 +1,7 @@
 "use strict";
 const words = document.getElementById("words");
 const outlook = document.getElementById("outlook");
-const rows = Array.from(document.querySelectorAll("#findings tbody tr"), (row) => ({ row, text: row.textContent.toLowerCase() }));
+const rows = Array.from(document.querySelectorAll("#findings tbody tr"), (row) => ({ row, text: Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase() }));
 
 function filter() {
   const wanted = words.value.toLowerCase().split(/\s+/);
