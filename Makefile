@@ -7,7 +7,9 @@ BUILDER ?= $(shell command -v buildah || command -v podman || echo docker)
 PLATFORMS ?= $(shell go env GOOS)/$(ARCH)
 FUZZTIME ?= 1m
 
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# With cgo, a dependency's use of Go plugins keeps the linker from dropping unused code.
+export CGO_ENABLED = 0
+BUILD = go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 # The end-to-end tests run binaries and charts that Go's test cache cannot see.
 TEST = go test -count=1 -timeout 30m
 TAGS = alerts,browser,controllers
@@ -47,7 +49,7 @@ test: ## Run the unit tests, and the end-to-end tests on a real API server
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)
-	$(TEST) -race ./webhook ./internal/audit -skip FieldManager
+	CGO_ENABLED=1 $(TEST) -race ./webhook ./internal/audit -skip FieldManager
 
 test-controllers: ## Test the kyma preset beside the real kube-controller-manager (needs micromamba)
 	$(TEST) -tags controllers -run ControllerManager ./e2e
@@ -63,7 +65,7 @@ fuzz: ## Fuzz the review handler, the policy loader, the report's reader and the
 	set -e; for package in webhook policies internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
-	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency scan report)
+	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy scan report)
 
 soak: ## Check that nothing is lost under restarts and overload
 	go run ./hack/measure soak flood

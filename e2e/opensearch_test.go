@@ -78,7 +78,10 @@ type openSearch struct {
 }
 
 func startOpenSearch(t *testing.T) openSearch {
-	prefix, dir := tool(t, "opensearch"), t.TempDir()
+	// It runs from a copy: it writes into its own folder, and its user may have no way into the checkout.
+	dir := t.TempDir()
+	prefix := filepath.Join(dir, "opensearch")
+	require.NoError(t, exec.Command("cp", "-a", tool(t, "opensearch"), prefix).Run())
 	home := filepath.Join(prefix, "libexec", "opensearch")
 	require.NoError(t, os.MkdirAll(filepath.Join(home, "plugins"), 0o755))
 	address, err := testcluster.FreeAddress()
@@ -86,10 +89,11 @@ func startOpenSearch(t *testing.T) openSearch {
 	_, port, _ := net.SplitHostPort(address)
 	command := exec.Command(filepath.Join(home, "bin", "opensearch"), "-Enetwork.host=127.0.0.1", "-Ehttp.port="+port, "-Ediscovery.type=single-node",
 		"-Ecluster.routing.allocation.disk.threshold_enabled=false", "-Epath.data="+dir+"/data", "-Epath.logs="+dir+"/logs")
+	command.Dir = dir
 	command.Env = append(os.Environ(), "OPENSEARCH_JAVA_HOME="+filepath.Join(prefix, "lib", "jvm"), "OPENSEARCH_TMPDIR="+dir)
 	if os.Geteuid() == 0 { // OpenSearch refuses to run as root.
 		const nobody = 65534
-		require.NoError(t, exec.Command("chown", "-R", strconv.Itoa(nobody), filepath.Dir(dir), home+"/logs", home+"/config").Run())
+		require.NoError(t, exec.Command("chown", "-hR", strconv.Itoa(nobody), filepath.Dir(dir)).Run())
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	var output testcluster.Output

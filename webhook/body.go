@@ -31,44 +31,66 @@ var (
 
 var heads = sync.Pool{New: func() any { return new([headBytes]byte) }}
 
-// body is a request's body, and its share of the budget.
+// body is a request's body, and its share of the budget for large ones.
 type body struct {
-	text     string
+	budget   *semaphore.Weighted
 	reserved int64
+	large    strings.Builder
 }
 
-// readBody returns errOverloaded, with the head of the body, when the budget has no room for the rest.
-func readBody(request *http.Request, budget *semaphore.Weighted) (body, error) {
+// read returns errOverloaded, with the head of the body, when the budget has no room for the rest.
+func (b *body) read(request *http.Request) (string, error) {
 	if request.ContentLength > maxBodyBytes {
-		return body{}, errTooLarge
+		return "", errTooLarge
 	}
-	head := heads.Get().(*[headBytes]byte)
-	defer heads.Put(head)
-	n, err := io.ReadFull(request.Body, head[:])
+	buffer := heads.Get().(*[headBytes]byte)
+	defer heads.Put(buffer)
+	n, err := io.ReadFull(request.Body, buffer[:])
+	head := string(buffer[:n])
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return body{text: string(head[:n])}, nil
-	} else if err != nil {
-		return body{}, fmt.Errorf("reading the body: %w", err)
-	}
-
-	size := request.ContentLength
-	if size < 0 {
-		size = maxBodyBytes
+		return head, nil
 	}
 	rest := http.MaxBytesReader(nil, request.Body, maxBodyBytes-headBytes)
-	if !budget.TryAcquire(size) {
-		// A client that is still sending would not read the answer.
-		_, _ = io.Copy(io.Discard, rest)
-		return body{text: string(head[:])}, errOverloaded
+	if err == nil {
+		err = b.reserve(max(request.ContentLength, headBytes))
 	}
-	var text strings.Builder
-	text.Grow(int(max(request.ContentLength, headBytes)))
-	text.Write(head[:])
-	if _, err := io.CopyBuffer(&text, rest, head[:]); err != nil {
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return body{reserved: size}, errTooLarge
-		}
-		return body{reserved: size}, fmt.Errorf("reading the body: %w", err)
+	if err == nil {
+		b.large.Grow(int(b.reserved))
+		b.large.WriteString(head)
+		_, err = io.CopyBuffer(b, rest, buffer[:])
 	}
-	return body{text: text.String(), reserved: size}, nil
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		return "", errTooLarge
+	case errors.Is(err, errOverloaded):
+		b.release()
+		_, _ = io.Copy(io.Discard, rest) // A client that is still sending would not read the answer.
+		return head, err
+	case err != nil:
+		return "", fmt.Errorf("reading the body: %w", err)
+	}
+	return b.large.String(), nil
+}
+
+// Write reserves as it goes, for a body whose length was not declared.
+func (b *body) Write(part []byte) (int, error) {
+	if err := b.reserve(int64(b.large.Len() + len(part))); err != nil {
+		return 0, err
+	}
+	return b.large.Write(part)
+}
+
+func (b *body) reserve(total int64) error {
+	if total > b.reserved && !b.budget.TryAcquire(total-b.reserved) {
+		return errOverloaded
+	}
+	b.reserved = max(b.reserved, total)
+	return nil
+}
+
+func (b *body) release() {
+	if b.reserved > 0 {
+		b.budget.Release(b.reserved)
+		*b = body{budget: b.budget}
+	}
 }

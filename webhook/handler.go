@@ -54,9 +54,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 	// A writer that has no deadlines is no network connection.
 	_ = http.NewResponseController(w).SetReadDeadline(start.Add(clientTimeout))
-	body, readErr := readBody(request, h.largeBodies)
-	defer h.largeBodies.Release(body.reserved)
-	review, err := decodeReview(body.text)
+	body := &body{budget: h.largeBodies}
+	defer body.release()
+	text, readErr := body.read(request)
+	review, err := decodeReview(text)
 	switch {
 	case review.uid != "":
 		h.answer(w, request, &review, cmp.Or(readErr, err))

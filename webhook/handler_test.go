@@ -89,6 +89,16 @@ func TestTheBodyLimit(t *testing.T) {
 	assert.True(t, f.largeBodies.TryAcquire(largeBodyBudget), "the budget is whole again")
 }
 
+func TestABodyOfUnknownLengthTakesOnlyWhatItNeeds(t *testing.T) {
+	f, review := newFixture(t), foreignWrite(t, "set-image")
+	require.True(t, f.largeBodies.TryAcquire(largeBodyBudget-1<<20))
+	for _, size := range []int{1 << 20, 1<<20 + 1, 1 << 20} {
+		requireAllowed(t, f.post(io.MultiReader(strings.NewReader(padded(review, size)))))
+	}
+	assert.Equal(t, 1, f.errorCount(causeOverloaded))
+	assert.Len(t, f.records(), 2)
+}
+
 func TestShedWorkIsAllowedAndCounted(t *testing.T) {
 	f, review := newFixture(t), foreignWrite(t, "set-image")
 	require.True(t, f.largeBodies.TryAcquire(largeBodyBudget))

@@ -51,15 +51,15 @@ func (f *serveFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.clientNames, "client-name", nil, "with --client-ca-file, a common `name` to admit (repeatable; default any)")
 }
 
-// cluster returns nil outside a cluster, unless --kubeconfig is given.
+// cluster returns nil outside a cluster and in a pod without a token, unless --kubeconfig is given.
 func (f *serveFlags) cluster() (*rest.Config, error) {
 	config, err := rest.InClusterConfig()
 	if f.kubeconfig != "" {
 		config, err = clientcmd.BuildConfigFromFlags("", f.kubeconfig)
-	}
-	if errors.Is(err, rest.ErrNotInCluster) {
+	} else if errors.Is(err, rest.ErrNotInCluster) || errors.Is(err, os.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	// A write waits for its look-up, so leave the throttling to the API server.

@@ -25,8 +25,9 @@ func main() {
 
 func run(stay bool) (err error) {
 	// From here on, an interrupt or a closed pipe must leave no etcd behind.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Ignore(syscall.SIGPIPE)
 
 	fmt.Println("Building fieldwatch, and starting etcd and kube-apiserver on loopback...")
 	cluster, err := testcluster.Start()

@@ -17,7 +17,7 @@ import (
 
 var measurements = map[string]func(*lab) error{
 	"cpu": (*lab).cpu, "sizes": (*lab).sizes, "memory": (*lab).memory, "latency": (*lab).latency,
-	"scan": (*lab).scan, "report": (*lab).report, "soak": (*lab).soak, "flood": (*lab).flood, "record": (*lab).record,
+	"policy": (*lab).policyChange, "scan": (*lab).scan, "report": (*lab).report, "soak": (*lab).soak, "flood": (*lab).flood, "record": (*lab).record,
 }
 
 func main() {
@@ -45,8 +45,9 @@ func measure(names []string) (err error) {
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return measurements[name] == nil }) {
 		return fmt.Errorf("give any of %v", slices.Sorted(maps.Keys(measurements)))
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // A closed pipe must leave no etcd behind.
 	l := &lab{ctx: ctx}
 	if l.cluster, err = testcluster.Start(); err != nil {
 		return err

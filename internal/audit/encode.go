@@ -37,6 +37,7 @@ func (r *Record) attributes() attributes {
 		a = append(a, slog.Int("reviews", r.Reviews), slog.Int("errors", r.Errors), slog.Int("written", r.Written), slog.Int("dropped", r.Dropped))
 	case ScanSummary:
 		a.text("scope", r.Scope)
+		list(&a, "policies", r.Policies)
 		a = append(a, slog.Int("objects", r.Objects), slog.Int("managed", r.Managed), slog.Int("clean", r.Clean),
 			slog.Int("unexpected", r.Unexpected), slog.Int("untracked", r.Untracked), slog.Int("unreadableCount", r.UnreadableCount))
 		list(&a, "unreadable", r.Unreadable)

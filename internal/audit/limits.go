@@ -41,7 +41,7 @@ func (r *Record) finish() {
 	room.fit(maxMessageBytes, &r.Message)
 	room.fit(maxNameBytes, &r.Policy, &r.Component, &r.APIVersion, &r.Kind, &r.Namespace, &r.Name, &r.UID, &r.ResourceVersion,
 		&r.Subresource, &r.PropagationPolicy, &r.RequestUID, &r.User, &r.Manager, &r.PausedBy, &r.Scope)
-	r.Groups = room.fitNames(r.Groups)
+	r.Groups, r.Policies = room.fitNames(r.Groups), room.fitNames(r.Policies)
 	r.Fields = room.fitFields(r.Fields)
 	r.Managers = room.fitManagers(r.Managers)
 	r.Unreadable = fitList(&room, slices.Clone(r.Unreadable), func(source *Unreadable) {

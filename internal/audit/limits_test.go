@@ -74,7 +74,7 @@ func TestEveryKeyIsReadBack(t *testing.T) {
 	for _, want := range []Record{
 		write, inventory,
 		{Time: object.Time, Level: levelInfo, Event: Heartbeat, Totals: Totals{"i", 1, 2, 3, 4}},
-		{Time: object.Time, Level: levelInfo, Event: ScanSummary, ScanTotals: ScanTotals{"s", 1, 2, 3, 4, 5, 6, []Unreadable{{"r", "e"}}}},
+		{Time: object.Time, Level: levelInfo, Event: ScanSummary, ScanTotals: ScanTotals{"s", []string{"p"}, 1, 2, 3, 4, 5, 6, []Unreadable{{"r", "e"}}}},
 	} {
 		var got Record
 		require.NoError(t, json.Unmarshal([]byte(want.Line()), &got, json.RejectUnknownMembers(true)))

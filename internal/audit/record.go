@@ -161,7 +161,9 @@ const WholeCluster = "cluster"
 // ScanTotals are the keys of a scan-summary.
 type ScanTotals struct {
 	// Scope is equal for two scans that looked at the same objects.
-	Scope           string       `json:"scope,omitzero"`
+	Scope string `json:"scope,omitzero"`
+	// Policies are those that it judged any object by.
+	Policies        []string     `json:"policies,omitzero"`
 	Objects         int          `json:"objects,omitzero"`
 	Managed         int          `json:"managed,omitzero"`
 	Clean           int          `json:"clean,omitzero"`

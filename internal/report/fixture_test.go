@@ -61,7 +61,7 @@ func scanned(minute int, manager, path string, overlap audit.Overlap) audit.Reco
 
 func summarized(minute int, scope string) audit.Record {
 	record := about(audit.ScanSummary, minute)
-	record.ScanID, record.Scope = record.Time.String(), scope
+	record.ScanID, record.Scope, record.Policies = record.Time.String(), scope, []string{"kyma"}
 	return record
 }
 

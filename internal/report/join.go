@@ -78,7 +78,7 @@ func (t *Tally) dropOutdatedScan(j *join) {
 		scopes = append(scopes, t.scopes[j.scan.ScanID])
 	}
 	for _, scope := range scopes {
-		latest, found := t.complete[clusterScope{j.object.Cluster, scope}]
+		latest, found := t.complete[coverage{j.object.Cluster, j.object.Policy, scope}]
 		if found && scope != "" && (j.scan == nil || j.scan.ScanID != latest.id && latest.at.After(j.scan.Time)) {
 			j.scan, j.goneAt = nil, moment{time: latest.at}
 		}

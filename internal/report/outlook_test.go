@@ -86,6 +86,10 @@ func TestOutlooks(t *testing.T) {
 		"only the latest scan counts":    {log{scanned(0, "edit", ".x", audit.NoOverlap), scanned(1, "", "", "")}, nil},
 		"a later scan lacks the object":  {log{scanned(0, "edit", ".x", audit.NoOverlap), summarized(0, "cluster -n ns"), summarized(1, "cluster -n ns")}, nil},
 		"a narrower scan proves nothing": {log{scanned(0, "edit", ".x", audit.NoOverlap), summarized(0, "cluster"), summarized(1, "cluster -n b")}, []string{"unknown (edit) held 0: stays, surviving"}},
+		"nor does one under another policy": {
+			log{scanned(0, "edit", ".x", audit.NoOverlap), with(summarized(1, "cluster"), func(r *audit.Record) { r.Policies = []string{"helm"} })},
+			[]string{"unknown (edit) held 0: stays, surviving"},
+		},
 
 		"a forced replacement":    {log{did(0, "ann/", audit.Delete), did(0, "ann/replace", audit.Create)}, []string{"ann (replace) forced replacement (Orphan) 1: unknown"}},
 		"a create, then a delete": {log{did(0, "ann/create", audit.Create), did(1, "ann/", audit.Delete)}, []string{"ann (create) created 1: unknown", "ann (unknown) deleted (Orphan) 1: unknown"}},

@@ -25,9 +25,9 @@ type Tally struct {
 	timeline  buckets
 	// heartbeats has the highest totals of each process.
 	heartbeats map[string]audit.Totals
-	// scopes has the scope of each scan, by ID; complete the latest complete scan of each scope.
+	// scopes has the scope of each scan, by ID; complete the latest complete scan of each coverage.
 	scopes   map[string]string
-	complete map[clusterScope]completeScan
+	complete map[coverage]completeScan
 }
 
 // identity is an object, less what may change.
@@ -37,7 +37,8 @@ type identity struct {
 	manifest string
 }
 
-type clusterScope struct{ cluster, scope string }
+// coverage is what a scan looked at.
+type coverage struct{ cluster, policy, scope string }
 
 type completeScan struct {
 	id string
@@ -63,7 +64,7 @@ func NewTally(own ...*policies.FieldPolicy) (*Tally, error) {
 func newTally(known map[string]*policies.FieldPolicy) *Tally {
 	return &Tally{
 		known: known, histories: map[identity]*history{}, writers: map[Who]*series{}, wishes: map[wish]*wanted{},
-		heartbeats: map[string]audit.Totals{}, scopes: map[string]string{}, complete: map[clusterScope]completeScan{},
+		heartbeats: map[string]audit.Totals{}, scopes: map[string]string{}, complete: map[coverage]completeScan{},
 	}
 }
 
@@ -115,11 +116,14 @@ func (t *Tally) noteTime(at time.Time) {
 
 func (t *Tally) addSummary(record *audit.Record) {
 	t.scopes[record.ScanID] = record.Scope
-	key := clusterScope{record.Cluster, record.Scope}
 	if record.UnreadableCount > 0 {
 		t.input.IncompleteScans++
-	} else if record.Time.After(t.complete[key].at) {
-		t.complete[key] = completeScan{record.ScanID, record.Time}
+		return
+	}
+	for _, policy := range record.Policies {
+		if key := (coverage{record.Cluster, policy, record.Scope}); record.Time.After(t.complete[key].at) {
+			t.complete[key] = completeScan{record.ScanID, record.Time}
+		}
 	}
 }
 

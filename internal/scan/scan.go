@@ -93,6 +93,9 @@ func (s *scan) add(object *ownership.Object) {
 
 	var verdict audit.Status
 	for _, bound := range s.Policies.For(nil, object) {
+		if !slices.Contains(s.totals.Policies, bound.Policy.Name) {
+			s.totals.Policies = append(s.totals.Policies, bound.Policy.Name)
+		}
 		if !bound.Policy.Spec.Manages(object) || s.failure != nil {
 			continue
 		}
