@@ -26,7 +26,7 @@ func (l *lab) policyChange() error {
 	const path = "/apis/fieldwatch.dev/v1alpha1/fieldpolicies/measured"
 	var millis []float64
 	for n := range 20 {
-		policy := fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","spec":{"managed":{"heldByOwner":true},"owner":{"managers":["m%d"]}}}`, n)
+		policy := fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"measured"},"spec":{"managed":{"heldByOwner":true},"owner":{"managers":["m%d"]}}}`, n)
 		start := time.Now()
 		err := admin.Client.RESTClient().Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "measure").Body(policy).Do(l.ctx).Error()
 		err = cmp.Or(err, testcluster.Poll(func() (bool, error) {
