@@ -62,7 +62,7 @@ test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/report
 
 fuzz: ## Fuzz the review handler, the policy loader, the report's reader and the JSON index, each for FUZZTIME
-	set -e; for package in webhook policies internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./$$package; done
+	set -e; for package in webhook policies internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy scan report)

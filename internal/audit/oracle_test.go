@@ -59,6 +59,9 @@ type world struct {
 	manager *managedfields.FieldManager
 	live    *unstructured.Unstructured
 	seen    map[string]int
+	// listed and parsed are the live object again, kept from the last step.
+	listed listings
+	parsed *ownership.Object
 }
 
 // step is what the generator knows about a write.
@@ -73,6 +76,7 @@ func (w *world) run() {
 	created, err := w.manager.Apply(empty, w.configuration(), "owner", true)
 	require.NoError(w.t, err)
 	w.live = stored(created)
+	w.listed, w.parsed = listingsOf(w.live), w.parse(w.live)
 	writers := []int{3, 40}[w.IntN(2)] // Many writers overflow into ancient-changes.
 	for done := 0; done < stepsPerObject; {
 		if w.chance(30) {
@@ -113,7 +117,7 @@ func (w *world) write(s step) *unstructured.Unstructured {
 }
 
 func (w *world) check(s step, after *unstructured.Unstructured) {
-	was, is := listingsOf(w.live), listingsOf(after)
+	was, is := w.listed, listingsOf(after)
 	did := truth{
 		writer: s.manager, applied: s.applied, changes: map[string]ownership.ChangeKind{},
 		before: was.holders(nil), after: is.holders(nil), lost: was.holders(is),
@@ -126,7 +130,7 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 		content["injected"] = w.scalar()
 		w.seen["injection"]++
 	}
-	write := &audit.Write{Operation: audit.Update, User: "someone", Before: w.parse(w.live), After: w.parse(after)}
+	write := &audit.Write{Operation: audit.Update, User: "someone", Before: w.parsed, After: w.parse(after)}
 	if s.named {
 		write.Manager = s.manager
 	}
@@ -145,7 +149,7 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 			w.seen[entry.Manager]++
 		}
 	}
-	w.live = after
+	w.live, w.listed, w.parsed = after, is, write.After
 }
 
 func verdicts(records []audit.Record) (lines []string) {

@@ -130,7 +130,7 @@ func (t *truth) compare(parent, step string, old, now any) {
 		for child := range steps {
 			t.compare(path, child, was[child], is[child])
 		}
-	case old == nil && t.applied && len(t.after[path]) == 0:
+	case old == nil && t.applied && !slices.Contains(t.after[path], t.writer):
 		// Nobody holds an applied list that is empty, so it looks like a default.
 	case old == nil:
 		t.changes[path] = ownership.Added
