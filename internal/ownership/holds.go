@@ -16,8 +16,8 @@ const (
 )
 
 // hold is the part of an entry's field set at and below one path. It stays in
-// FieldsV1 form, because parsing whole sets would cost more than the rest of a
-// review, and a write touches few paths.
+// FieldsV1 form, because a write touches few paths, and most of a whole set
+// would be parsed for nothing.
 type hold struct {
 	entry    *Entry
 	fieldsV1 rawjson.Value

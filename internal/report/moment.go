@@ -72,9 +72,10 @@ func (s *series) add(at moment, count int) (isLast bool) {
 	return isLast
 }
 
-// alternatesWith reports whether one of the other's moments may lie between two of these, and not all before or after.
-func (s *series) alternatesWith(other *series) bool {
-	return s.count > 1 && other.count > 0 && s.first.precedes(other.last) && !s.last.precedes(other.first)
+// surrounds reports whether one of the other's moments certainly lies between two of these.
+func (s *series) surrounds(other *series) bool {
+	between := func(m moment) bool { return s.first.precedes(m) && !s.last.precedes(m) }
+	return other.count > 0 && (between(other.first) || between(other.last))
 }
 
 func (s *series) span() Span {

@@ -42,10 +42,10 @@ const retryWindow = 90 * time.Second
 func (j *join) assess(f *Finding, key writeKey) {
 	w, reclaims := j.writes[key], j.reclaimsOf(key.path)
 	scannedSince := j.scan != nil && w.last.precedes(momentOf(j.scan))
-	s := j.surviving[key]
-	f.Surviving = s != nil && scannedSince && j.laterRival(key) == nil
+	s, rival := j.surviving[key], j.laterRival(key)
+	f.Surviving = s != nil && scannedSince && rival == nil
 
-	switch rival := j.laterRival(key); {
+	switch {
 	case j.assessFight(f, key, reclaims):
 	case reclaims.count > 0 && w.last.precedes(reclaims.last) && (!f.Surviving || momentOf(j.scan).precedes(reclaims.last)):
 		f.Surviving = false
@@ -72,15 +72,16 @@ func (j *join) assess(f *Finding, key writeKey) {
 func (j *join) assessFight(f *Finding, key writeKey, reclaims *series) bool {
 	w := j.writes[key]
 	switch {
-	case w.alternatesWith(reclaims):
+	case w.surrounds(reclaims):
 		f.conclude(Fight, "Written %d times from %s to %s, and taken back by the owner in between, last at %s.", w.count, w.first, w.last, reclaims.last)
-	case w.taken.last.time.Sub(w.taken.first.time) >= retryWindow && w.taken.first.version != w.taken.last.version:
+	// Under a borrowed name every write is a take, though the owner does nothing.
+	case w.taken.last.time.Sub(w.taken.first.time) >= retryWindow && w.taken.first.version != w.taken.last.version && w.latest.reason != audit.WrongUser:
 		f.conclude(Fight, "Taken from the owner at %s and again at %s.", w.taken.first, w.taken.last)
 	default:
 		for _, other := range j.onPath[key.path] {
 			rival := j.writes[other]
 			tookFromEachOther := slices.Contains(w.latest.others, other.Manager) && slices.Contains(rival.latest.others, key.Manager)
-			if tookFromEachOther && w.latest.change != claimed && (w.alternatesWith(&rival.series) || rival.alternatesWith(&w.series)) {
+			if tookFromEachOther && w.latest.change != claimed && (w.surrounds(&rival.series) || rival.surrounds(&w.series)) {
 				f.conclude(Fight, "It and %s have overwritten each other, %d and %d times.", other.Who, w.count, rival.count)
 				break
 			}

@@ -40,6 +40,9 @@ func TestOutlooks(t *testing.T) {
 		"retries are no fight": {
 			log{takes(0), with(takes(0), func(r *audit.Record) { r.Count = 30 }), tookBack(1, replicas, "edit")}, []string{"ann (edit) modified 31: reclaimed"},
 		},
+		"nor are two writes between two reclaims": {
+			log{tookBack(0, replicas, "other"), takes(1), takes(2), tookBack(3, replicas, "edit")}, []string{"ann (edit) modified 2: reclaimed"},
+		},
 		"a fight over a removal": {
 			log{version(wrote(0, "ann/", replicas, ownership.Removed, audit.Taken), "1", 0), version(wrote(9, "ann/", replicas, ownership.Removed, audit.Taken), "5", 0)},
 			[]string{"ann (unknown) removed 2: fight"},
