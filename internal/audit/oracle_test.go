@@ -108,7 +108,10 @@ func (w *world) write(s step) *unstructured.Unstructured {
 	edited := w.edited(w.live)
 	if s.wiping {
 		edited = w.live.DeepCopy()
-		require.NoError(w.t, unstructured.SetNestedField(edited.Object, w.scalar(), "spec", "scalar"))
+		// A wipe leaves only the old entries to show what is atomic, so it changes nothing that they do not show.
+		if value := w.scalar(); len(w.listed.holders(nil)[".spec"+inside]) > 0 {
+			require.NoError(w.t, unstructured.SetNestedField(edited.Object, value, "spec", "scalar"))
+		}
 		edited.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
 	}
 	after, err := w.manager.Update(w.live.DeepCopy(), edited, s.manager)
