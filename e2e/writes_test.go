@@ -50,11 +50,14 @@ func TestKubectlWrites(t *testing.T) {
 			{`patch deploy app --type=json -p [{"op":"replace","path":"/spec/template/spec/containers/0/args/1","value":"c"}]`,
 				unexpected + "kubectl-patch taken | modified " + container + ".args"},
 		}, "modified " + container + ".args"},
-		"subresources": {deployment, []write{
+		// The API server records no holder for a count of 0, nor for scale writes after it, so there is nothing to reclaim.
+		"scaled to zero": {deployment, []write{
 			{"scale deploy app --replicas=0", "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"},
-			{"scale deploy app --replicas=0", ""},
-			// A Scale leaves out a count of 0, so nobody held that one.
 			{"scale deploy app --replicas=2", "unexpected-write unknown-user dev/ none scale | modified .spec.replicas"},
+		}, ""},
+		"subresources": {deployment, []write{
+			{"scale deploy app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"},
+			{"scale deploy app --replicas=3", ""},
 			{`patch deploy app --subresource=status -p {"metadata":{"annotations":{"a":"b"}}}`, unexpected + "kubectl-patch none status | added .metadata.annotations.a"},
 		}, "modified .spec.replicas"},
 		"no effect": {configMap, []write{
