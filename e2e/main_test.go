@@ -35,7 +35,8 @@ func withCluster(run func()) (err error) {
 	}
 	defer os.RemoveAll(logs)
 	auditLog = filepath.Join(logs, "audit.log")
-	cluster, err = testcluster.Start("audit-log-path="+auditLog, "audit-policy-file="+testcluster.Root("e2e", "testdata", "audit-policy.yaml"))
+	// A write that starts from a stale cache is reviewed twice, and the tests count records.
+	cluster, err = testcluster.Start("watch-cache=false", "audit-log-path="+auditLog, "audit-policy-file="+testcluster.Root("e2e", "testdata", "audit-policy.yaml"))
 	if err != nil {
 		return err
 	}
