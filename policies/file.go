@@ -73,8 +73,7 @@ func splitDocuments(text []byte) ([]document, error) {
 		} else if errors.Is(err, io.EOF) {
 			return documents, nil
 		}
-		var parsed struct {
-			Kind  string     `json:"kind"`
+		var list struct {
 			Items []document `json:"items"`
 		}
 		var whole document
@@ -84,8 +83,8 @@ func splitDocuments(text []byte) ([]document, error) {
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("not a YAML map: %s", oneLine(err.Error()))
-		case yaml.Unmarshal(chunk, &parsed) == nil && parsed.Kind == "List":
-			documents = append(documents, parsed.Items...)
+		case whole["kind"] == "List" && yaml.Unmarshal(chunk, &list) == nil:
+			documents = append(documents, list.Items...)
 		case whole != nil:
 			documents = append(documents, whole)
 		}

@@ -33,17 +33,20 @@ func (o *Owner) Is(w Writer) bool {
 type Permit struct {
 	// Everything covers each field, and creating and deleting too.
 	Everything bool
-	// Partial is true when a rule matches that lists fields.
-	Partial bool
 	// BorrowedName is true when the policy knows the manager name only from other users.
 	BorrowedName bool
 
 	fields []string
 }
 
+// Partial reports whether a rule matches that lists fields.
+func (p Permit) Partial() bool {
+	return len(p.fields) > 0
+}
+
 // Covers reports whether the writer may change the field.
-func (p *Permit) Covers(path ownership.Path) bool {
-	return p.Everything || p.Partial && coversPath(p.fields, path)
+func (p Permit) Covers(path ownership.Path) bool {
+	return p.Everything || p.Partial() && coversPath(p.fields, path)
 }
 
 // PermitFor joins the allow rules that match a writer and a kind, given as Kind.group.
@@ -64,7 +67,6 @@ func (s *FieldPolicySpec) PermitFor(w Writer, kind string) Permit {
 		permit.Everything = permit.Everything || len(rule.Fields) == 0
 		permit.fields = append(permit.fields, rule.Fields...)
 	}
-	permit.Partial = len(permit.fields) > 0
 	permit.BorrowedName = known && !vouched
 	return permit
 }

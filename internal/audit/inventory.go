@@ -14,7 +14,7 @@ func Inspect(object *ownership.Object, policy *policies.FieldPolicy) (Record, er
 	}
 	holdings, err := ownership.Survey{
 		IsOwner:  spec.Owner.HasManager,
-		Expected: func(manager string, path ownership.Path) bool { return new(permits[manager]).Covers(path) },
+		Expected: func(manager string, path ownership.Path) bool { return permits[manager].Covers(path) },
 	}.Holdings(object)
 	if err != nil {
 		return Record{}, err

@@ -156,7 +156,7 @@ func (j *judgement) reason(permit policies.Permit) Reason {
 	switch {
 	case permit.BorrowedName:
 		return WrongUser
-	case permit.Partial:
+	case permit.Partial():
 		return FieldNotAllowed
 	case j.writer.Manager == "":
 		return UnknownUser
