@@ -9,7 +9,9 @@ FUZZTIME ?= 1m
 
 # With cgo, a dependency's use of Go plugins keeps the linker from dropping unused code.
 export CGO_ENABLED = 0
-BUILD = go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
+# -trimpath has a build cache of its own, so only what leaves this machine pays for it.
+PACK = $(BUILD) -trimpath
 # The end-to-end tests run binaries and charts that Go's test cache cannot see.
 TEST = go test -count=1 -timeout 30m
 TAGS = alerts,browser,controllers
@@ -31,14 +33,14 @@ build: ## Build bin/fieldwatch, and link it as a kubectl plugin
 	ln -sf fieldwatch bin/kubectl-fieldwatch
 
 image: ## Build the container image IMAGE for ARCH, with buildah, podman or docker
-	GOOS=linux GOARCH=$(ARCH) $(BUILD) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
+	GOOS=linux GOARCH=$(ARCH) $(PACK) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg TARGETARCH=$(ARCH) --tag $(IMAGE) .
 
 dist: ## Pack the binary, manifests and docs into dist/, for each of PLATFORMS
 	set -e; for platform in $(PLATFORMS); do \
 	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
 	  rm -rf dist/$$name; \
-	  GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/fieldwatch; \
+	  GOOS=$$os GOARCH=$$arch $(PACK) -o dist/$$name/ ./cmd/fieldwatch; \
 	  cp -R README.md docs manifests dist/$$name; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
@@ -77,7 +79,8 @@ lint: ## Run go vet and golangci-lint
 generate: ## Write the CRDs and manifests/install.yaml
 	hack/generate.sh
 
-verify: ## Check that generated files and go.mod are current
+verify: ## Check that generated files and go.mod are current, and that the released Go API is intact
 	go mod tidy -diff
+	hack/verify-api.sh
 	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R manifests "$$copy" && \
 	  hack/generate.sh "$$copy/manifests" && diff -ru manifests "$$copy/manifests"

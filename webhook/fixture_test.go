@@ -105,7 +105,7 @@ func (f *fixture) errorCount(c cause) int {
 type story struct {
 	Reviews []json.RawMessage
 	// Want is compared key by key, so it cannot be a Record.
-	Want []map[string]any
+	Want []json.RawMessage
 }
 
 func storyNames(t testing.TB) []string {

@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
+	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+
+	"github.com/fieldwatch/fieldwatch/internal/golden"
 )
 
 func TestRecordedStories(t *testing.T) {
@@ -33,9 +37,7 @@ func TestRecordedStories(t *testing.T) {
 				records := f.records()
 				require.Len(t, records, len(story.Want), f.stdout.String())
 				for i, want := range story.Want {
-					var got any
-					require.NoError(t, json.Unmarshal([]byte(records[i].Line()), &got))
-					assertContains(t, fmt.Sprint("record ", i), want, got)
+					golden.Contains(t, string(want), records[i].Line())
 				}
 				assert.Empty(t, f.stderr.String())
 			})
@@ -43,25 +45,21 @@ func TestRecordedStories(t *testing.T) {
 	}
 }
 
-// assertContains compares the keys that want has, and takes an absent key as empty.
-func assertContains(t *testing.T, path string, want, got any) {
-	switch want := want.(type) {
-	case map[string]any:
-		for key, value := range want {
-			assertContains(t, path+"."+key, value, got.(map[string]any)[key])
+// The file is what commit 6741f26 logged for the stories. Never change it.
+func TestRecordsKeepTheReleasedKeysAndValues(t *testing.T) {
+	released, err := os.ReadFile("testdata/released-records.log")
+	require.NoError(t, err)
+	f := newFixture(t)
+	f.policy.Spec.LogValues = true
+	for _, name := range storyNames(t) {
+		for _, review := range loadStory(t, name).Reviews {
+			f.allow(string(review))
 		}
-	case []any:
-		items, _ := got.([]any)
-		require.Len(t, items, len(want), path)
-		for i := range want {
-			assertContains(t, fmt.Sprintf("%s[%d]", path, i), want[i], items[i])
-		}
-	default:
-		if got == nil {
-			assert.Empty(t, want, path)
-		} else {
-			assert.Equal(t, want, got, path)
-		}
+	}
+	records, want := f.records(), slices.Collect(strings.Lines(string(released)))
+	require.Len(t, records, len(want))
+	for i := range want {
+		golden.Contains(t, want[i], records[i].Line(), "time")
 	}
 }
 

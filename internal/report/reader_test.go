@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/golden"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 )
 
@@ -34,6 +35,13 @@ func TestStoredRecordsAreReadWhole(t *testing.T) {
 	for _, share := range report.Outlooks {
 		assert.Positive(t, share.Findings, share.Outlook)
 	}
+}
+
+// The file is the report that commit 6741f26 made of that log. Never change it.
+func TestTheReportKeepsTheReleasedKeysAndValues(t *testing.T) {
+	released, err := os.ReadFile("testdata/released-report.json")
+	require.NoError(t, err)
+	golden.Contains(t, string(released), written(t, reportOf(t, sampleLog(t)).WriteJSON))
 }
 
 func TestLogsAsPeopleSaveThem(t *testing.T) {
