@@ -51,7 +51,7 @@ test: ## Run the unit tests, and the end-to-end tests on a real API server
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)
-	CGO_ENABLED=1 $(TEST) -race ./webhook ./internal/audit -skip FieldManager
+	CGO_ENABLED=1 $(TEST) -race ./webhook ./certs ./policies/cluster ./internal/recordlog
 
 test-controllers: ## Test the kyma preset beside the real kube-controller-manager (needs micromamba)
 	$(TEST) -tags controllers -run ControllerManager ./e2e
@@ -63,11 +63,11 @@ test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micro
 test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/report
 
-fuzz: ## Fuzz the review handler, the policy loader, the report's reader and the JSON index, each for FUZZTIME
-	set -e; for package in webhook policies internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
+	set -e; for package in webhook policies internal/manifest internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
-	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy scan report)
+	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report)
 
 soak: ## Check that nothing is lost under restarts and overload
 	go run ./hack/measure soak flood
@@ -76,11 +76,11 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags $(TAGS) ./...
 	linter=$$(hack/tools.sh golangci-lint) && "$$linter" run
 
-generate: ## Write the CRDs and manifests/install.yaml
+generate: ## Write the deep copies, the CRDs and manifests/install.yaml
 	hack/generate.sh
 
 verify: ## Check that generated files and go.mod are current, and that the released Go API is intact
 	go mod tidy -diff
 	hack/verify-api.sh
-	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R manifests "$$copy" && \
-	  hack/generate.sh "$$copy/manifests" && diff -ru manifests "$$copy/manifests"
+	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R manifests policies "$$copy" && \
+	  hack/generate.sh "$$copy" && diff -ru manifests "$$copy/manifests" && diff -ru policies "$$copy/policies"

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
@@ -71,7 +70,7 @@ func TestLokiRulesUseKeysOfRealRecords(t *testing.T) {
 		keys := extraction.FindAllStringSubmatch(jsonStage.FindStringSubmatch(expression)[1], -1)
 		require.NotEmpty(t, keys, alert)
 		for _, key := range keys {
-			assert.NotEmpty(t, gjson.Get(quiet+alarming, "..#."+key[1]).Array(), "%s uses %s", alert, key[1])
+			assert.Contains(t, quiet+alarming, `"`+key[1]+`":`, "%s uses %s", alert, key[1])
 		}
 	}
 }

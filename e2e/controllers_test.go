@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -40,8 +40,8 @@ func TestTheRealControllerManagerIsExpected(t *testing.T) {
 			kubectl(t, cluster.Owner, "-n %s delete service app", namespace)
 			kubectl(t, cluster.Owner, "delete namespace %s --timeout=90s", namespace)
 
-			for _, record := range log.next(t) {
-				assert.NotEqual(t, audit.UnexpectedWrite, record.Event, record.Message)
+			for _, rec := range log.next(t) {
+				assert.NotEqual(t, analysis.UnexpectedWrite, rec.Event, rec.Message)
 			}
 		})
 	}

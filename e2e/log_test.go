@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -31,11 +32,11 @@ func serve(t *testing.T, args ...string) *log {
 }
 
 // next returns the records of all writes that have been answered since the last call.
-func (l *log) next(t *testing.T) []audit.Record {
+func (l *log) next(t *testing.T) []record.Record {
 	t.Helper()
 	counted, err := l.RecordsCounted()
 	require.NoError(t, err)
-	var records []audit.Record
+	var records []record.Record
 	eventually(t, "the records are written", func() bool {
 		records, err = testcluster.Records(l.Stdout.String())
 		require.NoError(t, err)
@@ -46,23 +47,23 @@ func (l *log) next(t *testing.T) []audit.Record {
 }
 
 // expect checks the gist of the next records, and returns them.
-func (l *log) expect(t *testing.T, want ...string) []audit.Record {
+func (l *log) expect(t *testing.T, want ...string) []record.Record {
 	t.Helper()
 	records := l.next(t)
 	var got []string
-	for _, record := range records {
-		got = append(got, gist(record))
+	for _, rec := range records {
+		got = append(got, gist(rec))
 	}
 	require.Equal(t, want, got)
 	return records
 }
 
 // gist is a record in one line: the verdict, who, the overlap, flags, and each field.
-func gist(r audit.Record) string {
+func gist(r record.Record) string {
 	user := strings.NewReplacer(testcluster.OwnerUser, "klm", testcluster.DevUser, "dev").Replace(r.User)
 	words := []string{string(r.Event), string(r.Reason), user + "/" + r.Manager, string(r.Overlap), r.Subresource, r.PropagationPolicy, r.PausedBy, string(r.LiftedBy)}
-	if r.Operation != audit.Update {
-		words = append(words, r.Operation)
+	if r.Operation != analysis.Update {
+		words = append(words, string(r.Operation))
 	}
 	if r.TrackingReset {
 		words = append(words, "trackingReset")

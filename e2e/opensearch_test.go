@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,9 +20,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -58,10 +59,10 @@ func TestOpenSearchMonitors(t *testing.T) {
 		assert.Equal(t, name == "heartbeat-missing", fires, "%s an hour later", name)
 	}
 
-	mapped := gjson.Get(alertFile(t, "index-template.json"), "template.mappings.properties")
+	mapped := parseJSON(t, alertFile(t, "index-template.json")).Get("template", "mappings", "properties")
 	for line := range strings.Lines(quiet + alarming) {
-		for key := range gjson.Parse(line).Map() {
-			assert.True(t, mapped.Get(key).Exists(), "the template maps %s", key)
+		for key := range parseJSON(t, line).Members() {
+			assert.False(t, mapped.Get(key).Absent(), "the template maps %s", key)
 		}
 	}
 }
@@ -110,7 +111,7 @@ func startOpenSearch(t *testing.T) openSearch {
 	return search
 }
 
-func (o openSearch) send(method, path, body string) gjson.Result {
+func (o openSearch) send(method, path, body string) rawjson.Value {
 	request, err := http.NewRequest(method, o.url+path, strings.NewReader(body))
 	require.NoError(o.t, err)
 	request.Header.Set("Content-Type", "application/json")
@@ -120,7 +121,7 @@ func (o openSearch) send(method, path, body string) gjson.Result {
 	answer, err := io.ReadAll(response.Body)
 	require.NoError(o.t, err)
 	require.Equal(o.t, http.StatusOK, response.StatusCode, string(answer))
-	return gjson.ParseBytes(answer)
+	return parseJSON(o.t, string(answer))
 }
 
 func (o openSearch) load(index, log string) {
@@ -129,13 +130,23 @@ func (o openSearch) load(index, log string) {
 		bulk.WriteString(`{"index":{}}` + "\n" + line)
 	}
 	answer := o.send("POST", "/"+index+"/_bulk?refresh=true", bulk.String())
-	require.False(o.t, answer.Get("errors").Bool(), answer.Raw)
+	require.Equal(o.t, "false", answer.Get("errors").Text, answer.Text)
 }
 
-func (o openSearch) run(monitor, index string, now time.Time) (fires bool, messages []gjson.Result) {
-	query := strings.ReplaceAll(gjson.Get(monitor, "inputs.0.search.query").Raw, "{{period_end}}", strconv.FormatInt(now.UnixMilli(), 10))
+func (o openSearch) run(monitor, index string, now time.Time) (fires bool, messages []string) {
+	first := func(key string) rawjson.Value { return slices.Collect(parseJSON(o.t, monitor).Get(key).Items())[0] }
+	query := strings.ReplaceAll(first("inputs").Get("search", "query").Text, "{{period_end}}", strconv.FormatInt(now.UnixMilli(), 10))
 	found := o.send("POST", "/"+index+"/_search", query)
-	script := "def ctx = params; return " + gjson.Get(monitor, "triggers.0.condition.script.source").Str
-	verdict := o.send("POST", "/_scripts/painless/_execute", fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Raw))
-	return verdict.Get("result").Bool(), found.Get("hits.hits.#._source.msg").Array()
+	script := "def ctx = params; return " + first("triggers").Get("condition", "script", "source").Str()
+	verdict := o.send("POST", "/_scripts/painless/_execute", fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Text))
+	for hit := range found.Get("hits", "hits").Items() {
+		messages = append(messages, hit.Get("_source", "msg").Str())
+	}
+	return verdict.Get("result").Str() == "true", messages
+}
+
+func parseJSON(t *testing.T, text string) rawjson.Value {
+	value, err := rawjson.Index(text)
+	require.NoError(t, err)
+	return value
 }

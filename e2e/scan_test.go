@@ -16,18 +16,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
-func decode(t *testing.T, log string) []audit.Record {
+func decode(t *testing.T, log string) []record.Record {
 	records, err := testcluster.Records(log)
 	require.NoError(t, err)
 	return records
 }
 
 // inventory returns a scan's records less what differs between scans, and its summary.
-func inventory(t *testing.T, stdin string, args ...string) ([]audit.Record, audit.ScanTotals) {
+func inventory(t *testing.T, stdin string, args ...string) ([]record.Record, record.ScanTotals) {
 	result := fieldwatch(cluster.Admin, stdin, append([]string{"scan", "-o", "json"}, args...)...)
 	require.Zero(t, result.ExitCode, result.Stderr)
 	records := decode(t, result.Stdout)
@@ -35,8 +35,8 @@ func inventory(t *testing.T, stdin string, args ...string) ([]audit.Record, audi
 		records[i].Time, records[i].ScanID = time.Time{}, ""
 	}
 	last := len(records) - 1
-	require.Equal(t, audit.ScanSummary, records[last].Event)
-	return records[:last], records[last].ScanTotals
+	require.Equal(t, record.ScanSummary, records[last].Event)
+	return records[:last], *records[last].ScanTotals
 }
 
 // driftedNamespace has a managed object of each status.
@@ -88,7 +88,7 @@ func TestScan(t *testing.T) {
 	}
 
 	everything, _ := inventory(t, "")
-	assert.True(t, slices.ContainsFunc(everything, func(r audit.Record) bool { return r.Namespace == namespace }))
+	assert.True(t, slices.ContainsFunc(everything, func(r record.Record) bool { return r.Namespace == namespace }))
 
 	plugins := t.TempDir()
 	require.NoError(t, os.Symlink(cluster.Fieldwatch, filepath.Join(plugins, "kubectl-fieldwatch")))

@@ -76,7 +76,8 @@ func TestKubectlWrites(t *testing.T) {
 			{`patch cm app -p {"data":{"x":"1"}}`, unexpected + "kubectl-patch unknown | added .data.x"},
 		}, ""},
 		"entry edited away": {configMap, []write{
-			{`patch cm app --type=json -p [{"op":"replace","path":"/metadata/managedFields/0/manager","value":"innocent"}]`, unexpected + "kubectl-patch taken trackingReset"},
+			{`patch cm app --type=json -p [{"op":"replace","path":"/metadata/managedFields/0/manager","value":"innocent"}]`,
+				unexpected + "kubectl-patch taken trackingReset | reassigned .data.a | reassigned .data.b | reassigned .metadata.labels.operator.kyma-project.io/managed-by"},
 		}, ""},
 		"custom kind": {widget, []write{
 			{`patch widget app --type=merge -p {"spec":{"tags":["a","b"],"routes":[{"host":"a<b>","target":"y"},{"host":"c"}]}}`,

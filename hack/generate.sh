@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Writes the CRDs and the plain install file into a manifests folder: ours, or a copy to compare with.
+# Writes the deep copies, the CRDs and the plain install file: into the checkout, or into a copy to compare with.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-manifests=${1:-manifests}
+root=${1:-.}
+manifests=$root/manifests
 controller_gen=$(hack/tools.sh controller-gen)
 helm=$(hack/tools.sh helm)
 
-"$controller_gen" crd paths=./policies "output:crd:dir=$manifests/chart/crds"
+"$controller_gen" object crd paths=./policies "output:object:dir=$root/policies" "output:crd:dir=$manifests/chart/crds"
 {
   cat <<EOF
 # Generated from the chart's default values by \`make generate\`. It needs cert-manager.

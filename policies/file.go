@@ -18,12 +18,15 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/fieldwatch/fieldwatch/internal/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
 
 const maxFileBytes = 1 << 20
 
 // File is the content of a policy file.
+//
+// +kubebuilder:object:generate=false
 type File struct {
 	Policies []*FieldPolicy
 	Bindings []*FieldPolicyBinding
@@ -66,12 +69,16 @@ type document = map[string]any
 func splitDocuments(text []byte) ([]document, error) {
 	var documents []document
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	var aliases manifest.AliasBudget
 	for {
 		chunk, err := reader.Read()
 		if errors.Is(err, io.EOF) && len(documents) == 0 {
 			return nil, errors.New("holds no FieldPolicy")
 		} else if errors.Is(err, io.EOF) {
 			return documents, nil
+		}
+		if err := aliases.Spend(chunk); err != nil {
+			return nil, err
 		}
 		var list struct {
 			Items []document `json:"items"`

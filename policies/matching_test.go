@@ -17,28 +17,6 @@ func preset(t *testing.T, name string) *FieldPolicySpec {
 	return &loaded[0].Spec
 }
 
-func TestOnlyTheStarIsAWildcard(t *testing.T) {
-	for _, test := range []struct {
-		pattern, text string
-		want          bool
-	}{
-		{"helm", "helm", true}, {"helm", "helm-controller", false}, {"helm", "Helm", false},
-		{"a*", "a/b:c", true}, {"*c", "abc", true}, {"a*b*c", "abbc", true}, {"a*a", "a", false}, {"a*bc*c", "abc", false},
-		{"a?", "ab", false}, {"[a]", "a", false}, {"a.b", "axb", false},
-	} {
-		assert.Equal(t, test.want, matches(test.pattern, test.text), "%+v", test)
-	}
-}
-
-func TestFieldsMatchWholeSteps(t *testing.T) {
-	image := ownership.Path{".spec", ".containers", `[name="app"]`, ".image"}
-	for _, pattern := range []string{".spec", ".spec.containers", `.spec.containers[name="app"]`, ".spec.containers[*].image"} {
-		assert.True(t, coversPath([]string{pattern}, image), pattern)
-	}
-	assert.False(t, coversPath([]string{".spec.container"}, image))
-	assert.False(t, coversPath([]string{".metadata.labels.app"}, ownership.Path{".metadata", ".labels", ".app.kubernetes.io/name"}))
-}
-
 func TestPermits(t *testing.T) {
 	kyma := preset(t, "kyma")
 	const controller = "system:serviceaccount:kube-system:certificate-controller"

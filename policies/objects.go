@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
 // find returns the map keys that lead to the first marker that the object has, or nil.
@@ -53,7 +54,7 @@ func (s *FieldPolicySpec) PauseMarker(object *ownership.Object) []string {
 	if object == nil {
 		return nil
 	}
-	if marker := s.Pause.find(object); marker != nil && admits(s.Pause.Kinds, object.GroupKind()) {
+	if marker := s.Pause.find(object); marker != nil && pattern.Admits(s.Pause.Kinds, object.GroupKind()) {
 		return marker
 	}
 	return nil

@@ -11,12 +11,16 @@ import (
 )
 
 // Bound is a policy in force, and what its findings lead to.
+//
+// +kubebuilder:object:generate=false
 type Bound struct {
 	Policy      *FieldPolicy
 	Audit, Warn bool
 }
 
 // Set is all the policies in force. It never changes, so it is safe to share.
+//
+// +kubebuilder:object:generate=false
 type Set struct {
 	fallback        []Bound
 	bindings        []binding

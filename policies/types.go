@@ -3,6 +3,7 @@
 //
 // +groupName=fieldwatch.dev
 // +versionName=v1alpha1
+// +kubebuilder:object:generate=true
 package policies
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"

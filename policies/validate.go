@@ -80,7 +80,8 @@ func (c *checker) each(path *field.Path, values []string, faultsOf func(string) 
 }
 
 func (c *checker) header(meta metav1.TypeMeta, name string) {
-	if meta.APIVersion != apiVersion {
+	// A typed client leaves both keys empty. In a file, the kind is always there.
+	if meta.APIVersion != apiVersion && meta != (metav1.TypeMeta{}) {
 		c.add(field.NotSupported(field.NewPath("apiVersion"), meta.APIVersion, []string{apiVersion}))
 	}
 	if name == "" {

@@ -4,9 +4,12 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
 // Writer is who wrote to an object.
+//
+// +kubebuilder:object:generate=false
 type Writer struct {
 	// Manager is empty when unknown.
 	Manager string
@@ -18,18 +21,20 @@ type Writer struct {
 
 // HasManager reports whether the name is one of the owner's.
 func (o *Owner) HasManager(name string) bool {
-	return matchesAny(o.Managers, name)
+	return pattern.Any(o.Managers, name)
 }
 
 // Is reports whether the writer is the owner.
 func (o *Owner) Is(w Writer) bool {
 	if len(o.Users) > 0 && !w.NameOnly {
-		return matchesAny(o.Users, w.User)
+		return pattern.Any(o.Users, w.User)
 	}
 	return o.HasManager(w.Manager)
 }
 
 // Permit is what a policy allows a writer, other than the owner, on one kind.
+//
+// +kubebuilder:object:generate=false
 type Permit struct {
 	// Everything covers each field, and creating and deleting too.
 	Everything bool
@@ -46,7 +51,15 @@ func (p Permit) Partial() bool {
 
 // Covers reports whether the writer may change the field.
 func (p Permit) Covers(path ownership.Path) bool {
-	return p.Everything || p.Partial() && coversPath(p.fields, path)
+	return p.Coverage()(path)
+}
+
+// Coverage is Covers for many paths, each given as its steps. The function is for one goroutine at a time.
+func (p Permit) Coverage() func(path []string) bool {
+	if p.Everything || !p.Partial() {
+		return func([]string) bool { return p.Everything }
+	}
+	return pattern.NewPaths(p.fields).Covers
 }
 
 // PermitFor joins the allow rules that match a writer and a kind, given as Kind.group.
@@ -55,7 +68,7 @@ func (s *FieldPolicySpec) PermitFor(w Writer, kind string) Permit {
 	known, vouched := s.Owner.HasManager(w.Manager), false
 	for i := range s.Allow {
 		rule := &s.Allow[i]
-		if !admits(rule.Kinds, kind) || !admits(rule.Managers, w.Manager) {
+		if !pattern.Admits(rule.Kinds, kind) || !pattern.Admits(rule.Managers, w.Manager) {
 			continue
 		}
 		named := len(rule.Managers) > 0
@@ -75,7 +88,7 @@ func (r *Rule) admitsUser(w Writer) bool {
 	if w.NameOnly {
 		return len(r.Managers) > 0 || len(r.Users)+len(r.Groups) == 0
 	}
-	return admits(r.Users, w.User) && admits(r.Groups, w.Groups...)
+	return pattern.Admits(r.Users, w.User) && pattern.Admits(r.Groups, w.Groups...)
 }
 
 func (r *Rule) isEmpty() bool {

@@ -2,11 +2,14 @@ package webhook
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -49,28 +52,35 @@ func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) 
 			result, err = notes{}, newPanicError(recovered)
 		}
 	}()
-	write, err := review.write()
+	before, after, err := review.objects()
 	if err != nil {
 		return notes{}, err
 	}
+	request := review.request()
+	write := analysis.Write{
+		User: request.User, Groups: request.Groups, Subresource: review.subresource,
+		Manager: review.options.Get("fieldManager").Str(), Time: time.Now(),
+	}
 	if review.subresource == "scale" {
-		changed, err := a.parents.resolve(ctx, review, write)
-		if err != nil || !changed || selectParent && !a.objectSelector.Matches(labels.Set(write.Before.Labels)) {
+		before, write.Scale, err = a.parents.resolve(ctx, review, before)
+		if after = before; err != nil || write.Scale == nil || selectParent && !a.objectSelector.Matches(labels.Set(before.Labels)) {
 			return notes{}, err
 		}
 	}
+	write.Before, write.After = before, after
+
 	slots := a.small
 	if max(len(review.object.Text), len(review.oldObject.Text)) > largeObjectBytes {
 		slots = a.large
 	}
-	if !takeSlot(slots) {
+	if !takeSlot(ctx, slots) {
 		return notes{}, errOverloaded
 	}
 	defer func() { <-slots }()
-	return a.judge(write)
+	return a.judge(ctx, write, request, a.policies().For(before, after))
 }
 
-func takeSlot(slots chan<- struct{}) bool {
+func takeSlot(ctx context.Context, slots chan<- struct{}) bool {
 	select {
 	case slots <- struct{}{}:
 		return true
@@ -81,30 +91,30 @@ func takeSlot(slots chan<- struct{}) bool {
 		return true
 	case <-time.After(maxSlotWait):
 		return false
+	case <-ctx.Done():
+		return false
 	}
 }
 
-func (a *auditor) judge(write *audit.Write) (notes, error) {
+func (a *auditor) judge(ctx context.Context, write analysis.Write, request record.Request, bounds []policies.Bound) (notes, error) {
+	inForce := make([]*policies.FieldPolicy, len(bounds))
+	for i, bound := range bounds {
+		inForce[i] = bound.Policy
+	}
+	findings, err := analysis.Judge(ctx, write, inForce...)
 	var result notes
-	for _, bound := range a.policies().For(write.Before, write.After) {
-		records, err := audit.Judge(write, bound.Policy)
-		if err != nil {
-			return result, err
+	for i := range findings {
+		finding := &findings[i]
+		bound := bounds[slices.Index(inForce, finding.Policy)]
+		if bound.Audit {
+			r := record.OfWrite(finding, request)
+			a.log.Add(r)
+			a.metrics.countRecord(r)
+			result.annotate(r)
 		}
-		for i := range records {
-			a.act(bound, &records[i], &result)
+		if bound.Warn {
+			result.warn(finding)
 		}
 	}
-	return result, nil
-}
-
-func (a *auditor) act(bound policies.Bound, record *audit.Record, notes *notes) {
-	if bound.Audit {
-		a.log.Add(*record)
-		a.metrics.countRecord(record)
-		notes.annotate(record)
-	}
-	if bound.Warn {
-		notes.warn(record, &bound.Policy.Spec.Owner)
-	}
+	return result, err
 }

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,8 +10,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 )
 
 // BenchmarkReview times the handler alone, on reviews that `go run ./hack/measure record`
@@ -20,7 +23,7 @@ func BenchmarkReview(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			review, err := os.ReadFile("testdata/benchmarks/" + name + ".json")
 			require.NoError(b, err)
-			f := newFixture(b, func(o *Options) { o.Log = audit.NewLog(io.Discard, audit.LogOptions{}) })
+			f := newFixture(b, func(o *Options) { o.Log = &audit.Log{Log: recordlog.New(io.Discard, recordlog.Options{})} })
 			text, body := string(review), strings.NewReader("")
 			request := httptest.NewRequest(http.MethodPost, auditPath, io.NopCloser(body))
 			b.SetBytes(int64(len(review)))
@@ -30,6 +33,22 @@ func BenchmarkReview(b *testing.B) {
 				f.ServeHTTP(httptest.NewRecorder(), request)
 			}
 			require.Zero(b, f.auditor.log.Totals().Errors)
+		})
+	}
+}
+
+// BenchmarkCustomScale shows what remembering a CRD saves, against a server on loopback.
+func BenchmarkCustomScale(b *testing.B) {
+	for _, cached := range []bool{true, false} {
+		b.Run(fmt.Sprint("cached=", cached), func(b *testing.B) {
+			configure, _ := parentsServer(b)
+			f := newFixture(b, configure)
+			for b.Loop() {
+				if !cached {
+					f.auditor.parents.scalables = cache.NewExpiring()
+				}
+				f.allow(scaleReview("example.com/v1/widgets", "", `"replicas":3`))
+			}
 		})
 	}
 }

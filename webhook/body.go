@@ -29,6 +29,7 @@ var (
 	errOverloaded = errors.New("too many reviews at once")
 )
 
+// heads saves clearing 32 KiB for each review: see "Tricks for speed" in docs/performance.md.
 var heads = sync.Pool{New: func() any { return new([headBytes]byte) }}
 
 // body is a request's body, and its share of the budget for large ones.

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -21,10 +22,11 @@ const (
 	causeOverloaded   cause = "overloaded"
 	causeAnalysis     cause = "analysis"
 	causeParentLookup cause = "parent-lookup"
+	causeDeadline     cause = "deadline"
 	causePanic        cause = "panic"
 )
 
-var causes = []cause{causeBadRequest, causeOverloaded, causeAnalysis, causeParentLookup, causePanic}
+var causes = []cause{causeBadRequest, causeOverloaded, causeAnalysis, causeParentLookup, causeDeadline, causePanic}
 
 var errPanic = errors.New("panic")
 
@@ -34,6 +36,8 @@ func causeOf(err error) cause {
 		return causeOverloaded
 	case errors.Is(err, errParentLookup):
 		return causeParentLookup
+	case errors.Is(err, context.DeadlineExceeded):
+		return causeDeadline
 	case errors.Is(err, errPanic):
 		return causePanic
 	default:

@@ -21,6 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -49,7 +52,7 @@ func newFixtureWith(t testing.TB, policy *policies.FieldPolicy, configure ...fun
 		Certificate:    func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return nil, nil },
 		Policies:       func() *policies.Set { return set },
 		ObjectSelector: labels.Everything(),
-		Log:            audit.NewLog(&f.stdout, audit.LogOptions{}),
+		Log:            &audit.Log{Log: recordlog.New(&f.stdout, recordlog.Options{})},
 		Metrics:        prometheus.NewRegistry(),
 		Diagnostics:    funcr.New(func(_, line string) { _, _ = io.WriteString(&f.stderr, line+"\n") }, funcr.Options{}),
 	}
@@ -91,7 +94,7 @@ func requireAllowed(t testing.TB, response *httptest.ResponseRecorder) *admissio
 	return review.Response
 }
 
-func (f *fixture) records() []audit.Record {
+func (f *fixture) records() []record.Record {
 	f.stop()
 	records, err := testcluster.Records(f.stdout.String())
 	require.NoError(f.t, err)
@@ -129,4 +132,10 @@ func loadStory(t testing.TB, name string) story {
 // foreignWrite returns a story's second review, which is the one of interest.
 func foreignWrite(t testing.TB, name string) string {
 	return string(loadStory(t, name).Reviews[1])
+}
+
+func valueAt(t testing.TB, text string, keys ...string) string {
+	value, err := rawjson.Index(text)
+	require.NoError(t, err)
+	return value.Get(keys...).Str()
 }

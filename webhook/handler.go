@@ -11,6 +11,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// maxTimeout is the most that the chart allows.
+const maxTimeout = 3 * time.Second
+
 // handler speaks HTTP and AdmissionReview. controller-runtime's own handler
 // would answer a panic with a denial, which failurePolicy: Ignore does not cover.
 type handler struct {
@@ -60,7 +63,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	review, err := decodeReview(text)
 	switch {
 	case review.uid != "":
-		h.answer(w, request, &review, cmp.Or(readErr, err))
+		h.answer(w, request, start, &review, cmp.Or(readErr, err))
 		h.metrics.duration.Observe(time.Since(start).Seconds())
 	case errors.Is(readErr, errTooLarge):
 		h.refuse(w, http.StatusRequestEntityTooLarge, readErr)
@@ -74,12 +77,14 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 // answer allows the write, whatever happens.
-func (h *handler) answer(w http.ResponseWriter, request *http.Request, review *review, err error) {
+func (h *handler) answer(w http.ResponseWriter, request *http.Request, start time.Time, review *review, err error) {
 	h.auditor.log.CountReview()
 	var notes notes
 	if err == nil && !review.changesNothing() {
 		// The server cancels its requests as soon as it begins to shut down.
-		notes, err = h.auditor.audit(context.WithoutCancel(request.Context()), review, request.URL.Path == scalePath)
+		ctx, cancel := context.WithDeadline(context.WithoutCancel(request.Context()), start.Add(timeToJudge(request)))
+		defer cancel()
+		notes, err = h.auditor.audit(ctx, review, request.URL.Path == scalePath)
 	}
 	if err != nil {
 		h.failures.report(causeOf(err), err, review)
@@ -88,6 +93,15 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, review *r
 		w.Header().Set("Connection", "close")
 	}
 	writeAllowed(w, review, notes)
+}
+
+// timeToJudge leaves a quarter of the API server's timeout, which it sends along, for the answer to reach it.
+func timeToJudge(request *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(request.URL.Query().Get("timeout"))
+	if err != nil || timeout > maxTimeout {
+		timeout = maxTimeout
+	}
+	return timeout * 3 / 4
 }
 
 func (h *handler) refuse(w http.ResponseWriter, status int, err error) {

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,11 +10,16 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -112,6 +118,27 @@ func TestShedWorkIsAllowedAndCounted(t *testing.T) {
 	assert.Len(t, f.records(), 1)
 }
 
+func TestAnAnalysisGivesUpInsideTheAPIServersTimeout(t *testing.T) {
+	f, response := newFixture(t), httptest.NewRecorder()
+	f.ServeHTTP(response, httptest.NewRequest(http.MethodPost, auditPath+"?timeout=0s", strings.NewReader(foreignWrite(t, "set-image"))))
+	requireAllowed(t, response)
+	assert.Equal(t, 1, f.errorCount(causeDeadline))
+	assert.Empty(t, f.records())
+}
+
+func TestUnreadablePoliciesShowInTheHeartbeatAndAMetric(t *testing.T) {
+	var stdout testcluster.Output
+	registry := prometheus.NewRegistry()
+	f := newFixture(t, func(o *Options) {
+		o.Metrics, o.Log = registry, &audit.Log{Log: recordlog.New(&stdout, recordlog.Options{PoliciesError: func() error { return errors.New("forbidden") }})}
+	})
+	f.stop()
+	assert.Contains(t, stdout.String(), `"policiesUnreadable":true`)
+	page, err := testutil.CollectAndFormat(registry, expfmt.TypeTextPlain, "fieldwatch_policies_unreadable")
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "\nfieldwatch_policies_unreadable 1\n")
+}
+
 func TestWithoutUsersTheNameDecides(t *testing.T) {
 	f := newFixture(t)
 	f.policy.Spec.Owner.Users = nil
@@ -122,8 +149,8 @@ func TestWithoutUsersTheNameDecides(t *testing.T) {
 	}
 	records := f.records()
 	require.Len(t, records, 1, "only the owner's delete, which has no name")
-	assert.Equal(t, audit.UnknownUser, records[0].Reason)
-	assert.Equal(t, audit.Delete, records[0].Operation)
+	assert.Equal(t, analysis.UnknownUser, records[0].Reason)
+	assert.Equal(t, analysis.Delete, records[0].Operation)
 }
 
 func TestRulesWithFields(t *testing.T) {
@@ -133,13 +160,17 @@ func TestRulesWithFields(t *testing.T) {
 		f.allow(foreignWrite(t, name))
 	}
 	var got []string
-	for _, record := range f.records() {
-		got = append(got, gjson.Get(record.Line(), "[event,reason,overlap,fields.#.path]").Raw)
+	for _, rec := range f.records() {
+		line := fmt.Sprint(rec.Event, " ", rec.Reason, " ", rec.Overlap)
+		for _, field := range rec.Fields {
+			line += " " + field.Path
+		}
+		got = append(got, line)
 	}
 	assert.Equal(t, []string{
-		`["unexpected-write","field-not-allowed","none",[".metadata.annotations.kubectl.kubernetes.io/last-applied-configuration"]]`,
-		`["contested","taken",[".data.b"]]`,
-		`["unexpected-write","field-not-allowed","taken"]`,
+		"unexpected-write field-not-allowed none .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration",
+		"contested  taken .data.b",
+		"unexpected-write field-not-allowed taken",
 	}, got)
 }
 
@@ -182,8 +213,8 @@ func FuzzHandler(f *testing.F) {
 			requireAllowed(t, response)
 		}
 		require.Zero(t, fixture.errorCount(causePanic), fixture.stderr.String())
-		for _, record := range fixture.records() { // It fails on a line that is not a record.
-			require.Less(t, len(record.Line()), 16_000)
+		for _, rec := range fixture.records() { // It fails on a line that is not a record.
+			require.Less(t, len(rec.Line()), 16_000)
 		}
 	})
 }

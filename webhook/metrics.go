@@ -6,7 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // metrics has only labels with a fixed set of values.
@@ -30,6 +31,10 @@ func newMetrics(options Options) *metrics {
 		Name: "fieldwatch_certificate_expiry_timestamp_seconds",
 		Help: "When the serving certificate expires, or 0 while there is none.",
 	}, func() float64 { return expiry(options.Certificate) })
+	register.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "fieldwatch_policies_unreadable",
+		Help: "1 while the cluster's policies, bindings or namespaces cannot be read, so that what is in force may be out of date.",
+	}, func() float64 { return oneIf(options.Log.Totals().PoliciesUnreadable) })
 
 	m := &metrics{
 		records: register.NewCounterVec(prometheus.CounterOpts{
@@ -55,15 +60,22 @@ func (m *metrics) startAtZero() {
 	for _, c := range causes {
 		m.errors.WithLabelValues(string(c))
 	}
-	for _, reason := range []audit.Reason{audit.WrongUser, audit.FieldNotAllowed, audit.UnknownUser, audit.UnknownManager} {
-		for _, overlap := range audit.Overlaps {
-			m.records.WithLabelValues(string(audit.UnexpectedWrite), string(reason), string(overlap))
+	for _, reason := range []analysis.Reason{analysis.WrongUser, analysis.FieldNotAllowed, analysis.UnknownUser, analysis.UnknownManager} {
+		for _, overlap := range []analysis.Overlap{analysis.Taken, analysis.Shared, analysis.UnknownOverlap, analysis.NoOverlap} {
+			m.records.WithLabelValues(string(analysis.UnexpectedWrite), string(reason), string(overlap))
 		}
 	}
 }
 
-func (m *metrics) countRecord(record *audit.Record) {
-	m.records.WithLabelValues(string(record.Event), string(record.Reason), string(record.Overlap)).Inc()
+func (m *metrics) countRecord(r *record.Record) {
+	m.records.WithLabelValues(string(r.Event), string(r.Reason), string(r.Overlap)).Inc()
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 func expiry(source func(*tls.ClientHelloInfo) (*tls.Certificate, error)) float64 {

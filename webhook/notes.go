@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/policies"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 const (
@@ -20,26 +20,26 @@ const (
 // notes is what an answer carries besides "allowed".
 type notes struct {
 	warnings []string
-	findings []finding
+	findings []gist
 }
 
-// finding is the gist of a record, for the audit event, which has the user and the object already.
-type finding struct {
-	Event      audit.Event   `json:"event"`
-	Reason     audit.Reason  `json:"reason,omitzero"`
-	Policy     string        `json:"policy"`
-	Manager    string        `json:"manager,omitzero"`
-	Overlap    audit.Overlap `json:"overlap,omitzero"`
-	FieldCount int           `json:"fieldCount,omitzero"`
-	Fields     []string      `json:"fields,omitzero"`
+// gist is the short form of a record, for the audit event, which has the user and the object already.
+type gist struct {
+	Event      analysis.Event   `json:"event"`
+	Reason     analysis.Reason  `json:"reason,omitzero"`
+	Policy     string           `json:"policy"`
+	Manager    string           `json:"manager,omitzero"`
+	Overlap    analysis.Overlap `json:"overlap,omitzero"`
+	FieldCount int              `json:"fieldCount,omitzero"`
+	Fields     []string         `json:"fields,omitzero"`
 }
 
-func (n *notes) annotate(record *audit.Record) {
-	gist := finding{record.Event, record.Reason, record.Policy, record.Manager, record.Overlap, record.FieldCount, nil}
-	for _, field := range record.Fields[:min(len(record.Fields), maxAnnotatedPaths)] {
-		gist.Fields = append(gist.Fields, field.Path)
+func (n *notes) annotate(r *record.Record) {
+	g := gist{r.Event, r.Reason, r.Policy, r.Manager, r.Overlap, r.FieldCount, nil}
+	for _, field := range r.Fields[:min(len(r.Fields), maxAnnotatedPaths)] {
+		g.Fields = append(g.Fields, field.Path)
 	}
-	n.findings = append(n.findings, gist)
+	n.findings = append(n.findings, g)
 }
 
 func (n *notes) annotations() map[string]string {
@@ -50,25 +50,26 @@ func (n *notes) annotations() map[string]string {
 	return map[string]string{"findings": string(encoded)}
 }
 
-func (n *notes) warn(record *audit.Record, owner *policies.Owner) {
-	if record.Event != audit.UnexpectedWrite {
+func (n *notes) warn(finding *analysis.Finding) {
+	if finding.Event != analysis.UnexpectedWrite {
 		return
 	}
-	subject, verb, name := "this "+record.Kind, " is managed by ", owner.Managers[0]
-	if len(record.Fields) > 0 {
-		field := record.Fields[max(0, slices.IndexFunc(record.Fields, func(f audit.Field) bool { return f.Overlap == record.Overlap }))]
-		subject = field.Path
-		if held := slices.IndexFunc(field.Others, owner.HasManager); held >= 0 {
-			name = field.Others[held]
+	owner := &finding.Policy.Spec.Owner
+	subject, verb, name := "this "+finding.Object.Kind, " is managed by ", owner.Managers[0]
+	if fields := finding.Fields; len(fields) > 0 {
+		field := &fields[max(0, slices.IndexFunc(fields, func(f analysis.Field) bool { return f.Overlap == finding.Overlap }))]
+		subject = field.Path.String()
+		if held := slices.IndexFunc(field.Holders, owner.HasManager); held >= 0 {
+			name = field.Holders[held]
 		} else {
 			verb = " is in an object of "
 		}
-		if record.FieldCount > 1 {
-			verb = " (+" + strconv.Itoa(record.FieldCount-1) + ")" + verb
+		if len(fields) > 1 {
+			verb = " (+" + strconv.Itoa(len(fields)-1) + ")" + verb
 		}
 	}
 	const prefix = "fieldwatch: "
-	suffix := verb + keepEnd(printable.Text(name), 40) + " (" + keepEnd(record.Policy, 20) + ")"
+	suffix := verb + keepEnd(printable.Text(name), 40) + " (" + keepEnd(finding.Policy.Name, 20) + ")"
 	n.warnings = append(n.warnings, prefix+keepEnd(printable.Text(subject), maxWarningBytes-len(prefix)-len(suffix))+suffix)
 }
 
@@ -77,9 +78,9 @@ func keepEnd(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	start := len(text) - limit + len(audit.Ellipsis)
+	start := len(text) - limit + len(record.Ellipsis)
 	for start < len(text) && !utf8.RuneStart(text[start]) {
 		start++
 	}
-	return audit.Ellipsis + text[start:]
+	return record.Ellipsis + text[start:]
 }

@@ -1,14 +1,14 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
@@ -16,8 +16,9 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
 const (
@@ -61,15 +62,14 @@ func newParents(config *rest.Config) (*parents, error) {
 	return &parents{objects, definitions, cache.NewExpiring()}, err
 }
 
-// resolve turns a write to a Scale into one to its parent. It reports false if the count stays.
-func (p *parents) resolve(ctx context.Context, review *review, write *audit.Write) (bool, error) {
-	// A Scale leaves out a count of 0.
-	from, to := cmp.Or(review.oldObject.Get("spec", "replicas").Text, "0"), cmp.Or(review.object.Get("spec", "replicas").Text, "0")
-	if from == to || write.Operation != audit.Update {
-		return false, nil
+// resolve turns a write to a Scale into one to its parent. It returns nil if the count stays.
+func (p *parents) resolve(ctx context.Context, review *review, scale *ownership.Object) (*ownership.Object, *analysis.Scale, error) {
+	from, to := replicasOf(review.oldObject), replicasOf(review.object)
+	if from == to || review.operation != analysis.Update {
+		return nil, nil, nil
 	}
 	if p.objects == nil {
-		return false, fmt.Errorf("%w: no cluster to ask; give --kubeconfig", errParentLookup)
+		return nil, nil, fmt.Errorf("%w: no cluster to ask; give --kubeconfig", errParentLookup)
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -80,15 +80,32 @@ func (p *parents) resolve(ctx context.Context, review *review, write *audit.Writ
 	}
 	scalable, err := p.describe(ctx, resource)
 	if err != nil {
-		return false, fmt.Errorf("%w: %w", errParentLookup, err)
+		return nil, nil, fmt.Errorf("%w: %w", errParentLookup, err)
 	}
-	found, err := p.objects.Resource(resource).Namespace(write.Before.Namespace).Get(ctx, write.Before.Name, metav1.GetOptions{})
+	found, err := p.objects.Resource(resource).Namespace(scale.Namespace).Get(ctx, scale.Name, metav1.GetOptions{})
 	if err != nil {
-		return false, fmt.Errorf("%w: %w", errParentLookup, err)
+		return nil, nil, fmt.Errorf("%w: %w", errParentLookup, err)
 	}
 	parent := ownership.FromMetadata(resource.GroupVersion().WithKind(scalable.kind), &found.ObjectMeta)
-	write.Before, write.After, write.Scale = parent, parent, &ownership.Scale{Keys: scalable.replicas, From: from, To: to}
-	return true, nil
+	return parent, &analysis.Scale{Keys: scalable.replicas, From: from, To: to}, nil
+}
+
+func replicasOf(scale rawjson.Value) int64 {
+	count, _ := strconv.ParseInt(scale.Get("spec", "replicas").Text, 10, 64) // A Scale leaves out a count of 0.
+	return count
+}
+
+// definition is the part of a CustomResourceDefinition that says how its kind scales.
+type definition struct {
+	Spec struct {
+		Names    struct{ Kind string }
+		Versions []struct {
+			Name         string
+			Subresources struct {
+				Scale struct{ SpecReplicasPath string }
+			}
+		}
+	}
 }
 
 // describe reads a custom kind's definition, because its replica count may have any name.
@@ -100,16 +117,19 @@ func (p *parents) describe(ctx context.Context, resource schema.GroupVersionReso
 	if known, found := p.scalables.Get(key); found {
 		return known.(scalable), nil
 	}
-	definition, err := p.definitions.Get().AbsPath("/apis/apiextensions.k8s.io/v1").
+	encoded, err := p.definitions.Get().AbsPath("/apis/apiextensions.k8s.io/v1").
 		Resource("customresourcedefinitions").Name(resource.GroupResource().String()).
 		SetHeader("Accept", "application/json").DoRaw(ctx)
 	if err != nil {
 		return scalable{}, err
 	}
-	for _, version := range gjson.GetBytes(definition, "spec.versions").Array() {
-		path := version.Get("subresources.scale.specReplicasPath").Str
-		if version.Get("name").Str == resource.Version && path != "" {
-			found := scalable{gjson.GetBytes(definition, "spec.names.kind").Str, strings.Split(strings.Clone(path), ".")[1:]}
+	var crd definition
+	if err := json.Unmarshal(encoded, &crd); err != nil {
+		return scalable{}, err
+	}
+	for _, version := range crd.Spec.Versions {
+		if path := version.Subresources.Scale.SpecReplicasPath; version.Name == resource.Version && path != "" {
+			found := scalable{crd.Spec.Names.Kind, strings.Split(path, ".")[1:]}
 			p.scalables.Set(key, found, definitionTTL)
 			return found, nil
 		}

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // maxGroups is far above any real user's, and keeps a forged review from taking memory.
@@ -19,7 +18,7 @@ const maxGroups = 10_000
 type review struct {
 	apiVersion  string
 	uid         string
-	operation   string
+	operation   analysis.Operation
 	subresource string
 	dryRun      bool
 
@@ -32,7 +31,7 @@ var errNoUID = errors.New("the body is not an AdmissionReview with a request.uid
 func decodeReview(body string) (review, error) {
 	whole, err := rawjson.Index(body)
 	if err != nil {
-		return review{uid: gjson.Get(body, "request.uid").Str}, err
+		return review{uid: rawjson.Find(body, "request", "uid").Str()}, err
 	}
 	r := review{apiVersion: whole.Get("apiVersion").Str()}
 	for key, value := range whole.Get("request").Members() {
@@ -46,7 +45,7 @@ func (r *review) set(key string, value rawjson.Value) {
 	case "uid":
 		r.uid = value.Str()
 	case "operation":
-		r.operation = value.Str()
+		r.operation = analysis.Operation(value.Str())
 	case "subResource":
 		r.subresource = value.Str()
 	case "dryRun":
@@ -66,38 +65,40 @@ func (r *review) set(key string, value rawjson.Value) {
 
 // changesNothing is true for the owner's routine re-apply, which is nearly all the traffic.
 func (r *review) changesNothing() bool {
-	return r.dryRun || r.operation == "CONNECT" || r.operation == audit.Update && r.object.IsMap() && r.object.Text == r.oldObject.Text
+	return r.dryRun || r.operation == "CONNECT" || r.operation == analysis.Update && r.object.IsMap() && r.object.Text == r.oldObject.Text
 }
 
-func (r *review) write() (*audit.Write, error) {
-	write := &audit.Write{
+func (r *review) request() record.Request {
+	request := record.Request{
 		RequestUID:        r.uid,
-		Operation:         r.operation,
 		Subresource:       r.subresource,
 		User:              r.userInfo.Get("username").Str(),
-		Manager:           r.options.Get("fieldManager").Str(),
 		PropagationPolicy: r.options.Get("propagationPolicy").Str(),
 	}
 	for group := range r.userInfo.Get("groups").Items() {
-		if len(write.Groups) < maxGroups {
-			write.Groups = append(write.Groups, group.Str())
+		if len(request.Groups) < maxGroups {
+			request.Groups = append(request.Groups, group.Str())
 		}
 	}
-	if r.operation != audit.Create && r.operation != audit.Update && r.operation != audit.Delete {
-		return nil, errors.New("request.operation is missing or unknown")
+	return request
+}
+
+// objects returns nil for the version that a create or a delete does not have.
+func (r *review) objects() (before, after *ownership.Object, err error) {
+	if r.operation != analysis.Create && r.operation != analysis.Update && r.operation != analysis.Delete {
+		return nil, nil, errors.New("request.operation is missing or unknown")
 	}
-	var err error
-	if r.operation != audit.Create {
-		if write.Before, err = parseObject(r.oldObject); err != nil {
-			return nil, fmt.Errorf("request.oldObject: %w", err)
+	if r.operation != analysis.Create {
+		if before, err = parseObject(r.oldObject); err != nil {
+			return nil, nil, fmt.Errorf("request.oldObject: %w", err)
 		}
 	}
-	if r.operation != audit.Delete {
-		if write.After, err = parseObject(r.object); err != nil {
-			return nil, fmt.Errorf("request.object: %w", err)
+	if r.operation != analysis.Delete {
+		if after, err = parseObject(r.object); err != nil {
+			return nil, nil, fmt.Errorf("request.object: %w", err)
 		}
 	}
-	return write, nil
+	return before, after, nil
 }
 
 // parseObject takes the names from the object, as the request's are empty for a

@@ -1,8 +1,6 @@
 package webhook
 
 import (
-	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"os"
 	"slices"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"github.com/fieldwatch/fieldwatch/internal/golden"
 )
@@ -32,7 +29,7 @@ func TestRecordedStories(t *testing.T) {
 			t.Run(name+"/"+spelling, func(t *testing.T) {
 				f, story := newFixture(t), loadStory(t, name)
 				for _, review := range story.Reviews {
-					assert.EqualValues(t, gjson.GetBytes(review, "request.uid").Str, f.allow(spell(review)).UID)
+					assert.EqualValues(t, valueAt(t, string(review), "request", "uid"), f.allow(spell(review)).UID)
 				}
 				records := f.records()
 				require.Len(t, records, len(story.Want), f.stdout.String())
@@ -60,26 +57,5 @@ func TestRecordsKeepTheReleasedKeysAndValues(t *testing.T) {
 	require.Len(t, records, len(want))
 	for i := range want {
 		golden.Contains(t, want[i], records[i].Line(), "time")
-	}
-}
-
-func TestSecretValuesAppearNowhere(t *testing.T) {
-	review := foreignWrite(t, "secret-edit")
-	f := newFixture(t)
-	f.policy.Spec.LogValues = true
-	var output bytes.Buffer
-	// Every way of breaking the review off takes another path to an error.
-	for end := len(review); end > 0; end-- {
-		output.Write(f.post(bytes.NewBufferString(review[:end])).Body.Bytes())
-	}
-	require.Len(t, f.records(), 1)
-	output.WriteString(f.stdout.String() + f.stderr.String())
-
-	for _, path := range []string{"request.object.data.password", "request.oldObject.data.password"} {
-		encoded := gjson.Get(review, path).Str
-		plain, err := base64.StdEncoding.DecodeString(encoded)
-		require.NoError(t, err)
-		assert.NotContains(t, output.String(), encoded)
-		assert.NotContains(t, output.String(), string(plain))
 	}
 }

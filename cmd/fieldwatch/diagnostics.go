@@ -12,13 +12,13 @@ import (
 	"k8s.io/klog/v2/textlogger"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 )
 
 // startDiagnostics routes all libraries' logs through one buffer: whatever
 // blocks stdout blocks stderr too, and neither may delay an answer.
 func startDiagnostics(stderr io.Writer) (diagnostics logr.Logger, flush func()) {
-	buffer := audit.NewBuffer(stderr, 1<<20)
+	buffer := recordlog.NewBuffer(stderr, 1<<20)
 	diagnostics = textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(buffer)))
 	klog.SetLogger(diagnostics)
 	ctrllog.SetLogger(diagnostics)

@@ -60,6 +60,13 @@ func newRootCommand(program string) *cobra.Command {
 	return root
 }
 
+// setGCPercent leaves the user's own setting alone.
+func setGCPercent(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+}
+
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

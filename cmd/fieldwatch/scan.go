@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -86,12 +85,9 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 		return err
 	}
 	out := bufio.NewWriter(command.OutOrStdout())
-	var table scan.Table
-	options.Emit = table.Add
-	finish := func(summary *audit.Record) error { return table.Print(out, summary) }
+	options.Output = &scan.Table{Out: out}
 	if f.output == "json" {
-		options.Emit = func(record *audit.Record) error { _, err := out.WriteString(record.Line()); return err }
-		finish = options.Emit
+		options.Output = scan.Records{Out: out}
 	}
 	progress := progressLine{}
 	if isTerminal(command.ErrOrStderr()) && (f.output == "table" || !isTerminal(command.OutOrStdout())) {
@@ -104,14 +100,15 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(finish(summary), out.Flush()); err != nil {
+	if err := cmp.Or(options.Output.Finish(summary), out.Flush()); err != nil {
 		return err
 	}
 	return f.verdict(summary)
 }
 
-func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*audit.Record, error) {
+func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Run, error) {
 	if len(f.files) > 0 {
+		setGCPercent(50) // All the objects are kept, and the default would let the heap grow to twice that.
 		return scan.Files(f.files, command.InOrStdin(), options)
 	}
 	// The flags' own ToRESTConfig would fall back on localhost:8080.
@@ -126,14 +123,14 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*audit.R
 	return scan.Cluster(command.Context(), config, options)
 }
 
-func (f *scanFlags) verdict(summary *audit.Record) error {
+func (f *scanFlags) verdict(summary *scan.Run) error {
 	switch {
-	case summary.UnreadableCount > 0:
+	case len(summary.Unreadable) > 0:
 		var names []string
 		for _, source := range summary.Unreadable[:min(len(summary.Unreadable), 3)] {
 			names = append(names, source.Resource+" ("+source.Error+")")
 		}
-		if more := summary.UnreadableCount - len(names); more > 0 {
+		if more := len(summary.Unreadable) - len(names); more > 0 {
 			names = append(names, fmt.Sprintf("and %d more", more))
 		}
 		return errors.New("the scan is incomplete: could not read " + printable.Text(strings.Join(names, ", ")))

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/certs"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
 	"github.com/fieldwatch/fieldwatch/webhook"
@@ -39,7 +39,8 @@ func newServeCommand() *cobra.Command {
 			defer stop()
 			// A closed stdout is a reason to count drops, not to die.
 			signal.Ignore(syscall.SIGPIPE)
-			relaxCollector()
+			// The live heap is so small that the default would collect every hundred reviews. GOMEMLIMIT still applies.
+			setGCPercent(200)
 			diagnostics, flush := startDiagnostics(command.ErrOrStderr())
 			defer flush()
 			service, err := newService(&flags, command.OutOrStdout(), diagnostics)
@@ -56,7 +57,7 @@ func newServeCommand() *cobra.Command {
 // service is the parts of `fieldwatch serve`.
 type service struct {
 	flags        *serveFlags
-	log          *audit.Log
+	log          *recordlog.Log
 	certificates certs.Source
 	// watcher is nil without a cluster.
 	watcher *cluster.Watcher
@@ -81,23 +82,21 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		return nil, err
 	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	s.log = audit.NewLog(stdout, audit.LogOptions{
-		Cluster: flags.clusterName, Instance: instanceName(), RepeatWindow: flags.repeatWindow, Diagnostics: diagnostics,
-	})
-
+	logging := recordlog.Options{Cluster: flags.clusterName, Instance: instanceName(), RepeatWindow: flags.repeatWindow, Diagnostics: diagnostics}
 	fallback := policies.NewSet(loaded...)
 	inForce := func() *policies.Set { return fallback }
 	if config != nil {
 		if s.watcher, err = cluster.NewWatcher(config, fallback, diagnostics); err != nil {
 			return nil, err
 		}
-		inForce = s.watcher.Policies
+		inForce, logging.PoliciesError = s.watcher.Policies, s.watcher.Err
 	}
+	s.log = recordlog.New(stdout, logging)
 	explainMissingUsers(loaded, diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
 		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
 		Policies: inForce, Cluster: config, ObjectSelector: objectSelector,
-		Log: s.log, Metrics: s.metrics, Diagnostics: diagnostics,
+		Log: &audit.Log{Log: s.log}, Metrics: s.metrics, Diagnostics: diagnostics,
 	})
 	return s, err
 }
@@ -139,14 +138,6 @@ func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger
 	if len(names) > 0 {
 		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, and its own deletes and nameless writes are reported. "+
 			"Set --owner-user, or spec.owner.users in the policy", "policies", names)
-	}
-}
-
-// relaxCollector trades a few megabytes for CPU. The live heap is so small that
-// the default would collect every hundred reviews. GOMEMLIMIT still applies.
-func relaxCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -98,16 +98,16 @@ func (l *lab) report() error {
 }
 
 // writeLog varies a real record over objects and a week, in no order, with kubectl's prefixes.
-func writeLog(path string, record audit.Record, lines, distinct int) error {
+func writeLog(path string, rec record.Record, lines, distinct int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	out, random, start := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1)), record.Time
+	out, random, start := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1)), rec.Time
 	for n := range lines {
-		record.Name, record.ResourceVersion = "api-"+strconv.Itoa(n%distinct), strconv.Itoa(n)
-		record.Time = start.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
-		fmt.Fprintf(out, "[pod/fieldwatch-0/fieldwatch] %s %s", record.Time.Format(time.RFC3339Nano), record.Line())
+		rec.Name, rec.ResourceVersion = "api-"+strconv.Itoa(n%distinct), strconv.Itoa(n)
+		rec.Time = start.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
+		fmt.Fprintf(out, "[pod/fieldwatch-0/fieldwatch] %s %s", rec.Time.Format(time.RFC3339Nano), rec.Line())
 	}
 	return cmp.Or(out.Flush(), file.Close())
 }

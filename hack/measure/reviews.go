@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/tidwall/gjson"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -49,7 +49,7 @@ func (l *lab) capture(namespace string, writes ...func() error) ([]review, error
 	var last atomic.Value
 	recorder := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		uid := gjson.GetBytes(body, "request.uid").Str
+		uid := rawjson.Find(string(body), "request", "uid").Str()
 		last.Store(review(strings.Replace(string(body), uid, serial+uid[len(serial):], 1)))
 		fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true}}`, uid)
 	}))

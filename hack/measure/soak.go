@@ -11,8 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -35,12 +34,13 @@ func (r *logReader) Write(text []byte) (int, error) {
 		if !complete {
 			return len(text), nil
 		}
-		if !gjson.ValidBytes(line) {
-			return 0, fmt.Errorf("not JSON: %s", line)
+		rec, err := record.Decode(line)
+		if err != nil {
+			return 0, fmt.Errorf("not a record: %s", line)
 		}
-		keys := gjson.GetManyBytes(line, "count", "instance", "dropped")
-		r.counted += int(keys[0].Int())
-		r.dropped[keys[1].Str] = int(keys[2].Int())
+		if r.counted += rec.Count; rec.Event == record.Heartbeat {
+			r.dropped[rec.Instance] = rec.Dropped
+		}
 		r.partial = rest
 	}
 }

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,6 +38,14 @@ type difference struct {
 	changed bool
 	// enclosing marks a list item that follows the differences inside it.
 	enclosing bool
+	surroundings
+}
+
+// surroundings is what a field inherits from the maps around it.
+type surroundings struct {
+	// whole is the length of the path of the outermost map that comes or goes, or 0.
+	whole    int
+	inSecret bool
 }
 
 // previousHolders leaves out stale holds: entries keep listing fields that the
@@ -53,14 +62,16 @@ func (d *difference) previousHolders() []string {
 // differ walks two versions of an object and all their field sets in step,
 // and descends only where one of them differs.
 type differ struct {
+	ctx    context.Context
 	path   Path
+	around surroundings
 	found  []difference
 	opened int
 	err    error
 }
 
-func diff(before, after *Object) ([]difference, error) {
-	d := differ{path: make(Path, 0, 16)}
+func diff(ctx context.Context, before, after *Object) ([]difference, error) {
+	d := differ{ctx: ctx, path: make(Path, 0, 16), around: surroundings{inSecret: after.IsSecret()}, err: ctx.Err()}
 	d.visitMap(&node{
 		before: state{before.json, before.holds()},
 		after:  state{after.json, after.holds()},
@@ -103,11 +114,16 @@ func (n *node) isGranularMap() bool {
 }
 
 func (d *differ) visitMap(n *node, keyFields []string) {
-	children := d.open(n)
+	children := d.open(n, nil)
 	defer children.close()
+	defer func(outer surroundings) { d.around = outer }(d.around)
+	if comesOrGoes := n.before.value.IsNil() != n.after.value.IsNil(); comesOrGoes && d.around.whole == 0 && len(d.path) > 0 && !d.path.isCollection() {
+		d.around.whole = len(d.path)
+	}
 	for _, side := range sides {
 		for key, value := range side(n).value.Members() {
 			side(children.at(key)).value = value
+			d.around.inSecret = d.around.inSecret || declaresSecret(key, value)
 		}
 	}
 	children.shareOut(func(step string) (string, bool) { return strings.CutPrefix(step, fieldPrefix) })
@@ -124,7 +140,7 @@ func (d *differ) visitMap(n *node, keyFields []string) {
 func (d *differ) report(n *node) {
 	changed := !sameValue(n.before.value.Text, n.after.value.Text)
 	if changed || !n.before.holds.equal(n.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before, after: n.after, changed: changed})
+		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before, after: n.after, changed: changed, surroundings: d.around})
 	}
 }
 

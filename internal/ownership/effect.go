@@ -1,5 +1,10 @@
 package ownership
 
+import (
+	"context"
+	"time"
+)
+
 // ChangeKind is what a write did to a field.
 type ChangeKind string
 
@@ -10,16 +15,29 @@ const (
 	Removed  ChangeKind = "removed"
 	// Claimed means that the writer gained the field and left its value alone.
 	Claimed ChangeKind = "claimed"
+	// Reassigned means that the value stayed, and the write changed who else holds it.
+	Reassigned ChangeKind = "reassigned"
 )
 
-// Change is one field that the writer changed or claimed.
+// Change is one field that a write changed, claimed or reassigned.
 type Change struct {
 	Path Path
 	Kind ChangeKind
+	// Whole is how many steps of Path name the outermost map that came or went with the field, or 0.
+	Whole int
+	// APIVersion is set when Path is that of another API version than the write's.
+	APIVersion string
 	// HeldBefore and HeldAfter are the managers of the field or of anything inside it, sorted.
 	HeldBefore, HeldAfter []string
-	// Old and New are JSON, or empty where the field is absent. They may be secret.
+	// Old and New are JSON, or empty where the field is absent or unknown. They may be secret.
 	Old, New string
+
+	inSecret bool
+}
+
+// ValueStays reports whether only the holders changed.
+func (c *Change) ValueStays() bool {
+	return c.Kind == Claimed || c.Kind == Reassigned
 }
 
 // Write is a create or an update, as a validating webhook sees it.
@@ -29,6 +47,8 @@ type Write struct {
 	// Manager is the request's fieldManager, which most clients leave out.
 	Manager     string
 	Subresource string
+	// Time is when the write was made, or zero. It tells which entries' times cannot be true.
+	Time time.Time
 }
 
 // Effect is what a write did.
@@ -37,31 +57,32 @@ type Effect struct {
 	Manager string
 	// Changes leaves out what defaulting and mutating webhooks did.
 	Changes []Change
-	// Wiped is true when the write emptied managedFields.
-	Wiped bool
-	// Stripped lists the managers that lost fields to an edit of managedFields itself.
-	Stripped []string
-	// LostElsewhere lists the managers that lost fields under the paths of
-	// another API version, which cannot be matched with Changes.
-	LostElsewhere []string
+	// LostElsewhere has the fields that entries of other API versions lost to
+	// Changes. Their paths differ, so the two cannot be matched.
+	LostElsewhere []Change
+	// Dropped has the fields whose entry of another API version has gone, though
+	// their values stayed. The API server does that by itself to a version that it
+	// no longer serves.
+	Dropped []Change
+	// Wiped is true when managedFields was emptied. With ServerMayHaveWiped, that need not be the writer's doing.
+	Wiped, ServerMayHaveWiped bool
 }
 
-// Analyze attributes a write.
-func Analyze(w Write) (Effect, error) {
+// Analyze attributes a write. It gives up when ctx ends.
+func Analyze(ctx context.Context, w Write) (Effect, error) {
 	if w.Before == nil {
 		w.Before = &Object{}
 	}
-	differences, err := diff(w.Before, w.After)
+	differences, err := diff(ctx, w.Before, w.After)
 	if err != nil {
 		return Effect{}, err
 	}
-	effect := Effect{Wiped: wiped(w, differences)}
 	writer := identify(w, differences)
-	writer.untracked = effect.Wiped || !w.Before.Tracked() && !w.After.Tracked()
-	effect.Manager = writer.name
-	effect.Changes = writer.changes(differences)
-	effect.Stripped = stripped(w, effect, differences)
-	effect.LostElsewhere, err = lostElsewhere(w, differences)
+	effect := Effect{Manager: writer.name, Wiped: writer.wiped, ServerMayHaveWiped: writer.wiped && serverMayWipe(w)}
+	effect.Changes, effect.Dropped = writer.changes(differences)
+	if !effect.Wiped {
+		effect.LostElsewhere, err = lostElsewhere(w)
+	}
 	return effect, err
 }
 
@@ -78,6 +99,7 @@ func (s Scale) Effect(parent *Object, manager string) Effect {
 	change := Change{
 		Kind:       Modified,
 		HeldBefore: parent.Holders(s.Keys...),
+		HeldAfter:  []string{manager},
 		Old:        s.From,
 		New:        s.To,
 	}

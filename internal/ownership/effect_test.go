@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // These are the corners. The common cases are in the recorded stories, in the
-// end-to-end tests, and in the audit package's test against the real field manager.
+// end-to-end tests, and in the analysis package's test against the real field manager.
 
 // entry takes "manager Operation [second [apiVersion]]".
 func entry(header, fieldsV1 string) string {
@@ -41,11 +42,11 @@ func summary(effect Effect) []string {
 	for _, change := range effect.Changes {
 		lines = append(lines, fmt.Sprint(change.Kind, " ", change.Path, " ", change.HeldBefore))
 	}
-	if len(effect.Stripped) > 0 {
-		lines = append(lines, fmt.Sprint("stripped ", effect.Stripped))
+	for _, change := range effect.Dropped {
+		lines = append(lines, fmt.Sprint("dropped ", change.Path, " ", change.HeldBefore))
 	}
-	if len(effect.LostElsewhere) > 0 {
-		lines = append(lines, fmt.Sprint("lost elsewhere ", effect.LostElsewhere))
+	for _, change := range effect.LostElsewhere {
+		lines = append(lines, fmt.Sprint("lost elsewhere ", change.Path, " ", change.HeldBefore))
 	}
 	if effect.Wiped {
 		lines = append(lines, "wiped")
@@ -56,6 +57,10 @@ func summary(effect Effect) []string {
 func TestAnalyze(t *testing.T) {
 	const holdsA, holdsB, holdsBoth = `{"f:a":{}}`, `{"f:b":{}}`, `{"f:a":{},"f:b":{}}`
 	owner := func(fields string) string { return entry("owner Apply", fields) }
+	var eightUpdaters []string
+	for i := range 8 {
+		eightUpdaters = slices.Clip(append(eightUpdaters, entry(fmt.Sprint("updater-", i, " Update"), `{"f:other":{}}`)))
+	}
 	for name, test := range map[string]struct {
 		before, after *Object
 		manager       string
@@ -99,25 +104,42 @@ func TestAnalyze(t *testing.T) {
 		},
 		"renaming an entry does not frame its new name": {
 			object(t, `"a":1`, owner(holdsA)), object(t, `"a":1`, entry("innocent Update", holdsA)), "",
-			[]string{"by ", "stripped [owner]"},
+			[]string{"by ", "reassigned .a [owner]"},
 		},
 		"a field is edited out of an entry": {
 			object(t, `"a":1,"b":1`, owner(holdsBoth)), object(t, `"a":1,"b":1`, owner(holdsA)), "dev",
-			[]string{"by dev", "stripped [owner]"},
+			[]string{"by dev", "reassigned .b [owner]"},
 		},
 		"removing the last held field is no wipe": {
 			object(t, `"a":1,"unheld":1`, owner(holdsA)), object(t, `"unheld":1`), "dev",
 			[]string{"by dev", "removed .a [owner]"},
 		},
 		"folding into ancient-changes strips nobody": {
-			object(t, `"a":1`, entry("owner Update", holdsA)),
-			object(t, `"a":1,"b":1`, entry("ancient-changes Update", holdsA), entry("dev Update 05", holdsB)), "",
+			object(t, `"a":1`, append(eightUpdaters, entry("owner Update", holdsA))...),
+			object(t, `"a":1,"b":1`, append(eightUpdaters, entry("ancient-changes Update", holdsA), entry("dev Update 05", holdsB))...), "",
 			[]string{"by dev", "added .b []"},
+		},
+		"renaming an entry to ancient-changes is no folding": {
+			object(t, `"a":1`, entry("owner Update", holdsA)), object(t, `"a":1`, entry("ancient-changes Update", holdsA)), "dev",
+			[]string{"by dev", "reassigned .a [owner]"},
+		},
+		"a webhook puts the old value back": {
+			object(t, `"a":1,"b":1`, owner(holdsBoth)), object(t, `"a":1,"b":1`, owner(holdsB), entry("dev Update", holdsA)), "dev",
+			[]string{"by dev", "claimed .a [owner]"},
+		},
+		"an entry of another version goes": {
+			object(t, `"a":1,"b":1`, owner(holdsA), entry("old Update 00 v0", holdsB)), object(t, `"a":1,"b":1`, owner(holdsA)), "dev",
+			[]string{"by dev", "dropped .b [old]"},
+		},
+		"a map in a set may be a Secret": {
+			object(t, `"a":1`, owner(holdsA)),
+			object(t, `"a":1,"s":[{"data":"x","kind":"Secret"}]`, owner(holdsA), entry("dev Update", `{"f:s":{"v:{\"data\":\"x\",\"kind\":\"Secret\"}":{}}}`)), "dev",
+			[]string{"by dev", `added .s[=…] []`},
 		},
 		"another API version has other paths": {
 			object(t, `"a":1`, entry("owner Apply 00 v2", `{"f:renamed":{},"f:z":{}}`)),
 			object(t, `"a":2`, entry("owner Apply 00 v2", `{"f:z":{}}`), entry("dev Update", holdsA)), "dev",
-			[]string{"by dev", "modified .a []", "lost elsewhere [owner]"},
+			[]string{"by dev", "modified .a []", "lost elsewhere .renamed [owner]"},
 		},
 		"another API version has the same paths": {
 			object(t, `"a":1,"b":1`, entry("owner Apply 00 v2", holdsBoth)),
@@ -144,7 +166,7 @@ func TestAnalyze(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			effect, err := Analyze(Write{Before: test.before, After: test.after, Manager: test.manager})
+			effect, err := Analyze(t.Context(), Write{Before: test.before, After: test.after, Manager: test.manager})
 			require.NoError(t, err)
 			assert.Equal(t, test.want, summary(effect))
 		})
@@ -155,7 +177,7 @@ func TestDeepDifferencesStopAtTheDepthLimit(t *testing.T) {
 	nested := func(value string) string {
 		return strings.Repeat(`"a":{`, 5000) + `"a":` + value + strings.Repeat("}", 5000)
 	}
-	effect, err := Analyze(Write{Before: object(t, nested("1")), After: object(t, nested("2"))})
+	effect, err := Analyze(t.Context(), Write{Before: object(t, nested("1")), After: object(t, nested("2"))})
 	require.NoError(t, err)
 	require.Len(t, effect.Changes, 1)
 	assert.Len(t, effect.Changes[0].Path, maxDepth)
@@ -166,13 +188,13 @@ func TestTooManyKeysAreRefused(t *testing.T) {
 	for i := range maxNodes {
 		fmt.Fprintf(&keys, `"k%d":1,`, i)
 	}
-	_, err := Analyze(Write{Before: object(t, `"a":1`), After: object(t, keys.String()+`"a":1`)})
+	_, err := Analyze(t.Context(), Write{Before: object(t, `"a":1`), After: object(t, keys.String()+`"a":1`)})
 	assert.ErrorIs(t, err, errTooManyNodes)
 }
 
 func TestBrokenManagedFieldsAreAnError(t *testing.T) {
 	for _, fields := range []string{`{"a":{}}`, `{"f:a":1}`, `{"f:l":{"k:oops":{}}}`} {
-		_, err := Analyze(Write{Before: object(t, `"a":1,"l":[]`, entry("owner Apply", fields)), After: object(t, `"a":2,"l":[{}]`)})
+		_, err := Analyze(t.Context(), Write{Before: object(t, `"a":1,"l":[]`, entry("owner Apply", fields)), After: object(t, `"a":2,"l":[{}]`)})
 		assert.ErrorIs(t, err, errBadEntries, fields)
 	}
 	for _, json := range []string{objectJSON("Thing", `"a":1`, `7`), objectJSON("Thing", `"a":1`, entry("owner Apply", `[]`)), `{"metadata":{"managedFields":"x"}}`} {

@@ -14,7 +14,7 @@ import (
 )
 
 // The API server makes entries under these names for fields whose managers it
-// has forgotten. They are never the requester's.
+// has forgotten. A client can use them too.
 const (
 	ancientChanges   = "ancient-changes"
 	beforeFirstApply = "before-first-apply"
@@ -110,10 +110,6 @@ func (e *Entry) isUpdate() bool {
 	return e.Operation == string(metav1.ManagedFieldsOperationUpdate)
 }
 
-func (e *Entry) isServerMade() bool {
-	return e.Manager == ancientChanges || e.Manager == beforeFirstApply
-}
-
 func (e *Entry) fieldSet() (*fieldpath.Set, error) {
 	set := fieldpath.NewSet()
 	if !e.fieldsV1.IsMap() || set.FromJSON(strings.NewReader(e.fieldsV1.Text)) != nil {
@@ -130,11 +126,17 @@ func (o *Object) counterpart(entry *Entry) *Entry {
 	return nil
 }
 
-// Undisturbed reports whether a write certainly took nothing from the
-// matching managers. It compares bytes and opens no field set.
+// Undisturbed reports whether a write certainly lost no tracking, and took nothing
+// from the matching managers. It compares bytes and opens no field set.
 func Undisturbed(before, after *Object, matches func(manager string) bool) bool {
+	if before.Tracked() && !after.Tracked() {
+		return false
+	}
 	for i := range before.Entries {
 		was := &before.Entries[i]
+		if was.APIVersion != after.APIVersion && after.counterpart(was) == nil {
+			return false // The API server may have dropped it.
+		}
 		if !matches(was.Manager) {
 			continue
 		}

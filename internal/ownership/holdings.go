@@ -1,10 +1,10 @@
 package ownership
 
 import (
-	"cmp"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
 )
 
 // Holding is the fields of one entry.
@@ -17,6 +17,11 @@ type Holding struct {
 type HeldField struct {
 	Path    Path
 	Holders []string
+	// Whole is how many steps of Path name the outermost map that only this manager has a part in, or 0.
+	Whole int
+	// ViaStringData lists the holders that applied the field as a Secret's stringData.
+	// The API server never takes such a hold away, so it says nothing about the value.
+	ViaStringData []string
 }
 
 // Survey says whose holdings are of interest.
@@ -42,9 +47,9 @@ func (s Survey) Holdings(object *Object) ([]Holding, error) {
 			}
 		}
 		walk := surveyWalk{Survey: s, manager: entry.Manager}
-		walk.visitChildren(nil, sets[i].set, sets)
+		walk.visitChildren(place{}, sets[i].set, sets)
 		if len(walk.fields) > 0 {
-			slices.SortFunc(walk.fields, func(a, b HeldField) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
+			slices.SortFunc(walk.fields, func(a, b HeldField) int { return a.Path.Compare(b.Path) })
 			holdings = append(holdings, Holding{Entry: entry, Fields: walk.fields})
 		}
 	}
@@ -55,6 +60,8 @@ func (s Survey) Holdings(object *Object) ([]Holding, error) {
 type entrySet struct {
 	manager string
 	set     *fieldpath.Set
+	// viaStringData is the part of a Secret's data that the entry has as stringData.
+	viaStringData *fieldpath.Set
 }
 
 func entrySets(object *Object) ([]entrySet, error) {
@@ -64,20 +71,18 @@ func entrySets(object *Object) ([]entrySet, error) {
 		if err != nil {
 			return nil, err
 		}
-		if object.IsSecret() {
-			set = stringDataAsData(set)
+		if sets[i] = (entrySet{manager: entry.Manager, set: set}); object.IsSecret() {
+			sets[i].moveStringDataToData()
 		}
-		sets[i] = entrySet{entry.Manager, set}
 	}
 	return sets, nil
 }
 
-func stringDataAsData(set *fieldpath.Set) *fieldpath.Set {
+func (e *entrySet) moveStringDataToData() {
 	stringData, data := fieldpath.MakePathOrDie("stringData"), fieldpath.MakePathOrDie("data")
-	written := set.WithPrefix(stringData[0])
-	set = set.RecursiveDifference(fieldpath.NewSet(stringData))
-	written.Iterate(func(key fieldpath.Path) { set.Insert(append(data.Copy(), key...)) })
-	return set
+	e.viaStringData = e.set.WithPrefix(stringData[0])
+	e.set = e.set.RecursiveDifference(fieldpath.NewSet(stringData))
+	e.viaStringData.Iterate(func(key fieldpath.Path) { e.set.Insert(append(data.Copy(), key...)) })
 }
 
 type surveyWalk struct {
@@ -86,77 +91,75 @@ type surveyWalk struct {
 	fields  []HeldField
 }
 
-// visitChildren visits what the manager holds below path. everyone is each entry's set at the same path.
-func (w *surveyWalk) visitChildren(path fieldpath.Path, own *fieldpath.Set, everyone []entrySet) (leaves int) {
-	visit := func(element fieldpath.PathElement) {
-		if !isKeyField(path, element) {
-			leaves += w.visit(append(path, element), own, everyone)
-		}
-	}
-	own.Children.Iterate(visit)
-	own.Members.Iterate(func(element fieldpath.PathElement) {
-		if _, visited := own.Children.Get(element); !visited {
-			visit(element)
+// place is where a walk is.
+type place struct {
+	path  Path
+	last  fieldpath.PathElement
+	whole int
+}
+
+func (p place) isItem() bool { return p.last.FieldName == nil }
+
+// visitChildren visits what the manager holds below a place. everyone is each entry's set there.
+// It returns how many leaves the manager holds, expected or not.
+func (w *surveyWalk) visitChildren(parent place, own *fieldpath.Set, everyone []entrySet) (leaves int) {
+	children(own, func(element fieldpath.PathElement, below *fieldpath.Set) {
+		if !isKeyField(parent.last, element) {
+			at := place{append(slices.Clip(parent.path), stepOf(element)), element, parent.whole}
+			leaves += w.visit(at, below, own.Members.Has(element), everyone)
 		}
 	})
 	return leaves
 }
 
-// visit returns how many leaves the manager holds at or below path, expected or not.
-func (w *surveyWalk) visit(path fieldpath.Path, parent *fieldpath.Set, everyone []entrySet) int {
-	element := path[len(path)-1]
-	holders, below := descend(everyone, element)
-	isItem := element.FieldName == nil
-	listed, leaves := len(w.fields), 0
-	if own, hasChildren := parent.Children.Get(element); hasChildren && len(path) < maxDepth {
-		leaves = w.visitChildren(path, own, below)
-	} else if !isItem && len(path) < maxDepth && (len(below) > 0 || isKnownParent(pathOf(path))) {
-		return 0
+// visit takes what the manager holds below the place, or nil, and whether it holds the place itself.
+func (w *surveyWalk) visit(at place, own *fieldpath.Set, holdsItself bool, everyone []entrySet) (leaves int) {
+	field, below := descend(everyone, at)
+	atLimit, listed := len(at.path) == maxDepth, len(w.fields)
+	if own != nil && !atLimit {
+		if at.whole == 0 && holdsItself && len(field.Holders) == 1 && !at.isItem() && !at.path.isCollection() && isMap(own) {
+			at.whole = len(at.path)
+		}
+		leaves = w.visitChildren(at, own, below)
 	}
+	isLeaf := holdsItself && len(below) == 0 && !at.path.isCollection()
 	switch {
-	case leaves == 0 && (isItem || parent.Members.Has(element) && len(below) == 0 || len(path) == maxDepth):
-		if field := pathOf(path); !w.Expected(w.manager, field) {
-			w.fields = append(w.fields, HeldField{field, holders})
+	case leaves == 0 && (at.isItem() || isLeaf || atLimit):
+		if !w.Expected(w.manager, at.path) {
+			w.fields = append(w.fields, field)
 		}
 		return 1
-	case isItem && len(w.fields) > listed && !slices.ContainsFunc(holders, w.IsOwner):
-		w.fields = append(w.fields[:listed], HeldField{pathOf(path), holders})
+	case at.isItem() && len(w.fields) > listed && !slices.ContainsFunc(field.Holders, w.IsOwner):
+		w.fields = append(w.fields[:listed], field)
 	}
 	return leaves
 }
 
-func descend(everyone []entrySet, element fieldpath.PathElement) (holders []string, below []entrySet) {
+// descend returns who holds a place, and what each holds below it.
+func descend(everyone []entrySet, at place) (field HeldField, below []entrySet) {
+	field = HeldField{Path: at.path, Whole: at.whole}
 	for _, entry := range everyone {
-		children, hasChildren := entry.set.Children.Get(element)
+		set, hasChildren := entry.set.Children.Get(at.last)
 		if hasChildren {
-			below = append(below, entrySet{entry.manager, children})
+			below = append(below, entrySet{entry.manager, set, entry.viaStringData})
 		}
-		if hasChildren || entry.set.Members.Has(element) {
-			holders = append(holders, entry.manager)
+		if hasChildren || entry.set.Members.Has(at.last) {
+			field.Holders = append(field.Holders, entry.manager)
+		}
+		if entry.viaStringData != nil && len(at.path) == 2 && at.path[0] == ".data" && entry.viaStringData.Members.Has(at.last) {
+			field.ViaStringData = append(field.ViaStringData, entry.manager)
 		}
 	}
-	return slices.Compact(holders), below
+	field.Holders = slices.Compact(field.Holders)
+	return field, below
 }
 
-func isKeyField(parent fieldpath.Path, element fieldpath.PathElement) bool {
-	if len(parent) == 0 || parent[len(parent)-1].Key == nil || element.FieldName == nil {
-		return false
-	}
-	for _, field := range *parent[len(parent)-1].Key {
-		if field.Name == *element.FieldName {
-			return true
-		}
-	}
-	return false
+func isMap(set *fieldpath.Set) (named bool) {
+	children(set, func(element fieldpath.PathElement, _ *fieldpath.Set) { named = element.FieldName != nil })
+	return named
 }
 
-// isKnownParent recognises the usual maps and lists once nobody holds anything
-// in them, when managedFields alone cannot tell them from a leaf.
-func isKnownParent(path Path) bool {
-	last := path[len(path)-1]
-	if len(path) == 1 {
-		return slices.Contains([]string{".spec", ".status", ".data", ".binaryData"}, last)
-	}
-	return last == ".metadata" || path[len(path)-2] == ".metadata" &&
-		slices.Contains([]string{".labels", ".annotations", ".finalizers", ".ownerReferences"}, last)
+func isKeyField(parent, element fieldpath.PathElement) bool {
+	return parent.Key != nil && element.FieldName != nil &&
+		slices.ContainsFunc(*parent.Key, func(field value.Field) bool { return field.Name == *element.FieldName })
 }

@@ -83,7 +83,17 @@ func (h holds) hasManager(manager string) bool {
 }
 
 func (h holds) hasEntry(entry *Entry) bool {
-	return slices.ContainsFunc(h, func(held hold) bool { return compareEntries(held.entry, entry) == 0 })
+	return !h.of(entry).Absent()
+}
+
+// of returns what an entry holds, which may be nothing.
+func (h holds) of(entry *Entry) rawjson.Value {
+	for _, held := range h {
+		if compareEntries(held.entry, entry) == 0 {
+			return held.fieldsV1
+		}
+	}
+	return rawjson.Value{}
 }
 
 // managers returns the holders' names, sorted and distinct.

@@ -30,15 +30,20 @@ type part struct {
 	hold
 }
 
+// levels keeps a level's slices for the next: see "Tricks for speed" in docs/performance.md.
 var levels = sync.Pool{New: func() any { return &level{index: map[string]int{}} }}
 
-// open returns an empty level that has the parts of everyone's hold on parent.
-func (d *differ) open(parent *node) *level {
+// open returns an empty level that has the parts of everyone's hold on parent, as far as the focus admits them.
+func (d *differ) open(parent *node, only focus) *level {
 	l := levels.Get().(*level)
 	l.differ = d
 	for _, side := range sides {
 		for _, held := range side(parent).holds {
-			for step, fields := range held.fieldsV1.Members() {
+			for spelled, fields := range held.fieldsV1.Pairs() {
+				if !only.admits(spelled.Text) {
+					continue
+				}
+				step := spelled.Str()
 				if !fields.IsMap() || step != selfKey && (len(step) < 2 || step[1] != ':') {
 					d.err = errBadEntries
 				} else if len(l.parts) == maxHolds {
@@ -88,6 +93,9 @@ func (l *level) at(key string) *node {
 	if l.differ.opened++; l.differ.opened > maxNodes {
 		l.differ.err = errTooManyNodes
 		return &node{}
+	}
+	if l.differ.opened%nodesPerCheck == 0 && l.differ.err == nil {
+		l.differ.err = l.differ.ctx.Err()
 	}
 	l.nodes = append(l.nodes, node{key: key})
 	for i := len(l.index); len(l.nodes) > smallLevel && i < len(l.nodes); i++ {

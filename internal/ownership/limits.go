@@ -10,6 +10,8 @@ const (
 	// maxNodes is how many keys and items one analysis opens: about as many
 	// as fit into etcd's 1.5 MiB together with their managedFields.
 	maxNodes = 100_000
+	// nodesPerCheck is how many are opened between two looks at the deadline.
+	nodesPerCheck = 512
 	// maxHolds is how many holds on them there may be in one map or list, before and after.
 	maxHolds = 2 * maxNodes
 	// maxRespelledBytes is the size up to which two values are decoded, in case they

@@ -17,7 +17,13 @@ type listType struct {
 
 // visitList compares items by key, so a new order alone is no difference.
 func (d *differ) visitList(n *node) {
-	children := d.open(n)
+	only := focusOf(n)
+	children := d.open(n, only)
+	if len(children.parts) == 0 && only != nil {
+		// Nobody holds the items that differ, so only the others can show the list's type.
+		children.close()
+		children, only = d.open(n, nil), nil
+	}
 	defer children.close()
 	list, err := listTypeOf(children.parts)
 	if err != nil {
@@ -29,7 +35,7 @@ func (d *differ) visitList(n *node) {
 		return
 	}
 	for _, side := range sides {
-		children.addItems(list, side(n).value, side)
+		children.addItems(list, side(n).value, side, only)
 	}
 	children.shareOut(func(step string) (string, bool) { return canonical(step), true })
 	for i := range children.nodes {
@@ -39,9 +45,12 @@ func (d *differ) visitList(n *node) {
 	}
 }
 
-func (l *level) addItems(list listType, values rawjson.Value, side func(*node) *state) {
+func (l *level) addItems(list listType, values rawjson.Value, side func(*node) *state, only focus) {
 	duplicates := map[string][]string{}
 	for item := range values.Items() {
+		if !only.admits(item.Text) {
+			continue
+		}
 		key := list.keyOf(item)
 		if at := side(l.at(key)); at.value.Absent() {
 			at.value = item
@@ -65,19 +74,29 @@ func (d *differ) visitItem(item *node, list listType) {
 	d.path = append(d.path, stepOf(element))
 	defer func() { d.path = d.path[:len(d.path)-1] }()
 
-	comesOrGoes := item.before.value.Absent() || item.after.value.Absent()
-	if comesOrGoes || list.isSet || item.duplicated || len(d.path) >= maxDepth || !item.isGranularMap() {
+	if list.isSet || len(d.path) >= maxDepth || item.isOneField() {
 		d.report(item)
 		return
 	}
 	d.visitMap(item, list.keyFields)
 	if !item.before.holds.equal(item.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before, after: item.after, enclosing: true})
+		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before, after: item.after, enclosing: true, surroundings: d.around})
 	}
 }
 
+// isOneField reports whether an item comes, goes or changes hands as a whole.
+func (n *node) isOneField() bool {
+	comesOrGoes := n.before.value.Absent() || n.after.value.Absent()
+	return comesOrGoes || n.duplicated || !n.isGranularMap() || n.changesHands()
+}
+
+func (n *node) changesHands() bool {
+	stays := func(held hold) bool { return n.after.holds.hasManager(held.entry.Manager) }
+	return n.before.value.Text == n.after.value.Text && slices.ContainsFunc(n.before.holds, hold.includesItself) && !slices.ContainsFunc(n.before.holds, stays)
+}
+
 // listTypeOf reads a list's type off the items that anyone holds. It looks at
-// all of them, because an item may leave out an optional key field.
+// all that it is given, because an item may leave out an optional key field.
 func listTypeOf(parts []part) (listType, error) {
 	var list listType
 	soleField := "" // the start of the last key, as in {"name"

@@ -1,6 +1,3 @@
-// Package ownership works out who changed what, from two versions of an
-// object and their managedFields. It does no I/O, knows no policy and needs no
-// schema: managedFields shows how each list is keyed and what is atomic.
 package ownership
 
 import (
@@ -9,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
@@ -134,6 +132,17 @@ func GroupKind(apiVersion, kind string) string {
 	return kind
 }
 
+// GetObjectKind makes an Object a runtime.Object, so that it can pass through
+// the analysis package's public API without being parsed again.
+func (o *Object) GetObjectKind() schema.ObjectKind {
+	return &metav1.TypeMeta{APIVersion: o.APIVersion, Kind: o.Kind}
+}
+
+// DeepCopyObject returns the object itself, which nothing changes once it is parsed.
+func (o *Object) DeepCopyObject() runtime.Object {
+	return o
+}
+
 // IsSecret reports whether the object is a core Secret.
 func (o *Object) IsSecret() bool {
 	return o.Kind == "Secret" && !strings.Contains(o.APIVersion, "/")
@@ -142,6 +151,15 @@ func (o *Object) IsSecret() bool {
 // Tracked reports whether the API server records who holds the object's fields.
 func (o *Object) Tracked() bool {
 	return len(o.Entries) > 0
+}
+
+func (o *Object) updaters() (count int) {
+	for i := range o.Entries {
+		if o.Entries[i].isUpdate() {
+			count++
+		}
+	}
+	return count
 }
 
 // HeldBy reports whether a matching manager holds any field.

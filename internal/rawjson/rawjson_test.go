@@ -62,3 +62,16 @@ func TestIndexRefuses(t *testing.T) {
 		assert.ErrorIs(t, err, want, "%.20s", text)
 	}
 }
+
+func TestFindReadsBrokenText(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"request":{"uid":"1","object":{"a":`:                           "1",
+		`{"uid":"0","request" : {"object":{"uid":"0"}, "uid" : "\u0031"`: "1",
+		`{"a":"request","request":{"a":"uid","b":["uid"],"uid":"1"`:      "1",
+		`{"request":{"uid":"1`:                                           "",
+		`{"request":{"uid":7`:                                            "",
+		`{"request":{},"other":{"uid":"1"}}`:                             "",
+	} {
+		assert.Equal(t, want, Find(text, "request", "uid").Str(), text)
+	}
+}

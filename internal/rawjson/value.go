@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Value is a slice of indexed JSON. The zero Value is one that is absent.
@@ -39,7 +39,9 @@ func (v Value) Str() string {
 	if strings.IndexByte(v.Text, '\\') < 0 {
 		return v.Text[1 : len(v.Text)-1]
 	}
-	return gjson.Parse(v.Text).Str
+	var buffer [128]byte
+	unquoted, _ := jsontext.AppendUnquote(buffer[:0], v.Text) // A broken escape costs only itself and what follows.
+	return string(unquoted)
 }
 
 // Get follows map keys.
@@ -58,12 +60,23 @@ func (v Value) Get(keys ...string) Value {
 // Members yields a map's keys and values, and nothing for any other value.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
+		for key, member := range v.Pairs() {
+			if !yield(key.Str(), member) {
+				return
+			}
+		}
+	}
+}
+
+// Pairs is Members with the keys left as JSON.
+func (v Value) Pairs() iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
 		if !v.IsMap() {
 			return
 		}
 		for rest := v.content(); ; {
 			key, member := rest.next(), rest.next()
-			if member.Absent() || !yield(key.Str(), member) {
+			if member.Absent() || !yield(key, member) {
 				return
 			}
 		}

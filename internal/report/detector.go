@@ -5,16 +5,18 @@ import (
 	"cmp"
 	"compress/gzip"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // Kyma's lifecycle-manager has a detector of its own, which logs the
@@ -42,8 +44,12 @@ func (t *Tally) addDetectorLine(line []byte) error {
 	// Kyma's loggers put all their keys under "context".
 	var keys detectorKeys
 	source := line
-	if nested := gjson.GetBytes(line, "context"); nested.Get("base64gzip").Exists() {
-		source = []byte(nested.Raw)
+	whole, err := rawjson.Index(string(line))
+	if err != nil {
+		return err
+	}
+	if nested := whole.Get("context"); !nested.Get("base64gzip").Absent() {
+		source = []byte(nested.Text)
 	}
 	if err := json.Unmarshal(source, &keys, lenient); err != nil {
 		return err
@@ -57,17 +63,18 @@ func (t *Tally) addDetectorLine(line []byte) error {
 		return err
 	}
 
-	at, manifest := detectorTime(line), strings.Trim(keys.Namespace+"/"+keys.Name, "/")
+	at, manifest := detectorTime(whole), strings.Trim(keys.Namespace+"/"+keys.Name, "/")
 	var lastErr error
 	for _, entry := range entries {
-		record, err := audit.Inspect(entry.object(), t.known["kyma"])
+		inventory, err := analysis.Inspect(entry.object(), t.known["kyma"])
 		if err != nil {
 			lastErr = err
 			continue
 		}
-		record.Time, record.Component = at, manifest
+		rec := record.OfInventory(inventory)
+		rec.Time, rec.Component = at, manifest
 		// One lifecycle-manager serves many clusters, which only their Manifests tell apart.
-		t.historyOf(&record, manifest).addInventory(&record)
+		t.historyOf(rec, manifest).addInventory(rec)
 	}
 	t.input.Records++
 	t.noteTime(at)
@@ -78,15 +85,14 @@ func (t *Tally) addDetectorLine(line []byte) error {
 func (e *detectorEntry) object() *ownership.Object {
 	version, kind, _ := strings.Cut(e.Kind, ", Kind=")
 	return ownership.FromMetadata(schema.FromAPIVersionAndKind(strings.TrimPrefix(version, "/"), kind),
-		&metav1.ObjectMeta{Name: e.Name, Namespace: e.Namespace, ManagedFields: e.ManagedFields})
+		&metav1.ObjectMeta{Name: e.Name, Namespace: e.Namespace, Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}, ManagedFields: e.ManagedFields})
 }
 
 // detectorTime is zero for a line without a time.
-func detectorTime(line []byte) time.Time {
-	keys := gjson.GetManyBytes(line, "date", "ts", "time")
-	if seconds := keys[1].Num; seconds > 0 && seconds < 1e11 {
+func detectorTime(line rawjson.Value) time.Time {
+	if seconds, _ := strconv.ParseFloat(line.Get("ts").Text, 64); seconds > 0 && seconds < 1e11 {
 		return time.UnixMilli(int64(seconds * 1000)).UTC()
 	}
-	at, _ := time.Parse(time.RFC3339, cmp.Or(keys[0].Str, keys[1].Str, keys[2].Str))
+	at, _ := time.Parse(time.RFC3339, cmp.Or(line.Get("date").Str(), line.Get("ts").Str(), line.Get("time").Str()))
 	return at.UTC()
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 )
 
 func (j *join) findings() []Finding {
@@ -36,8 +36,8 @@ func (j *join) fieldFinding(key writeKey) Finding {
 // scanFindings returns what the scan shows and no logged write to that field explains.
 func (j *join) scanFindings() []Finding {
 	var findings []Finding
-	if j.scan != nil && j.scan.Status == audit.Untracked {
-		finding := Finding{Object: j.object, Who: Who{unknownName, unknownName}, Change: untracked, Overlap: audit.UnknownOverlap}
+	if j.scan != nil && j.scan.Status == analysis.Untracked {
+		finding := Finding{Object: j.object, Who: Who{unknownName, unknownName}, Change: untracked, Overlap: analysis.UnknownOverlap}
 		finding.conclude(Unknown, "It had no managedFields in the scan at %s.", momentOf(j.scan))
 		findings = append(findings, finding)
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 var start = time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC)
@@ -18,62 +18,64 @@ const (
 	sidecar  = `.spec.template.spec.containers[name="side"]`
 )
 
-func about(event audit.Event, minute int) audit.Record {
-	return audit.Record{
-		Time: start.Add(time.Duration(minute) * time.Minute), Schema: audit.Schema, Event: event, Policy: "kyma", Component: "kcp/api",
-		APIVersion: "apps/v1", Kind: "Deployment", Namespace: "ns", Name: "api", UID: "uid", Operation: audit.Update, Count: 1,
+func about(event analysis.Event, minute int) record.Record {
+	return record.Record{
+		Time: start.Add(time.Duration(minute) * time.Minute), Schema: record.Schema, Event: event, Policy: "kyma", Component: "kcp/api",
+		APIVersion: "apps/v1", Kind: "Deployment", Namespace: "ns", Name: "api", UID: "uid", Operation: analysis.Update, Count: 1,
 	}
 }
 
 // wrote takes who as "user/manager".
-func wrote(minute int, who, path string, change ownership.ChangeKind, overlap audit.Overlap, others ...string) audit.Record {
-	record := about(audit.UnexpectedWrite, minute)
-	record.User, record.Manager, _ = strings.Cut(who, "/")
-	record.Overlap, record.FieldCount, record.Fields = overlap, 1, []audit.Field{{Path: path, Change: change, Overlap: overlap, Others: others}}
-	return record
+func wrote(minute int, who, path string, change analysis.Change, overlap analysis.Overlap, others ...string) record.Record {
+	rec := about(analysis.UnexpectedWrite, minute)
+	rec.User, rec.Manager, _ = strings.Cut(who, "/")
+	rec.Overlap, rec.FieldCount, rec.Fields = overlap, 1, []record.Field{{Path: path, Change: change, Overlap: overlap, Others: others}}
+	return rec
 }
 
-func did(minute int, who, operation string) audit.Record {
-	record := about(audit.UnexpectedWrite, minute)
-	record.User, record.Manager, _ = strings.Cut(who, "/")
-	if record.Operation = operation; operation == audit.Delete {
-		record.PropagationPolicy = "Orphan"
+func did(minute int, who string, operation analysis.Operation) record.Record {
+	rec := about(analysis.UnexpectedWrite, minute)
+	rec.User, rec.Manager, _ = strings.Cut(who, "/")
+	if rec.Operation = operation; operation == analysis.Delete {
+		rec.PropagationPolicy = "Orphan"
 	}
-	return record
+	return rec
 }
 
-func tookBack(minute int, path string, from ...string) audit.Record {
-	record := about(audit.Reclaimed, minute)
-	record.FieldCount, record.Fields = 1, []audit.Field{{Path: path, Change: ownership.Modified, Others: from}}
-	return record
+func tookBack(minute int, path string, from ...string) record.Record {
+	rec := about(analysis.Reclaimed, minute)
+	rec.FieldCount, rec.Fields = 1, []record.Field{{Path: path, Change: analysis.Modified, Others: from}}
+	return rec
 }
 
 // scanned lists one field of one manager, or nothing for an empty manager.
-func scanned(minute int, manager, path string, overlap audit.Overlap) audit.Record {
-	record := about(audit.Inventory, minute)
-	record.Status, record.OwnerPresent, record.ScanID = audit.Clean, true, record.Time.String()
+func scanned(minute int, manager, path string, overlap analysis.Overlap) record.Record {
+	rec := about(record.Inventory, minute)
+	rec.Holdings = &record.Holdings{}
+	rec.Status, rec.OwnerPresent, rec.ScanID = analysis.Clean, true, rec.Time.String()
 	if manager != "" {
-		record.Status, record.FieldCount = audit.Unexpected, 1
-		record.Managers = []audit.Manager{{Name: manager, FieldCount: 1, Fields: []audit.Field{{Path: path, Overlap: overlap}}}}
+		rec.Status, rec.FieldCount = analysis.Unexpected, 1
+		rec.Managers = []record.Manager{{Name: manager, FieldCount: 1, Fields: []record.Field{{Path: path, Overlap: overlap}}}}
 	}
-	return record
+	return rec
 }
 
-func summarized(minute int, scope string) audit.Record {
-	record := about(audit.ScanSummary, minute)
-	record.ScanID, record.Scope, record.Policies = record.Time.String(), scope, []string{"kyma"}
-	return record
+func summarized(minute int, scope string) record.Record {
+	rec := about(record.ScanSummary, minute)
+	rec.ScanTotals = &record.ScanTotals{}
+	rec.ScanID, rec.Scope, rec.Policies = rec.Time.String(), scope, []string{"kyma"}
+	return rec
 }
 
-func with(record audit.Record, change func(*audit.Record)) audit.Record {
-	change(&record)
-	return record
+func with(rec record.Record, change func(*record.Record)) record.Record {
+	change(&rec)
+	return rec
 }
 
-func logOf(records ...audit.Record) string {
+func logOf(records ...record.Record) string {
 	var log strings.Builder
-	for _, record := range records {
-		log.WriteString(record.Line())
+	for _, rec := range records {
+		log.WriteString(rec.Line())
 	}
 	return log.String()
 }
@@ -91,8 +93,8 @@ const hostile = "</td><script>document.title='pwned'</script><img src=x onerror=
 
 // hostileLog has that text in every place that a client or a user controls.
 func hostileLog() string {
-	record := with(wrote(0, "", "."+hostile, ownership.Added, audit.NoOverlap), func(r *audit.Record) {
+	rec := with(wrote(0, "", "."+hostile, analysis.Added, analysis.NoOverlap), func(r *record.Record) {
 		r.User, r.Manager, r.Name, r.Component, r.Cluster, r.Count = hostile, hostile, hostile, hostile, hostile, 3
 	})
-	return logOf(record, with(record, func(r *audit.Record) { r.Event, r.PausedBy = audit.Paused, hostile }))
+	return logOf(rec, with(rec, func(r *record.Record) { r.Event, r.PausedBy = analysis.Paused, hostile }))
 }

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -17,7 +18,7 @@ type history struct {
 	reclaims map[holding]*series
 	pauses   map[pauseKey]*series
 	// inventory is the latest.
-	inventory *audit.Record
+	inventory *record.Record
 }
 
 // writeKey has either a path or what happened to the whole object.
@@ -36,8 +37,8 @@ type writes struct {
 	// latest is what the last of them did.
 	latest struct {
 		change                        Change
-		overlap                       audit.Overlap
-		reason                        audit.Reason
+		overlap                       analysis.Overlap
+		reason                        analysis.Reason
 		others                        []string
 		uid, subresource, propagation string
 	}
@@ -48,59 +49,59 @@ type holding struct{ manager, path string }
 
 type pauseKey struct {
 	Who
-	event    audit.Event
+	event    analysis.Event
 	pausedBy string
 }
 
-func (h *history) addWrite(record *audit.Record) {
+func (h *history) addWrite(rec *record.Record) {
 	if h.writes == nil {
 		h.writes = map[writeKey]*writes{}
 	}
-	key := writeKey{Who: whoOf(record), allowed: record.Event == audit.Contested}
-	for _, field := range record.Fields {
+	key := writeKey{Who: whoOf(rec), allowed: rec.Event == analysis.Contested}
+	for _, field := range rec.Fields {
 		key.path = field.Path
-		entry(h.writes, key).add(record, field)
+		entry(h.writes, key).add(rec, field)
 	}
-	if key.path, key.whole = "", wholeChange(record); key.whole != "" {
-		entry(h.writes, key).add(record, audit.Field{Overlap: record.Overlap})
+	if key.path, key.whole = "", wholeChange(rec); key.whole != "" {
+		entry(h.writes, key).add(rec, record.Field{Overlap: rec.Overlap})
 	}
 }
 
-func wholeChange(record *audit.Record) Change {
+func wholeChange(rec *record.Record) Change {
 	switch {
-	case record.Operation == audit.Create:
+	case rec.Operation == analysis.Create:
 		return created
-	case record.Operation == audit.Delete:
+	case rec.Operation == analysis.Delete:
 		return deleted
-	case record.TrackingReset:
+	case rec.TrackingReset:
 		return reset
 	default:
 		return ""
 	}
 }
 
-func (w *writes) add(record *audit.Record, field audit.Field) {
-	at := momentOf(record)
-	if field.Overlap == audit.Taken {
-		w.taken.add(at, record.Count)
+func (w *writes) add(rec *record.Record, field record.Field) {
+	at := momentOf(rec)
+	if field.Overlap == analysis.Taken {
+		w.taken.add(at, rec.Count)
 	}
-	if w.series.add(at, record.Count) {
+	if w.series.add(at, rec.Count) {
 		latest := &w.latest
 		latest.change, latest.overlap, latest.others = Change(field.Change), field.Overlap, field.Others
-		latest.reason, latest.uid, latest.subresource, latest.propagation = record.Reason, record.UID, record.Subresource, record.PropagationPolicy
+		latest.reason, latest.uid, latest.subresource, latest.propagation = rec.Reason, rec.UID, rec.Subresource, rec.PropagationPolicy
 	}
 }
 
 // addReclaim takes a nil policy when it is not known.
-func (h *history) addReclaim(record *audit.Record, policy *policies.FieldPolicy) {
+func (h *history) addReclaim(rec *record.Record, policy *policies.FieldPolicy) {
 	if h.reclaims == nil {
 		h.reclaims = map[holding]*series{}
 	}
-	for _, field := range record.Fields {
-		entry(h.reclaims, holding{anyManager, field.Path}).add(momentOf(record), record.Count)
+	for _, field := range rec.Fields {
+		entry(h.reclaims, holding{anyManager, field.Path}).add(momentOf(rec), rec.Count)
 		for _, manager := range field.Others {
 			if manager != anyManager && (policy == nil || !policy.Spec.Owner.HasManager(manager)) {
-				entry(h.reclaims, holding{manager, field.Path}).add(momentOf(record), record.Count)
+				entry(h.reclaims, holding{manager, field.Path}).add(momentOf(rec), rec.Count)
 			}
 		}
 	}
@@ -109,16 +110,16 @@ func (h *history) addReclaim(record *audit.Record, policy *policies.FieldPolicy)
 // anyManager keys the reclaims of a path from whomever.
 const anyManager = ""
 
-func (h *history) addPause(record *audit.Record) {
+func (h *history) addPause(rec *record.Record) {
 	if h.pauses == nil {
 		h.pauses = map[pauseKey]*series{}
 	}
-	entry(h.pauses, pauseKey{whoOf(record), record.Event, record.PausedBy}).add(momentOf(record), record.Count)
+	entry(h.pauses, pauseKey{whoOf(rec), rec.Event, rec.PausedBy}).add(momentOf(rec), rec.Count)
 }
 
-func (h *history) addInventory(record *audit.Record) {
-	if h.inventory == nil || momentOf(record).compare(momentOf(h.inventory)) > 0 {
-		h.inventory = record
+func (h *history) addInventory(rec *record.Record) {
+	if h.inventory == nil || momentOf(rec).compare(momentOf(h.inventory)) > 0 {
+		h.inventory = rec
 	}
 }
 
@@ -130,8 +131,8 @@ func (h *history) isPaused() bool {
 		newest, paused = momentOf(h.inventory), h.inventory.Paused
 	}
 	for key, seen := range h.pauses {
-		if order := seen.last.compare(newest); order > 0 || order == 0 && key.event == audit.Resumed {
-			newest, paused = seen.last, key.event == audit.Paused
+		if order := seen.last.compare(newest); order > 0 || order == 0 && key.event == analysis.Resumed {
+			newest, paused = seen.last, key.event == analysis.Paused
 		}
 	}
 	return paused

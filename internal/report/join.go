@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // join relates one object's writes to each other, to the owner's answers and to the latest scan.
@@ -13,7 +13,7 @@ type join struct {
 	*history
 	object Object
 	// scan is nil without a scan, and when a later one no longer lists the object.
-	scan *audit.Record
+	scan *record.Record
 	// goneAt is the time of that later scan.
 	goneAt moment
 
@@ -34,8 +34,8 @@ const maxRivals = 8
 
 // survivor is a field that an unexpected manager held at the latest scan.
 type survivor struct {
-	manager *audit.Manager
-	field   audit.Field
+	manager *record.Manager
+	field   record.Field
 	// setter is nil when no logged write accounts for the field.
 	setter *writeKey
 }
@@ -73,7 +73,7 @@ func compareKeys(a, b writeKey) int {
 
 // dropOutdatedScan looks for a later, complete scan that would have listed the object.
 func (t *Tally) dropOutdatedScan(j *join) {
-	scopes := []string{audit.WholeCluster}
+	scopes := []string{record.WholeCluster}
 	if j.scan != nil && j.scan.ScanID != "" {
 		scopes = append(scopes, t.scopes[j.scan.ScanID])
 	}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // maxClockSkew is how far the clocks of two replicas are assumed to differ.
@@ -18,9 +18,9 @@ type moment struct {
 	version uint64
 }
 
-func momentOf(record *audit.Record) moment {
-	version, _ := strconv.ParseUint(record.ResourceVersion, 10, 64)
-	return moment{record.Time, version}
+func momentOf(rec *record.Record) moment {
+	version, _ := strconv.ParseUint(rec.ResourceVersion, 10, 64)
+	return moment{rec.Time, version}
 }
 
 // compare is a total order, so that the result does not depend on the order of the lines.

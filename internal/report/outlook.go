@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 )
 
 // Outlook is what the evidence says about reverting a finding. None of them means "safe".
@@ -58,7 +58,7 @@ func (j *join) assess(f *Finding, key writeKey) {
 		f.conclude(Unknown, "The object was deleted at %s.", j.lastDelete)
 	case j.goneAt.time.After(w.last.time):
 		f.conclude(Unknown, "The scan at %s does not list the object.", j.goneAt)
-	case f.Change == removed && f.Overlap == audit.Taken:
+	case f.Change == removed && f.Overlap == analysis.Taken:
 		f.conclude(Unknown, "The owner held it. If it has put it back, that left no record.")
 	case f.Change == removed:
 		f.conclude(Unknown, "The field is gone, and the owner was not seen to hold it.")
@@ -75,7 +75,7 @@ func (j *join) assessFight(f *Finding, key writeKey, reclaims *series) bool {
 	case w.surrounds(reclaims):
 		f.conclude(Fight, "Written %d times from %s to %s, and taken back by the owner in between, last at %s.", w.count, w.first, w.last, reclaims.last)
 	// Under a borrowed name every write is a take, though the owner does nothing.
-	case w.taken.last.time.Sub(w.taken.first.time) >= retryWindow && w.taken.first.version != w.taken.last.version && w.latest.reason != audit.WrongUser:
+	case w.taken.last.time.Sub(w.taken.first.time) >= retryWindow && w.taken.first.version != w.taken.last.version && w.latest.reason != analysis.WrongUser:
 		f.conclude(Fight, "Taken from the owner at %s and again at %s.", w.taken.first, w.taken.last)
 	default:
 		for _, other := range j.onPath[key.path] {
@@ -106,14 +106,14 @@ func (j *join) laterRival(key writeKey) *writeKey {
 // assessSurvivor goes by the scan.
 func (j *join) assessSurvivor(f *Finding, s *survivor) {
 	f.Surviving = true
-	if s.field.Overlap == audit.Shared {
+	if s.field.Overlap == analysis.Shared {
 		f.conclude(Shared, "In the scan at %s, both %s and the owner hold it.", momentOf(j.scan), s.manager.Name)
 	} else {
 		f.conclude(Stays, "In the scan at %s, %s holds it and the owner does not.", momentOf(j.scan), s.manager.Name)
 		f.notePodTemplate()
 	}
-	entryTime, err := time.Parse(time.RFC3339, s.manager.Time)
-	if logged, found := j.lastByManager[s.manager.Name]; found && err == nil && entryTime.Sub(logged.time) > maxClockSkew {
+	entryTime := s.manager.Time
+	if logged, found := j.lastByManager[s.manager.Name]; found && entryTime.Sub(logged.time) > maxClockSkew {
 		f.note("That manager wrote to the object again at %s with no record, perhaps as another user.", timeText(entryTime))
 	}
 }
@@ -121,11 +121,11 @@ func (j *join) assessSurvivor(f *Finding, s *survivor) {
 // assessWrite goes by the last write, when no scan has seen what came of it.
 func (j *join) assessWrite(f *Finding, w *writes) {
 	switch f.Overlap {
-	case audit.Shared:
+	case analysis.Shared:
 		f.conclude(Shared, "The owner held it too at %s.", w.last)
-	case audit.NoOverlap:
+	case analysis.NoOverlap:
 		f.conclude(Stays, "The owner did not hold it at %s, so it has no cause to undo the write.", w.last)
-	case audit.Taken:
+	case analysis.Taken:
 		f.conclude(Unknown, "Taken from the owner at %s, and no record shows the owner taking it back.", w.last)
 	default:
 		f.conclude(Unknown, "Who held it at %s is not known.", w.last)

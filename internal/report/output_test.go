@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -36,8 +37,8 @@ func TestNamesStayText(t *testing.T) {
 
 func TestNamesStayTextInYAML(t *testing.T) {
 	for _, name := range []string{"no", "1e3", "a: b", "- x", "&a #b", `{"users": [x]}`, "!!binary é'", " padded "} {
-		record := wrote(0, name+"/"+name, "."+name, ownership.Added, audit.NoOverlap)
-		file, err := policies.Read(strings.NewReader(written(t, reportOf(t, logOf(record, record, record)).WritePolicies)))
+		rec := wrote(0, name+"/"+name, "."+name, analysis.Added, analysis.NoOverlap)
+		file, err := policies.Read(strings.NewReader(written(t, reportOf(t, logOf(rec, rec, rec)).WritePolicies)))
 		require.NoError(t, err)
 		rules := file.Policies[0].Spec.Allow
 		assert.Equal(t, policies.Rule{Managers: []string{name}, Users: []string{name}, Kinds: []string{"Deployment.apps"}, Fields: []string{"." + name}}, rules[len(rules)-1])
@@ -45,13 +46,13 @@ func TestNamesStayTextInYAML(t *testing.T) {
 }
 
 func TestProposalsAreNarrow(t *testing.T) {
-	thrice := func(record audit.Record) audit.Record { record.Count = 3; return record }
-	adds := func(who, path string) audit.Record { return wrote(0, who, path, ownership.Added, audit.NoOverlap) }
+	thrice := func(rec record.Record) record.Record { rec.Count = 3; return rec }
+	adds := func(who, path string) record.Record { return wrote(0, who, path, analysis.Added, analysis.NoOverlap) }
 	report := reportOf(t, logOf(
 		adds("mesh/injector", sidecar), adds("mesh/injector", sidecar), adds("mesh/injector", ".metadata.labels.mesh"),
-		thrice(adds("scaler/", replicas)), thrice(did(0, "janitor/", audit.Delete)),
+		thrice(adds("scaler/", replicas)), thrice(did(0, "janitor/", analysis.Delete)),
 		adds("once/edit", ".x"), thrice(adds("star/*", ".x")), thrice(adds("star/edit", ".data.*")),
-		with(thrice(adds("thief/lifecycle-manager", ".x")), func(r *audit.Record) { r.Reason = audit.WrongUser }),
+		with(thrice(adds("thief/lifecycle-manager", ".x")), func(r *record.Record) { r.Reason = analysis.WrongUser }),
 	))
 	require.Len(t, report.Proposals, 1)
 	kinds := []string{"Deployment.apps"}
@@ -69,7 +70,7 @@ func TestProposalsAreNarrow(t *testing.T) {
 	assert.False(t, permit.Covers(ownership.Path{".spec", ".replicas"}))
 	assert.True(t, file.Policies[0].Spec.Owner.HasManager("catalog-sync"), "it extends the preset")
 
-	unknown := reportOf(t, logOf(with(thrice(adds("a/b", ".x")), func(r *audit.Record) { r.Policy = "team" })))
+	unknown := reportOf(t, logOf(with(thrice(adds("a/b", ".x")), func(r *record.Record) { r.Policy = "team" })))
 	_, err = policies.Read(strings.NewReader(written(t, unknown.WritePolicies)))
 	require.NoError(t, err)
 	assert.Contains(t, unknown.Proposals[0].Notes[0], "--policy")

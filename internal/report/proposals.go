@@ -9,9 +9,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -29,18 +30,18 @@ type wanted struct {
 }
 
 // addWish leaves out borrowed names and resets, which call for a look and not for a rule.
-func (t *Tally) addWish(record *audit.Record) {
-	if record.Event != audit.UnexpectedWrite || record.Reason == audit.WrongUser || record.TrackingReset {
+func (t *Tally) addWish(rec *record.Record) {
+	if rec.Event != analysis.UnexpectedWrite || rec.Reason == analysis.WrongUser || rec.TrackingReset {
 		return
 	}
-	w := entry(t.wishes, wish{record.Policy, record.Manager, record.User, ownership.GroupKind(record.APIVersion, record.Kind)})
+	w := entry(t.wishes, wish{rec.Policy, rec.Manager, rec.User, ownership.GroupKind(rec.APIVersion, rec.Kind)})
 	if w.paths == nil {
 		w.paths = map[string]bool{}
 	}
-	w.count += record.Count
-	w.whole = w.whole || record.Operation == audit.Create || record.Operation == audit.Delete
-	w.partial = w.partial || record.FieldCount > len(record.Fields)
-	for _, field := range record.Fields {
+	w.count += rec.Count
+	w.whole = w.whole || rec.Operation == analysis.Create || rec.Operation == analysis.Delete
+	w.partial = w.partial || rec.FieldCount > len(rec.Fields)
+	for _, field := range rec.Fields {
 		if isLiteral(field.Path) {
 			w.paths[field.Path] = true
 		} else {
@@ -52,7 +53,7 @@ func (t *Tally) addWish(record *audit.Record) {
 // isLiteral reports whether a rule can name exactly this text: a * would match
 // more, a cut text nothing, and an unprintable one could not be reviewed.
 func isLiteral(text string) bool {
-	return !strings.Contains(text, "*") && !strings.HasSuffix(text, audit.Ellipsis) && printable.Text(text) == text
+	return !strings.Contains(text, "*") && !strings.HasSuffix(text, record.Ellipsis) && printable.Text(text) == text
 }
 
 func (t *Tally) proposals() []Proposal {

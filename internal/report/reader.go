@@ -5,14 +5,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // maxLineBytes is far above a record's 16 kB, for the lines of lifecycle-manager's detector.
@@ -20,13 +19,9 @@ const maxLineBytes = 4 << 20
 
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLineBytes) }}
-
 // Read adds the lines of one log. Logs may come in any order.
 func (t *Tally) Read(log io.Reader) error {
-	lines := readers.Get().(*bufio.Reader)
-	defer readers.Put(lines)
-	lines.Reset(transform.NewReader(log, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewReaderSize(transform.NewReader(log, unicode.BOMOverride(transform.Nop)), maxLineBytes)
 	for {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -53,17 +48,16 @@ func (t *Tally) readLine(line []byte) {
 		return
 	}
 	line = line[start:]
-	var record audit.Record
-	err := json.Unmarshal(line, &record, lenient)
+	rec, err := record.Decode(line)
 	switch {
-	case record.Schema > audit.Schema && record.Event != "":
+	case rec.Schema > record.Schema && rec.Event != "":
 		t.skip(&t.input.NewerSchema)
-	case err == nil && record.Schema == audit.Schema && !record.Time.IsZero() && t.add(&record):
+	case err == nil && rec.Schema == record.Schema && !rec.Time.IsZero() && t.add(rec):
 	case bytes.Contains(line, []byte(detectorMessage)):
 		if t.addDetectorLine(line) != nil {
 			t.skip(&t.input.Broken)
 		}
-	case record.Schema == audit.Schema:
+	case rec.Schema == record.Schema:
 		t.skip(&t.input.Broken)
 	default:
 		t.input.Skipped++

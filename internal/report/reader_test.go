@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/golden"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 func sampleLog(t testing.TB) string {
@@ -63,9 +63,9 @@ func TestLogsAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestSkippedLinesAndOtherGapsAreCounted(t *testing.T) {
-	line := logOf(with(wrote(0, "a/a", ".x", ownership.Added, audit.NoOverlap), func(r *audit.Record) { r.FieldCount = 5 }))
-	beat := func(instance string, dropped int) audit.Record {
-		return with(about(audit.Heartbeat, 0), func(r *audit.Record) { r.Instance, r.Dropped = instance, dropped })
+	line := logOf(with(wrote(0, "a/a", ".x", analysis.Added, analysis.NoOverlap), func(r *record.Record) { r.FieldCount = 5 }))
+	beat := func(instance string, dropped int) record.Record {
+		return with(about(record.Heartbeat, 0), func(r *record.Record) { r.Totals = &record.Totals{Instance: instance, Dropped: dropped} })
 	}
 	report := reportOf(t, "I0301 08:00:00.000000 1 server.go:208] \"Starting\"\n"+`{"level":"info","msg":"another program"}`+"\n"+
 		line[:len(line)/2]+"\n"+strings.Replace(line, `"schema":1`, `"schema":2`, 1)+strings.Repeat("x", 2*maxLineBytes)+"\n"+line,

@@ -5,7 +5,8 @@ package report
 import (
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -90,10 +91,10 @@ type Finding struct {
 	Who
 	Change Change `json:"change"`
 	// Allowed marks an allowed writer's take of the owner's field.
-	Allowed           bool          `json:"allowed,omitzero"`
-	Reason            audit.Reason  `json:"reason,omitzero"`
-	Overlap           audit.Overlap `json:"overlap,omitzero"`
-	PropagationPolicy string        `json:"propagationPolicy,omitzero"`
+	Allowed           bool             `json:"allowed,omitzero"`
+	Reason            analysis.Reason  `json:"reason,omitzero"`
+	Overlap           analysis.Overlap `json:"overlap,omitzero"`
+	PropagationPolicy string           `json:"propagationPolicy,omitzero"`
 	Span
 	// Surviving is true when the latest scan shows that the writer's manager holds the field.
 	Surviving bool     `json:"surviving"`
@@ -119,7 +120,7 @@ const (
 // Pause is one writer's pausing or resuming of an object.
 type Pause struct {
 	Object
-	Event audit.Event `json:"event"`
+	Event analysis.Event `json:"event"`
 	Who
 	PausedBy string `json:"pausedBy,omitzero"`
 	Span
@@ -138,7 +139,7 @@ const unknownName = "unknown"
 
 // Label is the object's name in text.
 func (o Object) Label() string {
-	return audit.ObjectName(o.Kind, o.Namespace, o.Name)
+	return record.ObjectName(o.Kind, o.Namespace, o.Name)
 }
 
 func (w Who) String() string {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -24,7 +25,7 @@ type Tally struct {
 	wishes    map[wish]*wanted
 	timeline  buckets
 	// heartbeats has the highest totals of each process.
-	heartbeats map[string]audit.Totals
+	heartbeats map[string]record.Totals
 	// scopes has the scope of each scan, by ID; complete the latest complete scan of each coverage.
 	scopes   map[string]string
 	complete map[coverage]completeScan
@@ -64,45 +65,47 @@ func NewTally(own ...*policies.FieldPolicy) (*Tally, error) {
 func newTally(known map[string]*policies.FieldPolicy) *Tally {
 	return &Tally{
 		known: known, histories: map[identity]*history{}, writers: map[Who]*series{}, wishes: map[wish]*wanted{},
-		heartbeats: map[string]audit.Totals{}, scopes: map[string]string{}, complete: map[coverage]completeScan{},
+		heartbeats: map[string]record.Totals{}, scopes: map[string]string{}, complete: map[coverage]completeScan{},
 	}
 }
 
 // add reports false for an event that it does not know.
-func (t *Tally) add(record *audit.Record) bool {
-	record.Time, record.Count = record.Time.UTC(), min(max(record.Count, 1), maxCount)
-	switch record.Event {
-	case audit.UnexpectedWrite, audit.Contested:
-		t.historyOf(record, "").addWrite(record)
-		entry(t.writers, whoOf(record)).add(momentOf(record), record.Count)
-		t.addWish(record)
-		t.timeline.add(record)
-	case audit.Reclaimed:
-		t.historyOf(record, "").addReclaim(record, t.known[record.Policy])
-		t.timeline.add(record)
-	case audit.Paused, audit.Resumed:
-		t.historyOf(record, "").addPause(record)
-	case audit.Inventory:
-		t.historyOf(record, "").addInventory(record)
-		t.input.LatestScan = later(t.input.LatestScan, record.Time)
-	case audit.ScanSummary:
-		t.addSummary(record)
-	case audit.Heartbeat:
-		key := record.Cluster + "/" + record.Instance
-		t.heartbeats[key] = audit.Totals{Dropped: max(t.heartbeats[key].Dropped, record.Dropped), Errors: max(t.heartbeats[key].Errors, record.Errors)}
+func (t *Tally) add(rec *record.Record) bool {
+	rec.Time, rec.Count = rec.Time.UTC(), min(max(rec.Count, 1), maxCount)
+	switch rec.Event {
+	case analysis.UnexpectedWrite, analysis.Contested:
+		t.historyOf(rec, "").addWrite(rec)
+		entry(t.writers, whoOf(rec)).add(momentOf(rec), rec.Count)
+		t.addWish(rec)
+		t.timeline.add(rec)
+	case analysis.Reclaimed:
+		t.historyOf(rec, "").addReclaim(rec, t.known[rec.Policy])
+		t.timeline.add(rec)
+	case analysis.Paused, analysis.Resumed:
+		t.historyOf(rec, "").addPause(rec)
+	case record.Inventory:
+		t.historyOf(rec, "").addInventory(rec)
+		t.input.LatestScan = later(t.input.LatestScan, rec.Time)
+	case record.ScanSummary:
+		t.addSummary(rec)
+	case record.Heartbeat:
+		key := rec.Cluster + "/" + rec.Instance
+		t.heartbeats[key] = record.Totals{Dropped: max(t.heartbeats[key].Dropped, rec.Dropped), Errors: max(t.heartbeats[key].Errors, rec.Errors)}
 	default:
 		return false
 	}
 	t.input.Records++
-	t.input.UnlistedFields += unlistedFields(record)
-	t.noteTime(record.Time)
+	t.input.UnlistedFields += unlistedFields(rec)
+	t.noteTime(rec.Time)
 	return true
 }
 
-func unlistedFields(record *audit.Record) int {
-	unlisted := record.FieldCount - len(record.Fields)
-	for _, manager := range record.Managers {
-		unlisted -= len(manager.Fields)
+func unlistedFields(rec *record.Record) int {
+	unlisted := rec.FieldCount - len(rec.Fields)
+	if rec.Holdings != nil {
+		for _, manager := range rec.Managers {
+			unlisted -= len(manager.Fields)
+		}
 	}
 	return min(max(unlisted, 0), maxCount)
 }
@@ -114,29 +117,29 @@ func (t *Tally) noteTime(at time.Time) {
 	t.input.Last = later(t.input.Last, at)
 }
 
-func (t *Tally) addSummary(record *audit.Record) {
-	t.scopes[record.ScanID] = record.Scope
-	if record.UnreadableCount > 0 {
+func (t *Tally) addSummary(rec *record.Record) {
+	t.scopes[rec.ScanID] = rec.Scope
+	if rec.UnreadableCount > 0 {
 		t.input.IncompleteScans++
 		return
 	}
-	for _, policy := range record.Policies {
-		if key := (coverage{record.Cluster, policy, record.Scope}); record.Time.After(t.complete[key].at) {
-			t.complete[key] = completeScan{record.ScanID, record.Time}
+	for _, policy := range rec.Policies {
+		if key := (coverage{rec.Cluster, policy, rec.Scope}); rec.Time.After(t.complete[key].at) {
+			t.complete[key] = completeScan{rec.ScanID, rec.Time}
 		}
 	}
 }
 
-func (t *Tally) historyOf(record *audit.Record, manifest string) *history {
-	h := entry(t.histories, identity{record.Cluster, record.Policy, ownership.GroupKind(record.APIVersion, record.Kind), record.Namespace, record.Name, manifest})
-	if record.Component != "" && cmp.Or(record.Time.Compare(h.componentAt), cmp.Compare(record.Component, h.component)) > 0 {
-		h.component, h.componentAt = record.Component, record.Time
+func (t *Tally) historyOf(rec *record.Record, manifest string) *history {
+	h := entry(t.histories, identity{rec.Cluster, rec.Policy, ownership.GroupKind(rec.APIVersion, rec.Kind), rec.Namespace, rec.Name, manifest})
+	if rec.Component != "" && cmp.Or(rec.Time.Compare(h.componentAt), cmp.Compare(rec.Component, h.component)) > 0 {
+		h.component, h.componentAt = rec.Component, rec.Time
 	}
 	return h
 }
 
-func whoOf(record *audit.Record) Who {
-	return Who{cmp.Or(record.Manager, unknownName), cmp.Or(record.User, unknownName)}
+func whoOf(rec *record.Record) Who {
+	return Who{cmp.Or(rec.Manager, unknownName), cmp.Or(rec.User, unknownName)}
 }
 
 // entry returns the value for a key, and makes it if it is new.

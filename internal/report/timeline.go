@@ -3,7 +3,8 @@ package report
 import (
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 const maxBars = 60
@@ -34,8 +35,8 @@ type buckets struct {
 	bars        map[int64]*Bar
 }
 
-func (b *buckets) add(record *audit.Record) {
-	second := max(record.Time.Unix(), 0)
+func (b *buckets) add(rec *record.Record) {
+	second := max(rec.Time.Unix(), 0)
 	if b.bars == nil {
 		b.step, b.first, b.last, b.bars = 1, second, second, map[int64]*Bar{}
 	}
@@ -43,13 +44,13 @@ func (b *buckets) add(record *audit.Record) {
 	for b.last/b.step-b.first/b.step >= maxBars {
 		b.widen()
 	}
-	switch bar := entry(b.bars, second/b.step); record.Event {
-	case audit.UnexpectedWrite:
-		bar.Unexpected += record.Count
-	case audit.Contested:
-		bar.Contested += record.Count
+	switch bar := entry(b.bars, second/b.step); rec.Event {
+	case analysis.UnexpectedWrite:
+		bar.Unexpected += rec.Count
+	case analysis.Contested:
+		bar.Contested += rec.Count
 	default:
-		bar.Reclaimed += record.Count
+		bar.Reclaimed += rec.Count
 	}
 }
 

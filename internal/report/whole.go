@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 )
 
 // wholeFindings reports creates, deletes and resets. A user's delete followed
@@ -70,7 +70,7 @@ func (j *join) assessWhole(finding *Finding, last moment) {
 	switch {
 	case j.scan == nil || !last.precedes(momentOf(j.scan)):
 		finding.conclude(Unknown, "No later scan shows the object, and the owner's own creates leave no record.")
-	case j.scan.OwnerPresent && j.scan.Status == audit.Clean:
+	case j.scan.OwnerPresent && j.scan.Status == analysis.Clean:
 		finding.conclude(Reclaimed, "The scan at %s shows the owner, and no unexpected manager.", momentOf(j.scan))
 	case j.scan.OwnerPresent:
 		finding.conclude(Unknown, "The scan at %s shows the owner, and unexpected managers too.", momentOf(j.scan))

@@ -10,59 +10,59 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
 )
 
-const (
-	pageSize = 500
-	// defaultTimeout keeps a hung aggregated API from hanging the scan.
-	defaultTimeout = time.Minute
-)
+// defaultTimeout keeps a hung aggregated API from hanging the scan.
+const defaultTimeout = time.Minute
 
-var errNoSuchObject = errors.New("not found")
+var (
+	errNoSuchObject = errors.New("not found")
+	namespaces      = target{APIResource: metav1.APIResource{Version: "v1", Name: "namespaces", Kind: "Namespace"}}
+)
 
 type clusterScan struct {
 	*scan
-	objects metadata.Interface
+	objects rest.Interface
 	stored  dynamic.Interface
 }
 
-// Cluster scans a cluster, and returns the summary. What it cannot read is named there.
-func Cluster(ctx context.Context, config *rest.Config, options Options) (*audit.Record, error) {
+// Cluster scans a cluster, and returns its totals. What it cannot read is named there.
+func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, error) {
 	config = rest.CopyConfig(config)
 	// One request at a time needs no throttle.
 	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, defaultTimeout), rest.NoWarnings{}
 	discoverer, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
-	objects, metadataErr := metadata.NewForConfig(config)
+	objects, objectsErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
 	stored, dynamicErr := dynamic.NewForConfig(config)
-	if err := cmp.Or(discoveryErr, metadataErr, dynamicErr); err != nil {
+	if err := cmp.Or(discoveryErr, objectsErr, dynamicErr); err != nil {
 		return nil, err
 	}
-	s := clusterScan{newScan(options, audit.WholeCluster), objects, stored}
+	s := clusterScan{newScan(options, record.WholeCluster), objects, stored}
 	kinds, err := s.discover(discoverer)
 	if err != nil {
 		return nil, err
 	}
 	s.loadBindings(ctx, kinds)
-	for _, k := range s.choose(kinds, "in the cluster") {
-		if err := s.scanKind(ctx, k); err != nil && s.failure == nil {
-			s.unreadable(k.String(), err)
+	for _, t := range s.choose(kinds, "in the cluster") {
+		if err := s.scanTarget(ctx, t); s.failure != nil {
+			break
+		} else if err != nil {
+			s.unreadable(t.String(), err)
 		}
 	}
-	return s.summary()
+	return s.finish()
 }
 
-func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]kind, error) {
+func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]target, error) {
 	lists, err := discoverer.ServerPreferredResources()
 	broken, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	if err != nil && !partial {
@@ -77,9 +77,9 @@ func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]kind,
 }
 
 // loadBindings makes the scan judge as the webhook does. If it cannot, the scan is incomplete.
-func (s *clusterScan) loadBindings(ctx context.Context, kinds []kind) {
+func (s *clusterScan) loadBindings(ctx context.Context, kinds []target) {
 	var file policies.File
-	if !s.IgnoreBindings && slices.ContainsFunc(kinds, func(k kind) bool { return k.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
+	if !s.IgnoreBindings && slices.ContainsFunc(kinds, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
 		if file, err = cluster.Read(ctx, s.stored); err != nil {
 			s.unreadable("the cluster's policies", fmt.Errorf("%w; --ignore-bindings does without them", err))
@@ -88,50 +88,25 @@ func (s *clusterScan) loadBindings(ctx context.Context, kinds []kind) {
 	if len(file.Bindings) == 0 && s.OptIn == nil {
 		return
 	}
-	namespaces := s.objects.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"})
-	err := s.eachObject(ctx, namespaces, metav1.ListOptions{}, func(meta *metav1.ObjectMeta) { s.namespaces[meta.Name] = meta.Labels })
+	err := listing{target: namespaces}.each(ctx, s.objects, func(namespace *ownership.Object) error { s.addNamespace(namespace); return nil })
 	if err != nil {
 		s.unreadable("the labels of namespaces", err)
 	}
 	s.bind(file)
 }
 
-func (s *clusterScan) scanKind(ctx context.Context, k kind) error {
-	options, namespace := metav1.ListOptions{LabelSelector: s.Selector.String()}, ""
-	if k.Namespaced {
-		namespace = s.Namespace
-	}
-	if k.only != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", k.only).String()
-	}
+func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
-	s.Progress(k.String(), s.totals.Objects)
-	err := s.eachObject(ctx, s.objects.Resource(k.resource()).Namespace(namespace), options, func(meta *metav1.ObjectMeta) {
-		s.add(ownership.FromMetadata(k.resource().GroupVersion().WithKind(k.Kind), meta))
+	s.Progress(t.String(), s.run.Objects)
+	err := listing{t, s.Namespace, s.Selector.String()}.each(ctx, s.objects, func(object *ownership.Object) error {
+		s.add(object, identityOf(object))
 		if found++; found%pageSize == 0 {
-			s.Progress(k.String(), s.totals.Objects)
+			s.Progress(t.String(), s.run.Objects)
 		}
+		return s.failure
 	})
-	if err == nil && k.only != "" && found == 0 {
+	if err == nil && t.only != "" && found == 0 {
 		return errNoSuchObject
 	}
 	return err
-}
-
-// eachObject holds one page at a time.
-func (s *clusterScan) eachObject(ctx context.Context, client metadata.ResourceInterface, options metav1.ListOptions, visit func(*metav1.ObjectMeta)) error {
-	options.Limit = pageSize
-	for s.failure == nil {
-		page, err := client.List(ctx, options)
-		if err != nil {
-			return err
-		}
-		for i := range page.Items {
-			visit(&page.Items[i].ObjectMeta)
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			break
-		}
-	}
-	return nil
 }

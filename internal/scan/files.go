@@ -1,193 +1,153 @@
 package scan
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
+	"hash/maphash"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/cli-runtime/pkg/resource"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
 )
 
-// maxFileBytes is a limit because a List is decoded whole, into many times its size.
-const maxFileBytes = 256 << 20
-
-var (
-	errFileTooLarge = errors.New("larger than the limit of 256 MiB; save it in parts, or scan the cluster")
-	errNoObjects    = errors.New("holds no Kubernetes objects")
-	errRunTogether  = errors.New("has several of kubectl's outputs run together; put a line of --- between them")
-	errUntracked    = errors.New("no object has managedFields; kubectl leaves them out unless it is given --show-managed-fields")
-)
+var errUntracked = errors.New("no object has managedFields; kubectl leaves them out unless it is given --show-managed-fields")
 
 type fileScan struct {
 	*scan
-	objects []*ownership.Object
-	kinds   map[schema.GroupVersionKind]kind
-	// stored are the policies and bindings among the objects.
-	stored []*unstructured.Unstructured
+	copies map[kind][]*savedCopy
+	// newest has the latest copy of each object.
+	newest  map[string]*savedCopy
+	tracked bool
+}
+
+// savedCopy is one copy of an object. It stays text, which is the smallest
+// form, until all the files are read and the policies among them are known.
+type savedCopy struct {
+	identity string
+	version  uint64
+	tracked  bool
+	json     string
 }
 
 // Files scans what `kubectl get --show-managed-fields` saved. A path is a file, a folder, or "-" for stdin.
-func Files(paths []string, stdin io.Reader, options Options) (*audit.Record, error) {
-	s := fileScan{scan: newScan(options, "files "+strings.Join(paths, " ")), kinds: map[schema.GroupVersionKind]kind{}}
-	for _, path := range paths {
-		if path == "-" {
-			s.note("standard input", s.read(stdin))
-		} else {
-			s.note(path, s.readPath(path))
-		}
-	}
-	if len(s.objects) > 0 && !slices.ContainsFunc(s.objects, (*ownership.Object).Tracked) {
+func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
+	s := fileScan{scan: newScan(options, "files "+strings.Join(paths, " ")), copies: map[kind][]*savedCopy{}, newest: map[string]*savedCopy{}}
+	manifest.Files{Stdin: stdin, Opening: func(name string) { s.Progress(name, len(s.newest)) }, Failed: s.unreadable}.Read(paths, s.keep)
+	if len(s.newest) > 0 && !s.tracked {
 		return nil, errUntracked
 	}
-	s.bind(cluster.Decode(s.stored))
-	s.scanChosen()
-	return s.summary()
+	s.loadBindings()
+	for _, target := range s.choose(s.kinds(), "in the files") {
+		s.scanTarget(target)
+	}
+	return s.finish()
 }
 
-func (s *fileScan) note(source string, err error) {
+func (s *fileScan) keep(json rawjson.Value) {
+	object, err := ownership.Parse(json)
 	if err != nil {
-		s.unreadable(source, err)
+		s.unreadable(record.ObjectName(json.Get("kind").Str(), json.Get("metadata", "namespace").Str(), json.Get("metadata", "name").Str()), err)
+		return
+	}
+	saved := &savedCopy{identity: strings.Clone(identityOf(object)), tracked: object.Tracked(), json: json.Text}
+	saved.version, _ = strconv.ParseUint(object.ResourceVersion, 10, 64) // Without one, no copy is newer than another.
+	if !isPolicyOrBinding(object) {
+		saved.json = `{"metadata":` + json.Get("metadata").Text + `}`
+	}
+	k := kind{schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), object.Namespace != ""}
+	s.copies[k], s.tracked = append(s.copies[k], saved), s.tracked || saved.tracked
+	if newest := s.newest[saved.identity]; newest == nil || saved.supersedes(newest) {
+		s.newest[saved.identity] = saved
 	}
 }
 
-func (s *fileScan) readPath(root string) error {
-	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return s.readFile(root)
-	}
-	files := 0
-	// The separator makes the walk follow a root that is a link.
-	err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains(resource.FileExtensions, strings.ToLower(filepath.Ext(path))) {
-			files++
-			err = s.readFile(path)
-		}
-		s.note(path, err)
-		return nil
-	})
-	if files == 0 {
-		return errors.New("has no .yaml, .yml or .json files")
-	}
-	return err
+func isPolicyOrBinding(object *ownership.Object) bool {
+	return strings.HasPrefix(object.APIVersion, "fieldwatch.dev/")
 }
 
-func (s *fileScan) readFile(path string) error {
-	s.Progress(path, len(s.objects))
-	file, err := os.Open(path)
-	if err != nil {
-		return err
+// supersedes also prefers a copy that was saved with its managedFields.
+func (c *savedCopy) supersedes(other *savedCopy) bool {
+	if c.version == other.version {
+		return c.tracked && !other.tracked
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-		return errFileTooLarge
-	}
-	return s.read(file)
+	return other.version != 0 && c.version > other.version
 }
 
-func (s *fileScan) read(source io.Reader) error {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err != nil {
-		return err
-	} else if len(text) > maxFileBytes {
-		return errFileTooLarge
-	}
-	documents := 0
-	err = resource.NewLocalBuilder().Unstructured().ContinueOnError().Stream(bytes.NewReader(text), "").Do().
-		Visit(func(info *resource.Info, err error) error {
-			if documents++; err != nil {
-				return err
+// current yields the objects of a kind, less the outdated copies.
+func (s *fileScan) current(k kind) func(yield func(*savedCopy, *ownership.Object) bool) {
+	return func(yield func(*savedCopy, *ownership.Object) bool) {
+		for _, saved := range s.copies[k] {
+			if s.newest[saved.identity].supersedes(saved) {
+				continue
 			}
-			if meta.IsListType(info.Object) {
-				return meta.EachListItem(info.Object, s.keep)
-			}
-			return s.keep(info.Object)
-		})
-	switch {
-	case err != nil:
-		return withoutContent(err)
-	case documents == 0:
-		return errNoObjects
-	case bytes.Count(text, []byte("\nkind: ")) > documents:
-		// The decoder keeps only the last of each key, and so only the last output.
-		return errRunTogether
-	}
-	return nil
-}
-
-var errBadMetadata = errors.New("an object has no kind or name, or a malformed time or number in its metadata")
-
-func (s *fileScan) keep(decoded runtime.Object) error {
-	whole, ok := decoded.(*unstructured.Unstructured)
-	var partial metav1.PartialObjectMetadata
-	if !ok || runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, &partial) != nil || partial.Kind == "" || partial.Name == "" {
-		return errBadMetadata
-	}
-	version := partial.GroupVersionKind()
-	object := ownership.FromMetadata(version, &partial.ObjectMeta)
-	s.objects = append(s.objects, object)
-	plural, _ := meta.UnsafeGuessKindToResource(version)
-	s.kinds[version] = kind{APIResource: metav1.APIResource{
-		Group: version.Group, Version: version.Version, Kind: version.Kind, Name: plural.Resource, Namespaced: object.Namespace != "",
-	}}
-	if object.GroupKind() == "Namespace" {
-		s.namespaces[object.Name] = object.Labels
-	} else if version.Group == "fieldwatch.dev" {
-		s.stored = append(s.stored, whole)
-	}
-	return nil
-}
-
-var syntaxPlace = regexp.MustCompile(`yaml: (line \d+):|json: (offset \d+):`)
-
-// withoutContent rewords the decoder's errors, which quote the document, and so perhaps a Secret.
-func withoutContent(err error) error {
-	if errors.Is(err, errBadMetadata) || strings.Contains(err.Error(), "'Kind' is missing") {
-		return errBadMetadata
-	}
-	const advice = "not the YAML or JSON that kubectl get -o yaml|json saves"
-	if place := syntaxPlace.FindStringSubmatch(err.Error()); place != nil {
-		return fmt.Errorf("%s: syntax error at %s of a document", advice, place[1]+place[2])
-	}
-	return errors.New(advice)
-}
-
-func (s *fileScan) scanChosen() {
-	byKind := map[string][]*ownership.Object{}
-	for _, object := range s.objects {
-		key := object.APIVersion + "/" + object.Kind
-		byKind[key] = append(byKind[key], object)
-	}
-	kinds := slices.SortedFunc(maps.Values(s.kinds), compareKinds)
-	for _, k := range s.choose(kinds, "in the files") {
-		found := k.only == ""
-		for _, object := range byKind[k.resource().GroupVersion().String()+"/"+k.Kind] {
-			if (k.only == "" || k.only == object.Name) && (s.Namespace == "" || !k.Namespaced || s.Namespace == object.Namespace) &&
-				s.Selector.Matches(labels.Set(object.Labels)) {
-				found = true
-				s.add(object)
+			// It has been through both of these before.
+			json, _ := rawjson.Index(saved.json)
+			object, _ := ownership.Parse(json)
+			if object.APIVersion, object.Kind = k.ToAPIVersionAndKind(); !yield(saved, object) {
+				return
 			}
 		}
-		if !found {
-			s.unreadable(k.String(), errNoSuchObject)
+	}
+}
+
+func (s *fileScan) loadBindings() {
+	var stored []*unstructured.Unstructured
+	for k := range s.copies {
+		if k.Group != "fieldwatch.dev" && k.GroupKind().String() != "Namespace" {
+			continue
+		}
+		for saved, object := range s.current(k) {
+			if whole := new(unstructured.Unstructured); !isPolicyOrBinding(object) {
+				s.addNamespace(object)
+			} else if whole.UnmarshalJSON([]byte(saved.json)) == nil {
+				stored = append(stored, whole)
+			}
 		}
 	}
+	s.bind(cluster.Decode(stored))
+}
+
+func (s *fileScan) kinds() []target {
+	var targets []target
+	for k := range maps.Keys(s.copies) {
+		plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+		targets = append(targets, target{APIResource: metav1.APIResource{Group: k.Group, Version: k.Version, Kind: k.Kind, Name: plural.Resource, Namespaced: k.namespaced}})
+	}
+	slices.SortFunc(targets, compareTargets)
+	return targets
+}
+
+var copySeed = maphash.MakeSeed()
+
+func (s *fileScan) scanTarget(t target) {
+	found := t.only == ""
+	for saved, object := range s.current(t.kind()) {
+		if s.selects(t, object) {
+			found = true
+			// Where no version tells which copy is newer, each is judged, so that none can hide another.
+			s.add(object, saved.identity+"@"+cmp.Or(object.ResourceVersion, strconv.FormatUint(maphash.String(copySeed, saved.json), 36)))
+		}
+	}
+	if !found {
+		s.unreadable(t.String(), errNoSuchObject)
+	}
+}
+
+func (s *fileScan) selects(t target, object *ownership.Object) bool {
+	named := t.only == "" || t.only == object.Name
+	inNamespace := s.Namespace == "" || !t.Namespaced || s.Namespace == object.Namespace
+	return named && inNamespace && s.Selector.Matches(labels.Set(object.Labels))
 }

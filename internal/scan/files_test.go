@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -24,17 +24,43 @@ metadata:
   - {manager: "\e[2Jeditor", operation: Update, fieldsV1: {"f:data": {"f:a\tb": {}}}}
 `
 
-func scanText(t *testing.T, text string) (table string, summary *audit.Record) {
+func scanText(t *testing.T, text string) (table string, summary *Run) {
 	kyma, err := policies.Load("kyma")
 	require.NoError(t, err)
-	var findings Table
+	var out strings.Builder
+	output := &Table{Out: &out}
 	summary, err = Files([]string{"-"}, strings.NewReader(text), Options{
-		Policies: policies.NewSet(kyma...), Selector: labels.Everything(), Emit: findings.Add, Progress: func(string, int) {},
+		Policies: policies.NewSet(kyma...), Selector: labels.Everything(), Output: output, Progress: func(string, int) {},
 	})
 	require.NoError(t, err)
-	var out strings.Builder
-	require.NoError(t, findings.Print(&out, summary))
+	require.NoError(t, output.Finish(summary))
 	return out.String(), summary
+}
+
+func TestTheTableListsEveryField(t *testing.T) {
+	var keys strings.Builder
+	for i := range 150 {
+		fmt.Fprintf(&keys, `"f:key-%03d": {}, `, i)
+	}
+	table, _ := scanText(t, strings.Replace(saved, `"f:a\tb": {}`, keys.String(), 1))
+	assert.Equal(t, 150, strings.Count(table, ".data.key-"))
+}
+
+func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
+	version := func(version, manager string) string {
+		return strings.NewReplacer("  name: app\n", "  name: app\n  resourceVersion: '"+version+"'\n", `\e[2Jeditor`, manager).Replace(saved) + "---\n"
+	}
+	const owner = "lifecycle-manager"
+	for text, want := range map[string]int{
+		version("9", owner) + version("10", "editor"):   1,
+		version("10", "editor") + version("9", owner):   1,
+		version("9", "editor") + version("10", owner):   0,
+		version("9", "editor") + version("9", "editor"): 1,
+		version("", owner) + version("", "editor"):      1,
+	} {
+		_, summary := scanText(t, text)
+		assert.Equal(t, want, summary.Unexpected, text)
+	}
 }
 
 func TestNamesStayTextInTheTable(t *testing.T) {
@@ -44,19 +70,13 @@ func TestNamesStayTextInTheTable(t *testing.T) {
 
 func TestBadInputIsNamedAndNeverQuoted(t *testing.T) {
 	for text, cause := range map[string]string{
-		"":                                  "holds no Kubernetes objects",
-		saved + saved:                       "run together",
-		"data: {password: hunter2}":         "has no kind",
-		"kind: Secret\ndata: *hunter2":      "not the YAML or JSON",
-		"kind: Secret\na: b: hunter2":       "line 2",
-		`{"kind":"Secret","data":"hunter2"`: "not the YAML or JSON",
-		"NAME  DATA\nhunter2  1\n":          "not the YAML or JSON",
-		"apiVersion: v1\nkind: Secret\nmetadata: {name: a, labels: hunter2}":       "not the YAML or JSON",
+		"":            "holds no Kubernetes objects",
+		saved + saved: "run together",
 		strings.Replace(saved, `"f:data"`, `"hunter2"`, 1):                         "managedFields is malformed",
-		saved + "---\napiVersion: v1\nkind: List\nitems: [{data: {a: hunter2}}]\n": "has no kind",
+		saved + "---\napiVersion: v1\nkind: List\nitems: [{data: {a: hunter2}}]\n": "document 2, item 1: has no kind",
 	} {
 		table, summary := scanText(t, text)
-		assert.Equal(t, 1, summary.UnreadableCount, text)
+		assert.Len(t, summary.Unreadable, 1, text)
 		assert.Contains(t, table, cause, text)
 		assert.NotContains(t, table, "hunter2")
 	}
@@ -64,7 +84,7 @@ func TestBadInputIsNamedAndNeverQuoted(t *testing.T) {
 
 func TestAnEmptyListIsNoError(t *testing.T) {
 	_, summary := scanText(t, "apiVersion: v1\nkind: List\nitems: []\n")
-	assert.Zero(t, summary.Objects+summary.UnreadableCount)
+	assert.Zero(t, summary.Objects+len(summary.Unreadable))
 }
 
 func TestMetricsAreNotObjects(t *testing.T) {

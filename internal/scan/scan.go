@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -31,10 +31,21 @@ type Options struct {
 	// OptIn, if set, keeps to what the webhook is sent.
 	OptIn *OptIn
 
-	// Emit receives each inventory record. An error ends the scan.
-	Emit func(*audit.Record) error
+	Output Output
 	// Progress is told what is being read, and how many objects have been.
 	Progress func(source string, objects int)
+}
+
+// Output takes a scan's findings. An error from Add ends the scan, and Finish is for the caller to call.
+type Output interface {
+	Add(*Run, *analysis.Inventory) error
+	Finish(*Run) error
+}
+
+// Run is what is known about a scan as a whole.
+type Run struct {
+	ID, Cluster string
+	record.ScanTotals
 }
 
 // OptIn is the chart's choice of objects.
@@ -43,22 +54,20 @@ type OptIn struct {
 	Excluded            []string
 }
 
-// scan is one run.
+// scan is a Run under way.
 type scan struct {
 	Options
-	id         string
+	run        Run
 	namespaces map[string]map[string]string
 	seen       map[string]bool
-	totals     audit.ScanTotals
-	// failure is an error from Emit.
+	// failure is an error from the Output.
 	failure error
 }
 
 func newScan(options Options, source string) *scan {
 	return &scan{
-		Options: options, id: strings.ToLower(rand.Text()[:12]),
-		namespaces: map[string]map[string]string{}, seen: map[string]bool{},
-		totals: audit.ScanTotals{Scope: options.scope(source)},
+		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{},
+		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
 	}
 }
 
@@ -82,32 +91,44 @@ func (s *scan) bind(file policies.File) {
 	}
 }
 
-// add counts an object once, though a kind may be served under several versions or groups.
-func (s *scan) add(object *ownership.Object) {
-	identity := cmp.Or(object.UID, object.GroupKind()+"/"+object.Namespace+"/"+object.Name)
-	if s.seen[identity] || !s.optedIn(object) || isComputed(object) {
+func (s *scan) addNamespace(namespace *ownership.Object) {
+	// The object's own texts would keep all of its JSON in memory.
+	kept := make(map[string]string, len(namespace.Labels))
+	for key, value := range namespace.Labels {
+		kept[strings.Clone(key)] = strings.Clone(value)
+	}
+	s.namespaces[strings.Clone(namespace.Name)] = kept
+}
+
+func identityOf(object *ownership.Object) string {
+	return cmp.Or(object.UID, object.GroupKind()+"/"+object.Namespace+"/"+object.Name)
+}
+
+// add counts an identity once, though a kind may be served under several versions or groups.
+func (s *scan) add(object *ownership.Object, identity string) {
+	if s.failure != nil || s.seen[identity] || !s.optedIn(object) || isComputed(object) {
 		return
 	}
-	s.seen[identity] = true
-	s.totals.Objects++
+	s.seen[strings.Clone(identity)] = true
+	s.run.Objects++
 
-	var verdict audit.Status
+	var verdict analysis.Status
 	for _, bound := range s.Policies.For(nil, object) {
-		if !slices.Contains(s.totals.Policies, bound.Policy.Name) {
-			s.totals.Policies = append(s.totals.Policies, bound.Policy.Name)
+		if !slices.Contains(s.run.Policies, bound.Policy.Name) {
+			s.run.Policies = append(s.run.Policies, bound.Policy.Name)
 		}
-		if !bound.Policy.Spec.Manages(object) || s.failure != nil {
-			continue
-		}
-		record, err := audit.Inspect(object, bound.Policy)
+		inventory, err := analysis.Inspect(object, bound.Policy)
 		if err != nil {
-			s.unreadable(audit.ObjectName(object.Kind, object.Namespace, object.Name), err)
+			s.unreadable(record.ObjectName(object.Kind, object.Namespace, object.Name), err)
 			return
 		}
-		if verdict == "" || record.Status != audit.Clean {
-			verdict = record.Status
+		if inventory == nil {
+			continue
 		}
-		s.failure = s.Emit(s.stamp(record))
+		if verdict == "" || inventory.Status != analysis.Clean {
+			verdict = inventory.Status
+		}
+		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, inventory))
 	}
 	s.count(verdict)
 }
@@ -130,29 +151,27 @@ func (s *scan) optedIn(object *ownership.Object) bool {
 		(s.OptIn.Objects.Matches(labels.Set(object.Labels)) || namespace != "" && s.OptIn.Namespaces.Matches(labels.Set(s.namespaces[namespace])))
 }
 
-func (s *scan) count(verdict audit.Status) {
+func (s *scan) count(verdict analysis.Status) {
 	switch verdict {
-	case audit.Clean:
-		s.totals.Clean++
-	case audit.Unexpected:
-		s.totals.Unexpected++
-	case audit.Untracked:
-		s.totals.Untracked++
+	case analysis.Clean:
+		s.run.Clean++
+	case analysis.Unexpected:
+		s.run.Unexpected++
+	case analysis.Untracked:
+		s.run.Untracked++
 	default:
 		return
 	}
-	s.totals.Managed++
+	s.run.Managed++
 }
 
 func (s *scan) unreadable(source string, err error) {
-	s.totals.Unreadable = append(s.totals.Unreadable, audit.Unreadable{Resource: source, Error: err.Error()})
+	s.run.Unreadable = append(s.run.Unreadable, record.Unreadable{Resource: source, Error: err.Error()})
 }
 
-func (s *scan) stamp(record audit.Record) *audit.Record {
-	record.Time, record.Cluster, record.ScanID = time.Now(), s.Cluster, s.id
-	return &record
-}
-
-func (s *scan) summary() (*audit.Record, error) {
-	return s.stamp(audit.Summarize(s.totals)), s.failure
+func (s *scan) finish() (*Run, error) {
+	if s.failure != nil {
+		return nil, s.failure
+	}
+	return &s.run, nil
 }

@@ -2,18 +2,19 @@ package scan
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Table gathers findings, to print them by component.
+// Table is the Output that gathers findings, to print them by component.
 type Table struct {
+	Out      io.Writer
 	sections map[section][]row
 }
 
@@ -21,53 +22,47 @@ type section struct{ policy, component string }
 
 type row struct{ object, manager, field, held string }
 
-// Add keeps what is worth showing of an inventory record.
-func (t *Table) Add(record *audit.Record) error {
+// Add keeps what is worth showing of an object.
+func (t *Table) Add(_ *Run, inventory *analysis.Inventory) error {
 	if t.sections == nil {
 		t.sections = map[section][]row{}
 	}
-	object := audit.ObjectName(record.Kind, record.Namespace, record.Name)
+	// The inventory's own texts would keep all of the object's JSON in memory.
+	at := section{inventory.Policy.Name, strings.Clone(inventory.Object.Component)}
+	object := record.ObjectName(inventory.Object.Kind, inventory.Object.Namespace, inventory.Object.Name)
 	add := func(manager, field, held string) {
-		at := section{record.Policy, record.Component}
-		t.sections[at] = append(t.sections[at], row{object, manager, field, held})
+		t.sections[at] = append(t.sections[at], row{object, strings.Clone(manager), field, held})
 	}
-	if record.Paused {
+	if inventory.Paused {
 		add("-", "(paused: the owner does not reconcile it)", "-")
 	}
-	if record.Status == audit.Untracked {
+	if inventory.Status == analysis.Untracked {
 		add("unknown", "(untracked: it has no managedFields)", "-")
 	}
-	listed := 0
-	for _, manager := range record.Managers {
-		for _, field := range manager.Fields {
-			listed++
-			add(manager.Name, field.Path, heldHow(field))
+	for _, entry := range inventory.Entries {
+		for i := range entry.Fields {
+			add(entry.Manager, record.PathText(entry.Fields[i].Path), heldHow(&entry.Fields[i], entry.Manager))
 		}
-		if more := manager.FieldCount - len(manager.Fields); more > 0 {
-			listed += more
-			add(manager.Name, fmt.Sprintf("(and %d more)", more), "-")
-		}
-	}
-	if listed < record.FieldCount {
-		add("(more managers)", fmt.Sprintf("(and %d more)", record.FieldCount-listed), "-")
 	}
 	return nil
 }
 
-func heldHow(field audit.Field) string {
-	switch {
-	case field.Exclusive:
+func heldHow(field *analysis.Field, manager string) string {
+	switch others := record.Others(field, manager); {
+	case len(others) == 0:
 		return "exclusive"
-	case field.Overlap == audit.Shared:
+	case field.Overlap == analysis.Shared:
 		return "shared with the owner"
+	case field.Overlap == analysis.UnknownOverlap:
+		return "also sent by the owner; whose value it has is unknown"
 	default:
-		return "shared with " + strings.Join(field.Others, ", ")
+		return "shared with " + strings.Join(others, ", ")
 	}
 }
 
-// Print writes the findings, and ends with the counts.
-func (t *Table) Print(out io.Writer, summary *audit.Record) error {
-	page := printable.NewPage(out)
+// Finish prints the findings, and ends with the counts.
+func (t *Table) Finish(run *Run) error {
+	page := printable.NewPage(t.Out)
 	for _, at := range slices.SortedFunc(maps.Keys(t.sections), compareSections) {
 		page.Line("%s (policy %s)", cmp.Or(at.component, "Objects of no component"), at.policy)
 		page.Row("", "OBJECT", "MANAGER", "FIELD", "HELD")
@@ -78,13 +73,10 @@ func (t *Table) Print(out io.Writer, summary *audit.Record) error {
 		}
 		page.Line("")
 	}
-	for _, source := range summary.Unreadable {
+	for _, source := range run.Unreadable {
 		page.Line("Could not read %s: %s", source.Resource, source.Error)
 	}
-	if more := summary.UnreadableCount - len(summary.Unreadable); more > 0 {
-		page.Line("Could not read %d more.", more)
-	}
-	page.Line("%s.", strings.Replace(summary.Message, "scanned", "Scanned", 1))
+	page.Line("%s.", strings.Replace(run.Sentence(), "scanned", "Scanned", 1))
 	return page.Flush()
 }
 

@@ -7,19 +7,19 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // Records decodes the complete lines of a log, less its heartbeats. A line that is not a record is an error.
-func Records(log string) ([]audit.Record, error) {
-	var records []audit.Record
+func Records(log string) ([]record.Record, error) {
+	var records []record.Record
 	for line := range strings.Lines(log[:strings.LastIndex(log, "\n")+1]) {
-		var record audit.Record
-		if err := json.Unmarshal([]byte(line), &record, json.RejectUnknownMembers(true)); err != nil {
+		var rec record.Record
+		if err := json.Unmarshal([]byte(line), &rec, json.RejectUnknownMembers(true)); err != nil {
 			return nil, fmt.Errorf("%w in %s", err, line)
 		}
-		if record.Event != audit.Heartbeat {
-			records = append(records, record)
+		if rec.Event != record.Heartbeat {
+			records = append(records, rec)
 		}
 	}
 	return records, nil

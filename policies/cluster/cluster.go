@@ -5,6 +5,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +18,8 @@ import (
 )
 
 var (
-	policyResource    = schema.GroupVersionResource{Group: "fieldwatch.dev", Version: "v1alpha1", Resource: "fieldpolicies"}
-	bindingResource   = policyResource.GroupVersion().WithResource("fieldpolicybindings")
+	policyResource    = policies.GroupVersion.WithResource("fieldpolicies")
+	bindingResource   = policies.GroupVersion.WithResource("fieldpolicybindings")
 	namespaceResource = corev1.SchemeGroupVersion.WithResource("namespaces")
 )
 
@@ -42,20 +43,39 @@ func Read(ctx context.Context, client dynamic.Interface) (policies.File, error) 
 func Decode(objects []*unstructured.Unstructured) policies.File {
 	var file policies.File
 	for _, object := range objects {
-		switch object.GroupVersionKind() {
-		case policyResource.GroupVersion().WithKind("FieldPolicy"):
-			policy := &policies.FieldPolicy{}
-			if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, policy) != nil {
-				policy.Spec = policies.FieldPolicySpec{}
-			}
-			file.Policies = append(file.Policies, policy)
-		case policyResource.GroupVersion().WithKind("FieldPolicyBinding"):
-			binding := &policies.FieldPolicyBinding{}
-			if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, binding) != nil {
-				binding.Spec = policies.FieldPolicyBindingSpec{}
-			}
-			file.Bindings = append(file.Bindings, binding)
-		}
+		add(&file, decode(object))
 	}
 	return file
+}
+
+// decode returns a policy, a binding, or else the object as it is.
+func decode(object *unstructured.Unstructured) runtime.Object {
+	switch object.GroupVersionKind() {
+	case policies.GroupVersion.WithKind("FieldPolicy"):
+		return decodeAs[policies.FieldPolicy](object)
+	case policies.GroupVersion.WithKind("FieldPolicyBinding"):
+		return decodeAs[policies.FieldPolicyBinding](object)
+	default:
+		return object
+	}
+}
+
+func decodeAs[T any](object *unstructured.Unstructured) *T {
+	typed := new(T)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) != nil {
+		withoutSpec := maps.Clone(object.Object)
+		delete(withoutSpec, "spec")
+		typed = new(T)
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(withoutSpec, typed) // Without a spec it is invalid anyway.
+	}
+	return typed
+}
+
+func add(file *policies.File, object any) {
+	switch object := object.(type) {
+	case *policies.FieldPolicy:
+		file.Policies = append(file.Policies, object)
+	case *policies.FieldPolicyBinding:
+		file.Bindings = append(file.Bindings, object)
+	}
 }

@@ -25,18 +25,32 @@ const (
 	maxListedFaults = 20
 )
 
+// generations has the generation of each policy and binding.
+type generations map[types.UID]int64
+
+func generationsOf(file policies.File) *generations {
+	result := generations{}
+	for _, policy := range file.Policies {
+		result[policy.UID] = policy.Generation
+	}
+	for _, binding := range file.Bindings {
+		result[binding.UID] = binding.Generation
+	}
+	return &result
+}
+
 // keepStatus needs no leader. Every replica comes to the same condition,
 // writes it only where it differs, and only onto the version that it judged.
-func (w *Watcher) keepStatus(ctx context.Context, due chan struct{}) {
+func (w *Watcher) keepStatus(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-due:
+		case <-w.statusDue:
 		}
 		if err := w.writeStatuses(ctx, w.cached()); err != nil && ctx.Err() == nil {
 			w.log.Error(err, "Could not write a Ready condition")
-			time.AfterFunc(statusRetry, func() { signal(due) })
+			time.AfterFunc(statusRetry, func() { signal(w.statusDue) })
 		}
 		time.Sleep(statusPause)
 	}
@@ -44,7 +58,12 @@ func (w *Watcher) keepStatus(ctx context.Context, due chan struct{}) {
 
 // writeStatuses tries all objects, and returns the last error.
 func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last error) {
+	inForce := w.inForce.Load()
 	write := func(resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, ready metav1.Condition) {
+		// Ready must not come before the change has taken effect.
+		if (*inForce)[object.UID] != object.Generation {
+			return
+		}
 		// After a conflict or a deletion, the watch brings the newer state.
 		if err := w.writeStatus(ctx, resource, object, status, ready); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			last = err
@@ -53,7 +72,9 @@ func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last e
 	valid := map[string]bool{}
 	for _, policy := range file.Policies {
 		faults := policy.Validate()
-		valid[policy.Name] = len(faults) == 0
+		if _, applied := (*inForce)[policy.UID]; applied {
+			valid[policy.Name] = len(faults) == 0
+		}
 		write(policyResource, &policy.ObjectMeta, policy.Status, policyCondition(faults))
 	}
 	for _, binding := range file.Bindings {

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,11 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -29,10 +28,12 @@ type Watcher struct {
 	client   dynamic.Interface
 	log      logr.Logger
 
-	policies, bindings, namespaces cache.SharedIndexInformer
+	policies, bindings, namespaces *feed
 
-	changed chan struct{}
-	current atomic.Pointer[policies.Set]
+	changed, statusDue chan struct{}
+	current            atomic.Pointer[policies.Set]
+	// inForce is what current was built from.
+	inForce atomic.Pointer[generations]
 	settled chan struct{}
 	settle  func()
 }
@@ -47,54 +48,61 @@ func NewWatcher(config *rest.Config, fallback *policies.Set, log logr.Logger) (*
 	if err != nil {
 		return nil, err
 	}
-	informerFor := func(resource schema.GroupVersionResource) cache.SharedIndexInformer {
-		return dynamicinformer.NewFilteredDynamicInformer(client, resource, "", 0, nil, nil).Informer()
-	}
-	w := &Watcher{
-		fallback: fallback, client: client, log: log,
-		policies:   informerFor(policyResource),
-		bindings:   informerFor(bindingResource),
-		namespaces: metadatainformer.NewFilteredMetadataInformer(metadataClient, namespaceResource, "", 0, nil, nil).Informer(),
-		changed:    make(chan struct{}, 1),
-		settled:    make(chan struct{}),
-	}
+	return newWatcher(client, metadataClient, fallback, log)
+}
+
+func newWatcher(client dynamic.Interface, metadataClient metadata.Interface, fallback *policies.Set, log logr.Logger) (*Watcher, error) {
+	w := &Watcher{fallback: fallback, client: client, log: log, changed: make(chan struct{}, 1), statusDue: make(chan struct{}, 1), settled: make(chan struct{})}
 	w.settle = sync.OnceFunc(func() { close(w.settled) })
 	w.current.Store(fallback)
+	report := w.reportErrors()
+	w.policies = newFeed(policyResource.Resource, client.Resource(policyResource), &unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
+	w.bindings = newFeed(bindingResource.Resource, client.Resource(bindingResource), &unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
+	w.namespaces = newFeed(namespaceResource.Resource, metadataClient.Resource(namespaceResource), &metav1.PartialObjectMetadata{}, &metav1.PartialObjectMetadataList{}, report)
 	return w, w.connect()
 }
 
 func (w *Watcher) connect() error {
 	changed := func(any) { signal(w.changed) }
-	handler := cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) }}
-	for _, informer := range []cache.SharedIndexInformer{w.policies, w.bindings} {
-		if _, err := informer.AddEventHandler(handler); err != nil {
-			return err
-		}
+	handler := cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: w.updated}
+	_, policiesErr := w.policies.AddEventHandler(handler)
+	_, bindingsErr := w.bindings.AddEventHandler(handler)
+	err := errors.Join(policiesErr, bindingsErr, w.policies.SetTransform(decodeOnce), w.bindings.SetTransform(decodeOnce), w.namespaces.SetTransform(keepLabels))
+	for _, f := range w.feeds() {
+		err = errors.Join(err, f.SetWatchErrorHandler(func(*cache.Reflector, error) {})) // The feed has reported it.
 	}
-	onError := w.reportErrors()
-	for _, informer := range w.informers() {
-		if err := informer.SetWatchErrorHandler(onError); err != nil {
-			return err
-		}
-	}
-	return w.namespaces.SetTransform(keepLabels)
+	return err
 }
 
-func (w *Watcher) informers() []cache.SharedIndexInformer {
-	return []cache.SharedIndexInformer{w.policies, w.bindings, w.namespaces}
+// updated keeps each write of a status from rebuilding the whole set.
+func (w *Watcher) updated(before, after any) {
+	if was, is := before.(metav1.Object), after.(metav1.Object); was.GetUID() == is.GetUID() && was.GetGeneration() == is.GetGeneration() {
+		signal(w.statusDue)
+	} else {
+		signal(w.changed)
+	}
+}
+
+func (w *Watcher) feeds() []*feed {
+	return []*feed{w.policies, w.bindings, w.namespaces}
 }
 
 // reportErrors says once that the CRDs are absent, which is a fine way to run, and other errors once a minute.
-func (w *Watcher) reportErrors() cache.WatchErrorHandler {
+func (w *Watcher) reportErrors() func(error) {
 	absent, failing := &rate.Sometimes{First: 1}, &rate.Sometimes{Interval: time.Minute}
-	return func(_ *cache.Reflector, err error) {
-		w.settle()
+	return func(err error) {
 		if apierrors.IsNotFound(err) {
 			absent.Do(func() { w.log.Info("The FieldPolicy CRDs are not installed; using --policy until they are") })
 			return
 		}
+		w.settle()
 		failing.Do(func() { w.log.Error(err, "Cannot watch the cluster's policies; carrying on with the last ones") })
 	}
+}
+
+// Err says why the policies in force may be out of date, and is nil while they are current.
+func (w *Watcher) Err() error {
+	return cmp.Or(w.policies.err(), w.bindings.err(), w.namespaces.err())
 }
 
 // Policies returns the policies in force now.
@@ -109,20 +117,23 @@ func (w *Watcher) Settled() <-chan struct{} {
 
 // Run follows the cluster until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	for _, informer := range w.informers() {
-		go informer.RunWithContext(ctx)
+	for _, f := range w.feeds() {
+		go f.RunWithContext(ctx)
 	}
 	// With half of the picture, objects would be judged by the wrong policy.
 	if !cache.WaitForCacheSync(ctx.Done(), w.policies.HasSynced, w.bindings.HasSynced, w.namespaces.HasSynced) {
 		return
 	}
 	// Status has its own goroutine, so that a slow API server delays no change.
-	statusDue := make(chan struct{}, 1)
-	go w.keepStatus(ctx, statusDue)
+	go w.keepStatus(ctx)
 	for {
-		w.current.Store(w.fallback.With(w.cached(), w.namespaceLabels))
+		start, file := time.Now(), w.cached()
+		w.current.Store(w.fallback.With(file, w.namespaceLabels))
+		w.inForce.Store(generationsOf(file))
 		w.settle()
-		signal(statusDue)
+		signal(w.statusDue)
+		// A burst of changes is gathered, so that rebuilding takes a fifth of the time at most.
+		time.Sleep(4 * time.Since(start))
 		select {
 		case <-ctx.Done():
 			return
@@ -132,11 +143,19 @@ func (w *Watcher) Run(ctx context.Context) {
 }
 
 func (w *Watcher) cached() policies.File {
-	var objects []*unstructured.Unstructured
+	var file policies.File
 	for _, object := range append(w.policies.GetStore().List(), w.bindings.GetStore().List()...) {
-		objects = append(objects, object.(*unstructured.Unstructured))
+		add(&file, object)
 	}
-	return Decode(objects)
+	return file
+}
+
+func decodeOnce(object any) (any, error) {
+	if stored, ok := object.(*unstructured.Unstructured); ok {
+		stored.SetManagedFields(nil)
+		return decode(stored), nil
+	}
+	return object, nil
 }
 
 func (w *Watcher) namespaceLabels(name string) map[string]string {

@@ -28,7 +28,7 @@ groups:
         | __error__="" | reset="true" or unmarked="true" [5m])) > 0
     labels: {severity: critical}
     annotations:
-      summary: "{{ $labels.user }} reset the tracking or removed a marker of {{ $labels.object_kind }} {{ $labels.object_name }}"
+      summary: "{{ $labels.object_kind }} {{ $labels.object_name }} lost its tracking or a marker during a write by {{ $labels.user }}"
   - alert: FieldwatchObjectDeleted
     expr: |
       sum by (source, object_kind, object_namespace, object_name, user) (count_over_time({container="fieldwatch"}

@@ -18,6 +18,12 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "Requests keep going unjudged: {{ $labels.cause }}."
+  - alert: FieldwatchPoliciesUnreadable
+    expr: fieldwatch_policies_unreadable == 1
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.instance }} cannot read the cluster's policies, and judges by what it last had."
   - alert: FieldwatchSlow
     expr: histogram_quantile(0.99, sum by (le) (rate(fieldwatch_review_duration_seconds_bucket[5m]))) > 0.25
     for: 10m

@@ -7,6 +7,7 @@ tests:
   - {series: 'up{job="fieldwatch",instance="b"}', values: 0x30}
   - {series: 'fieldwatch_records_dropped_total{instance="a"}', values: 0x30}
   - {series: 'fieldwatch_errors_total{cause="bad-request"}', values: 0x10 1x20}
+  - {series: 'fieldwatch_policies_unreadable{instance="a"}', values: 0x12 1x5 0x13}
   - {series: 'fieldwatch_review_duration_seconds_bucket{le="0.001"}', values: 0+100x30}
   - {series: 'fieldwatch_review_duration_seconds_bucket{le="+Inf"}', values: 0+100x30}
   - {series: 'fieldwatch_certificate_expiry_timestamp_seconds{instance="a"}', values: 201600x30}
@@ -20,6 +21,7 @@ tests:
   - {series: 'up{job="fieldwatch",instance="a"}', values: 0x30}
   - {series: 'fieldwatch_records_dropped_total{instance="a"}', values: 0x25 7x5}
   - {series: 'fieldwatch_errors_total{cause="parent-lookup"}', values: 0+1x30}
+  - {series: 'fieldwatch_policies_unreadable{instance="a"}', values: 1x30}
   - {series: 'fieldwatch_review_duration_seconds_bucket{le="0.25"}', values: 0+90x30}
   - {series: 'fieldwatch_review_duration_seconds_bucket{le="0.5"}', values: 0+100x30}
   - {series: 'fieldwatch_review_duration_seconds_bucket{le="+Inf"}', values: 0+100x30}
@@ -31,5 +33,6 @@ tests:
     - {labels: '{alertname="FieldwatchDown"}', value: 1}
     - {labels: '{alertname="FieldwatchDroppingRecords",instance="a"}', value: 1}
     - {labels: '{alertname="FieldwatchUnjudgedWrites",cause="parent-lookup"}', value: 1}
+    - {labels: '{alertname="FieldwatchPoliciesUnreadable",instance="a"}', value: 1}
     - {labels: '{alertname="FieldwatchSlow"}', value: 1}
     - {labels: '{alertname="FieldwatchCertificateExpiring",instance="a"}', value: 1}

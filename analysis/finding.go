@@ -1,0 +1,86 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Finding is what one write means under one policy.
+type Finding struct {
+	Event Event
+	// Reason is set for an UnexpectedWrite.
+	Reason    Reason
+	Policy    *policies.FieldPolicy
+	Object    Object
+	Operation Operation
+	// Manager is the writer's name, or empty when the evidence does not single one out.
+	Manager string
+	// Overlap is the gravest of the fields', or what a delete or a reset cost the owner.
+	Overlap Overlap
+	// Fields are sorted by path. A create or a delete has none.
+	Fields []Field
+
+	// TrackingReset is true when managedFields was emptied, or when an edit of it cost the owner fields.
+	TrackingReset bool
+	// ResetCauseUnknown is true when the API server may have done that by itself.
+	ResetCauseUnknown bool
+	// MarkerRemoved is true when the write removed one of the policy's managed markers.
+	MarkerRemoved bool
+
+	// PausedBy are the managers that hold, or held, the pause marker.
+	PausedBy []string
+	// LiftedBy is set for Resumed.
+	LiftedBy LiftedBy
+}
+
+// Object identifies the object that a finding is about.
+type Object struct {
+	APIVersion, Kind, Namespace, Name, UID string
+	// ResourceVersion is, for a write, the version that it started from.
+	ResourceVersion string
+	// Component is the module or release that the object belongs to, if the policy can tell.
+	Component string
+}
+
+// Field is one field that a write changed, or that a manager holds.
+type Field struct {
+	Path Path
+	// Whole, if set, is the outermost map around the field that came or went in one piece.
+	Whole Path
+	// APIVersion is set when Path is that of another API version than the object's.
+	APIVersion string
+	// Change is empty in an Inventory.
+	Change Change
+	// Overlap is empty for the owner's own writes.
+	Overlap Overlap
+	// Holders are the managers that held the field before the write, or that hold it in an Inventory.
+	Holders []string
+	// HoldersAfter are those that hold it after the write.
+	HoldersAfter []string
+	// Old and New are JSON. They are empty where the field is absent, where
+	// the policy asks for no values, and wherever they may be a Secret's.
+	Old, New string
+}
+
+// Path names a field in the notation of kubectl's conflict messages, one step an element:
+//
+//	Path{".spec", ".containers", `[name="app"]`, ".image"}
+type Path []string
+
+func (p Path) String() string {
+	return ownership.Path(p).String()
+}
+
+func sortByPath(fields []Field) {
+	slices.SortStableFunc(fields, func(a, b Field) int { return ownership.Path(a.Path).Compare(ownership.Path(b.Path)) })
+}
+
+// firstSteps returns nil for no steps.
+func firstSteps(path ownership.Path, steps int) Path {
+	if steps == 0 {
+		return nil
+	}
+	return Path(path[:steps:steps])
+}

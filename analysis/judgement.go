@@ -1,0 +1,175 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// judgement is one write under one policy.
+type judgement struct {
+	*parsedWrite
+	policy *policies.FieldPolicy
+	spec   *policies.FieldPolicySpec
+	writer policies.Writer
+}
+
+func newJudgement(w *parsedWrite, policy *policies.FieldPolicy) judgement {
+	return judgement{w, policy, &policy.Spec, policies.Writer{Manager: w.Manager, User: w.User, Groups: w.Groups, NameOnly: w.User == ""}}
+}
+
+func (j *judgement) isManaged() bool {
+	return j.spec.Manages(j.before) || j.spec.Manages(j.after)
+}
+
+func (j *judgement) isOwners(manager string) bool {
+	return j.spec.Owner.HasManager(manager)
+}
+
+// isForeign reports whether a manager is neither the owner's nor the writer's own.
+func (j *judgement) isForeign(manager string) bool {
+	return manager != j.writer.Manager && !j.isOwners(manager)
+}
+
+func (j *judgement) permit() policies.Permit {
+	return j.spec.PermitFor(j.writer, j.object().GroupKind())
+}
+
+// isRoutine recognises most traffic without opening a field set: the owner
+// taking nothing from others, or an allowed writer nothing from the owner.
+func (j *judgement) isRoutine() bool {
+	if j.spec.Owner.Is(j.writer) {
+		return j.takesNothingFrom(j.isForeign)
+	}
+	return j.permit().Everything && j.takesNothingFrom(j.isOwners)
+}
+
+func (j *judgement) takesNothingFrom(managers func(string) bool) bool {
+	return j.operation() != Update || j.Scale == nil && ownership.Undisturbed(j.before, j.after, managers)
+}
+
+func (j *judgement) findings() []Finding {
+	j.writer.Manager = j.effect.Manager
+	rules := []func() (Finding, bool){j.unexpected, j.contested, j.trackingLost}
+	if j.spec.Owner.Is(j.writer) {
+		rules = []func() (Finding, bool){j.reclaimed, j.trackingLost}
+	}
+	var findings []Finding
+	for _, rule := range rules {
+		if finding, fits := rule(); fits {
+			findings = append(findings, finding)
+			break
+		}
+	}
+	if j.togglesPause() {
+		findings = append(findings, j.pause())
+	}
+	return findings
+}
+
+func (j *judgement) finding(event Event) Finding {
+	finding := Finding{Event: event, Policy: j.policy, Object: identify(j.object(), j.policy), Operation: j.operation(), Manager: j.writer.Manager}
+	if j.before != nil {
+		// The write may have changed the very marker that names the component.
+		finding.Object.Component = cmp.Or(j.spec.ComponentOf(j.before), finding.Object.Component)
+	}
+	return finding
+}
+
+func (j *judgement) unexpected() (Finding, bool) {
+	permit := j.permit()
+	if permit.Everything {
+		return Finding{}, false
+	}
+	finding, covers := j.finding(UnexpectedWrite), permit.Coverage()
+	finding.Reason = j.reason(permit)
+	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool { return !covers(change.Path) })
+	j.addCost(&finding)
+	return finding, finding.Operation != Update || len(finding.Fields) > 0 || j.resetsTracking()
+}
+
+func (j *judgement) reason(permit policies.Permit) Reason {
+	switch {
+	case permit.BorrowedName:
+		return WrongUser
+	case permit.Partial():
+		return FieldNotAllowed
+	case j.writer.Manager == "":
+		return UnknownUser
+	default:
+		return UnknownManager
+	}
+}
+
+func (j *judgement) contested() (Finding, bool) {
+	finding := j.finding(Contested)
+	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
+		return j.overlap(change) == Taken || change.Kind != ownership.Claimed && j.ownerLostElsewhere()
+	})
+	j.addCost(&finding)
+	return finding, len(finding.Fields) > 0 || j.resetsTracking() && finding.Overlap == Taken
+}
+
+func (j *judgement) reclaimed() (Finding, bool) {
+	finding := j.finding(Reclaimed)
+	changes := j.effect.Changes
+	if j.onlyOverwrites() {
+		changes = slices.Concat(changes, j.effect.LostElsewhere)
+	}
+	finding.Fields = j.fields(changes, j.takesBack)
+	for i := range finding.Fields {
+		field := &finding.Fields[i]
+		field.Overlap = "" // It measures others against the owner.
+		if field.Change == Claimed {
+			field.Change = Reassigned
+		}
+	}
+	j.addReset(&finding)
+	return finding, len(finding.Fields) > 0
+}
+
+// onlyOverwrites reports whether nothing but new values can explain what the entries of other versions lost.
+func (j *judgement) onlyOverwrites() bool {
+	changesValue := false
+	for i := range j.effect.Changes {
+		change := &j.effect.Changes[i]
+		if change.Kind == ownership.Reassigned && lostBy(change, j.isForeign) {
+			return false
+		}
+		changesValue = changesValue || !change.ValueStays()
+	}
+	return changesValue && len(j.effect.Dropped) == 0
+}
+
+// takesBack reports whether the owner changed another manager's field, or moved it into its own entry.
+func (j *judgement) takesBack(change *ownership.Change) bool {
+	if !change.ValueStays() {
+		return slices.ContainsFunc(change.HeldBefore, j.isForeign)
+	}
+	ownerHolds := slices.ContainsFunc(change.HeldAfter, func(manager string) bool { return !j.isForeign(manager) })
+	return ownerHolds && lostBy(change, j.isForeign)
+}
+
+// trackingLost is the last resort: fields are no longer tracked, and nobody unexpected is known to have done it.
+func (j *judgement) trackingLost() (Finding, bool) {
+	finding := j.finding(TrackingLost)
+	finding.Fields = j.fields(j.effect.Dropped, func(*ownership.Change) bool { return true })
+	if j.spec.Owner.Is(j.writer) && len(finding.Fields) == 0 {
+		finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
+			return change.Kind == ownership.Reassigned && len(change.HeldAfter) == 0 && lostBy(change, j.isForeign)
+		})
+	}
+	for i := range finding.Fields {
+		finding.Fields[i].Overlap = UnknownOverlap
+	}
+	j.addReset(&finding)
+	finding.Overlap = UnknownOverlap
+	return finding, len(finding.Fields) > 0 || finding.TrackingReset
+}
+
+// lostBy reports whether a matching manager held the field, and no longer does.
+func lostBy(change *ownership.Change, matches func(manager string) bool) bool {
+	return slices.ContainsFunc(change.HeldBefore, func(manager string) bool { return matches(manager) && !slices.Contains(change.HeldAfter, manager) })
+}

@@ -1,0 +1,48 @@
+package analysis
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// parse returns nil for nil.
+func parse(object runtime.Object) (*ownership.Object, error) {
+	if parsed, ok := object.(*ownership.Object); ok || object == nil {
+		return parsed, nil
+	}
+	encoded, err := json.Marshal(object)
+	if err != nil {
+		return nil, fmt.Errorf("%T cannot be encoded as JSON", object) // The encoder's error may quote a value.
+	}
+	value, err := rawjson.Index(string(encoded))
+	if err != nil {
+		return nil, fmt.Errorf("%T: %w", object, err)
+	}
+	parsed, err := ownership.Parse(value)
+	if err != nil {
+		return nil, fmt.Errorf("%T: %w", object, err)
+	}
+	// Clients leave the kind of a typed object empty.
+	if parsed.Kind == "" {
+		kinds, _, err := scheme.Scheme.ObjectKinds(object)
+		if err != nil {
+			return nil, fmt.Errorf("%T %s has no kind; set it with SetGroupVersionKind", object, parsed.Name)
+		}
+		parsed.APIVersion, parsed.Kind = kinds[0].ToAPIVersionAndKind()
+	}
+	return parsed, nil
+}
+
+func identify(object *ownership.Object, policy *policies.FieldPolicy) Object {
+	return Object{
+		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
+		UID: object.UID, ResourceVersion: object.ResourceVersion, Component: policy.Spec.ComponentOf(object),
+	}
+}

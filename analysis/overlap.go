@@ -1,0 +1,91 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+)
+
+// fields describes the wanted changes of an update. A create or a delete has none.
+func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Change) bool) []Field {
+	if j.operation() != Update {
+		return nil
+	}
+	var fields []Field
+	for i := range changes {
+		change := &changes[i]
+		if !wanted(change) {
+			continue
+		}
+		field := Field{
+			Path: Path(change.Path), Whole: firstSteps(change.Path, change.Whole), APIVersion: change.APIVersion,
+			Change: Change(change.Kind), Overlap: j.overlap(change), Holders: change.HeldBefore, HoldersAfter: change.HeldAfter,
+		}
+		if j.spec.LogValues && !change.MayBeSecret() {
+			field.Old, field.New = change.Old, change.New
+		}
+		fields = append(fields, field)
+	}
+	sortByPath(fields)
+	return fields
+}
+
+func (j *judgement) overlap(change *ownership.Change) Overlap {
+	held, holds := slices.ContainsFunc(change.HeldBefore, j.isOwners), slices.ContainsFunc(change.HeldAfter, j.isOwners)
+	switch {
+	case !j.before.Tracked():
+		return UnknownOverlap
+	case held && change.ValueStays() && holds && !lostBy(change, j.isOwners):
+		return Shared
+	case held:
+		return Taken
+	case j.ownerLostElsewhere():
+		return UnknownOverlap
+	default:
+		return NoOverlap
+	}
+}
+
+func (j *judgement) ownerLostElsewhere() bool {
+	return slices.ContainsFunc(j.effect.LostElsewhere, func(change ownership.Change) bool { return j.isOwners(change.HeldBefore[0]) })
+}
+
+// addCost says what the write as a whole cost the owner.
+func (j *judgement) addCost(finding *Finding) {
+	finding.Overlap = NoOverlap
+	for i := range finding.Fields {
+		finding.Overlap.raiseTo(finding.Fields[i].Overlap)
+	}
+	switch finding.Operation {
+	case Update:
+		finding.MarkerRemoved = j.spec.MarkerRemoved(j.before, j.after)
+		finding.TrackingReset = j.resetsTracking()
+		j.addReset(finding)
+		if j.resetsTracking() && j.before.HeldBy(j.isOwners) {
+			finding.Overlap = Taken
+		} else if finding.ResetCauseUnknown {
+			finding.Overlap.raiseTo(UnknownOverlap)
+		}
+	case Delete:
+		if j.before.HeldBy(j.isOwners) {
+			finding.Overlap = Taken
+		} else if !j.before.Tracked() {
+			finding.Overlap = UnknownOverlap
+		}
+	}
+}
+
+// resetsTracking reports whether the writer itself emptied managedFields, or edited fields out of the owner's entry.
+func (j *judgement) resetsTracking() bool {
+	cutsOwner := func(change ownership.Change) bool {
+		return change.Kind == ownership.Reassigned && lostBy(&change, j.isOwners)
+	}
+	return j.effect.Wiped && !j.effect.ServerMayHaveWiped || slices.ContainsFunc(j.effect.Changes, cutsOwner)
+}
+
+// addReset notes a wipe or a dropped entry, whoever caused it.
+func (j *judgement) addReset(finding *Finding) {
+	doubtful := j.effect.ServerMayHaveWiped || len(j.effect.Dropped) > 0
+	finding.ResetCauseUnknown = doubtful && !finding.TrackingReset
+	finding.TrackingReset = finding.TrackingReset || doubtful || j.effect.Wiped
+}

@@ -1,0 +1,80 @@
+package pattern
+
+import (
+	"slices"
+	"sort"
+)
+
+// Paths matches many paths against many patterns, at about the cost of one
+// pattern. It is for one goroutine at a time.
+//
+// Sorted patterns are a trie: those with a common start are neighbours, so one
+// search advances all of them by a byte.
+type Paths struct {
+	patterns []string
+	// steps is the last path, and reached[i] where its first i steps led. The next path mostly starts the same way.
+	steps   []string
+	reached [][]branch
+}
+
+// branch is the patterns from lo to hi, which share their first depth bytes and have matched so far.
+type branch struct{ lo, hi, depth int }
+
+// NewPaths leaves the slice as it is.
+func NewPaths(patterns []string) *Paths {
+	p := &Paths{patterns: slices.Sorted(slices.Values(patterns))}
+	p.reached = [][]branch{p.enter(nil, branch{0, len(patterns), 0})}
+	return p
+}
+
+// Covers reports whether a pattern names the path or one of its parents. It
+// compares whole steps, so .labels.app does not cover the label app.example.com/x.
+func (p *Paths) Covers(path []string) bool {
+	for i, step := range path {
+		if i == len(p.steps) || p.steps[i] != step {
+			p.steps, p.reached = append(p.steps[:i], step), append(p.reached[:i+1], p.advance(p.reached[i], step))
+		}
+		// A pattern that ends here sorts before the longer ones of its branch.
+		if slices.ContainsFunc(p.reached[i+1], func(b branch) bool { return len(p.patterns[b.lo]) == b.depth }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Paths) advance(from []branch, text string) []branch {
+	branches, next := slices.Clone(from), []branch(nil)
+	for i := 0; i < len(text) && len(branches) > 0; i++ {
+		for _, b := range branches {
+			if p.followsStar(b) {
+				next = p.enter(next, b)
+			}
+			next = p.enter(next, p.narrow(b, text[i]))
+		}
+		branches, next = next, branches[:0]
+	}
+	return branches
+}
+
+// enter adds a branch, and those that follow when its next star stands for nothing.
+func (p *Paths) enter(branches []branch, b branch) []branch {
+	for b.lo < b.hi && !(p.followsStar(b) && slices.Contains(branches, b)) {
+		branches, b = append(branches, b), p.narrow(b, '*')
+	}
+	return branches
+}
+
+func (p *Paths) followsStar(b branch) bool {
+	return b.depth > 0 && p.patterns[b.lo][b.depth-1] == '*'
+}
+
+// narrow returns the patterns of a branch whose next byte is c.
+func (p *Paths) narrow(b branch, c byte) branch {
+	firstAbove := func(limit int) int {
+		return b.lo + sort.Search(b.hi-b.lo, func(i int) bool {
+			pattern := p.patterns[b.lo+i]
+			return len(pattern) > b.depth && int(pattern[b.depth]) > limit
+		})
+	}
+	return branch{firstAbove(int(c) - 1), firstAbove(int(c)), b.depth + 1}
+}

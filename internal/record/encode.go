@@ -1,0 +1,33 @@
+package record
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+)
+
+// Users' names need not be valid UTF-8, and log shippers repeat keys.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Line returns the record as one line of JSON, with its line break.
+func (r *Record) Line() string {
+	r.Time, r.Cluster = r.Time.UTC(), clip(r.Cluster, maxNameBytes)
+	encoded, _ := json.Marshal(r, lenient) // Its texts, numbers and times all encode.
+	return printable.Text(string(encoded)) + "\n"
+}
+
+// Decode reads one record. With an error, the record has the keys that came before the fault.
+func Decode(line []byte) (*Record, error) {
+	r := &Record{}
+	err := json.Unmarshal(line, r, lenient)
+	switch {
+	case r.Event == Inventory && r.Holdings == nil:
+		r.Holdings = &Holdings{}
+	case r.Event == ScanSummary && r.ScanTotals == nil:
+		r.ScanTotals = &ScanTotals{}
+	case r.Event == Heartbeat && r.Totals == nil:
+		r.Totals = &Totals{}
+	}
+	return r, err
+}

@@ -1,0 +1,126 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+)
+
+// writeMessage says who did what to which object.
+func writeMessage(f *analysis.Finding, user string) string {
+	who, object := whoWrote(f, user), nameOf(f.Object)
+	switch {
+	case f.Event == analysis.Paused:
+		return who + " paused the reconciliation of " + object
+	case f.Event == analysis.Resumed:
+		return who + " resumed the reconciliation of " + object + ", which " + cmp.Or(strings.Join(f.PausedBy, ","), "an unknown manager") + " had paused"
+	case f.Event == analysis.TrackingLost && f.ResetCauseUnknown:
+		return "tracking of " + object + " was lost during a write by " + who + ", and the cause is unknown"
+	case f.Operation == analysis.Create:
+		return who + " created " + object + ", which is marked as managed"
+	case f.Operation == analysis.Delete:
+		return who + " deleted the managed " + object
+	case f.ResetCauseUnknown:
+		return who + " " + fieldsDeed(f, object) + "; tracking was lost during this write, and the cause is unknown"
+	case f.TrackingReset:
+		return who + " reset the managedFields of " + object + ", so who holds its fields is no longer known"
+	case f.MarkerRemoved:
+		return who + " removed the marker that shows " + object + " as managed"
+	default:
+		return who + " " + fieldsDeed(f, object)
+	}
+}
+
+func nameOf(object analysis.Object) string {
+	return ObjectName(object.Kind, object.Namespace, object.Name)
+}
+
+func whoWrote(f *analysis.Finding, user string) string {
+	switch {
+	case f.Manager == "":
+		return user
+	case f.Reason == analysis.WrongUser:
+		return user + " (using the name " + f.Manager + ")"
+	default:
+		return user + " (" + f.Manager + ")"
+	}
+}
+
+// fieldsDeed is about the gravest fields, and counts the rest.
+func fieldsDeed(f *analysis.Finding, object string) string {
+	first, change, count := &f.Fields[0], f.Fields[0].Change, 0
+	for i := range f.Fields {
+		switch field := &f.Fields[i]; {
+		case field.Overlap.Gravity() > first.Overlap.Gravity():
+			first, change, count = field, field.Change, 1
+		case field.Overlap == first.Overlap:
+			if count++; field.Change != change {
+				change = analysis.Modified
+			}
+		}
+	}
+	deed := verb(f.Event, change, first.Overlap) + " " + printable.Count(count, "field") + " of " + object
+	if rest := len(f.Fields) - count; rest > 0 {
+		deed += " and changed " + strconv.Itoa(rest) + " more"
+	}
+	deed += ": " + clip(PathText(first.Path), maxNameBytes)
+	if len(f.Fields) > 1 {
+		deed += ", " + Ellipsis
+	}
+	return deed
+}
+
+func verb(event analysis.Event, change analysis.Change, overlap analysis.Overlap) string {
+	switch {
+	case event == analysis.Reclaimed:
+		return "took back"
+	case change == analysis.Reassigned:
+		return "changed who holds"
+	case overlap == analysis.Taken && change != analysis.Removed:
+		return "took"
+	case overlap == analysis.Shared:
+		return "now shares"
+	case change == analysis.Modified:
+		return "changed"
+	default:
+		return string(change)
+	}
+}
+
+func inventoryMessage(inventory *analysis.Inventory) string {
+	object := nameOf(inventory.Object)
+	switch inventory.Status {
+	case analysis.Untracked:
+		return object + " has no managedFields, so its writers are unknown"
+	case analysis.Unexpected:
+		names := make([]string, len(inventory.Entries))
+		for i := range inventory.Entries {
+			names[i] = inventory.Entries[i].Manager
+		}
+		return object + " has " + printable.Count(countFields(inventory), "field") + " held by " + strings.Join(names, ", ")
+	default:
+		return object + " has no unexpected managers"
+	}
+}
+
+// Sentence sums a scan up.
+func (t *ScanTotals) Sentence() string {
+	sentence := fmt.Sprintf("scanned %s, %d managed: %d clean, %d with unexpected managers, %d untracked",
+		printable.Count(t.Objects, "object"), t.Managed, t.Clean, t.Unexpected, t.Untracked)
+	if len(t.Unreadable) > 0 {
+		sentence += "; incomplete, because " + printable.Count(len(t.Unreadable), "source") + " could not be read"
+	}
+	return sentence
+}
+
+func heartbeatMessage(t Totals) string {
+	message := fmt.Sprintf("fieldwatch has seen %s, written %s and dropped %d", printable.Count(t.Reviews, "review"), printable.Count(t.Written, "record"), t.Dropped)
+	if t.PoliciesUnreadable {
+		message += "; it cannot read the cluster's policies"
+	}
+	return message
+}

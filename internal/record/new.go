@@ -1,0 +1,102 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/exp/slog"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+)
+
+// OfWrite returns the record of a finding on a write.
+func OfWrite(finding *analysis.Finding, request Request) *Record {
+	expected := finding.Event == analysis.Contested || finding.Event == analysis.Reclaimed
+	r := newRecord(finding.Event, !expected, writeMessage(finding, request.User))
+	r.setObject(finding.Policy.Name, finding.Object)
+	r.Reason, r.Operation, r.Request, r.Manager, r.Overlap = finding.Reason, finding.Operation, request, finding.Manager, finding.Overlap
+	r.TrackingReset, r.MarkerRemoved = finding.TrackingReset, finding.MarkerRemoved
+	r.PausedBy, r.LiftedBy = strings.Join(finding.PausedBy, ","), finding.LiftedBy
+	if finding.ResetCauseUnknown {
+		r.ResetCause = UnknownCause
+	}
+	room := r.cutTexts()
+	r.Count, r.FieldCount, r.Fields = 1, len(finding.Fields), room.fitFields(finding.Fields, finding.Manager)
+	return r
+}
+
+// OfInventory returns the record of a finding on an object.
+func OfInventory(inventory *analysis.Inventory) *Record {
+	r := newRecord(Inventory, inventory.Status != analysis.Clean, inventoryMessage(inventory))
+	r.setObject(inventory.Policy.Name, inventory.Object)
+	r.Overlap, r.FieldCount = inventory.Overlap, countFields(inventory)
+	room := r.cutTexts()
+	r.Holdings = &Holdings{
+		Status: inventory.Status, OwnerPresent: inventory.OwnerPresent, OwnerApplied: inventory.OwnerApplied, Paused: inventory.Paused,
+		Managers: room.fitManagers(inventory.Entries),
+	}
+	return r
+}
+
+// OfScan returns the record that ends a scan.
+func OfScan(totals ScanTotals) *Record {
+	totals.UnreadableCount = len(totals.Unreadable)
+	r := newRecord(ScanSummary, false, totals.Sentence())
+	room := r.cutTexts()
+	room.fit(maxNameBytes, &totals.Scope)
+	totals.Policies = room.fitNames(totals.Policies)
+	totals.Unreadable = fitList(&room, totals.Unreadable, func(source Unreadable) Unreadable {
+		room.fit(maxNameBytes, &source.Resource, &source.Error)
+		return source
+	})
+	r.ScanTotals = &totals
+	return r
+}
+
+// OfHeartbeat returns the record of a running webhook.
+func OfHeartbeat(totals Totals) *Record {
+	r := newRecord(Heartbeat, totals.PoliciesUnreadable, heartbeatMessage(totals))
+	r.Totals = &totals
+	return r
+}
+
+func newRecord(event analysis.Event, warn bool, message string) *Record {
+	level := slog.LevelInfo
+	if warn {
+		level = slog.LevelWarn
+	}
+	return &Record{Level: level.String(), Message: message, Schema: Schema, Event: event}
+}
+
+func (r *Record) setObject(policy string, object analysis.Object) {
+	r.Policy, r.Component, r.APIVersion, r.Kind = policy, object.Component, object.APIVersion, object.Kind
+	r.Namespace, r.Name, r.UID, r.ResourceVersion = object.Namespace, object.Name, object.UID, object.ResourceVersion
+}
+
+func countFields(inventory *analysis.Inventory) (count int) {
+	for i := range inventory.Entries {
+		count += len(inventory.Entries[i].Fields)
+	}
+	return count
+}
+
+// fieldOf words a field as its manager sees it. Its texts are not yet cut to their final size.
+func fieldOf(source *analysis.Field, manager string) Field {
+	field := Field{
+		Path: PathText(source.Path), Whole: PathText(source.Whole), APIVersion: source.APIVersion, Change: source.Change, Overlap: source.Overlap,
+		Others: Others(source, manager), Old: valueText(source.Old), New: valueText(source.New),
+	}
+	field.Exclusive = len(field.Others) == 0
+	if source.Change == analysis.Modified || source.Change == analysis.Reassigned {
+		field.Unheld, field.Released = len(source.Holders) == 0, len(source.HoldersAfter) == 0 && source.APIVersion == ""
+	}
+	if source.Change == analysis.Reassigned {
+		field.HeldBy = source.HoldersAfter
+	}
+	return field
+}
+
+// Others returns a field's holders besides one manager.
+func Others(field *analysis.Field, manager string) []string {
+	return slices.DeleteFunc(slices.Clone(field.Holders), func(holder string) bool { return holder == manager })
+}

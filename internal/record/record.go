@@ -1,0 +1,149 @@
+// Package record is schema 1 of fieldwatch's output: a finding worded, cut to
+// size and encoded as one line of JSON, and such a line decoded.
+package record
+
+import (
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+)
+
+// Schema is the version of the record format. Keys and events may be added within a version.
+const Schema = 1
+
+// The events that are not about a write.
+const (
+	Inventory   analysis.Event = "inventory"
+	ScanSummary analysis.Event = "scan-summary"
+	Heartbeat   analysis.Event = "heartbeat"
+)
+
+// Record is one line of output. Its tags are the only definition of the keys,
+// and docs/records.md describes each.
+type Record struct {
+	Time    time.Time       `json:"time"`
+	Level   string          `json:"level"`
+	Message string          `json:"msg"`
+	Schema  int             `json:"schema"`
+	Event   analysis.Event  `json:"event"`
+	Reason  analysis.Reason `json:"reason,omitzero"`
+	Cluster string          `json:"cluster,omitzero"`
+	ScanID  string          `json:"scanID,omitzero"`
+
+	Policy          string `json:"policy,omitzero"`
+	Component       string `json:"component,omitzero"`
+	APIVersion      string `json:"apiVersion,omitzero"`
+	Kind            string `json:"kind,omitzero"`
+	Namespace       string `json:"namespace,omitzero"`
+	Name            string `json:"name,omitzero"`
+	UID             string `json:"uid,omitzero"`
+	ResourceVersion string `json:"resourceVersion,omitzero"`
+
+	Operation analysis.Operation `json:"operation,omitzero"`
+	Request
+	Manager       string            `json:"manager,omitzero"`
+	Overlap       analysis.Overlap  `json:"overlap,omitzero"`
+	TrackingReset bool              `json:"trackingReset,omitzero"`
+	ResetCause    string            `json:"resetCause,omitzero"`
+	MarkerRemoved bool              `json:"markerRemoved,omitzero"`
+	PausedBy      string            `json:"pausedBy,omitzero"`
+	LiftedBy      analysis.LiftedBy `json:"liftedBy,omitzero"`
+	Count         int               `json:"count,omitzero"`
+	FieldCount    int               `json:"fieldCount,omitzero"`
+	Fields        []Field           `json:"fields,omitempty"`
+
+	// Each of these is set for one event: Inventory, ScanSummary and Heartbeat.
+	*Holdings
+	*ScanTotals
+	*Totals
+}
+
+// UnknownCause is the ResetCause when the API server may have reset the tracking by itself.
+const UnknownCause = "unknown"
+
+// Request is what a review says about a write, besides its objects.
+type Request struct {
+	Subresource       string   `json:"subresource,omitzero"`
+	PropagationPolicy string   `json:"propagationPolicy,omitzero"`
+	RequestUID        string   `json:"requestUID,omitzero"`
+	User              string   `json:"user,omitzero"`
+	Groups            []string `json:"groups,omitempty"`
+}
+
+// Field is one path in a record.
+type Field struct {
+	Path       string           `json:"path"`
+	Change     analysis.Change  `json:"change,omitzero"`
+	Overlap    analysis.Overlap `json:"overlap,omitzero"`
+	Exclusive  bool             `json:"exclusive"`
+	Others     []string         `json:"others,omitempty"`
+	Whole      string           `json:"whole,omitzero"`
+	APIVersion string           `json:"apiVersion,omitzero"`
+	Unheld     bool             `json:"unheld,omitzero"`
+	Released   bool             `json:"released,omitzero"`
+	HeldBy     []string         `json:"heldBy,omitempty"`
+	Old        *string          `json:"old,omitzero"`
+	New        *string          `json:"new,omitzero"`
+}
+
+// Holdings are the keys of an inventory.
+type Holdings struct {
+	Status       analysis.Status `json:"status"`
+	OwnerPresent bool            `json:"ownerPresent"`
+	OwnerApplied time.Time       `json:"ownerApplied,omitzero"`
+	Paused       bool            `json:"paused,omitzero"`
+	Managers     []Manager       `json:"managers,omitempty"`
+}
+
+// Manager is an unexpected entry of managedFields.
+type Manager struct {
+	Name        string    `json:"name"`
+	Operation   string    `json:"operation"`
+	Subresource string    `json:"subresource,omitzero"`
+	Time        time.Time `json:"time,omitzero"`
+	FieldCount  int       `json:"fieldCount"`
+	Fields      []Field   `json:"fields,omitempty"`
+}
+
+// WholeCluster is the scope of a scan that nothing narrowed.
+const WholeCluster = "cluster"
+
+// ScanTotals are the keys of a scan-summary.
+type ScanTotals struct {
+	// Scope is equal for two scans that looked at the same objects.
+	Scope string `json:"scope,omitzero"`
+	// Policies are those that it judged any object by.
+	Policies        []string     `json:"policies,omitempty"`
+	Objects         int          `json:"objects"`
+	Managed         int          `json:"managed"`
+	Clean           int          `json:"clean"`
+	Unexpected      int          `json:"unexpected"`
+	Untracked       int          `json:"untracked"`
+	UnreadableCount int          `json:"unreadableCount"`
+	Unreadable      []Unreadable `json:"unreadable,omitempty"`
+}
+
+// Unreadable is something that a scan could not read.
+type Unreadable struct {
+	Resource string `json:"resource"`
+	Error    string `json:"error"`
+}
+
+// Totals are the keys of a heartbeat. They count from the start of the process,
+// and a folded record counts once for each review that it stands for.
+type Totals struct {
+	Instance           string `json:"instance,omitzero"`
+	PoliciesUnreadable bool   `json:"policiesUnreadable,omitzero"`
+	Reviews            int    `json:"reviews"`
+	Errors             int    `json:"errors"`
+	Written            int    `json:"written"`
+	Dropped            int    `json:"dropped"`
+}
+
+// ObjectName is how all output names an object: "Deployment kyma-system/api".
+func ObjectName(kind, namespace, name string) string {
+	if namespace == "" {
+		return kind + " " + name
+	}
+	return kind + " " + namespace + "/" + name
+}

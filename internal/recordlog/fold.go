@@ -1,0 +1,82 @@
+package recordlog
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// maxFoldBytes bounds the records that are remembered. Past it, new ones are logged one by one.
+const maxFoldBytes = 1 << 20
+
+// folder holds back the repeats of a record, and emits them as one when its window ends.
+type folder struct {
+	window time.Duration
+	emit   func(*record.Record)
+
+	mu sync.Mutex
+	// open is keyed by the record as JSON, less what differs between repeats.
+	// A Record itself would keep the whole review in memory.
+	open  map[string]*repeats
+	bytes int
+}
+
+// repeats counts the repeats of a record, and has what is particular to the last.
+type repeats struct {
+	count                       int
+	time                        time.Time
+	requestUID, resourceVersion string
+	timer                       *time.Timer
+}
+
+// absorb reports whether the record is a repeat, and so is taken care of.
+func (f *folder) absorb(r *record.Record) bool {
+	if f.window <= 0 {
+		return false
+	}
+	stable := *r
+	stable.Time, stable.RequestUID, stable.ResourceVersion = time.Time{}, "", ""
+	key := stable.Line()
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if seen := f.open[key]; seen != nil {
+		seen.count++
+		seen.time, seen.requestUID, seen.resourceVersion = r.Time, strings.Clone(r.RequestUID), strings.Clone(r.ResourceVersion)
+		return true
+	}
+	if f.bytes+len(key) <= maxFoldBytes {
+		f.bytes += len(key)
+		f.open[key] = &repeats{timer: time.AfterFunc(f.window, func() {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.close(key)
+		})}
+	}
+	return false
+}
+
+func (f *folder) close(key string) {
+	seen := f.open[key]
+	if seen == nil {
+		return
+	}
+	seen.timer.Stop()
+	delete(f.open, key)
+	f.bytes -= len(key)
+	if seen.count > 0 {
+		r, _ := record.Decode([]byte(key)) // The key is a line of our own.
+		r.Count, r.Time, r.RequestUID, r.ResourceVersion = seen.count, seen.time, seen.requestUID, seen.resourceVersion
+		f.emit(r)
+	}
+}
+
+func (f *folder) flush() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for key := range f.open {
+		f.close(key)
+	}
+}

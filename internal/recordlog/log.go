@@ -1,0 +1,119 @@
+// Package recordlog writes the webhook's records: it folds repeats, buffers for a
+// slow reader, and adds heartbeats.
+package recordlog
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+const (
+	bufferBytes       = 8 << 20
+	heartbeatInterval = 5 * time.Minute
+	dropCheckInterval = 10 * time.Second
+	flushTimeout      = 5 * time.Second
+)
+
+var errDropped = errors.New("stdout is blocked, closed or too slow")
+
+// Options configures a Log.
+type Options struct {
+	Cluster string
+	// Instance tells this process's heartbeats from those of others.
+	Instance string
+	// RepeatWindow is how long equal records are folded. Zero logs each one.
+	RepeatWindow time.Duration
+	// PoliciesError, if set, says why the cluster's policies cannot be read now.
+	PoliciesError func() error
+	Diagnostics   logr.Logger
+}
+
+// Log writes the webhook's records, and never makes its caller wait.
+type Log struct {
+	options         Options
+	buffer          *Buffer
+	folder          folder
+	reviews, errors atomic.Int64
+}
+
+// New returns a log that writes to out.
+func New(out io.Writer, options Options) *Log {
+	log := &Log{options: options, buffer: NewBuffer(out, bufferBytes)}
+	log.folder = folder{window: options.RepeatWindow, emit: log.write, open: map[string]*repeats{}}
+	return log
+}
+
+// Add logs a record now, or later as part of a folded one.
+func (l *Log) Add(r *record.Record) {
+	r.Time = time.Now()
+	if !l.folder.absorb(r) {
+		l.write(r)
+	}
+}
+
+func (l *Log) write(r *record.Record) {
+	r.Cluster = l.options.Cluster
+	l.buffer.add(line{r.Line(), r.Count})
+}
+
+// CountReview adds one to the reviews of the next heartbeat.
+func (l *Log) CountReview() { l.reviews.Add(1) }
+
+// CountError adds one to the errors of the next heartbeat.
+func (l *Log) CountError() { l.errors.Add(1) }
+
+// Totals returns the counts since the start.
+func (l *Log) Totals() record.Totals {
+	_, written, dropped := l.buffer.counts()
+	return record.Totals{
+		Instance: l.options.Instance, PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
+		Reviews: int(l.reviews.Load()), Errors: int(l.errors.Load()), Written: written, Dropped: dropped,
+	}
+}
+
+// Run writes heartbeats and reports drops until ctx ends. Then it flushes what
+// is folded or buffered, so end ctx only after the last Add.
+func (l *Log) Run(ctx context.Context) {
+	heartbeats, dropChecks := time.Tick(heartbeatInterval), time.Tick(dropCheckInterval)
+	reported := 0
+	l.heartbeat()
+	for {
+		select {
+		case <-heartbeats:
+			l.heartbeat()
+		case <-dropChecks:
+			if dropped := l.Totals().Dropped; dropped > reported {
+				l.options.Diagnostics.Error(errDropped, "Dropped records", "dropped", dropped)
+				reported = dropped
+			}
+		case <-ctx.Done():
+			l.flush()
+			return
+		}
+	}
+}
+
+func (l *Log) heartbeat() {
+	r := record.OfHeartbeat(l.Totals())
+	r.Time = time.Now()
+	l.write(r)
+}
+
+// flush ends with a heartbeat, so that the log itself has the final counts.
+func (l *Log) flush() {
+	l.folder.flush()
+	if l.buffer.Flush(flushTimeout) {
+		l.heartbeat()
+		l.buffer.Flush(time.Second)
+	}
+	if pending, _, dropped := l.buffer.counts(); pending+dropped > 0 {
+		l.options.Diagnostics.Error(errDropped, "Dropped records", "dropped", pending+dropped)
+	}
+}

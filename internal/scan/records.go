@@ -1,0 +1,30 @@
+package scan
+
+import (
+	"io"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// Records is the Output that writes a record for each object, and one at the end.
+type Records struct {
+	Out io.Writer
+}
+
+// Add writes an inventory record.
+func (o Records) Add(run *Run, inventory *analysis.Inventory) error {
+	return o.write(run, record.OfInventory(inventory))
+}
+
+// Finish writes the scan-summary.
+func (o Records) Finish(run *Run) error {
+	return o.write(run, record.OfScan(run.ScanTotals))
+}
+
+func (o Records) write(run *Run, r *record.Record) error {
+	r.Time, r.Cluster, r.ScanID = time.Now(), run.Cluster, run.ID
+	_, err := io.WriteString(o.Out, r.Line())
+	return err
+}
