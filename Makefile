@@ -31,6 +31,7 @@ playground: ## Play the story, and leave the cluster up until Ctrl-C
 build: ## Build bin/fieldwatch, and link it as a kubectl plugin
 	$(BUILD) -o bin/fieldwatch ./cmd/fieldwatch
 	ln -sf fieldwatch bin/kubectl-fieldwatch
+	ln -sf fieldwatch bin/kubectl_complete-fieldwatch
 
 image: ## Build the container image IMAGE for ARCH, with buildah, podman or docker
 	GOOS=linux GOARCH=$(ARCH) $(PACK) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
@@ -61,10 +62,10 @@ test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micro
 	$(TEST) -tags alerts -run OpenSearch ./e2e
 
 test-page: ## Test the report's page in headless Chromium
-	$(TEST) -tags browser -run Browser ./internal/report
+	$(TEST) -tags browser -run Browser ./internal/render
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
-	set -e; for package in webhook policies internal/manifest internal/report internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+	set -e; for package in webhook policies internal/manifest internal/logs internal/render internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report)

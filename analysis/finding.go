@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"time"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -19,6 +20,8 @@ type Finding struct {
 	Manager string
 	// Overlap is the gravest of the fields', or what a delete or a reset cost the owner.
 	Overlap Overlap
+	// Owner is the owner's part in the object before the write. Its Reach is over this write.
+	Owner Owner
 	// Fields are sorted by path. A create or a delete has none.
 	Fields []Field
 
@@ -44,6 +47,16 @@ type Object struct {
 	Component string
 }
 
+// Owner is the owner's part in an object.
+type Owner struct {
+	// Present is true when one of the owner's managers holds a field.
+	Present bool
+	// Applied is a time at or after which each of the owner's appliers has applied, or zero.
+	Applied time.Time
+	// Reach is what the policy says that the owner undoes.
+	Reach policies.Reach
+}
+
 // Field is one field that a write changed, or that a manager holds.
 type Field struct {
 	Path Path
@@ -59,6 +72,8 @@ type Field struct {
 	Holders []string
 	// HoldersAfter are those that hold it after the write.
 	HoldersAfter []string
+	// ToOwner is true when a Reassigned field went from other managers to the owner alone.
+	ToOwner bool
 	// Old and New are JSON. They are empty where the field is absent, where
 	// the policy asks for no values, and wherever they may be a Secret's.
 	Old, New string

@@ -18,11 +18,9 @@ type Inventory struct {
 	Status Status
 	// Overlap is the gravest of the fields', and unknown for an untracked object.
 	Overlap Overlap
-	// OwnerPresent is true when one of the owner's managers holds a field.
-	OwnerPresent bool
-	// OwnerApplied is a time since which each of the owner's appliers has applied, or zero.
-	OwnerApplied time.Time
-	Paused       bool
+	// Owner's Reach is over a manager that the policy does not name.
+	Owner  Owner
+	Paused bool
 	// Entries are those of managedFields that hold unexpected fields, with those fields alone.
 	Entries []Entry
 }
@@ -33,7 +31,9 @@ type Entry struct {
 	Operation   metav1.ManagedFieldsOperationType
 	Subresource string
 	// Time is zero for an entry that has none.
-	Time   time.Time
+	Time time.Time
+	// Reach is what the policy says that the owner undoes of this entry.
+	Reach  policies.Reach
 	Fields []Field
 }
 
@@ -41,23 +41,25 @@ type Entry struct {
 // a PartialObjectMetadata will do. It returns nil if the policy does not manage the object.
 func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, error) {
 	parsed, err := parse(object)
-	spec := &policy.Spec
+	spec := &policy.Resolved().Spec
 	if err != nil || !spec.Manages(parsed) {
 		return nil, err
 	}
+	spec = spec.On(parsed)
 	holdings, err := surveyFor(parsed, spec).Holdings(parsed)
 	if err != nil {
 		return nil, err
 	}
 	inventory := &Inventory{
-		Policy: policy, Object: identify(parsed, policy), Status: Clean, Overlap: NoOverlap,
-		OwnerPresent: parsed.HeldBy(spec.Owner.HasManager), OwnerApplied: ownerApplied(parsed, &spec.Owner), Paused: spec.PauseMarker(parsed) != nil,
+		Policy: policy, Object: identify(parsed, spec), Status: Clean, Overlap: NoOverlap,
+		Owner: ownerOf(parsed, &spec.Owner), Paused: spec.PauseMarker(parsed) != nil,
 	}
+	inventory.Owner.Reach = spec.Owner.Reverts.Reach(parsed.Labels, parsed.Annotations, "", "")
 	if !parsed.Tracked() {
 		inventory.Status, inventory.Overlap = Untracked, UnknownOverlap
 	}
 	for _, holding := range holdings {
-		inventory.add(holding)
+		inventory.add(holding, parsed, &spec.Owner)
 	}
 	return inventory, nil
 }
@@ -68,20 +70,21 @@ func surveyFor(object *ownership.Object, spec *policies.FieldPolicySpec) ownersh
 		IsOwner: spec.Owner.HasManager,
 		Expected: func(manager string, path ownership.Path) bool {
 			if coverage[manager] == nil {
-				coverage[manager] = spec.PermitFor(policies.Writer{Manager: manager, NameOnly: true}, object.GroupKind()).Coverage()
+				coverage[manager] = spec.PermitOn(policies.Writer{Manager: manager, NameOnly: true}, object.GroupKind(), object.Namespace, object.Name).Coverage()
 			}
 			return coverage[manager](path)
 		},
 	}
 }
 
-func (i *Inventory) add(holding ownership.Holding) {
+func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, owner *policies.Owner) {
 	entry := Entry{
 		Manager: holding.Entry.Manager, Operation: metav1.ManagedFieldsOperationType(holding.Entry.Operation),
 		Subresource: holding.Entry.Subresource, Time: timeOf(holding.Entry),
+		Reach: owner.Reverts.Reach(object.Labels, object.Annotations, holding.Entry.Manager, holding.Entry.Subresource),
 	}
 	for _, held := range holding.Fields {
-		field := Field{Path: Path(held.Path), Whole: firstSteps(held.Path, held.Whole), Holders: held.Holders, Overlap: heldOverlap(held, &i.Policy.Spec.Owner)}
+		field := Field{Path: Path(held.Path), Whole: firstSteps(held.Path, held.Whole), Holders: held.Holders, Overlap: heldOverlap(held, owner)}
 		i.Overlap.raiseTo(field.Overlap)
 		entry.Fields = append(entry.Fields, field)
 	}
@@ -97,23 +100,4 @@ func heldOverlap(held ownership.HeldField, owner *policies.Owner) Overlap {
 	default:
 		return Shared
 	}
-}
-
-// ownerApplied takes the oldest apply, because each of the owner's managers may send other fields.
-func ownerApplied(object *ownership.Object, owner *policies.Owner) time.Time {
-	var times []time.Time
-	for _, entry := range object.Entries {
-		if owner.HasManager(entry.Manager) && entry.Operation == string(metav1.ManagedFieldsOperationApply) && entry.Subresource == "" {
-			times = append(times, timeOf(entry))
-		}
-	}
-	if len(times) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
-}
-
-func timeOf(entry ownership.Entry) time.Time {
-	at, _ := time.Parse(time.RFC3339, entry.Time) // Some entries have none.
-	return at.UTC()
 }

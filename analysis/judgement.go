@@ -5,27 +5,37 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // judgement is one write under one policy.
 type judgement struct {
 	*parsedWrite
-	policy *policies.FieldPolicy
-	spec   *policies.FieldPolicySpec
-	writer policies.Writer
+	policy     *policies.FieldPolicy
+	spec       *policies.FieldPolicySpec
+	writer     policies.Writer
+	valuePaths *pattern.Paths
 }
 
 func newJudgement(w *parsedWrite, policy *policies.FieldPolicy) judgement {
-	return judgement{w, policy, &policy.Spec, policies.Writer{Manager: w.Manager, User: w.User, Groups: w.Groups, NameOnly: w.User == ""}}
+	return judgement{
+		parsedWrite: w, policy: policy, spec: policy.Resolved().Spec.On(cmp.Or(w.before, w.after)),
+		writer: policies.Writer{Manager: w.Manager, User: w.User, Groups: w.Groups, NameOnly: w.User == ""},
+	}
 }
 
 func (j *judgement) isManaged() bool {
-	return j.spec.Manages(j.before) || j.spec.Manages(j.after)
+	spec := &j.policy.Resolved().Spec
+	return spec.Manages(j.before) || spec.Manages(j.after)
 }
 
 func (j *judgement) isOwners(manager string) bool {
 	return j.spec.Owner.HasManager(manager)
+}
+
+func (j *judgement) isNotOwners(manager string) bool {
+	return !j.isOwners(manager)
 }
 
 // isForeign reports whether a manager is neither the owner's nor the writer's own.
@@ -34,7 +44,8 @@ func (j *judgement) isForeign(manager string) bool {
 }
 
 func (j *judgement) permit() policies.Permit {
-	return j.spec.PermitFor(j.writer, j.object().GroupKind())
+	object := j.object()
+	return j.spec.PermitOn(j.writer, object.GroupKind(), object.Namespace, object.Name)
 }
 
 // isRoutine recognises most traffic without opening a field set: the owner
@@ -70,11 +81,13 @@ func (j *judgement) findings() []Finding {
 }
 
 func (j *judgement) finding(event Event) Finding {
-	finding := Finding{Event: event, Policy: j.policy, Object: identify(j.object(), j.policy), Operation: j.operation(), Manager: j.writer.Manager}
+	finding := Finding{Event: event, Policy: j.policy, Object: identify(j.object(), j.spec), Operation: j.operation(), Manager: j.writer.Manager}
 	if j.before != nil {
 		// The write may have changed the very marker that names the component.
 		finding.Object.Component = cmp.Or(j.spec.ComponentOf(j.before), finding.Object.Component)
+		finding.Owner = ownerOf(j.before, &j.spec.Owner)
 	}
+	finding.Owner.Reach = j.spec.Owner.Reverts.Reach(j.object().Labels, j.object().Annotations, j.writer.Manager, j.Subresource)
 	return finding
 }
 

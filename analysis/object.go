@@ -3,7 +3,10 @@ package analysis
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -40,9 +43,32 @@ func parse(object runtime.Object) (*ownership.Object, error) {
 	return parsed, nil
 }
 
-func identify(object *ownership.Object, policy *policies.FieldPolicy) Object {
+func identify(object *ownership.Object, spec *policies.FieldPolicySpec) Object {
 	return Object{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		UID: object.UID, ResourceVersion: object.ResourceVersion, Component: policy.Spec.ComponentOf(object),
+		UID: object.UID, ResourceVersion: object.ResourceVersion, Component: spec.ComponentOf(object),
 	}
+}
+
+func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
+	return Owner{Present: object.HeldBy(owner.HasManager), Applied: ownerApplied(object, owner)}
+}
+
+// ownerApplied takes the oldest apply, because each of the owner's managers may send other fields.
+func ownerApplied(object *ownership.Object, owner *policies.Owner) time.Time {
+	var times []time.Time
+	for _, entry := range object.Entries {
+		if owner.HasManager(entry.Manager) && entry.Operation == string(metav1.ManagedFieldsOperationApply) && entry.Subresource == "" {
+			times = append(times, timeOf(entry))
+		}
+	}
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+func timeOf(entry ownership.Entry) time.Time {
+	at, _ := time.Parse(time.RFC3339, entry.Time) // Some entries have none.
+	return at.UTC()
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
 // fields describes the wanted changes of an update. A create or a delete has none.
@@ -21,13 +22,24 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 			Path: Path(change.Path), Whole: firstSteps(change.Path, change.Whole), APIVersion: change.APIVersion,
 			Change: Change(change.Kind), Overlap: j.overlap(change), Holders: change.HeldBefore, HoldersAfter: change.HeldAfter,
 		}
-		if j.spec.LogValues && !change.MayBeSecret() {
+		field.ToOwner = change.Kind == ownership.Reassigned && len(change.HeldAfter) > 0 && !slices.ContainsFunc(change.HeldAfter, j.isNotOwners) && lostBy(change, j.isNotOwners)
+		if j.asksForValues(change.Path) && !change.MayBeSecret() {
 			field.Old, field.New = change.Old, change.New
 		}
 		fields = append(fields, field)
 	}
 	sortByPath(fields)
 	return fields
+}
+
+func (j *judgement) asksForValues(path ownership.Path) bool {
+	if j.spec.LogValues || len(j.spec.LogValuesOf) == 0 {
+		return j.spec.LogValues
+	}
+	if j.valuePaths == nil {
+		j.valuePaths = pattern.NewPaths(j.spec.LogValuesOf)
+	}
+	return j.valuePaths.Covers(path)
 }
 
 func (j *judgement) overlap(change *ownership.Change) Overlap {

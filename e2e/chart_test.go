@@ -78,8 +78,9 @@ func TestOtherSelectors(t *testing.T) {
 		kubectl(t, cluster.Dev, "-n %s label deploy app team=a", namespace)
 		kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=2", namespace)
 		assert.Len(t, log.next(t), 2, labels)
+		before := metric(t, log.Server, "fieldwatch_reviews_total")
 		kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
-		assert.Equal(t, slices.Equal(labels, []string{optIn}), len(log.next(t)) == 1, labels)
+		assert.Equal(t, slices.Equal(labels, []string{optIn}), metric(t, log.Server, "fieldwatch_reviews_total") > before, labels)
 	}
 }
 

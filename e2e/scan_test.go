@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,9 @@ func inventory(t *testing.T, stdin string, args ...string) ([]record.Record, rec
 	require.Zero(t, result.ExitCode, result.Stderr)
 	records := decode(t, result.Stdout)
 	for i := range records {
-		records[i].Time, records[i].ScanID = time.Time{}, ""
+		if records[i].Time, records[i].ScanID, records[i].ClusterID = (time.Time{}), "", ""; records[i].Holdings != nil {
+			records[i].Saved = false
+		}
 	}
 	last := len(records) - 1
 	require.Equal(t, record.ScanSummary, records[last].Event)
@@ -55,44 +58,57 @@ func driftedNamespace(t *testing.T) string {
 	return namespace
 }
 
+var aTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`)
+
 func TestScan(t *testing.T) {
 	namespace := driftedNamespace(t)
 	table := fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--exit-code")
 	assert.Equal(t, 1, table.ExitCode)
 	assert.Empty(t, table.Stderr)
 	var lines []string
-	for line := range strings.Lines(strings.ReplaceAll(table.Stdout, namespace, "ns")) {
+	for line := range strings.Lines(aTime.ReplaceAllString(strings.ReplaceAll(table.Stdout, namespace, "ns"), "TIME")) {
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	assert.Equal(t, []string{
+		"MANAGER OBJECTS FIELDS LAST WRITE",
+		"gitops 1 1 -",
+		"kubectl-set 1 1 TIME",
+		"",
 		"kcp-system/app (policy kyma)",
-		"OBJECT MANAGER FIELD HELD",
-		"Deployment ns/app gitops .spec.replicas shared with the owner",
-		"Deployment ns/app kubectl-set " + container + `.env[name="DEBUG"] exclusive`,
+		"OBJECT MANAGER FIELD HELD ENTRY'S TIME",
+		"Deployment ns/app gitops .spec.replicas shared with the owner -",
+		"Deployment ns/app kubectl-set " + container + `.env[name="DEBUG"] exclusive TIME`,
 		"",
 		"Objects of no component (policy kyma)",
-		"OBJECT MANAGER FIELD HELD",
-		"ConfigMap ns/app unknown (untracked: it has no managedFields) -",
+		"OBJECT MANAGER FIELD HELD ENTRY'S TIME",
+		"ConfigMap ns/app unknown (untracked: it has no managedFields) - -",
 		"",
 		// The Event has two groups, and the Widget two versions.
 		"Scanned 5 objects, 4 managed: 2 clean, 1 with unexpected managers, 1 untracked.",
 	}, lines)
 
-	for args, want := range map[string]int{"deploy/app": 1, "Deployment.apps cm": 3, "cm,widgets": 3, "all": 1, "cm -l " + kymaMarker: 1} {
+	for args, want := range map[string]int{"deploy/app": 1, "deploy app": 1, "cm app unmanaged": 2, "Deployment.apps cm": 3, "cm,widgets": 3, "all": 1, "cm -l " + kymaMarker: 1} {
 		_, totals := inventory(t, "", append(strings.Fields(args), "-n", namespace)...)
 		assert.Equal(t, want, totals.Objects, args)
 	}
 	assert.Zero(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "widgets", "--exit-code").ExitCode)
-	for _, target := range []string{"deploy/missing", "nosuchkind"} {
+	for _, target := range []string{"deploy/missing", "nosuchkind", "-n=nosuchnamespace"} {
 		assert.Equal(t, 2, fieldwatch(cluster.Admin, "", "scan", target).ExitCode, target)
 	}
+
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--policy=helm").Stdout, "Passed over 4 objects of kyma (--policy kyma). --policy auto judges them all.")
+	assert.Equal(t, table.Stdout, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--policy=auto").Stdout)
 
 	everything, _ := inventory(t, "")
 	assert.True(t, slices.ContainsFunc(everything, func(r record.Record) bool { return r.Namespace == namespace }))
 
 	plugins := t.TempDir()
 	require.NoError(t, os.Symlink(cluster.Fieldwatch, filepath.Join(plugins, "kubectl-fieldwatch")))
+	require.NoError(t, os.Symlink(cluster.Fieldwatch, filepath.Join(plugins, "kubectl_complete-fieldwatch")))
 	t.Setenv("PATH", plugins)
+	for typed, want := range map[string]string{"--policy a": "argocd\nauto\n", "-o j": "json\n", "widg": "widgets.example.com\n", "-n " + namespace: namespace + "\n", "--context e": "envtest\n"} {
+		assert.Contains(t, kubectl(t, cluster.Admin, "__complete fieldwatch scan %s", typed), want)
+	}
 	assert.Equal(t, table.Stdout, kubectl(t, cluster.Admin, "fieldwatch scan -n %s", namespace))
 	assert.Contains(t, kubectl(t, cluster.Admin, "fieldwatch scan --help"), "kubectl fieldwatch scan [KIND")
 }
@@ -129,7 +145,7 @@ func TestScanOfSavedFiles(t *testing.T) {
 func TestScanReadsInPages(t *testing.T) {
 	namespace := newNamespace(t)
 	for i := range 510 {
-		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "c" + strconv.Itoa(i)}, Data: map[string]string{"a": "b"}}
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "c" + strconv.Itoa(i), Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}}, Data: map[string]string{"a": "b"}}
 		_, err := cluster.Owner.Client.CoreV1().ConfigMaps(namespace).Create(t.Context(), object, metav1.CreateOptions{FieldManager: "catalog-sync"})
 		require.NoError(t, err)
 	}
@@ -161,4 +177,7 @@ func TestAnIncompleteScanNeverPassesAsClean(t *testing.T) {
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Contains(t, result.Stdout, `"resource":"secrets"`)
 	assert.Contains(t, result.Stderr, "incomplete")
+	table := fieldwatch(limited, "", "scan", "-n", namespace).Stdout
+	assert.Equal(t, 1, strings.Count(table, "you are forbidden to list them. Ask for a role"), table)
+	assert.Less(t, strings.Count(table, "Could not read"), 4, table)
 }

@@ -126,7 +126,7 @@ func TestAppliesAndReplacements(t *testing.T) {
 	kubectlWith(t, cluster.Dev, configMap(namespace), "replace --force -f -")
 	log.expect(t, "unexpected-write unknown-user dev/ taken Background DELETE", unexpected+"kubectl-replace none CREATE")
 
-	require.NoError(t, cluster.Owner.Apply("lifecycle-manager", manifest("v1", "Namespace", "", namespace, []string{optIn}, "")))
+	require.NoError(t, cluster.Owner.Apply("lifecycle-manager", manifest("v1", "Namespace", "", namespace, []string{optIn, kymaMarker}, "")))
 	kubectl(t, cluster.Dev, "label namespace %s team=a", namespace)
 	record := log.expect(t, unexpected+"kubectl-label none | added .metadata.labels.team")[0]
 	assert.Equal(t, []string{"Namespace", "", namespace}, []string{record.Kind, record.Namespace, record.Name})

@@ -60,6 +60,9 @@ func Read(r io.Reader) (File, error) {
 	if len(faults) > 0 {
 		return File{}, errors.Join(faults...)
 	}
+	for i, policy := range file.Policies {
+		file.Policies[i] = policy.Resolved()
+	}
 	return file, nil
 }
 

@@ -1,22 +1,66 @@
 package policies
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
-// findMarker returns the key in values that a "key" or "key=value" marker matches.
-func findMarker(marker string, values map[string]string) (key string, found bool) {
+func (m *Markers) isZero() bool {
+	return len(m.Labels)+len(m.Annotations) == 0
+}
+
+// find returns the map keys that lead to the first marker that an object has, or nil.
+func (m *Markers) find(labels, annotations map[string]string) []string {
+	for _, marker := range m.Labels {
+		if key, found := m.match(marker, labels); found {
+			return []string{"metadata", "labels", key}
+		}
+	}
+	for _, marker := range m.Annotations {
+		if key, found := m.match(marker, annotations); found {
+			return []string{"metadata", "annotations", key}
+		}
+	}
+	return nil
+}
+
+// match returns the key in values that a "key" or "key=value" marker matches.
+func (m *Markers) match(marker string, values map[string]string) (key string, found bool) {
 	keyPattern, valuePattern, valued := strings.Cut(marker, "=")
+	fits := func(value string) bool {
+		return !valued || pattern.Matches(valuePattern, value) || m.IgnoreCase && pattern.Matches(strings.ToLower(valuePattern), strings.ToLower(value))
+	}
 	if !strings.Contains(keyPattern, "*") {
 		value, found := values[keyPattern]
-		return keyPattern, found && (!valued || pattern.Matches(valuePattern, value))
+		return keyPattern, found && fits(value)
 	}
 	for candidate, value := range values {
-		if pattern.Matches(keyPattern, candidate) && (!valued || pattern.Matches(valuePattern, value)) && (!found || candidate < key) {
+		if pattern.Matches(keyPattern, candidate) && fits(value) && (!found || candidate < key) {
 			key, found = candidate, true
 		}
 	}
 	return key, found
+}
+
+// removedBetween reports whether an update took away one of the markers.
+func (m *Markers) removedBetween(before, after *ownership.Object) bool {
+	anyRemoved := func(markers []string, before, after map[string]string) bool {
+		return slices.ContainsFunc(markers, func(marker string) bool {
+			_, had := m.match(marker, before)
+			_, has := m.match(marker, after)
+			return had && !has
+		})
+	}
+	return anyRemoved(m.Labels, before.Labels, after.Labels) || anyRemoved(m.Annotations, before.Annotations, after.Annotations)
+}
+
+func (m *Markers) admit(object *ownership.Object) bool {
+	return m.isZero() || m.find(object.Labels, object.Annotations) != nil
+}
+
+func (o *Objects) include(object *ownership.Object) bool {
+	return o.admit(object) && pattern.Admits(o.Kinds, object.GroupKind())
 }

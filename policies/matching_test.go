@@ -19,7 +19,7 @@ func preset(t *testing.T, name string) *FieldPolicySpec {
 
 func TestPermits(t *testing.T) {
 	kyma := preset(t, "kyma")
-	const controller = "system:serviceaccount:kube-system:certificate-controller"
+	const controller = "system:serviceaccount:kube-system:some-new-controller"
 	for name, test := range map[string]struct {
 		writer Writer
 		want   Permit
@@ -48,6 +48,7 @@ func TestPermits(t *testing.T) {
 
 func TestEachObjectHasOnePreset(t *testing.T) {
 	type marks = map[string]string
+	held := func(manager string) []ownership.Entry { return []ownership.Entry{{Manager: manager}} }
 	const helmLabel, release = "app.kubernetes.io/managed-by", "meta.helm.sh/release-name"
 	for _, test := range []struct {
 		object ownership.Object
@@ -57,7 +58,13 @@ func TestEachObjectHasOnePreset(t *testing.T) {
 		{ownership.Object{Labels: marks{helmLabel: "Helm", "helm.toolkit.fluxcd.io/name": "db"}, Annotations: marks{release: "x"}}, "flux:db"},
 		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Annotations: marks{"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:ns/x"}}, "argocd:shop"},
 		{ownership.Object{Labels: marks{helmLabel: "Helm", "operator.kyma-project.io/managed-by": "kyma"}, Annotations: marks{"operator.kyma-project.io/owned-by": "kcp/a"}}, "kyma:kcp/a"},
-		{ownership.Object{Entries: []ownership.Entry{{Manager: "catalog-sync"}}}, "kyma:"},
+		{ownership.Object{Entries: held("declarative.kyma-project.io/applier")}, ""}, // an unmanaged module
+		{ownership.Object{Labels: marks{"operator.kyma-project.io/managed-by": "lifecycle-manager"}, Entries: held("lifecycle-manager")}, ""},
+		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Entries: held("operator")}, ""}, // a copied label
+		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Entries: held("helm")}, "helm:"},
+		{ownership.Object{Labels: marks{helmLabel: "Helm", "app.kubernetes.io/instance": "shop"}, Annotations: marks{release: "x"}, Entries: held("argocd-controller")}, "argocd:shop"},
+		{ownership.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Entries: held("argocd-controller")}, "argocd:"},
+		{ownership.Object{Kind: "Node", Entries: held("gardenlet")}, ""},
 		{ownership.Object{Annotations: marks{"resources.gardener.cloud/origin": "ns/dns"}}, "gardener:ns/dns"},
 		{ownership.Object{Labels: marks{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Controlled: true, Entries: []ownership.Entry{{Manager: "manager"}}}, "kudo:kafka"},
 		{ownership.Object{Labels: marks{"resources.gardener.cloud/managed-by": "gardener"}, Controlled: true}, ""}, // a pod that inherited the label

@@ -8,54 +8,55 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
-// find returns the map keys that lead to the first marker that the object has, or nil.
-func (m *Markers) find(object *ownership.Object) []string {
-	for _, marker := range m.Labels {
-		if key, found := findMarker(marker, object.Labels); found {
-			return []string{"metadata", "labels", key}
-		}
-	}
-	for _, marker := range m.Annotations {
-		if key, found := findMarker(marker, object.Annotations); found {
-			return []string{"metadata", "annotations", key}
-		}
-	}
-	return nil
-}
-
 // Manages reports whether the policy judges the object, which may be nil.
 func (s *FieldPolicySpec) Manages(object *ownership.Object) bool {
-	if object == nil || s.Managed.Except.find(object) != nil {
+	if object == nil || s.Managed.Except.find(object.Labels, object.Annotations) != nil {
 		return false
 	}
-	held := object.HeldBy(s.Owner.HasManager)
+	marked := s.Managed.find(object.Labels, object.Annotations) != nil
+	if object.HeldBy(s.Owner.HasManager) {
+		return marked || s.Managed.HeldByOwner || slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(object) })
+	}
 	// Controllers copy markers to the objects that they make.
-	inherited := object.Controlled && !held
-	return s.Managed.HeldByOwner && held || !inherited && s.Managed.find(object) != nil
+	return marked && !object.Controlled && !object.HeldBy(func(manager string) bool { return pattern.Any(s.Managed.ExceptHeldBy, manager) })
+}
+
+// notOwners are the names under which a person, or the API server, comes to hold an owner's marker.
+var notOwners = []string{"kubectl*", "before-first-apply", "ancient-changes"}
+
+// On returns the spec as it applies to one object, where owner.managersOn and
+// owner.holdsMarker may give the owner more managers. They are still held to owner.users.
+func (s *FieldPolicySpec) On(object *ownership.Object) *FieldPolicySpec {
+	more := s.Owner.managersOn(object.GroupKind())
+	if marker := s.Owner.HoldsMarker.find(object.Labels, object.Annotations); marker != nil && !object.Controlled && !object.HeldBy(s.Owner.HasManager) {
+		more = append(more, slices.DeleteFunc(object.Holders(marker...), func(name string) bool { return pattern.Any(notOwners, name) || strings.Contains(name, "*") })...)
+	}
+	if len(more) == 0 {
+		return s
+	}
+	widened := *s
+	widened.Owner.Managers = slices.Concat(s.Owner.Managers, more)
+	return &widened
 }
 
 // MarkerRemoved reports whether an update took away one of the markers of a managed object.
 func (s *FieldPolicySpec) MarkerRemoved(before, after *ownership.Object) bool {
-	return anyRemoved(s.Managed.Labels, before.Labels, after.Labels) ||
-		anyRemoved(s.Managed.Annotations, before.Annotations, after.Annotations)
+	return s.Managed.removedBetween(before, after) ||
+		slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(before) && objects.removedBetween(before, after) })
 }
 
-func anyRemoved(markers []string, before, after map[string]string) bool {
-	return slices.ContainsFunc(markers, func(marker string) bool {
-		_, had := findMarker(marker, before)
-		_, has := findMarker(marker, after)
-		return had && !has
-	})
-}
-
-// PauseMarker returns the map keys that lead to the marker that pauses the
-// object, or nil. The object may be nil.
+// PauseMarker returns the map keys that lead to the marker or field that pauses
+// the object, or nil. The object may be nil.
 func (s *FieldPolicySpec) PauseMarker(object *ownership.Object) []string {
 	if object == nil {
 		return nil
 	}
-	if marker := s.Pause.find(object); marker != nil && pattern.Admits(s.Pause.Kinds, object.GroupKind()) {
+	pause := &s.Pause
+	if marker := pause.find(object.Labels, object.Annotations); marker != nil && pattern.Admits(pause.Kinds, object.GroupKind()) && pause.OnlyWith.admit(object) {
 		return marker
+	}
+	if len(pause.SuspendKinds) > 0 && pattern.Any(pause.SuspendKinds, object.GroupKind()) && object.Suspended() {
+		return []string{"spec", "suspend"}
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 package policies
 
 import (
-	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 )
@@ -16,8 +17,8 @@ import (
 var (
 	//go:embed presets/*.yaml
 	presetFiles embed.FS
-	//go:embed kubernetes-rules.yaml
-	kubernetesRules []byte
+	//go:embed common.yaml
+	commonSpec []byte
 )
 
 // Presets returns the names of the built-in policies, sorted.
@@ -33,7 +34,8 @@ func Presets() []string {
 // Load returns the preset of that name, or else the policies in that file.
 func Load(nameOrFile string) ([]*FieldPolicy, error) {
 	if slices.Contains(Presets(), nameOrFile) {
-		return loadPreset(nameOrFile)
+		preset, err := loadPreset(nameOrFile)
+		return []*FieldPolicy{preset}, err
 	}
 	source, err := os.Open(nameOrFile)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -52,19 +54,24 @@ func Load(nameOrFile string) ([]*FieldPolicy, error) {
 	return file.Policies, nil
 }
 
-func loadPreset(name string) ([]*FieldPolicy, error) {
+// presets has each preset once it has been read, because every policy that extends one needs it.
+var presets sync.Map
+
+// loadPreset returns a copy that the caller may change.
+func loadPreset(name string) (*FieldPolicy, error) {
+	if preset, found := presets.Load(name); found {
+		return preset.(*FieldPolicy).DeepCopy(), nil
+	}
 	text, err := presetFiles.ReadFile("presets/" + name + ".yaml")
 	if err != nil {
 		return nil, err
 	}
-	file, err := Read(bytes.NewReader(text))
-	if err != nil {
+	preset, common := &FieldPolicy{}, FieldPolicySpec{}
+	if err := cmp.Or(yaml.UnmarshalStrict(text, preset), yaml.UnmarshalStrict(commonSpec, &common)); err != nil {
 		return nil, fmt.Errorf("preset %s: %w", name, err)
 	}
-	var shared []Rule
-	if err := yaml.UnmarshalStrict(kubernetesRules, &shared); err != nil {
-		return nil, fmt.Errorf("preset %s: %w", name, err)
-	}
-	file.Policies[0].Spec.Allow = append(shared, file.Policies[0].Spec.Allow...)
-	return file.Policies, nil
+	common.add(&preset.Spec)
+	preset.Spec = common
+	presets.Store(name, preset)
+	return preset.DeepCopy(), nil
 }

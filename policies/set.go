@@ -2,6 +2,7 @@ package policies
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +23,9 @@ type Bound struct {
 //
 // +kubebuilder:object:generate=false
 type Set struct {
-	fallback        []Bound
+	fallback []Bound
+	// alternatives are policies of which only one judges an object.
+	alternatives    []*FieldPolicy
 	bindings        []binding
 	namespaceLabels func(namespace string) map[string]string
 }
@@ -36,9 +39,31 @@ type binding struct {
 func NewSet(fallback ...*FieldPolicy) *Set {
 	set := &Set{}
 	for _, policy := range fallback {
-		set.fallback = append(set.fallback, Bound{Policy: policy, Audit: true})
+		set.fallback = append(set.fallback, Bound{Policy: policy.Resolved(), Audit: true})
 	}
 	return set
+}
+
+// WithOneOf returns a set in which the best of these policies also judges each object that no binding matches.
+// That is the first that manages the object and whose owner holds a field of it, or else the first that manages it.
+func (s *Set) WithOneOf(alternatives ...*FieldPolicy) *Set {
+	set := *s
+	set.alternatives = make([]*FieldPolicy, len(alternatives))
+	for i, policy := range alternatives {
+		set.alternatives[i] = policy.Resolved()
+	}
+	return &set
+}
+
+// All yields every policy that can judge an object. One with several bindings comes once for each.
+func (s *Set) All() iter.Seq[*FieldPolicy] {
+	return func(yield func(*FieldPolicy) bool) {
+		stopped := slices.ContainsFunc(s.fallback, func(b Bound) bool { return !yield(b.Policy) }) ||
+			slices.ContainsFunc(s.alternatives, func(policy *FieldPolicy) bool { return !yield(policy) })
+		for i := 0; !stopped && i < len(s.bindings); i++ {
+			stopped = !yield(s.bindings[i].Policy)
+		}
+	}
 }
 
 // With returns a set that also has these bindings, less those that are invalid
@@ -47,10 +72,10 @@ func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]
 	valid := map[string]*FieldPolicy{}
 	for _, policy := range file.Policies {
 		if len(policy.Validate()) == 0 {
-			valid[policy.Name] = policy
+			valid[policy.Name] = policy.Resolved()
 		}
 	}
-	set := &Set{fallback: s.fallback, namespaceLabels: namespaceLabels}
+	set := &Set{fallback: s.fallback, alternatives: s.alternatives, namespaceLabels: namespaceLabels}
 	for _, source := range file.Bindings {
 		match, actions := &source.Spec.MatchResources, source.Spec.ValidationActions
 		namespaces, namespacesErr := metav1.LabelSelectorAsSelector(&match.NamespaceSelector)
@@ -69,7 +94,7 @@ func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]
 // For returns the policies that judge an object, each once. Either version may be nil.
 func (s *Set) For(before, after *ownership.Object) []Bound {
 	if len(s.bindings) == 0 {
-		return s.fallback
+		return s.unbound(before, after)
 	}
 	var matched []Bound
 	namespace, scoped := s.namespaceOf(cmp.Or(after, before))
@@ -84,9 +109,32 @@ func (s *Set) For(before, after *ownership.Object) []Bound {
 		}
 	}
 	if len(matched) == 0 {
-		return s.fallback
+		return s.unbound(before, after)
 	}
 	return matched
+}
+
+func (s *Set) unbound(before, after *ownership.Object) []Bound {
+	// The old version decides, so that a write cannot pick the policy that judges it.
+	for _, object := range []*ownership.Object{before, after} {
+		if best := s.bestFor(object); best != nil {
+			return append(slices.Clip(s.fallback), Bound{Policy: best, Audit: true})
+		}
+	}
+	return s.fallback
+}
+
+func (s *Set) bestFor(object *ownership.Object) (best *FieldPolicy) {
+	for _, policy := range s.alternatives {
+		if !policy.Spec.Manages(object) {
+			continue
+		}
+		if object.HeldBy(policy.Spec.Owner.HasManager) {
+			return policy
+		}
+		best = cmp.Or(best, policy)
+	}
+	return best
 }
 
 // namespaceOf returns the labels that a namespace selector looks at, and false if it does not apply.

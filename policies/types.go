@@ -37,13 +37,20 @@ type FieldPolicy struct {
 
 // FieldPolicySpec is the content of a FieldPolicy. In all its patterns, * is
 // the only wildcard and stands for any text.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.extends) || has(self.managed) && (has(self.managed.labels) && size(self.managed.labels) > 0 || has(self.managed.annotations) && size(self.managed.annotations) > 0 || has(self.managed.heldByOwner) && self.managed.heldByOwner || has(self.managed.heldByOwnerOn))",message="give labels, annotations or heldByOwner under managed, or extend a preset"
+// +kubebuilder:validation:XValidation:rule="has(self.extends) || has(self.owner) && has(self.owner.managers)",message="give owner.managers, or extend a preset"
 type FieldPolicySpec struct {
-	// managed picks the objects that the policy judges.
-	// +required
-	Managed Managed `json:"managed"`
-	// owner is the controller that manages those objects.
-	// +required
-	Owner Owner `json:"owner"`
+	// extends names a preset to start from. This policy's lists are added to the preset's.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	Extends string `json:"extends,omitempty"`
+	// managed picks the objects that the policy judges. It is needed unless a preset is extended.
+	// +optional
+	Managed Managed `json:"managed,omitzero"`
+	// owner is the controller that manages those objects. It is needed unless a preset is extended.
+	// +optional
+	Owner Owner `json:"owner,omitzero"`
 	// allow lists the other writers that are expected.
 	// +optional
 	// +listType=atomic
@@ -59,6 +66,10 @@ type FieldPolicySpec struct {
 	// bytes. Secrets and last-applied annotations are always left out.
 	// +optional
 	LogValues bool `json:"logValues,omitempty"`
+	// logValuesOf does the same for these paths and all below them.
+	// +optional
+	// +kubebuilder:validation:items:Pattern=`^\..`
+	LogValuesOf []string `json:"logValuesOf,omitempty"`
 }
 
 // Markers are labels and annotations, each written as "key" or "key=value". Any one is enough.
@@ -71,16 +82,36 @@ type Markers struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Annotations []string `json:"annotations,omitempty"`
+	// ignoreCase compares the values in any letter case.
+	// +optional
+	IgnoreCase bool `json:"ignoreCase,omitempty"`
+}
+
+// Objects are those that have one of the markers and one of the kinds. Either may be left out.
+//
+// +kubebuilder:validation:MinProperties=1
+type Objects struct {
+	Markers `json:",inline"`
+	// kinds are written as Kind.group, or as Kind in the core group.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	Kinds []string `json:"kinds,omitempty"`
 }
 
 // Managed picks objects by their markers, or by the owner's presence in managedFields.
-//
-// +kubebuilder:validation:XValidation:rule="(has(self.labels) && size(self.labels) > 0) || (has(self.annotations) && size(self.annotations) > 0) || (has(self.heldByOwner) && self.heldByOwner)",message="give labels, annotations or heldByOwner"
 type Managed struct {
 	Markers `json:",inline"`
 	// heldByOwner also picks objects in which one of the owner's managers holds a field.
 	// +optional
 	HeldByOwner bool `json:"heldByOwner,omitempty"`
+	// heldByOwnerOn is heldByOwner for these objects alone. It suits a marker that others set too.
+	// +optional
+	// +listType=atomic
+	HeldByOwnerOn []Objects `json:"heldByOwnerOn,omitempty"`
+	// exceptHeldBy leaves out objects in which one of these managers holds a field, and the owner none.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	ExceptHeldBy []string `json:"exceptHeldBy,omitempty"`
 	// except leaves out objects with these markers, such as those of another owner.
 	// +optional
 	Except Markers `json:"except,omitzero"`
@@ -89,15 +120,56 @@ type Managed struct {
 // Owner identifies the managing controller.
 type Owner struct {
 	// managers are the owner's field manager names.
-	// +required
+	// +optional
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:items:MinLength=1
-	Managers []string `json:"managers"`
+	Managers []string `json:"managers,omitempty"`
+	// managersOn are further names, which are the owner's on some kinds only.
+	// +optional
+	// +listType=atomic
+	ManagersOn []ManagersOn `json:"managersOn,omitempty"`
+	// holdsMarker finds an owner that writes under the name of whatever program it is built into. On
+	// an object where none of its managers holds a field, the holder of one of these markers counts as one.
+	// +optional
+	HoldsMarker Markers `json:"holdsMarker,omitzero"`
 	// users are who the owner authenticates as. With them, a write is the
 	// owner's when its user is; without, when its manager name is.
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Users []string `json:"users,omitempty"`
+	// reverts says what the owner undoes besides changes to the fields that it sends. Outlooks rest on it.
+	// +optional
+	Reverts Reverts `json:"reverts,omitzero"`
+}
+
+// ManagersOn suits a name that other programs use too, such as "manager".
+type ManagersOn struct {
+	// managers are field manager names.
+	// +required
+	// +kubebuilder:validation:MinItems=1
+	Managers []string `json:"managers"`
+	// kinds are written as Kind.group, or as Kind in the core group.
+	// +required
+	// +kubebuilder:validation:MinItems=1
+	Kinds []string `json:"kinds"`
+}
+
+// Reverts describes an owner that does more, or less, than apply its own fields.
+type Reverts struct {
+	// additionsOf are the managers whose added fields the owner removes, as Flux does with kubectl's.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	AdditionsOf []string `json:"additionsOf,omitempty"`
+	// wholeObjects says that the owner replaces objects, and so removes all
+	// that anyone added outside metadata and status.
+	// +optional
+	WholeObjects bool `json:"wholeObjects,omitempty"`
+	// noAdditionsOn are markers on which neither of those holds.
+	// +optional
+	NoAdditionsOn Markers `json:"noAdditionsOn,omitzero"`
+	// nothingOn are markers of objects that the owner creates, and then leaves alone.
+	// +optional
+	NothingOn Markers `json:"nothingOn,omitzero"`
 }
 
 // Rule allows the writes that match every key that it gives.
@@ -108,6 +180,10 @@ type Rule struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Managers []string `json:"managers,omitempty"`
+	// sharedNames says that other users write under these manager names too, as
+	// with kubectl's. Their writes are then unexpected as any other, and not wrong-user.
+	// +optional
+	SharedNames bool `json:"sharedNames,omitempty"`
 	// users are authenticated user names.
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
@@ -120,6 +196,14 @@ type Rule struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Kinds []string `json:"kinds,omitempty"`
+	// namespaces limits the rule to objects in these namespaces.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	Namespaces []string `json:"namespaces,omitempty"`
+	// names limits the rule to objects with these names.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	Names []string `json:"names,omitempty"`
 	// fields limits the rule to these paths and all below them. Without, it
 	// covers every field, and creating and deleting too.
 	// +optional
@@ -149,6 +233,13 @@ type Pause struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Kinds []string `json:"kinds,omitempty"`
+	// onlyWith limits the markers to objects that also have one of these.
+	// +optional
+	OnlyWith Markers `json:"onlyWith,omitzero"`
+	// suspendKinds are the kinds that spec.suspend pauses.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	SuspendKinds []string `json:"suspendKinds,omitempty"`
 }
 
 // Status is what fieldwatch says about a policy or a binding.

@@ -2,6 +2,7 @@ package policies
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,17 +19,37 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	c.header(p.TypeMeta, p.Name)
 	spec, path := &p.Spec, field.NewPath("spec")
 
-	if len(spec.Managed.Labels)+len(spec.Managed.Annotations) == 0 && !spec.Managed.HeldByOwner {
-		c.add(field.Required(path.Child("managed"), "give labels, annotations or heldByOwner"))
+	if spec.Extends != "" && !slices.Contains(Presets(), spec.Extends) {
+		c.add(field.NotSupported(path.Child("extends"), spec.Extends, Presets()))
 	}
+	if spec.Extends == "" && spec.Managed.isZero() && !spec.Managed.HeldByOwner && len(spec.Managed.HeldByOwnerOn) == 0 {
+		c.add(field.Required(path.Child("managed"), "give labels, annotations or heldByOwner, or extend a preset"))
+	}
+	for i, objects := range spec.Managed.HeldByOwnerOn {
+		c.markers(path.Child("managed", "heldByOwnerOn").Index(i), objects.Markers)
+		c.each(path.Child("managed", "heldByOwnerOn").Index(i).Child("kinds"), objects.Kinds, kindFaults)
+	}
+	c.each(path.Child("managed", "exceptHeldBy"), spec.Managed.ExceptHeldBy, nameFaults)
 	c.markers(path.Child("managed"), spec.Managed.Markers)
 	c.markers(path.Child("managed", "except"), spec.Managed.Except)
 
-	if len(spec.Owner.Managers) == 0 {
+	if spec.Extends == "" && len(spec.Owner.Managers) == 0 {
 		c.add(field.Required(path.Child("owner", "managers"), "give the owner's field manager names"))
 	}
 	c.each(path.Child("owner", "managers"), spec.Owner.Managers, nameFaults)
+	for i, more := range spec.Owner.ManagersOn {
+		at := path.Child("owner", "managersOn").Index(i)
+		if len(more.Managers) == 0 || len(more.Kinds) == 0 {
+			c.add(field.Required(at, "give managers and kinds"))
+		}
+		c.each(at.Child("managers"), more.Managers, nameFaults)
+		c.each(at.Child("kinds"), more.Kinds, kindFaults)
+	}
+	c.markers(path.Child("owner", "holdsMarker"), spec.Owner.HoldsMarker)
 	c.each(path.Child("owner", "users"), spec.Owner.Users, nameFaults)
+	c.each(path.Child("owner", "reverts", "additionsOf"), spec.Owner.Reverts.AdditionsOf, nameFaults)
+	c.markers(path.Child("owner", "reverts", "noAdditionsOn"), spec.Owner.Reverts.NoAdditionsOn)
+	c.markers(path.Child("owner", "reverts", "nothingOn"), spec.Owner.Reverts.NothingOn)
 
 	for i := range spec.Allow {
 		c.rule(path.Child("allow").Index(i), &spec.Allow[i])
@@ -37,6 +58,9 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	c.each(path.Child("component", "labels"), spec.Component.Labels, componentKeyFaults)
 	c.markers(path.Child("pause"), spec.Pause.Markers)
 	c.each(path.Child("pause", "kinds"), spec.Pause.Kinds, kindFaults)
+	c.markers(path.Child("pause", "onlyWith"), spec.Pause.OnlyWith)
+	c.each(path.Child("pause", "suspendKinds"), spec.Pause.SuspendKinds, kindFaults)
+	c.each(path.Child("logValuesOf"), spec.LogValuesOf, pathFaults)
 	return c.faults
 }
 
@@ -104,15 +128,19 @@ func (c *checker) markers(path *field.Path, markers Markers) {
 
 func (c *checker) rule(path *field.Path, rule *Rule) {
 	if rule.isEmpty() {
-		c.add(field.Required(path, "an empty rule would allow everything; give managers, users, groups, kinds or fields"))
+		c.add(field.Required(path, "an empty rule would allow everything; give managers, users, groups, kinds, namespaces, names or fields"))
 	}
 	c.each(path.Child("managers"), rule.Managers, nameFaults)
 	c.each(path.Child("users"), rule.Users, nameFaults)
 	c.each(path.Child("groups"), rule.Groups, nameFaults)
 	c.each(path.Child("kinds"), rule.Kinds, kindFaults)
-	c.each(path.Child("fields"), rule.Fields, func(field string) []string {
-		return faultUnless(len(field) > 1 && field[0] == '.', "must be a path as records show it, such as .spec.replicas")
-	})
+	c.each(path.Child("namespaces"), rule.Namespaces, nameFaults)
+	c.each(path.Child("names"), rule.Names, nameFaults)
+	c.each(path.Child("fields"), rule.Fields, pathFaults)
+}
+
+func pathFaults(path string) []string {
+	return faultUnless(len(path) > 1 && path[0] == '.', "must be a path as records show it, such as .spec.replicas")
 }
 
 func withoutWildcards(pattern string) string {

@@ -24,6 +24,20 @@ func (o *Owner) HasManager(name string) bool {
 	return pattern.Any(o.Managers, name)
 }
 
+// HasManagerOn is HasManager for objects of a kind, given as Kind.group.
+func (o *Owner) HasManagerOn(name, kind string) bool {
+	return o.HasManager(name) || pattern.Any(o.managersOn(kind), name)
+}
+
+func (o *Owner) managersOn(kind string) (names []string) {
+	for _, more := range o.ManagersOn {
+		if pattern.Any(more.Kinds, kind) {
+			names = append(names, more.Managers...)
+		}
+	}
+	return names
+}
+
 // Is reports whether the writer is the owner.
 func (o *Owner) Is(w Writer) bool {
 	if len(o.Users) > 0 && !w.NameOnly {
@@ -62,17 +76,22 @@ func (p Permit) Coverage() func(path []string) bool {
 	return pattern.NewPaths(p.fields).Covers
 }
 
-// PermitFor joins the allow rules that match a writer and a kind, given as Kind.group.
+// PermitFor joins the allow rules that match a writer on every object of a kind, given as Kind.group.
 func (s *FieldPolicySpec) PermitFor(w Writer, kind string) Permit {
+	return s.PermitOn(w, kind, "", "")
+}
+
+// PermitOn joins the allow rules that match a writer on one object.
+func (s *FieldPolicySpec) PermitOn(w Writer, kind, namespace, name string) Permit {
 	var permit Permit
 	known, vouched := s.Owner.HasManager(w.Manager), false
 	for i := range s.Allow {
 		rule := &s.Allow[i]
-		if !pattern.Admits(rule.Kinds, kind) || !pattern.Admits(rule.Managers, w.Manager) {
+		if !rule.admitsObject(kind, namespace, name) || !pattern.Admits(rule.Managers, w.Manager) {
 			continue
 		}
 		named := len(rule.Managers) > 0
-		known = known || named
+		known = known || named && !rule.SharedNames
 		if !rule.admitsUser(w) {
 			continue
 		}
@@ -84,6 +103,10 @@ func (s *FieldPolicySpec) PermitFor(w Writer, kind string) Permit {
 	return permit
 }
 
+func (r *Rule) admitsObject(kind, namespace, name string) bool {
+	return pattern.Admits(r.Kinds, kind) && pattern.Admits(r.Namespaces, namespace) && pattern.Admits(r.Names, name)
+}
+
 func (r *Rule) admitsUser(w Writer) bool {
 	if w.NameOnly {
 		return len(r.Managers) > 0 || len(r.Users)+len(r.Groups) == 0
@@ -92,5 +115,5 @@ func (r *Rule) admitsUser(w Writer) bool {
 }
 
 func (r *Rule) isEmpty() bool {
-	return len(slices.Concat(r.Managers, r.Users, r.Groups, r.Kinds, r.Fields)) == 0
+	return len(slices.Concat(r.Managers, r.Users, r.Groups, r.Kinds, r.Namespaces, r.Names, r.Fields)) == 0
 }

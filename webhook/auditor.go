@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	// their own, so that they never keep the usual ones waiting.
 	smallSlots, largeSlots = 4, 1
 	largeObjectBytes       = 128 << 10
+	// maxTimeout is the most that the chart allows.
+	maxTimeout = 3 * time.Second
 	// maxSlotWait is the longest that a write waits for a slot before it goes unjudged.
 	maxSlotWait = 500 * time.Millisecond
 )
@@ -44,14 +47,21 @@ func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
 	}
 }
 
-// audit never panics. With selectParent, it judges a scale write only if the
-// parent is opted in, which the API server cannot tell.
-func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) (result notes, err error) {
+// audit never panics. On the scale route, it judges a write only if the parent is
+// opted in, which the API server cannot tell.
+func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *review) (result notes, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			result, err = notes{}, newPanicError(recovered)
 		}
 	}()
+	unchanged := review.changesNothing()
+	if unchanged && !a.mayShowNewOwnerUser(review) {
+		return notes{}, nil
+	}
+	// The server cancels its requests as soon as it begins to shut down.
+	ctx, cancel := context.WithDeadline(context.Background(), start.Add(timeToJudge(httpRequest)))
+	defer cancel()
 	before, after, err := review.objects()
 	if err != nil {
 		return notes{}, err
@@ -59,15 +69,19 @@ func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) 
 	request := review.request()
 	write := analysis.Write{
 		User: request.User, Groups: request.Groups, Subresource: review.subresource,
-		Manager: review.options.Get("fieldManager").Str(), Time: time.Now(),
+		Manager: review.manager(), Time: time.Now(),
 	}
 	if review.subresource == "scale" {
 		before, write.Scale, err = a.parents.resolve(ctx, review, before)
-		if after = before; err != nil || write.Scale == nil || selectParent && !a.objectSelector.Matches(labels.Set(before.Labels)) {
+		if after = before; err != nil || write.Scale == nil || httpRequest.URL.Path == scalePath && !a.objectSelector.Matches(labels.Set(before.Labels)) {
 			return notes{}, err
 		}
 	}
 	write.Before, write.After = before, after
+	bounds := a.policies().For(before, after)
+	if a.noteOwnerUsers(review, before, after, bounds); unchanged {
+		return notes{}, nil
+	}
 
 	slots := a.small
 	if max(len(review.object.Text), len(review.oldObject.Text)) > largeObjectBytes {
@@ -77,7 +91,16 @@ func (a *auditor) audit(ctx context.Context, review *review, selectParent bool) 
 		return notes{}, errOverloaded
 	}
 	defer func() { <-slots }()
-	return a.judge(ctx, write, request, a.policies().For(before, after))
+	return a.judge(ctx, write, request, bounds)
+}
+
+// timeToJudge leaves a quarter of the API server's timeout, which it sends along, for the answer to reach it.
+func timeToJudge(request *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(request.URL.Query().Get("timeout"))
+	if err != nil || timeout > maxTimeout {
+		timeout = maxTimeout
+	}
+	return timeout * 3 / 4
 }
 
 func takeSlot(ctx context.Context, slots chan<- struct{}) bool {

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"net/http"
 	"sync/atomic"
@@ -10,9 +9,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 )
-
-// maxTimeout is the most that the chart allows.
-const maxTimeout = 3 * time.Second
 
 // handler speaks HTTP and AdmissionReview. controller-runtime's own handler
 // would answer a panic with a denial, which failurePolicy: Ignore does not cover.
@@ -80,11 +76,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 func (h *handler) answer(w http.ResponseWriter, request *http.Request, start time.Time, review *review, err error) {
 	h.auditor.log.CountReview()
 	var notes notes
-	if err == nil && !review.changesNothing() {
-		// The server cancels its requests as soon as it begins to shut down.
-		ctx, cancel := context.WithDeadline(context.WithoutCancel(request.Context()), start.Add(timeToJudge(request)))
-		defer cancel()
-		notes, err = h.auditor.audit(ctx, review, request.URL.Path == scalePath)
+	if err == nil && !review.isNoWrite() {
+		notes, err = h.auditor.audit(request, start, review)
 	}
 	if err != nil {
 		h.failures.report(causeOf(err), err, review)
@@ -93,15 +86,6 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 		w.Header().Set("Connection", "close")
 	}
 	writeAllowed(w, review, notes)
-}
-
-// timeToJudge leaves a quarter of the API server's timeout, which it sends along, for the answer to reach it.
-func timeToJudge(request *http.Request) time.Duration {
-	timeout, err := time.ParseDuration(request.URL.Query().Get("timeout"))
-	if err != nil || timeout > maxTimeout {
-		timeout = maxTimeout
-	}
-	return timeout * 3 / 4
 }
 
 func (h *handler) refuse(w http.ResponseWriter, status int, err error) {

@@ -6,10 +6,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"testing/iotest"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/prometheus/common/expfmt"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -217,4 +220,26 @@ func FuzzHandler(f *testing.F) {
 			require.Less(t, len(rec.Line()), 16_000)
 		}
 	})
+}
+
+func TestAUserUnderTheOwnersNameIsAnnouncedOnceAndNeverTrusted(t *testing.T) {
+	var stdout, stderr testcluster.Output
+	diagnostics := funcr.New(func(_, line string) { _, _ = io.WriteString(&stderr, line+"\n") }, funcr.Options{})
+	f := newFixture(t, func(o *Options) {
+		o.Log = &audit.Log{Log: recordlog.New(&stdout, recordlog.Options{Diagnostics: diagnostics})}
+	})
+	f.policy.Spec.Owner.Users = nil
+	reapply, err := os.ReadFile("testdata/benchmarks/reapply.json")
+	require.NoError(t, err)
+	for n := range 50 {
+		f.allow(string(reapply))
+		f.allow(strings.ReplaceAll(string(reapply), testcluster.OwnerUser, fmt.Sprint("borrower-", n)))
+	}
+	f.stop()
+	assert.Equal(t, 1, strings.Count(stderr.String(), "--owner-user=kyma="+testcluster.OwnerUser))
+	users := f.auditor.log.Totals().OwnerUsers
+	assert.Len(t, users, 8)
+	assert.Equal(t, record.OwnerUser{Policy: "kyma", User: testcluster.OwnerUser}, users[0])
+	assert.Contains(t, stdout.String(), `"ownerUsers":[{"policy":"kyma","user":"`+testcluster.OwnerUser+`","trusted":false}],"reviews":1,`)
+	assert.Empty(t, f.policy.Spec.Owner.Users)
 }

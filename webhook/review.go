@@ -63,16 +63,25 @@ func (r *review) set(key string, value rawjson.Value) {
 	}
 }
 
+// isNoWrite is true for a request that stores nothing.
+func (r *review) isNoWrite() bool {
+	return r.dryRun || r.operation == "CONNECT"
+}
+
 // changesNothing is true for the owner's routine re-apply, which is nearly all the traffic.
 func (r *review) changesNothing() bool {
-	return r.dryRun || r.operation == "CONNECT" || r.operation == analysis.Update && r.object.IsMap() && r.object.Text == r.oldObject.Text
+	return r.operation == analysis.Update && r.object.IsMap() && r.object.Text == r.oldObject.Text
 }
+
+func (r *review) manager() string { return r.options.Get("fieldManager").Str() }
+
+func (r *review) user() string { return r.userInfo.Get("username").Str() }
 
 func (r *review) request() record.Request {
 	request := record.Request{
 		RequestUID:        r.uid,
 		Subresource:       r.subresource,
-		User:              r.userInfo.Get("username").Str(),
+		User:              r.user(),
 		PropagationPolicy: r.options.Get("propagationPolicy").Str(),
 	}
 	for group := range r.userInfo.Get("groups").Items() {

@@ -40,7 +40,8 @@ func run(ctx context.Context, root *cobra.Command) int {
 		return int(code)
 	}
 	if err != nil {
-		root.PrintErrln("fieldwatch:", printable.Lines(err.Error()))
+		// Cobra indents its suggestions with tabs.
+		root.PrintErrln("fieldwatch:", printable.Lines(strings.ReplaceAll(err.Error(), "\n\t", "\n  ")))
 		return exitTrouble
 	}
 	return 0
@@ -53,10 +54,13 @@ func newRootCommand(program string) *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+	if strings.HasPrefix(filepath.Base(program), "kubectl_complete-") {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fieldwatch"}
 	}
-	root.AddCommand(newServeCommand(), newScanCommand(), newReportCommand(), newPolicyCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(), newPolicyCommand(), newVersionCommand())
 	return root
 }
 

@@ -68,6 +68,9 @@ func validatePolicies(command *cobra.Command, names []string) error {
 			}
 			for _, policy := range file.Policies {
 				fmt.Fprintf(command.OutOrStdout(), "%s: FieldPolicy %s is valid\n", printable.Text(name), policy.Name)
+				for _, warning := range policy.Warnings() {
+					fmt.Fprintf(command.OutOrStdout(), "%s: warning: %s\n", printable.Text(name), printable.Text(warning))
+				}
 			}
 			for _, binding := range file.Bindings {
 				fmt.Fprintf(command.OutOrStdout(), "%s: FieldPolicyBinding %s is valid\n", printable.Text(name), binding.Name)

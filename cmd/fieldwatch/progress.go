@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
@@ -20,9 +21,16 @@ type progressLine struct {
 	out io.Writer
 }
 
-func (p progressLine) show(source string, objects int) {
+func newProgressLine(command *cobra.Command) progressLine {
+	if isTerminal(command.ErrOrStderr()) {
+		return progressLine{command.ErrOrStderr()}
+	}
+	return progressLine{}
+}
+
+func (p progressLine) show(text string) {
 	if p.out != nil {
-		fmt.Fprintf(p.out, "\r\x1b[K%d objects; reading %.50s", objects, printable.Text(source))
+		fmt.Fprintf(p.out, "\r\x1b[K%.75s", printable.Text(text))
 	}
 }
 

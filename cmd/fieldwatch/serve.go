@@ -50,7 +50,7 @@ func newServeCommand() *cobra.Command {
 			return service.run(logr.NewContext(ctx, diagnostics))
 		},
 	}
-	flags.addTo(command.Flags())
+	flags.addTo(command)
 	return command
 }
 
@@ -83,16 +83,16 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	logging := recordlog.Options{Cluster: flags.clusterName, Instance: instanceName(), RepeatWindow: flags.repeatWindow, Diagnostics: diagnostics}
-	fallback := policies.NewSet(loaded...)
+	fallback := loaded.set()
 	inForce := func() *policies.Set { return fallback }
 	if config != nil {
 		if s.watcher, err = cluster.NewWatcher(config, fallback, diagnostics); err != nil {
 			return nil, err
 		}
-		inForce, logging.PoliciesError = s.watcher.Policies, s.watcher.Err
+		inForce, logging.PoliciesError, logging.ClusterID = s.watcher.Policies, s.watcher.Err, s.watcher.ClusterID
 	}
 	s.log = recordlog.New(stdout, logging)
-	explainMissingUsers(loaded, diagnostics)
+	explainMissingUsers(loaded.all(), diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
 		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
 		Policies: inForce, Cluster: config, ObjectSelector: objectSelector,
@@ -137,7 +137,7 @@ func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger
 	}
 	if len(names) > 0 {
 		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, and its own deletes and nameless writes are reported. "+
-			"Set --owner-user, or spec.owner.users in the policy", "policies", names)
+			"Set --owner-user POLICY=USER, or spec.owner.users in the policy. Each user is logged when it is first seen", "policies", names)
 	}
 }
 

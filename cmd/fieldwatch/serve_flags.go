@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -20,6 +20,7 @@ import (
 
 type serveFlags struct {
 	policyFlags
+	clusterName                                   string
 	webhookAddress, metricsAddress, healthAddress string
 	repeatWindow, shutdownDelay                   time.Duration
 	kubeconfig                                    string
@@ -33,8 +34,10 @@ type serveFlags struct {
 	clientNames          []string
 }
 
-func (f *serveFlags) addTo(flags *pflag.FlagSet) {
-	f.policyFlags.addTo(flags)
+func (f *serveFlags) addTo(command *cobra.Command) {
+	f.policyFlags.addTo(command)
+	addClusterNameFlag(command, &f.clusterName)
+	flags := command.Flags()
 	flags.StringVar(&f.webhookAddress, "webhook-address", ":9443", "the `host:port` for reviews, over HTTPS")
 	flags.StringVar(&f.metricsAddress, "metrics-address", ":8080", "the `host:port` for /metrics, or 0 for none")
 	flags.StringVar(&f.healthAddress, "health-address", ":8081", "the `host:port` for /healthz and /readyz, or 0 for none")

@@ -147,3 +147,14 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 	}
 	return true
 }
+
+// Updated reports whether a write gave a matching manager a new update entry, or a new time. before is nil for a create.
+func Updated(before, after *Object, matches func(manager string) bool) bool {
+	for i := range after.Entries {
+		now := &after.Entries[i]
+		if now.isUpdate() && matches(now.Manager) && (before == nil || before.counterpart(now) == nil || before.counterpart(now).Time != now.Time) {
+			return true
+		}
+	}
+	return false
+}

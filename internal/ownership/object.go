@@ -148,6 +148,11 @@ func (o *Object) IsSecret() bool {
 	return o.Kind == "Secret" && !strings.Contains(o.APIVersion, "/")
 }
 
+// Suspended reports whether spec.suspend is true. It is false when only the metadata is known.
+func (o *Object) Suspended() bool {
+	return o.json.Get("spec", "suspend").Text == "true"
+}
+
 // Tracked reports whether the API server records who holds the object's fields.
 func (o *Object) Tracked() bool {
 	return len(o.Entries) > 0

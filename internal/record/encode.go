@@ -12,7 +12,7 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 
 // Line returns the record as one line of JSON, with its line break.
 func (r *Record) Line() string {
-	r.Time, r.Cluster = r.Time.UTC(), clip(r.Cluster, maxNameBytes)
+	r.Time, r.Since, r.Cluster, r.ClusterID = r.Time.UTC(), r.Since.UTC(), clip(r.Cluster, maxNameBytes), clip(r.ClusterID, maxIDBytes)
 	encoded, _ := json.Marshal(r, lenient) // Its texts, numbers and times all encode.
 	return printable.Text(string(encoded)) + "\n"
 }

@@ -10,18 +10,19 @@ import (
 // Sizes are of the text as it is written, escapes included.
 const (
 	// maxRecordBytes leaves room below 16 kB, where container runtimes split lines,
-	// for the keys and for what is filled in later: time, cluster, count and scan ID.
-	maxRecordBytes  = 14_500
+	// for the keys and for what is filled in later: time, cluster, scan ID, and what folding adds.
+	maxRecordBytes  = 13_800
 	maxFields       = 100
 	maxPathBytes    = 1024
 	maxMessageBytes = 1024
 	maxNameBytes    = 320
+	maxIDBytes      = 64
 	maxValueBytes   = 256
 	// maxListBytes bounds a list of names: groups, or a field's other managers.
 	maxListBytes = 1024
 	// itemOverhead covers the keys and punctuation of one field or manager, and rareKeysOverhead those that few fields have.
 	itemOverhead     = 110
-	rareKeysOverhead = 50
+	rareKeysOverhead = 60
 )
 
 // budget is the bytes left in a record.
@@ -106,8 +107,9 @@ func (f *Field) hasRareKeys() bool {
 // fitManagers names all the managers before it lists any fields, and gives each a fair part of what is left.
 func (b *budget) fitManagers(entries []analysis.Entry) []Manager {
 	managers := fitList(b, entries, func(entry analysis.Entry) Manager {
-		manager := Manager{Name: entry.Manager, Operation: string(entry.Operation), Subresource: entry.Subresource, Time: entry.Time, FieldCount: len(entry.Fields)}
+		manager := Manager{Name: entry.Manager, Operation: string(entry.Operation), Subresource: entry.Subresource, Time: entry.Time, OwnerReverts: entry.Reach, FieldCount: len(entry.Fields)}
 		b.fit(maxNameBytes, &manager.Name, &manager.Operation, &manager.Subresource)
+		*b -= rareKeysOverhead
 		return manager
 	})
 	smallestFirst := make([]int, len(managers))

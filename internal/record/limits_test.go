@@ -33,7 +33,8 @@ func TestRecordsStayUnder16kB(t *testing.T) {
 				OfInventory(&analysis.Inventory{Policy: policy, Object: object, Status: analysis.Unexpected, Entries: entries}),
 				OfScan(ScanTotals{Scope: text, Policies: texts, Unreadable: slices.Repeat([]Unreadable{{text, text}}, 500)}),
 			} {
-				r.Time, r.Cluster = time.Now(), text
+				r.Time, r.OwnerApplied, r.Cluster, r.ClusterID = time.Now(), time.Now(), text, text
+				r.Folded = Folded{time.Now(), 1 << 30, slices.Repeat([]string{"18446744073709551615"}, MaxListedVersions)}
 				line := r.Line()
 				assert.Less(t, len(line), 16_000, "%s with %d of %q", r.Event, length, character)
 				assert.Equal(t, 1, strings.Count(line, "\n"))

@@ -17,6 +17,8 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 	r.Reason, r.Operation, r.Request, r.Manager, r.Overlap = finding.Reason, finding.Operation, request, finding.Manager, finding.Overlap
 	r.TrackingReset, r.MarkerRemoved = finding.TrackingReset, finding.MarkerRemoved
 	r.PausedBy, r.LiftedBy = strings.Join(finding.PausedBy, ","), finding.LiftedBy
+	r.OwnerApplied, r.OwnerReverts = finding.Owner.Applied, finding.Owner.Reach
+	r.OwnerAbsent = !finding.Owner.Present && finding.Operation != analysis.Create
 	if finding.ResetCauseUnknown {
 		r.ResetCause = UnknownCause
 	}
@@ -29,10 +31,11 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 func OfInventory(inventory *analysis.Inventory) *Record {
 	r := newRecord(Inventory, inventory.Status != analysis.Clean, inventoryMessage(inventory))
 	r.setObject(inventory.Policy.Name, inventory.Object)
+	r.OwnerApplied, r.OwnerReverts = inventory.Owner.Applied, inventory.Owner.Reach
 	r.Overlap, r.FieldCount = inventory.Overlap, countFields(inventory)
 	room := r.cutTexts()
 	r.Holdings = &Holdings{
-		Status: inventory.Status, OwnerPresent: inventory.OwnerPresent, OwnerApplied: inventory.OwnerApplied, Paused: inventory.Paused,
+		Status: inventory.Status, OwnerPresent: inventory.Owner.Present, Paused: inventory.Paused,
 		Managers: room.fitManagers(inventory.Entries),
 	}
 	return r
@@ -56,6 +59,11 @@ func OfScan(totals ScanTotals) *Record {
 // OfHeartbeat returns the record of a running webhook.
 func OfHeartbeat(totals Totals) *Record {
 	r := newRecord(Heartbeat, totals.PoliciesUnreadable, heartbeatMessage(totals))
+	room := r.cutTexts()
+	totals.OwnerUsers = fitList(&room, totals.OwnerUsers, func(seen OwnerUser) OwnerUser {
+		room.fit(maxNameBytes, &seen.Policy, &seen.User)
+		return seen
+	})
 	r.Totals = &totals
 	return r
 }
@@ -84,19 +92,18 @@ func countFields(inventory *analysis.Inventory) (count int) {
 func fieldOf(source *analysis.Field, manager string) Field {
 	field := Field{
 		Path: PathText(source.Path), Whole: PathText(source.Whole), APIVersion: source.APIVersion, Change: source.Change, Overlap: source.Overlap,
-		Others: Others(source, manager), Old: valueText(source.Old), New: valueText(source.New),
+		Others: without(source.Holders, manager), Old: valueText(source.Old), New: valueText(source.New),
 	}
 	field.Exclusive = len(field.Others) == 0
-	if source.Change == analysis.Modified || source.Change == analysis.Reassigned {
-		field.Unheld, field.Released = len(source.Holders) == 0, len(source.HoldersAfter) == 0 && source.APIVersion == ""
-	}
+	hasValue := source.Change == analysis.Modified || source.Change == analysis.Reassigned
+	field.Unheld = (hasValue || source.Change == analysis.Removed) && len(source.Holders) == 0
+	field.Released = hasValue && len(source.HoldersAfter) == 0 && source.APIVersion == ""
 	if source.Change == analysis.Reassigned {
-		field.HeldBy = source.HoldersAfter
+		field.HeldBy, field.ToOwner = source.HoldersAfter, source.ToOwner
 	}
 	return field
 }
 
-// Others returns a field's holders besides one manager.
-func Others(field *analysis.Field, manager string) []string {
-	return slices.DeleteFunc(slices.Clone(field.Holders), func(holder string) bool { return holder == manager })
+func without(holders []string, manager string) []string {
+	return slices.DeleteFunc(slices.Clone(holders), func(holder string) bool { return holder == manager })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // Schema is the version of the record format. Keys and events may be added within a version.
@@ -21,14 +22,15 @@ const (
 // Record is one line of output. Its tags are the only definition of the keys,
 // and docs/records.md describes each.
 type Record struct {
-	Time    time.Time       `json:"time"`
-	Level   string          `json:"level"`
-	Message string          `json:"msg"`
-	Schema  int             `json:"schema"`
-	Event   analysis.Event  `json:"event"`
-	Reason  analysis.Reason `json:"reason,omitzero"`
-	Cluster string          `json:"cluster,omitzero"`
-	ScanID  string          `json:"scanID,omitzero"`
+	Time      time.Time       `json:"time"`
+	Level     string          `json:"level"`
+	Message   string          `json:"msg"`
+	Schema    int             `json:"schema"`
+	Event     analysis.Event  `json:"event"`
+	Reason    analysis.Reason `json:"reason,omitzero"`
+	Cluster   string          `json:"cluster,omitzero"`
+	ClusterID string          `json:"clusterID,omitzero"`
+	ScanID    string          `json:"scanID,omitzero"`
 
 	Policy          string `json:"policy,omitzero"`
 	Component       string `json:"component,omitzero"`
@@ -38,6 +40,10 @@ type Record struct {
 	Name            string `json:"name,omitzero"`
 	UID             string `json:"uid,omitzero"`
 	ResourceVersion string `json:"resourceVersion,omitzero"`
+
+	OwnerApplied time.Time      `json:"ownerApplied,omitzero"`
+	OwnerAbsent  bool           `json:"ownerAbsent,omitzero"`
+	OwnerReverts policies.Reach `json:"ownerReverts,omitzero"`
 
 	Operation analysis.Operation `json:"operation,omitzero"`
 	Request
@@ -49,8 +55,9 @@ type Record struct {
 	PausedBy      string            `json:"pausedBy,omitzero"`
 	LiftedBy      analysis.LiftedBy `json:"liftedBy,omitzero"`
 	Count         int               `json:"count,omitzero"`
-	FieldCount    int               `json:"fieldCount,omitzero"`
-	Fields        []Field           `json:"fields,omitempty"`
+	Folded
+	FieldCount int     `json:"fieldCount,omitzero"`
+	Fields     []Field `json:"fields,omitempty"`
 
 	// Each of these is set for one event: Inventory, ScanSummary and Heartbeat.
 	*Holdings
@@ -70,6 +77,18 @@ type Request struct {
 	Groups            []string `json:"groups,omitempty"`
 }
 
+// MaxListedVersions bounds Folded.ResourceVersions.
+const MaxListedVersions = 24
+
+// Folded are the keys of a record that stands for the repeats of an earlier one.
+type Folded struct {
+	// Since is the time of the first of them.
+	Since time.Time `json:"since,omitzero"`
+	// Versions is how many distinct versions they started from, and ResourceVersions are the last of those.
+	Versions         int      `json:"versions,omitzero"`
+	ResourceVersions []string `json:"resourceVersions,omitempty"`
+}
+
 // Field is one path in a record.
 type Field struct {
 	Path       string           `json:"path"`
@@ -82,6 +101,7 @@ type Field struct {
 	Unheld     bool             `json:"unheld,omitzero"`
 	Released   bool             `json:"released,omitzero"`
 	HeldBy     []string         `json:"heldBy,omitempty"`
+	ToOwner    bool             `json:"toOwner,omitzero"`
 	Old        *string          `json:"old,omitzero"`
 	New        *string          `json:"new,omitzero"`
 }
@@ -90,19 +110,20 @@ type Field struct {
 type Holdings struct {
 	Status       analysis.Status `json:"status"`
 	OwnerPresent bool            `json:"ownerPresent"`
-	OwnerApplied time.Time       `json:"ownerApplied,omitzero"`
+	Saved        bool            `json:"saved,omitzero"`
 	Paused       bool            `json:"paused,omitzero"`
 	Managers     []Manager       `json:"managers,omitempty"`
 }
 
 // Manager is an unexpected entry of managedFields.
 type Manager struct {
-	Name        string    `json:"name"`
-	Operation   string    `json:"operation"`
-	Subresource string    `json:"subresource,omitzero"`
-	Time        time.Time `json:"time,omitzero"`
-	FieldCount  int       `json:"fieldCount"`
-	Fields      []Field   `json:"fields,omitempty"`
+	Name         string         `json:"name"`
+	Operation    string         `json:"operation"`
+	Subresource  string         `json:"subresource,omitzero"`
+	Time         time.Time      `json:"time,omitzero"`
+	OwnerReverts policies.Reach `json:"ownerReverts,omitzero"`
+	FieldCount   int            `json:"fieldCount"`
+	Fields       []Field        `json:"fields,omitempty"`
 }
 
 // WholeCluster is the scope of a scan that nothing narrowed.
@@ -132,12 +153,23 @@ type Unreadable struct {
 // Totals are the keys of a heartbeat. They count from the start of the process,
 // and a folded record counts once for each review that it stands for.
 type Totals struct {
-	Instance           string `json:"instance,omitzero"`
-	PoliciesUnreadable bool   `json:"policiesUnreadable,omitzero"`
-	Reviews            int    `json:"reviews"`
-	Errors             int    `json:"errors"`
-	Written            int    `json:"written"`
-	Dropped            int    `json:"dropped"`
+	Instance           string      `json:"instance,omitzero"`
+	OwnerUsers         []OwnerUser `json:"ownerUsers,omitempty"`
+	PoliciesUnreadable bool        `json:"policiesUnreadable,omitzero"`
+	Reviews            int         `json:"reviews"`
+	Errors             int         `json:"errors"`
+	Written            int         `json:"written"`
+	Dropped            int         `json:"dropped"`
+}
+
+// MaxOwnerUsers bounds Totals.OwnerUsers.
+const MaxOwnerUsers = 32
+
+// OwnerUser is a user that has written under one of an owner's manager names. It is trusted only if the policy names it.
+type OwnerUser struct {
+	Policy  string `json:"policy"`
+	User    string `json:"user"`
+	Trusted bool   `json:"trusted"`
 }
 
 // ObjectName is how all output names an object: "Deployment kyma-system/api".

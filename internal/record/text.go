@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -73,4 +74,28 @@ func runeSize(r rune) int {
 	default:
 		return len(`\u001b`)
 	}
+}
+
+// freeKeyMaps have keys with dots in them.
+var freeKeyMaps = []string{".labels", ".annotations", ".data", ".binaryData", ".matchLabels", ".nodeSelector", ".limits", ".requests"}
+
+// Steps splits a record's path again. It is a guess where a custom kind has a map whose keys have dots.
+func Steps(path string) (steps []string) {
+	start, quoted, inItem := 0, false, false
+	for i := 0; i < len(path); i++ {
+		switch c := path[i]; {
+		case quoted && c == '\\':
+			i++
+		case inItem && c == '"':
+			quoted = !quoted
+		case inItem:
+			inItem = quoted || c != ']'
+		case (c == '.' || c == '[') && i > 0:
+			steps, start, inItem = append(steps, path[start:i]), i, c == '['
+			if c == '.' && slices.Contains(freeKeyMaps, steps[len(steps)-1]) {
+				i = len(path)
+			}
+		}
+	}
+	return append(steps, path[start:])
 }

@@ -1,6 +1,8 @@
 package recordlog
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -10,6 +12,8 @@ import (
 
 // maxFoldBytes bounds the records that are remembered. Past it, new ones are logged one by one.
 const maxFoldBytes = 1 << 20
+
+const maxVersionDigits = 20
 
 // folder holds back the repeats of a record, and emits them as one when its window ends.
 type folder struct {
@@ -26,9 +30,26 @@ type folder struct {
 // repeats counts the repeats of a record, and has what is particular to the last.
 type repeats struct {
 	count                       int
-	time                        time.Time
+	time, ownerApplied          time.Time
 	requestUID, resourceVersion string
-	timer                       *time.Timer
+	record.Folded
+	timer *time.Timer
+}
+
+func (seen *repeats) add(r *record.Record) {
+	if seen.count++; seen.count == 1 {
+		seen.Since = r.Time
+	}
+	seen.time, seen.ownerApplied = r.Time, r.OwnerApplied
+	seen.requestUID, seen.resourceVersion = strings.Clone(r.RequestUID), strings.Clone(r.ResourceVersion)
+	// The attempts at one write come close together, so the last few versions are enough to recognise one.
+	if _, err := strconv.ParseUint(r.ResourceVersion, 10, 64); err == nil && len(r.ResourceVersion) <= maxVersionDigits && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
+		seen.Versions++
+		if len(seen.ResourceVersions) == record.MaxListedVersions {
+			seen.ResourceVersions = slices.Delete(seen.ResourceVersions, 0, 1)
+		}
+		seen.ResourceVersions = append(seen.ResourceVersions, seen.resourceVersion)
+	}
 }
 
 // absorb reports whether the record is a repeat, and so is taken care of.
@@ -37,14 +58,13 @@ func (f *folder) absorb(r *record.Record) bool {
 		return false
 	}
 	stable := *r
-	stable.Time, stable.RequestUID, stable.ResourceVersion = time.Time{}, "", ""
+	stable.Time, stable.OwnerApplied, stable.RequestUID, stable.ResourceVersion = time.Time{}, time.Time{}, "", ""
 	key := stable.Line()
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if seen := f.open[key]; seen != nil {
-		seen.count++
-		seen.time, seen.requestUID, seen.resourceVersion = r.Time, strings.Clone(r.RequestUID), strings.Clone(r.ResourceVersion)
+		seen.add(r)
 		return true
 	}
 	if f.bytes+len(key) <= maxFoldBytes {
@@ -69,6 +89,7 @@ func (f *folder) close(key string) {
 	if seen.count > 0 {
 		r, _ := record.Decode([]byte(key)) // The key is a line of our own.
 		r.Count, r.Time, r.RequestUID, r.ResourceVersion = seen.count, seen.time, seen.requestUID, seen.resourceVersion
+		r.OwnerApplied, r.Folded = seen.ownerApplied, seen.Folded
 		f.emit(r)
 	}
 }

@@ -26,6 +26,8 @@ var errDropped = errors.New("stdout is blocked, closed or too slow")
 // Options configures a Log.
 type Options struct {
 	Cluster string
+	// ClusterID, if set, returns the cluster's ID, or "" while that is not known.
+	ClusterID func() string
 	// Instance tells this process's heartbeats from those of others.
 	Instance string
 	// RepeatWindow is how long equal records are folded. Zero logs each one.
@@ -41,6 +43,7 @@ type Log struct {
 	buffer          *Buffer
 	folder          folder
 	reviews, errors atomic.Int64
+	ownerUsers      ownerUsers
 }
 
 // New returns a log that writes to out.
@@ -59,7 +62,9 @@ func (l *Log) Add(r *record.Record) {
 }
 
 func (l *Log) write(r *record.Record) {
-	r.Cluster = l.options.Cluster
+	if r.Cluster = l.options.Cluster; l.options.ClusterID != nil {
+		r.ClusterID = l.options.ClusterID()
+	}
 	l.buffer.add(line{r.Line(), r.Count})
 }
 
@@ -74,7 +79,8 @@ func (l *Log) Totals() record.Totals {
 	_, written, dropped := l.buffer.counts()
 	return record.Totals{
 		Instance: l.options.Instance, PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
-		Reviews: int(l.reviews.Load()), Errors: int(l.errors.Load()), Written: written, Dropped: dropped,
+		OwnerUsers: l.ownerUsers.list(),
+		Reviews:    int(l.reviews.Load()), Errors: int(l.errors.Load()), Written: written, Dropped: dropped,
 	}
 }
 

@@ -100,12 +100,27 @@ func TestRepeatsAreFolded(t *testing.T) {
 		require.Equal(t, []int{1, 1, 3}, counts(records))
 		want := finding("a", 3)
 		want.Count, want.Cluster, want.Time = 3, "prod", records[0].Time.Add(3*time.Second)
+		want.Folded = record.Folded{Since: records[0].Time.Add(time.Second), Versions: 3, ResourceVersions: []string{"1", "2", "3"}}
 		assert.Equal(t, *want, records[2], "the folded record is the last repeat")
 
 		log.Add(finding("a", 4))
 		log.Add(finding("a", 5))
 		stop()
 		assert.Equal(t, []int{1, 1, 3, 1, 1}, counts(out.records(t, analysis.UnexpectedWrite)), "a new window, flushed at the end")
+	})
+}
+
+func TestAFoldedRecordCountsDistinctVersions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out := &output{}
+		log, stop := runLog(out, time.Minute)
+		for attempt := range 301 {
+			log.Add(finding("a", (attempt+5)/6))
+		}
+		stop()
+		folded := out.records(t, analysis.UnexpectedWrite)[1]
+		assert.Equal(t, []int{300, 50, record.MaxListedVersions}, []int{folded.Count, folded.Versions, len(folded.ResourceVersions)})
+		assert.Contains(t, folded.ResourceVersions, "50")
 	})
 }
 

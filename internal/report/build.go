@@ -2,96 +2,184 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// Report draws the conclusions from all that has been read.
-func (t *Tally) Report() *Report {
-	report := &Report{Schema: 1, Input: t.input, Proposals: t.proposals(), Timeline: t.timeline.timeline()}
-	for _, totals := range t.heartbeats {
-		report.Input.Dropped += totals.Dropped
-		report.Input.Unjudged += totals.Errors
-	}
-	for id, history := range t.histories {
-		j := t.newJoin(id, history)
-		report.Findings = append(report.Findings, j.findings()...)
-		for key, seen := range history.pauses {
-			report.Pauses = append(report.Pauses, Pause{j.object, key.event, key.Who, key.pausedBy, seen.span()})
-		}
-		if history.isPaused() && j.goneAt.time.IsZero() {
-			report.Paused = append(report.Paused, j.object)
-		}
-	}
-	slices.SortFunc(report.Findings, compareFindings)
-	slices.SortFunc(report.Paused, compareObjects)
-	slices.SortFunc(report.Pauses, func(a, b Pause) int {
-		return cmp.Or(compareObjects(a.Object, b.Object), a.Last.Compare(b.Last), cmp.Compare(a.Event, b.Event), compareWho(a.Who, b.Who), cmp.Compare(a.PausedBy, b.PausedBy))
-	})
-	report.Outlooks, report.Writers = shares(report.Findings), t.writersOf(report.Findings)
-	return report
+// Options says what to report on.
+type Options struct {
+	Filter Filter
+	// Policies are the user's own, in place of the presets of the same name or beside them.
+	Policies []*policies.FieldPolicy
+	// Rejudge are policies to try the findings against.
+	Rejudge []*policies.FieldPolicy
+	// SkipLoneGroups leaves out the groups of a single cluster, which are its findings over again.
+	SkipLoneGroups bool
 }
 
-func shares(findings []Finding) []Share {
-	counts := map[Outlook]int{}
-	for i := range findings {
-		counts[findings[i].Outlook]++
+type builder struct {
+	Options
+	*Report
+	known    knownPolicies
+	clusters map[*history.Cluster]int
+	writers  map[Who]*writerTotals
+	spread   objectSpread
+	timeline buckets
+}
+
+// Build draws the conclusions from a store, which it uses up.
+func Build(store *history.Store, read logs.Result, options Options) *Report {
+	b := builder{
+		Options: options, Report: &Report{Schema: 1, Filtered: options.Filter.Narrows(), Input: Input{Skips: read.Skips, EmptySources: read.Empty}},
+		known: knownOf(options.Policies), clusters: map[*history.Cluster]int{}, writers: map[Who]*writerTotals{}, spread: objectSpread{},
 	}
-	result := make([]Share, len(outlooks))
-	for i, outlook := range outlooks {
-		result[i] = Share{outlook, counts[outlook]}
+	clusters, objects := store.Finish()
+	b.addClusters(clusters)
+	for object := range objects {
+		b.addObject(object)
+	}
+	b.dropEmptyClusters()
+	// The objects come sorted, but for their components.
+	slices.SortStableFunc(b.Findings, func(x, y *Finding) int { return compareComponents(x.Object, y.Object) })
+	b.Timeline, b.Writers, b.Proposals, b.Owners = b.timeline.timeline(), b.finishWriters(), b.proposals(), b.owners()
+	b.Outlooks = shares(b.Findings, true)
+	b.countFindings()
+	if !options.SkipLoneGroups || len(b.Clusters) > 1 {
+		b.Groups = b.spread.groups(b.Findings)
+	}
+	return b.Report
+}
+
+func (b *builder) addObject(source *history.Object) {
+	b.Input.Records += source.Records
+	place, shown := b.clusters[source.Cluster]
+	if !shown {
+		return
+	}
+	b.Clusters[place].hasObjects = true
+	if !b.Filter.showsObject(source) {
+		return
+	}
+	object := objectOf(source)
+	if object.cluster = place; len(b.Clusters) > 1 {
+		b.spread.add(object)
+	}
+	findings, _ := outlook.Of(source, b.known[source.Policy])
+	first := len(b.Findings)
+	for i := range findings {
+		if finding := findingOf(object, &findings[i]); b.Filter.showsWriter(finding.Who) && b.Filter.showsOutlook(finding.Outlook) {
+			finding.Quieted = b.quiets(finding, findings[i].Case)
+			b.Findings = append(b.Findings, finding)
+		}
+	}
+	slices.SortStableFunc(b.Findings[first:], compareInObject)
+	b.addWrites(source, b.Findings[first:])
+	b.addPauses(source, object)
+	for i := range source.Events {
+		e := &source.Events[i]
+		b.Input.UnlistedFields += e.UnlistedFields()
+		if isForeignWrite(e) && b.Filter.showsWriter(whoOf(e.Manager, e.User)) || e.Event == analysis.Reclaimed {
+			b.timeline.add(e)
+		}
+	}
+}
+
+func isForeignWrite(e *history.Event) bool {
+	return e.Event == analysis.UnexpectedWrite || e.Event == analysis.Contested
+}
+
+func objectOf(source *history.Object) *Object {
+	return &Object{
+		Cluster: source.Cluster.Name, ClusterID: source.Cluster.ID, Policy: source.Policy, Component: source.Component,
+		Kind: source.Kind, Namespace: source.Namespace, Name: source.Name,
+	}
+}
+
+func findingOf(object *Object, source *outlook.Finding) *Finding {
+	f := &Finding{
+		Object: object, Path: source.Path, Fields: source.Fields, Who: whoOf(source.Manager, source.User), Change: source.Change,
+		Span: Span{source.Writes, source.Reviews, source.First, source.Last}, noManager: source.Manager == "", noUser: source.User == "",
+		Surviving: source.Surviving(), RestartsPods: source.RestartsPods(), Outlook: source.Outlook, Evidence: source.Evidence,
+	}
+	switch write := source.Write; {
+	case source.Deletion != nil:
+		f.Reason, f.Overlap, f.PropagationPolicy, f.First = write.Reason, source.Deletion.Overlap, source.Deletion.PropagationPolicy, source.Deletion.Time()
+	case write != nil:
+		f.Reason, f.Overlap, f.PropagationPolicy, f.Allowed = write.Reason, write.Overlap, write.PropagationPolicy, write.Event.Event == analysis.Contested
+		if write.Field != nil {
+			f.Overlap = write.Field.Overlap
+		}
+		if source.Fields == 0 {
+			f.Old, f.New = write.Old, write.New
+		}
+	case source.Sighting != nil:
+		f.Overlap = source.Sighting.Field.Overlap
+	case source.Change == outlook.Untracked:
+		f.Overlap = analysis.UnknownOverlap
+	}
+	return f
+}
+
+func (b *builder) countFindings() {
+	if len(b.Rejudge) > 0 {
+		b.Rejudged = &Rejudged{}
+		for _, policy := range b.Rejudge {
+			b.Rejudged.Policies = append(b.Rejudged.Policies, policy.Name)
+		}
+	}
+	for _, share := range b.Outlooks {
+		if share.Outlook.Meaning().Open {
+			b.Open += share.Findings
+		}
+	}
+	for _, f := range b.Findings {
+		if f.Quieted {
+			b.Rejudged.Quieted++
+		}
+	}
+}
+
+// shares counts the findings by outlook. With all, it has every outlook, and its advice.
+func shares(findings []*Finding, all bool) (result []Share) {
+	counts := make([]int, len(outlook.Meanings))
+	for _, f := range findings {
+		counts[f.Outlook.Rank()]++
+	}
+	for i, meaning := range outlook.Meanings {
+		if all {
+			result = append(result, Share{meaning.Outlook, counts[i], meaning.Advice})
+		} else if counts[i] > 0 {
+			result = append(result, Share{Outlook: meaning.Outlook, Findings: counts[i]})
+		}
 	}
 	return result
 }
 
-func (t *Tally) writersOf(findings []Finding) []Writer {
-	type touched struct {
-		components, kinds map[string]bool
-		findings          int
+// compareComponents puts the objects of no component last in their cluster.
+func compareComponents(a, b *Object) int {
+	if a.cluster == b.cluster && (a.Component == "") != (b.Component == "") {
+		return cmp.Compare(b.Component, a.Component)
 	}
-	byWriter := map[Who]*touched{}
-	for i := range findings {
-		finding := &findings[i]
-		seen := entry(byWriter, finding.Who)
-		if seen.findings++; seen.findings == 1 {
-			seen.components, seen.kinds = map[string]bool{}, map[string]bool{}
-		}
-		seen.components[finding.Component], seen.kinds[finding.Kind] = true, true
-	}
-	var writers []Writer
-	for who, seen := range byWriter {
-		delete(seen.components, "")
-		writers = append(writers, Writer{who, entry(t.writers, who).span(), slices.Sorted(maps.Keys(seen.components)), slices.Sorted(maps.Keys(seen.kinds)), seen.findings})
-	}
-	slices.SortFunc(writers, func(a, b Writer) int { return cmp.Or(b.Count-a.Count, compareWho(a.Who, b.Who)) })
-	return writers
+	return cmp.Or(a.cluster-b.cluster, cmp.Compare(a.Component, b.Component))
 }
 
-func compareFindings(a, b Finding) int {
-	if order := compareObjects(a.Object, b.Object); order != 0 {
-		return order
-	}
-	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), compareWho(a.Who, b.Who), cmp.Compare(a.Change, b.Change),
-		compareBools(a.Allowed, b.Allowed), slices.Compare(a.Evidence, b.Evidence))
-}
-
-// compareObjects puts the objects of no component last.
-func compareObjects(a, b Object) int {
-	return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), compareBools(a.Component == "", b.Component == ""), cmp.Compare(a.Component, b.Component),
-		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Policy, b.Policy))
+func compareInObject(a, b *Finding) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), compareWho(a.Who, b.Who), cmp.Compare(a.Change, b.Change))
 }
 
 func compareWho(a, b Who) int {
 	return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.User, b.User))
 }
 
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	default:
-		return 1
+// entryOf returns the value for a key, and makes it if it is new.
+func entryOf[K comparable, V any](values map[K]*V, key K) *V {
+	if values[key] == nil {
+		values[key] = new(V)
 	}
+	return values[key]
 }

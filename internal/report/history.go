@@ -1,151 +1,126 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// history is what the records say about one object.
-type history struct {
-	component   string
-	componentAt time.Time
-
-	writes   map[writeKey]*writes
-	reclaims map[holding]*series
-	pauses   map[pauseKey]*series
-	// inventory is the latest.
-	inventory *record.Record
-}
-
-// writeKey has either a path or what happened to the whole object.
-type writeKey struct {
+// Line is one write to one field, or to a whole object, in `fieldwatch history`.
+type Line struct {
+	Time time.Time `json:"time"`
+	*Object
+	Path string `json:"path,omitzero"`
 	Who
-	path    string
-	whole   Change
-	allowed bool
+	Event   analysis.Event   `json:"event"`
+	Change  analysis.Change  `json:"change"`
+	Overlap analysis.Overlap `json:"overlap,omitzero"`
+	Reason  analysis.Reason  `json:"reason,omitzero"`
+	Old     *string          `json:"old,omitzero"`
+	New     *string          `json:"new,omitzero"`
+	// Stored is a history.Fate.
+	Stored string `json:"stored"`
+	// TakenBack is when the owner undid this write. Outlook is set on a writer's last write to the field.
+	TakenBack time.Time       `json:"takenBack,omitzero"`
+	Outlook   outlook.Outlook `json:"outlook,omitzero"`
+
+	// index keeps one object's lines in the order of its versions.
+	index int
 }
 
-// writes is one writer's writes to one field.
-type writes struct {
-	series
-	// taken is those that found the field in the owner's hands.
-	taken series
-	// latest is what the last of them did.
-	latest struct {
-		change                        Change
-		overlap                       analysis.Overlap
-		reason                        analysis.Reason
-		others                        []string
-		uid, subresource, propagation string
+// History returns the writes in a store, which it uses up, in the order of their times.
+func History(store *history.Store, filter Filter, own []*policies.FieldPolicy) (lines []Line) {
+	known := knownOf(own)
+	_, objects := store.Finish()
+	for source := range objects {
+		if filter.showsCluster(source.Cluster) && filter.showsObject(source) {
+			lines = append(lines, slices.DeleteFunc(linesOf(source, known[source.Policy]), func(l Line) bool { return !filter.showsWriter(l.Who) })...)
+		}
 	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return a.Time.Compare(b.Time) })
+	return lines
 }
 
-// holding is a manager's hold on a path.
-type holding struct{ manager, path string }
-
-type pauseKey struct {
-	Who
-	event    analysis.Event
-	pausedBy string
+type lineKey struct {
+	index int
+	path  string
 }
 
-func (h *history) addWrite(rec *record.Record) {
-	if h.writes == nil {
-		h.writes = map[writeKey]*writes{}
+func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line) {
+	object := objectOf(source)
+	findings, fields := outlook.Of(source, policy)
+	outlooks := map[lineKey]outlook.Outlook{}
+	for _, f := range findings {
+		if f.Write != nil {
+			outlooks[lineKey{f.Write.Index, f.Path}] = f.Outlook
+		}
 	}
-	key := writeKey{Who: whoOf(rec), allowed: rec.Event == analysis.Contested}
-	for _, field := range rec.Fields {
-		key.path = field.Path
-		entry(h.writes, key).add(rec, field)
+	for i := range source.Events {
+		if e := &source.Events[i]; wholeChange(e) != "" && e.Fate != history.Retried {
+			line := lineOf(object, &history.Step{Event: e, Index: i})
+			if line.Change, line.Overlap = wholeChange(e), e.Overlap; !isPauseChange(line.Change) {
+				line.Outlook = outlooks[lineKey{index: i}]
+			}
+			lines = append(lines, line)
+		}
 	}
-	if key.path, key.whole = "", wholeChange(rec); key.whole != "" {
-		entry(h.writes, key).add(rec, record.Field{Overlap: rec.Overlap})
+	for _, field := range fields {
+		lines = appendFieldLines(lines, object, field, outlooks)
 	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(a.index-b.index, cmp.Compare(a.Path, b.Path)) })
+	return lines
 }
 
-func wholeChange(rec *record.Record) Change {
+func appendFieldLines(lines []Line, object *Object, field history.Field, outlooks map[lineKey]outlook.Outlook) []Line {
+	unanswered := -1
+	for i := range field.Steps {
+		step := &field.Steps[i]
+		if step.IsScan() || step.Fate == history.Retried {
+			continue
+		}
+		if isReclaim := step.Event.Event == analysis.Reclaimed; isReclaim && step.Fate.Counts() && unanswered >= 0 {
+			lines[unanswered].TakenBack, unanswered = step.Time(), -1
+		} else if !isReclaim && step.Fate.Counts() && step.Relation == history.Same {
+			unanswered = len(lines)
+		}
+		if step.Relation != history.Same {
+			continue
+		}
+		line := lineOf(object, step)
+		line.Path, line.Change, line.Overlap, line.Old, line.New = field.Path, step.Field.Change, step.Field.Overlap, step.Old, step.New
+		line.Outlook = outlooks[lineKey{step.Index, field.Path}]
+		if line.Outlook == "" && step.Field.Whole != "" {
+			line.Outlook = outlooks[lineKey{step.Index, step.Field.Whole}]
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func lineOf(object *Object, step *history.Step) Line {
+	return Line{Time: step.Time(), Object: object, Who: whoOf(step.Manager, step.User), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
+}
+
+func isPauseChange(change analysis.Change) bool {
+	return change == analysis.Change(analysis.Paused) || change == analysis.Change(analysis.Resumed)
+}
+
+func wholeChange(e *history.Event) analysis.Change {
 	switch {
-	case rec.Operation == analysis.Create:
-		return created
-	case rec.Operation == analysis.Delete:
-		return deleted
-	case rec.TrackingReset:
-		return reset
+	case isPauseChange(analysis.Change(e.Event)):
+		return analysis.Change(e.Event)
+	case e.Operation == analysis.Create:
+		return outlook.Created
+	case e.Operation == analysis.Delete:
+		return outlook.Deleted
+	case e.TrackingReset:
+		return outlook.Reset
 	default:
 		return ""
 	}
-}
-
-func (w *writes) add(rec *record.Record, field record.Field) {
-	at := momentOf(rec)
-	if field.Overlap == analysis.Taken {
-		w.taken.add(at, rec.Count)
-	}
-	if w.series.add(at, rec.Count) {
-		latest := &w.latest
-		latest.change, latest.overlap, latest.others = Change(field.Change), field.Overlap, field.Others
-		latest.reason, latest.uid, latest.subresource, latest.propagation = rec.Reason, rec.UID, rec.Subresource, rec.PropagationPolicy
-	}
-}
-
-// addReclaim takes a nil policy when it is not known.
-func (h *history) addReclaim(rec *record.Record, policy *policies.FieldPolicy) {
-	if h.reclaims == nil {
-		h.reclaims = map[holding]*series{}
-	}
-	for _, field := range rec.Fields {
-		entry(h.reclaims, holding{anyManager, field.Path}).add(momentOf(rec), rec.Count)
-		for _, manager := range field.Others {
-			if manager != anyManager && (policy == nil || !policy.Spec.Owner.HasManager(manager)) {
-				entry(h.reclaims, holding{manager, field.Path}).add(momentOf(rec), rec.Count)
-			}
-		}
-	}
-}
-
-// anyManager keys the reclaims of a path from whomever.
-const anyManager = ""
-
-func (h *history) addPause(rec *record.Record) {
-	if h.pauses == nil {
-		h.pauses = map[pauseKey]*series{}
-	}
-	entry(h.pauses, pauseKey{whoOf(rec), rec.Event, rec.PausedBy}).add(momentOf(rec), rec.Count)
-}
-
-func (h *history) addInventory(rec *record.Record) {
-	if h.inventory == nil || momentOf(rec).compare(momentOf(h.inventory)) > 0 {
-		h.inventory = rec
-	}
-}
-
-// isPaused goes by the newest record that says either way.
-func (h *history) isPaused() bool {
-	var newest moment
-	paused := false
-	if h.inventory != nil {
-		newest, paused = momentOf(h.inventory), h.inventory.Paused
-	}
-	for key, seen := range h.pauses {
-		if order := seen.last.compare(newest); order > 0 || order == 0 && key.event == analysis.Resumed {
-			newest, paused = seen.last, key.event == analysis.Paused
-		}
-	}
-	return paused
-}
-
-// enclosing returns a path, then the list items around it, innermost first.
-// Only an item can stand for its contents: a dot may be part of a key.
-func enclosing(path string) []string {
-	paths := []string{path}
-	for i, character := range slices.Backward([]byte(path)) {
-		if character == ']' && i+1 < len(path) && len(paths) < 16 {
-			paths = append(paths, path[:i+1])
-		}
-	}
-	return paths
 }

@@ -10,133 +10,142 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// recurring is how many unexpected writes make a writer worth a rule.
+// recurring is how many writes, or objects in a scan, make a writer worth a rule.
 const recurring = 3
 
-// wish is what one rule would have to name. Its manager is empty when the writes had none.
-type wish struct{ policy, manager, user, kind string }
-
-type wanted struct {
-	count int
-	paths map[string]bool
-	// whole is set by a create or delete, and partial by a record that did not list all its fields.
-	whole, partial bool
+// needs is what a policy would have to allow one writer.
+type needs struct {
+	manager, user string
+	writes        int
+	// scanned counts the objects in which only a scan shows the manager.
+	scanned, fights int
+	lastScanned     *Object
+	// kinds has those whose fields it wrote, and wholeKinds those that it created or deleted.
+	kinds, wholeKinds, paths map[string]bool
+	unnamable                bool
 }
 
-// addWish leaves out borrowed names and resets, which call for a look and not for a rule.
-func (t *Tally) addWish(rec *record.Record) {
-	if rec.Event != analysis.UnexpectedWrite || rec.Reason == analysis.WrongUser || rec.TrackingReset {
+// add leaves out borrowed names and edits of managedFields, which call for a look and not for a rule.
+func (n *needs) add(f *Finding) {
+	isSuspect := f.Reason == analysis.WrongUser || slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, analysis.Reassigned}, f.Change)
+	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
 		return
 	}
-	w := entry(t.wishes, wish{rec.Policy, rec.Manager, rec.User, ownership.GroupKind(rec.APIVersion, rec.Kind)})
-	if w.paths == nil {
-		w.paths = map[string]bool{}
+	if n.paths == nil {
+		n.kinds, n.wholeKinds, n.paths = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	}
-	w.count += rec.Count
-	w.whole = w.whole || rec.Operation == analysis.Create || rec.Operation == analysis.Delete
-	w.partial = w.partial || rec.FieldCount > len(rec.Fields)
-	for _, field := range rec.Fields {
-		if isLiteral(field.Path) {
-			w.paths[field.Path] = true
-		} else {
-			w.partial = true
-		}
+	if !f.noManager {
+		n.manager = f.Manager
+	}
+	if !f.noUser {
+		n.user = f.User
+	}
+	if f.Change == outlook.HeldOnly && f.Object != n.lastScanned {
+		n.scanned, n.lastScanned = n.scanned+1, f.Object
+	}
+	if f.Outlook == outlook.Fight || f.Outlook == outlook.Overrides || f.Outlook == outlook.Reclaimed {
+		n.fights++
+	}
+	switch {
+	case !isLiteral(f.Path) || !isLiteral(f.Kind):
+		n.unnamable = true
+	case f.Path == "":
+		n.wholeKinds[f.Kind] = true
+	default:
+		n.kinds[f.Kind], n.paths[f.Path] = true, true
 	}
 }
 
 // isLiteral reports whether a rule can name exactly this text: a * would match
 // more, a cut text nothing, and an unprintable one could not be reviewed.
 func isLiteral(text string) bool {
-	return !strings.Contains(text, "*") && !strings.HasSuffix(text, record.Ellipsis) && printable.Text(text) == text
+	return !strings.Contains(text, "*") && !record.IsCut(text) && printable.Text(text) == text
 }
 
-func (t *Tally) proposals() []Proposal {
-	perWriter := map[wish]int{}
-	for w, seen := range t.wishes {
-		perWriter[wish{w.policy, w.manager, w.user, ""}] += seen.count
-	}
-	var proposals []Proposal
-	for _, w := range slices.SortedFunc(maps.Keys(t.wishes), compareWishes) {
-		if perWriter[wish{w.policy, w.manager, w.user, ""}] < recurring {
-			continue
+func (b *builder) proposals() (proposals []Proposal) {
+	byPolicy := map[string]*Proposal{}
+	for _, who := range slices.SortedFunc(maps.Keys(b.writers), func(x, y Who) int { return cmp.Or(cmp.Compare(x.User, y.User), compareWho(x, y)) }) {
+		for policy, n := range b.writers[who].byPolicy {
+			if n.paths != nil && max(n.writes, n.scanned) >= recurring {
+				entryOf(byPolicy, policy).add(who, n)
+			}
 		}
-		if len(proposals) == 0 || proposals[len(proposals)-1].Policy != w.policy {
-			proposals = append(proposals, Proposal{Policy: w.policy})
-		}
-		proposals[len(proposals)-1].add(w, t.wishes[w])
 	}
-	for i := range proposals {
-		proposals[i].render(t.known[proposals[i].Policy])
+	for _, name := range slices.Sorted(maps.Keys(byPolicy)) {
+		proposal := byPolicy[name]
+		proposal.Policy = name
+		proposal.write(b.known[name], slices.ContainsFunc(b.Policies, func(own *policies.FieldPolicy) bool { return own.Name == name }))
+		proposals = append(proposals, *proposal)
 	}
 	return proposals
 }
 
-func compareWishes(a, b wish) int {
-	return cmp.Or(cmp.Compare(a.policy, b.policy), cmp.Compare(a.user, b.user), cmp.Compare(a.manager, b.manager), cmp.Compare(a.kind, b.kind))
+// add gives a writer one rule for its fields, and one for the kinds that it creates or deletes.
+func (p *Proposal) add(who Who, n *needs) {
+	var rule policies.Rule
+	if n.user != "" {
+		rule.Users = []string{n.user}
+	}
+	if n.manager != "" {
+		// Without sharedNames, everyone else who runs the same program would raise the wrong-user alert.
+		rule.Managers, rule.SharedNames = []string{n.manager}, n.user != ""
+	}
+	forFields, forWholes := rule, rule
+	forFields.Kinds, forFields.Fields = slices.Sorted(maps.Keys(n.kinds)), generalize(slices.Collect(maps.Keys(n.paths)))
+	forWholes.Kinds = slices.Sorted(maps.Keys(n.wholeKinds))
+	before := len(p.Rules)
+	for _, rule := range []policies.Rule{forFields, forWholes} {
+		if len(rule.Kinds) > 0 && isLiteral(n.manager) && isLiteral(n.user) && len(placeholder("any", rule).Validate()) == 0 {
+			p.Rules = append(p.Rules, rule)
+		}
+	}
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+		}
+	}
+	hasRule := len(p.Rules) > before
+	note(!hasRule || n.unnamable, "No rule can name exactly all that %s wrote.", who)
+	note(hasRule && len(forWholes.Kinds) > 0, "%s created or deleted a %s, which only a rule for all fields allows.", who, strings.Join(forWholes.Kinds, ", "))
+	note(hasRule && n.user == "", "Only a scan shows %s, so its rule names no user, and anyone can use that name.", who.Manager)
+	note(hasRule && n.fights > 0, "Warning: the rule for %s would only hide a fight. The owner or another writer undoes %s of it, and will go on doing so.", who, printable.Count(n.fights, "finding"))
 }
 
-func (p *Proposal) add(w wish, seen *wanted) {
-	rule := policies.Rule{Users: []string{w.user}, Kinds: []string{w.kind}}
-	if w.manager != "" {
-		rule.Managers = []string{w.manager}
-	}
-	if !seen.whole {
-		rule.Fields = slices.Sorted(maps.Keys(seen.paths))
-	}
-	who := Who{cmp.Or(w.manager, unknownName), w.user}
-	switch {
-	case !isLiteral(w.manager) || !isLiteral(w.user) || !isLiteral(w.kind) || !seen.whole && len(rule.Fields) == 0 || !isValid(rule):
-		p.Notes = append(p.Notes, fmt.Sprintf("No rule can name exactly what %s wrote to %s.", who, w.kind))
-		return
-	case seen.whole:
-		p.Notes = append(p.Notes, fmt.Sprintf("%s created or deleted a %s, which only a rule for all fields allows.", who, w.kind))
-	case seen.partial:
-		p.Notes = append(p.Notes, fmt.Sprintf("%s wrote to more fields of a %s than its rule lists.", who, w.kind))
-	}
-	p.Rules = append(p.Rules, rule)
-}
-
-func isValid(rule policies.Rule) bool {
-	return len(placeholder("any", rule).Validate()) == 0
+func emptyPolicy(name string, spec policies.FieldPolicySpec) *policies.FieldPolicy {
+	policy := &policies.FieldPolicy{Spec: spec}
+	policy.APIVersion, policy.Kind, policy.Name = policies.GroupVersion.String(), "FieldPolicy", name
+	return policy
 }
 
 // placeholder is a valid policy around rules, for when the real one is not known.
 func placeholder(name string, rules ...policies.Rule) *policies.FieldPolicy {
-	policy := &policies.FieldPolicy{Spec: policies.FieldPolicySpec{
+	return emptyPolicy(name, policies.FieldPolicySpec{
 		Managed: policies.Managed{HeldByOwner: true},
 		Owner:   policies.Owner{Managers: []string{"REPLACE-WITH-THE-OWNERS-MANAGER"}},
 		Allow:   rules,
-	}}
-	policy.APIVersion, policy.Kind, policy.Name = "fieldwatch.dev/v1alpha1", "FieldPolicy", name
-	return policy
+	})
 }
 
-func (p *Proposal) render(base *policies.FieldPolicy) {
+// write puts the rules into a policy that extends the preset, or into a copy of the user's own.
+func (p *Proposal) write(base *policies.FieldPolicy, isOwn bool) {
 	if len(p.Rules) == 0 {
 		return
 	}
+	policy := emptyPolicy(p.Policy, policies.FieldPolicySpec{Extends: p.Policy, Allow: p.Rules})
 	if base == nil {
-		base = placeholder(p.Policy)
+		policy = placeholder(p.Policy, p.Rules...)
 		p.Notes = append(p.Notes, "This policy is no preset. Give its file with --policy, or its managed and owner sections are placeholders.")
+	} else if isOwn {
+		policy.Spec = base.Spec
+		policy.Spec.Allow = slices.Concat(base.Spec.Allow, p.Rules)
 	}
-	extended := policies.FieldPolicy{TypeMeta: base.TypeMeta, Spec: base.Spec}
-	extended.Name, extended.Spec.Allow = base.Name, slices.Concat(base.Spec.Allow, p.Rules)
-	if encoded, err := yaml.Marshal(extended); err == nil && len(extended.Validate()) == 0 {
+	if encoded, err := yaml.Marshal(policy); err == nil && len(policy.Validate()) == 0 {
 		p.YAML = string(encoded)
 	}
-}
-
-// RulesYAML is the new rules alone, as items of spec.allow.
-func (p Proposal) RulesYAML() string {
-	if len(p.Rules) == 0 {
-		return ""
-	}
-	encoded, _ := yaml.Marshal(p.Rules) // Lists of strings always encode.
-	return string(encoded)
 }

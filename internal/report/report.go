@@ -1,26 +1,36 @@
-// Package report sums up logged records: who touches what, and what would
-// follow from reverting it.
+// Package report sums up histories and their outlooks: who touches what, in how many clusters, and what follows.
 package report
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // Report is the result. docs/report.md describes its JSON.
 type Report struct {
-	Schema    int        `json:"schema"`
-	Input     Input      `json:"input"`
-	Outlooks  []Share    `json:"outlooks"`
-	Writers   []Writer   `json:"writers"`
-	Findings  []Finding  `json:"findings"`
-	Pauses    []Pause    `json:"pauses"`
-	Paused    []Object   `json:"paused"`
-	Proposals []Proposal `json:"proposals"`
-	Timeline  Timeline   `json:"timeline"`
+	Schema int   `json:"schema"`
+	Input  Input `json:"input"`
+	// Open is how many findings call for a decision.
+	Open int `json:"open"`
+	// Filtered is true when filters may have hidden findings.
+	Filtered  bool           `json:"filtered,omitzero"`
+	Rejudged  *Rejudged      `json:"rejudged,omitzero"`
+	Outlooks  []Share        `json:"outlooks"`
+	Groups    []Group        `json:"groups"`
+	Clusters  []Cluster      `json:"clusters"`
+	Owners    []Owner        `json:"owners"`
+	Writers   []Writer       `json:"writers"`
+	Findings  []*Finding     `json:"findings"`
+	Pauses    []Pause        `json:"pauses"`
+	Paused    []PausedObject `json:"paused"`
+	Proposals []Proposal     `json:"proposals"`
+	Timeline  Timeline       `json:"timeline"`
 }
 
 // Input says what was read, and where it has gaps.
@@ -31,11 +41,9 @@ type Input struct {
 	// LatestScan is the time of the newest inventory.
 	LatestScan time.Time `json:"latestScan,omitzero"`
 
-	// Skipped is all the lines that were not used. The next three are among them.
-	Skipped     int `json:"skipped"`
-	Broken      int `json:"broken"`
-	TooLong     int `json:"tooLong"`
-	NewerSchema int `json:"newerSchema"`
+	logs.Skips
+	// EmptySources are those in which no record was found.
+	EmptySources []string `json:"emptySources,omitempty"`
 
 	// Dropped and Unjudged come from the webhook's heartbeats.
 	Dropped  int `json:"dropped"`
@@ -47,15 +55,17 @@ type Input struct {
 
 // Share is how many findings have an outlook.
 type Share struct {
-	Outlook  Outlook `json:"outlook"`
-	Findings int     `json:"findings"`
+	Outlook  outlook.Outlook `json:"outlook"`
+	Findings int             `json:"findings"`
+	Advice   string          `json:"advice,omitzero"`
 }
 
-// Span is how often something happened, and between which times.
+// Span is how often something was written, and between which times. Reviews also counts retries and refused attempts.
 type Span struct {
-	Count int       `json:"count"`
-	First time.Time `json:"first,omitzero"`
-	Last  time.Time `json:"last,omitzero"`
+	Count   int       `json:"count"`
+	Reviews int       `json:"reviews"`
+	First   time.Time `json:"first,omitzero"`
+	Last    time.Time `json:"last,omitzero"`
 }
 
 // Who is a manager name and a user. Either may be "unknown".
@@ -64,7 +74,7 @@ type Who struct {
 	User    string `json:"user"`
 }
 
-// Writer is all the findings of one manager and user. Its Count is of reviews.
+// Writer is all the findings of one manager and user.
 type Writer struct {
 	Who
 	Span
@@ -76,50 +86,66 @@ type Writer struct {
 // Object names a managed object. Its Kind is Kind.group.
 type Object struct {
 	Cluster   string `json:"cluster,omitzero"`
+	ClusterID string `json:"clusterID,omitzero"`
 	Policy    string `json:"policy"`
 	Component string `json:"component,omitzero"`
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitzero"`
 	Name      string `json:"name"`
+
+	// cluster is its place among the report's clusters.
+	cluster int
 }
 
 // Finding is what one writer did to one field, or to a whole object.
 type Finding struct {
-	Object
-	// Path is empty for the whole object.
-	Path string `json:"path,omitzero"`
+	*Object
+	// Path is empty for the whole object. With Fields, it is a map that came or went with that many fields.
+	Path   string `json:"path,omitzero"`
+	Fields int    `json:"fields,omitzero"`
 	Who
-	Change Change `json:"change"`
-	// Allowed marks an allowed writer's take of the owner's field.
-	Allowed           bool             `json:"allowed,omitzero"`
+	Change            analysis.Change  `json:"change"`
 	Reason            analysis.Reason  `json:"reason,omitzero"`
 	Overlap           analysis.Overlap `json:"overlap,omitzero"`
 	PropagationPolicy string           `json:"propagationPolicy,omitzero"`
+	Old               *string          `json:"old,omitzero"`
+	New               *string          `json:"new,omitzero"`
 	Span
+	// Allowed marks an allowed writer's take of the owner's field.
+	Allowed bool `json:"allowed,omitzero"`
 	// Surviving is true when the latest scan shows that the writer's manager holds the field.
-	Surviving bool     `json:"surviving"`
-	Outlook   Outlook  `json:"outlook"`
-	Evidence  []string `json:"evidence"`
+	Surviving    bool `json:"surviving"`
+	RestartsPods bool `json:"restartsPods"`
+	// Quieted is true when the policy that is rejudged by would allow it.
+	Quieted bool `json:"quieted,omitzero"`
+	// noManager and noUser tell a name that is not known from one that is "unknown".
+	noManager, noUser bool
+	Outlook           outlook.Outlook `json:"outlook"`
+	Evidence          []string        `json:"evidence"`
 }
 
-// Change is a record's change of a field, or one of the following.
-type Change string
+// Rejudged says how many findings other policies would quiet.
+type Rejudged struct {
+	Policies []string `json:"policies"`
+	Quieted  int      `json:"quieted"`
+}
 
-const (
-	// held is a field for which no write was logged.
-	held      Change = "held"
-	created   Change = "created"
-	deleted   Change = "deleted"
-	replaced  Change = "forced-replacement"
-	reset     Change = "tracking-reset"
-	untracked Change = "untracked"
-	removed   Change = "removed"
-	claimed   Change = "claimed"
-)
+// Owner describes the owner under a policy that is known.
+type Owner struct {
+	Policy      string `json:"policy"`
+	Description string `json:"description"`
+}
+
+// PausedObject is an object that is still paused. By is unknown when only a scan shows that.
+type PausedObject struct {
+	*Object
+	Who
+	Since time.Time `json:"since,omitzero"`
+}
 
 // Pause is one writer's pausing or resuming of an object.
 type Pause struct {
-	Object
+	*Object
 	Event analysis.Event `json:"event"`
 	Who
 	PausedBy string `json:"pausedBy,omitzero"`
@@ -131,15 +157,22 @@ type Proposal struct {
 	Policy string          `json:"policy"`
 	Rules  []policies.Rule `json:"rules"`
 	Notes  []string        `json:"notes"`
-	// YAML is the whole FieldPolicy, with the rules at the end of its allow list.
+	// YAML is a whole FieldPolicy that has the rules.
 	YAML string `json:"yaml,omitzero"`
 }
 
-const unknownName = "unknown"
-
 // Label is the object's name in text.
-func (o Object) Label() string {
+func (o *Object) Label() string {
 	return record.ObjectName(o.Kind, o.Namespace, o.Name)
+}
+
+// ClusterLabel is the cluster's name, or else its ID, or else empty.
+func (o *Object) ClusterLabel() string {
+	return cmp.Or(o.Cluster, o.ClusterID)
+}
+
+func whoOf(manager, user string) Who {
+	return Who{cmp.Or(manager, outlook.UnknownName), cmp.Or(user, outlook.UnknownName)}
 }
 
 func (w Who) String() string {

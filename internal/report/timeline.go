@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/history"
 )
 
 const maxBars = 60
@@ -35,8 +35,8 @@ type buckets struct {
 	bars        map[int64]*Bar
 }
 
-func (b *buckets) add(rec *record.Record) {
-	second := max(rec.Time.Unix(), 0)
+func (b *buckets) add(e *history.Event) {
+	second := max(e.Time().Unix(), 0)
 	if b.bars == nil {
 		b.step, b.first, b.last, b.bars = 1, second, second, map[int64]*Bar{}
 	}
@@ -44,13 +44,13 @@ func (b *buckets) add(rec *record.Record) {
 	for b.last/b.step-b.first/b.step >= maxBars {
 		b.widen()
 	}
-	switch bar := entry(b.bars, second/b.step); rec.Event {
+	switch bar := entryOf(b.bars, second/b.step); e.Event {
 	case analysis.UnexpectedWrite:
-		bar.Unexpected += rec.Count
+		bar.Unexpected += int(e.Reviews)
 	case analysis.Contested:
-		bar.Contested += rec.Count
+		bar.Contested += int(e.Reviews)
 	default:
-		bar.Reclaimed += rec.Count
+		bar.Reclaimed += int(e.Reviews)
 	}
 }
 
@@ -62,7 +62,7 @@ func (b *buckets) widen() {
 	narrow := b.bars
 	b.widened, b.step, b.bars = b.widened+1, b.step*factor, map[int64]*Bar{}
 	for index, part := range narrow {
-		bar := entry(b.bars, index/factor)
+		bar := entryOf(b.bars, index/factor)
 		bar.Unexpected, bar.Contested, bar.Reclaimed = bar.Unexpected+part.Unexpected, bar.Contested+part.Contested, bar.Reclaimed+part.Reclaimed
 	}
 }
@@ -73,7 +73,7 @@ func (b *buckets) timeline() Timeline {
 		return timeline
 	}
 	for index := b.first / b.step; index <= b.last/b.step; index++ {
-		bar := *entry(b.bars, index)
+		bar := *entryOf(b.bars, index)
 		bar.Start = time.Unix(index*b.step, 0).UTC()
 		timeline.Bars = append(timeline.Bars, bar)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
@@ -26,6 +28,7 @@ const defaultTimeout = time.Minute
 
 var (
 	errNoSuchObject = errors.New("not found")
+	errPolicies     = errors.New("--ignore-bindings does without them")
 	namespaces      = target{APIResource: metav1.APIResource{Version: "v1", Name: "namespaces", Kind: "Namespace"}}
 )
 
@@ -47,12 +50,16 @@ func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, e
 		return nil, err
 	}
 	s := clusterScan{newScan(options, record.WholeCluster), objects, stored}
-	kinds, err := s.discover(discoverer)
+	targets, err := s.discover(discoverer)
 	if err != nil {
 		return nil, err
 	}
-	s.loadBindings(ctx, kinds)
-	for _, t := range s.choose(kinds, "in the cluster") {
+	if err := s.checkNamespace(ctx); err != nil {
+		return nil, err
+	}
+	s.identifyCluster(ctx)
+	s.loadBindings(ctx, targets)
+	for _, t := range s.choose(targets, "in the cluster") {
 		if err := s.scanTarget(ctx, t); s.failure != nil {
 			break
 		} else if err != nil {
@@ -70,19 +77,47 @@ func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]targe
 	}
 	if len(s.Targets) == 0 {
 		for _, version := range slices.SortedFunc(maps.Keys(broken), func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }) {
-			s.unreadable(version.String(), broken[version])
+			if !isMetrics(version.Group) {
+				s.unreadable(version.String(), broken[version])
+			}
 		}
 	}
 	return listable(lists), nil
 }
 
+// checkNamespace keeps a misspelt namespace from scanning clean. A user who may not ask has to go without.
+func (s *clusterScan) checkNamespace(ctx context.Context) error {
+	if s.Namespace != "" && apierrors.IsNotFound(s.objects.Get().AbsPath("/api/v1").Resource("namespaces").Name(s.Namespace).Do(ctx).Error()) {
+		return fmt.Errorf("the namespace %q does not exist", s.Namespace)
+	}
+	return nil
+}
+
+// maySuspend reports whether a policy needs the kind's spec, to tell if an object is paused.
+func (s *clusterScan) maySuspend(t target) bool {
+	for policy := range s.Policies.All() {
+		if pattern.Any(policy.Spec.Pause.SuspendKinds, t.kind().GroupKind().String()) {
+			return true
+		}
+	}
+	return false
+}
+
+// identifyCluster leaves the ID empty for a user who may not list namespaces.
+func (s *clusterScan) identifyCluster(ctx context.Context) {
+	_ = listing{target: target{namespaces.APIResource, metav1.NamespaceSystem}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+		s.run.ClusterID = namespace.UID
+		return nil
+	})
+}
+
 // loadBindings makes the scan judge as the webhook does. If it cannot, the scan is incomplete.
-func (s *clusterScan) loadBindings(ctx context.Context, kinds []target) {
+func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	var file policies.File
-	if !s.IgnoreBindings && slices.ContainsFunc(kinds, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
+	if !s.IgnoreBindings && slices.ContainsFunc(targets, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
 		if file, err = cluster.Read(ctx, s.stored); err != nil {
-			s.unreadable("the cluster's policies", fmt.Errorf("%w; --ignore-bindings does without them", err))
+			s.unreadable("the cluster's policies", fmt.Errorf("%w; %w", err, errPolicies))
 		}
 	}
 	if len(file.Bindings) == 0 && s.OptIn == nil {
@@ -98,7 +133,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, kinds []target) {
 func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
 	s.Progress(t.String(), s.run.Objects)
-	err := listing{t, s.Namespace, s.Selector.String()}.each(ctx, s.objects, func(object *ownership.Object) error {
+	err := listing{t, s.Namespace, s.Selector.String(), s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
 		s.add(object, identityOf(object))
 		if found++; found%pageSize == 0 {
 			s.Progress(t.String(), s.run.Objects)

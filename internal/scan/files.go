@@ -3,19 +3,19 @@ package scan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
@@ -29,8 +29,8 @@ type fileScan struct {
 	*scan
 	copies map[kind][]*savedCopy
 	// newest has the latest copy of each object.
-	newest  map[string]*savedCopy
-	tracked bool
+	newest                map[string]*savedCopy
+	tracked, hasNamespace bool
 }
 
 // savedCopy is one copy of an object. It stays text, which is the smallest
@@ -49,8 +49,12 @@ func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
 	if len(s.newest) > 0 && !s.tracked {
 		return nil, errUntracked
 	}
+	s.run.Saved, s.run.ClusterID = true, s.clusterID()
 	s.loadBindings()
-	for _, target := range s.choose(s.kinds(), "in the files") {
+	if s.Namespace != "" && !s.hasNamespace {
+		return nil, fmt.Errorf("the files have nothing in the namespace %q", s.Namespace)
+	}
+	for _, target := range s.choose(s.targets(), "in the files") {
 		s.scanTarget(target)
 	}
 	return s.finish()
@@ -65,10 +69,11 @@ func (s *fileScan) keep(json rawjson.Value) {
 	saved := &savedCopy{identity: strings.Clone(identityOf(object)), tracked: object.Tracked(), json: json.Text}
 	saved.version, _ = strconv.ParseUint(object.ResourceVersion, 10, 64) // Without one, no copy is newer than another.
 	if !isPolicyOrBinding(object) {
-		saved.json = `{"metadata":` + json.Get("metadata").Text + `}`
+		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":{"suspend":` + strconv.FormatBool(object.Suspended()) + `}}`
 	}
 	k := kind{schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), object.Namespace != ""}
 	s.copies[k], s.tracked = append(s.copies[k], saved), s.tracked || saved.tracked
+	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || k == namespaces.kind() && object.Name == s.Namespace
 	if newest := s.newest[saved.identity]; newest == nil || saved.supersedes(newest) {
 		s.newest[saved.identity] = saved
 	}
@@ -103,6 +108,20 @@ func (s *fileScan) current(k kind) func(yield func(*savedCopy, *ownership.Object
 	}
 }
 
+// clusterID is empty unless the files have the kube-system Namespace of exactly one cluster.
+func (s *fileScan) clusterID() (id string) {
+	for _, namespace := range s.current(namespaces.kind()) {
+		switch {
+		case namespace.Name != metav1.NamespaceSystem || namespace.UID == id:
+		case id == "":
+			id = namespace.UID
+		default:
+			return ""
+		}
+	}
+	return id
+}
+
 func (s *fileScan) loadBindings() {
 	var stored []*unstructured.Unstructured
 	for k := range s.copies {
@@ -120,11 +139,13 @@ func (s *fileScan) loadBindings() {
 	s.bind(cluster.Decode(stored))
 }
 
-func (s *fileScan) kinds() []target {
+func (s *fileScan) targets() []target {
 	var targets []target
-	for k := range maps.Keys(s.copies) {
-		plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
-		targets = append(targets, target{APIResource: metav1.APIResource{Group: k.Group, Version: k.Version, Kind: k.Kind, Name: plural.Resource, Namespaced: k.namespaced}})
+	for k := range s.copies {
+		t := target{APIResource: kinds.Guess(k.GroupVersionKind)}
+		if t.Namespaced = k.namespaced; !isMetrics(k.Group) {
+			targets = append(targets, t)
+		}
 	}
 	slices.SortFunc(targets, compareTargets)
 	return targets

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,12 +26,16 @@ metadata:
 `
 
 func scanText(t *testing.T, text string) (table string, summary *Run) {
-	kyma, err := policies.Load("kyma")
+	return scanWith(t, "kyma", text)
+}
+
+func scanWith(t *testing.T, preset, text string) (table string, summary *Run) {
+	loaded, err := policies.Load(preset)
 	require.NoError(t, err)
 	var out strings.Builder
 	output := &Table{Out: &out}
 	summary, err = Files([]string{"-"}, strings.NewReader(text), Options{
-		Policies: policies.NewSet(kyma...), Selector: labels.Everything(), Output: output, Progress: func(string, int) {},
+		Policies: policies.NewSet(loaded...), Selector: labels.Everything(), Output: output, Progress: func(string, int) {},
 	})
 	require.NoError(t, err)
 	require.NoError(t, output.Finish(summary))
@@ -65,7 +70,8 @@ func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 
 func TestNamesStayTextInTheTable(t *testing.T) {
 	table, _ := scanText(t, saved)
-	assert.Contains(t, table, `ConfigMap shop/app  \u001b[2Jeditor  .data.a\u0009b  exclusive`)
+	assert.Regexp(t, `ConfigMap shop/app  \\u001b\[2Jeditor  \.data\.a\\u0009b +exclusive`, table)
+	assert.Contains(t, table, "(no entry of the owner's was found)")
 }
 
 func TestBadInputIsNamedAndNeverQuoted(t *testing.T) {
@@ -101,4 +107,35 @@ func TestBindingsAmongTheFilesApply(t *testing.T) {
 {apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicyBinding, metadata: {name: b}, spec: {policyName: team, matchResources: {namespaceSelector: {matchLabels: {team: a}}}}}`)
 	assert.Contains(t, table, "(policy team)")
 	assert.NotContains(t, table, "(policy kyma)")
+}
+
+func TestAFieldWithSeveralHoldersIsListedOnce(t *testing.T) {
+	table, _ := scanText(t, saved+`  - {manager: gitops, operation: Apply, time: "2026-01-02T03:04:05Z", fieldsV1: {"f:data": {"f:a\tb": {}}}}`)
+	assert.Equal(t, 1, strings.Count(table, ".data.a"))
+	assert.Regexp(t, `editor, gitops .* shared between them +2026-01-02T03:04:05Z`, table)
+}
+
+func TestTheOwnerIsKnownByTheReleaseAnnotation(t *testing.T) {
+	for manager, want := range map[string]string{"terraform-provider-helm_v2.9.0": ".data.b", "some-operator": ".data.b", "kubectl-annotate": ".data.a .data.b"} {
+		table, _ := scanWith(t, "helm", `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {meta.helm.sh/release-name: shop}, managedFields: [
+  {manager: `+manager+`, operation: Update, fieldsV1: {"f:data": {"f:a": {}}, "f:metadata": {"f:annotations": {"f:meta.helm.sh/release-name": {}}}}},
+  {manager: kubectl-edit, operation: Update, fieldsV1: {"f:data": {"f:b": {}}}}]}}`)
+		assert.Equal(t, want, strings.Join(regexp.MustCompile(`\.data\.\w`).FindAllString(table, -1), " "), manager)
+	}
+}
+
+func TestAScanThatJudgesNothingSaysSo(t *testing.T) {
+	table, _ := scanWith(t, "flux", saved)
+	assert.Contains(t, table, "Passed over 1 object of kyma (--policy kyma).")
+	table, _ = scanText(t, strings.Replace(saved, "managed-by", "other", 1))
+	assert.Contains(t, table, "nothing was judged")
+}
+
+func TestASuspendedObjectIsPaused(t *testing.T) {
+	for suspend, want := range map[string]bool{"true": true, "false": false} {
+		table, _ := scanWith(t, "flux", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {suspend: `+suspend+`},
+  metadata: {name: apps, labels: {kustomize.toolkit.fluxcd.io/name: root}, managedFields: [{manager: flux, operation: Update, fieldsV1: {"f:spec": {"f:suspend": {}}}}]}}`)
+		assert.Equal(t, want, strings.Contains(table, "(paused"))
+		assert.Contains(t, table, "1 clean")
+	}
 }

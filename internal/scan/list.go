@@ -24,6 +24,8 @@ var errNotAList = errors.New("the answer is not a list")
 type listing struct {
 	target
 	namespace, labelSelector string
+	// whole asks for more than the metadata.
+	whole bool
 }
 
 // each holds one object at a time.
@@ -49,7 +51,10 @@ func (l listing) page(ctx context.Context, client rest.Interface, token string, 
 		root = "/api"
 	}
 	request := client.Get().AbsPath(root, l.Group, l.Version).NamespaceIfScoped(l.namespace, l.Namespaced && l.namespace != "").Resource(l.Name).
-		SetHeader("Accept", metadataOnly).Param("limit", strconv.Itoa(pageSize))
+		Param("limit", strconv.Itoa(pageSize))
+	if !l.whole {
+		request.SetHeader("Accept", metadataOnly)
+	}
 	for key, value := range map[string]string{"continue": token, "labelSelector": l.labelSelector, "fieldSelector": l.fieldSelector()} {
 		if value != "" {
 			request.Param(key, value)

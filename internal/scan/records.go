@@ -15,7 +15,9 @@ type Records struct {
 
 // Add writes an inventory record.
 func (o Records) Add(run *Run, inventory *analysis.Inventory) error {
-	return o.write(run, record.OfInventory(inventory))
+	r := record.OfInventory(inventory)
+	r.Saved = run.Saved
+	return o.write(run, r)
 }
 
 // Finish writes the scan-summary.
@@ -24,7 +26,7 @@ func (o Records) Finish(run *Run) error {
 }
 
 func (o Records) write(run *Run, r *record.Record) error {
-	r.Time, r.Cluster, r.ScanID = time.Now(), run.Cluster, run.ID
+	r.Time, r.Cluster, r.ClusterID, r.ScanID = time.Now(), run.Cluster, run.ClusterID, run.ID
 	_, err := io.WriteString(o.Out, r.Line())
 	return err
 }

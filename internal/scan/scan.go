@@ -4,10 +4,12 @@ package scan
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
@@ -44,7 +46,16 @@ type Output interface {
 
 // Run is what is known about a scan as a whole.
 type Run struct {
-	ID, Cluster string
+	ID, Cluster, ClusterID string
+	// PassedOver counts, by preset, the objects that no policy in force manages and that preset would.
+	PassedOver map[string]int
+	// Ownerless counts the managed objects in which no entry of the owner's was found.
+	Ownerless int
+	// forbidden are the sources that the user may not list, and remedyShown is true once the output has said so.
+	forbidden   []string
+	remedyShown bool
+	// Saved is true for a scan of files.
+	Saved bool
 	record.ScanTotals
 }
 
@@ -57,18 +68,26 @@ type OptIn struct {
 // scan is a Run under way.
 type scan struct {
 	Options
-	run        Run
-	namespaces map[string]map[string]string
-	seen       map[string]bool
+	run          Run
+	namespaces   map[string]map[string]string
+	seen         map[string]bool
+	otherPresets []*policies.FieldPolicy
 	// failure is an error from the Output.
 	failure error
 }
 
 func newScan(options Options, source string) *scan {
-	return &scan{
+	s := &scan{
 		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{},
-		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
+		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, PassedOver: map[string]int{}, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
 	}
+	for _, name := range policies.Presets() {
+		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool { return policy.Name == name || policy.Base() == name })
+		if preset, err := policies.Load(name); err == nil && !isInForce { // They are compiled in, and tested.
+			s.otherPresets = append(s.otherPresets, preset...)
+		}
+	}
+	return s
 }
 
 func (o *Options) scope(source string) string {
@@ -106,7 +125,7 @@ func identityOf(object *ownership.Object) string {
 
 // add counts an identity once, though a kind may be served under several versions or groups.
 func (s *scan) add(object *ownership.Object, identity string) {
-	if s.failure != nil || s.seen[identity] || !s.optedIn(object) || isComputed(object) {
+	if s.failure != nil || s.seen[identity] || !s.optedIn(object) {
 		return
 	}
 	s.seen[strings.Clone(identity)] = true
@@ -125,18 +144,26 @@ func (s *scan) add(object *ownership.Object, identity string) {
 		if inventory == nil {
 			continue
 		}
+		if !inventory.Owner.Present && inventory.Status == analysis.Unexpected {
+			s.run.Ownerless++
+		}
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
 		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, inventory))
 	}
-	s.count(verdict)
+	if s.count(verdict); verdict == "" {
+		s.notePassedOver(object)
+	}
 }
 
-// isComputed recognises answers that are made up on request. Metrics carry
-// their pod's labels, and would pass for untracked managed objects.
-func isComputed(object *ownership.Object) bool {
-	return strings.HasPrefix(object.APIVersion, "metrics.k8s.io/")
+func (s *scan) notePassedOver(object *ownership.Object) {
+	for _, preset := range s.otherPresets {
+		if preset.Spec.Manages(object) {
+			s.run.PassedOver[preset.Name]++
+			return
+		}
+	}
 }
 
 func (s *scan) optedIn(object *ownership.Object) bool {
@@ -166,6 +193,9 @@ func (s *scan) count(verdict analysis.Status) {
 }
 
 func (s *scan) unreadable(source string, err error) {
+	if apierrors.IsForbidden(err) && !errors.Is(err, errPolicies) {
+		s.run.forbidden = append(s.run.forbidden, source)
+	}
 	s.run.Unreadable = append(s.run.Unreadable, record.Unreadable{Resource: source, Error: err.Error()})
 }
 

@@ -6,51 +6,127 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Table is the Output that gathers findings, to print them by component.
+// Table is the Output that gathers findings, to print them by manager and then by component.
 type Table struct {
 	Out      io.Writer
 	sections map[section][]row
+	managers map[string]*managerTotals
 }
 
 type section struct{ policy, component string }
 
-type row struct{ object, manager, field, held string }
+type row struct{ object, manager, field, held, time string }
+
+type managerTotals struct {
+	objects, fields int
+	latest          time.Time
+}
 
 // Add keeps what is worth showing of an object.
 func (t *Table) Add(_ *Run, inventory *analysis.Inventory) error {
 	if t.sections == nil {
-		t.sections = map[section][]row{}
+		t.sections, t.managers = map[section][]row{}, map[string]*managerTotals{}
 	}
-	// The inventory's own texts would keep all of the object's JSON in memory.
-	at := section{inventory.Policy.Name, strings.Clone(inventory.Object.Component)}
+	var rows []row
 	object := record.ObjectName(inventory.Object.Kind, inventory.Object.Namespace, inventory.Object.Name)
-	add := func(manager, field, held string) {
-		t.sections[at] = append(t.sections[at], row{object, strings.Clone(manager), field, held})
-	}
-	if inventory.Paused {
-		add("-", "(paused: the owner does not reconcile it)", "-")
-	}
-	if inventory.Status == analysis.Untracked {
-		add("unknown", "(untracked: it has no managedFields)", "-")
-	}
-	for _, entry := range inventory.Entries {
-		for i := range entry.Fields {
-			add(entry.Manager, record.PathText(entry.Fields[i].Path), heldHow(&entry.Fields[i], entry.Manager))
+	note := func(applies bool, manager, text string) {
+		if applies {
+			rows = append(rows, row{object, manager, text, "-", "-"})
 		}
+	}
+	note(inventory.Paused, "-", "(paused: the owner does not reconcile it)")
+	note(inventory.Status == analysis.Untracked, "unknown", "(untracked: it has no managedFields)")
+	note(inventory.Status == analysis.Unexpected && !inventory.Owner.Present, "-", "(no entry of the owner's was found)")
+	for _, held := range byField(inventory) {
+		rows = append(rows, row{object, strings.Join(held.managers, ", "), held.path, heldHow(held), timeText(held.latest)})
+	}
+	t.count(inventory)
+	if len(rows) > 0 {
+		// The inventory's own texts would keep all of the object's JSON in memory.
+		at := section{inventory.Policy.Name, strings.Clone(inventory.Object.Component)}
+		t.sections[at] = append(t.sections[at], rows...)
 	}
 	return nil
 }
 
-func heldHow(field *analysis.Field, manager string) string {
-	switch others := record.Others(field, manager); {
-	case len(others) == 0:
+// heldField is a field with all its unexpected managers.
+type heldField struct {
+	*analysis.Field
+	path     string
+	managers []string
+	latest   time.Time
+}
+
+func byField(inventory *analysis.Inventory) (fields []*heldField) {
+	byPath := map[string]*heldField{}
+	for _, entry := range inventory.Entries {
+		for i := range entry.Fields {
+			path := record.PathText(entry.Fields[i].Path)
+			if byPath[path] == nil {
+				byPath[path] = &heldField{Field: &entry.Fields[i], path: path}
+				fields = append(fields, byPath[path])
+			}
+			held := byPath[path]
+			if !slices.Contains(held.managers, entry.Manager) {
+				held.managers = append(held.managers, strings.Clone(entry.Manager))
+			}
+			if entry.Time.After(held.latest) {
+				held.latest = entry.Time
+			}
+		}
+	}
+	return fields
+}
+
+func (t *Table) count(inventory *analysis.Inventory) {
+	for i, entry := range inventory.Entries {
+		if t.managers[entry.Manager] == nil {
+			t.managers[strings.Clone(entry.Manager)] = &managerTotals{}
+		}
+		totals := t.managers[entry.Manager]
+		if totals.fields += len(entry.Fields); i == 0 || inventory.Entries[i-1].Manager != entry.Manager {
+			totals.objects++
+		}
+		if entry.Time.After(totals.latest) {
+			totals.latest = entry.Time
+		}
+	}
+}
+
+func timeText(at time.Time) string {
+	if at.IsZero() {
+		return "-"
+	}
+	return at.Format(time.RFC3339)
+}
+
+func (t *Table) printManagers(page *printable.Page) {
+	if len(t.managers) == 0 {
+		return
+	}
+	page.Row("MANAGER", "OBJECTS", "FIELDS", "LAST WRITE")
+	mostFirst := func(a, b string) int { return cmp.Or(t.managers[b].objects-t.managers[a].objects, cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(t.managers), mostFirst) {
+		totals := t.managers[name]
+		page.Row(name, printable.Number(totals.objects), printable.Number(totals.fields), timeText(totals.latest))
+	}
+	page.Line("")
+}
+
+func heldHow(field *heldField) string {
+	others := slices.DeleteFunc(slices.Clone(field.Holders), func(holder string) bool { return slices.Contains(field.managers, holder) })
+	switch {
+	case len(others) == 0 && len(field.managers) == 1:
 		return "exclusive"
+	case len(others) == 0:
+		return "shared between them"
 	case field.Overlap == analysis.Shared:
 		return "shared with the owner"
 	case field.Overlap == analysis.UnknownOverlap:
@@ -63,20 +139,25 @@ func heldHow(field *analysis.Field, manager string) string {
 // Finish prints the findings, and ends with the counts.
 func (t *Table) Finish(run *Run) error {
 	page := printable.NewPage(t.Out)
+	t.printManagers(page)
 	for _, at := range slices.SortedFunc(maps.Keys(t.sections), compareSections) {
 		page.Line("%s (policy %s)", cmp.Or(at.component, "Objects of no component"), at.policy)
-		page.Row("", "OBJECT", "MANAGER", "FIELD", "HELD")
+		page.Row("", "OBJECT", "MANAGER", "FIELD", "HELD", "ENTRY'S TIME")
 		rows := t.sections[at]
 		slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.object, b.object) })
 		for _, r := range rows {
-			page.Row("", r.object, r.manager, r.field, r.held)
+			page.Row("", r.object, r.manager, r.field, r.held, r.time)
 		}
 		page.Line("")
 	}
-	for _, source := range run.Unreadable {
-		page.Line("Could not read %s: %s", source.Resource, source.Error)
+	for _, gap := range run.Gaps() {
+		page.Line("%s", gap)
 	}
+	run.remedyShown = len(run.forbidden) > 0
 	page.Line("%s.", strings.Replace(run.Sentence(), "scanned", "Scanned", 1))
+	for _, note := range run.Notes() {
+		page.Line("%s", note)
+	}
 	return page.Flush()
 }
 

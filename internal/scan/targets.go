@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 )
 
 // kind is a type of object.
@@ -38,53 +40,77 @@ func (t target) String() string {
 	return strings.TrimSuffix(schema.GroupResource{Group: t.Group, Resource: t.Name}.String()+"/"+t.only, "/")
 }
 
-// answersTo takes any of kubectl's spellings: deploy, Deployment, deployments.apps, deployments.v1.apps, all.
 func (t target) answersTo(spelling string) bool {
-	name, qualifier, _ := strings.Cut(strings.ToLower(spelling), ".")
-	return slices.Contains([]string{"", t.Group, t.Version + "." + t.Group}, qualifier) && name != "" &&
-		slices.Contains(slices.Concat([]string{t.Name, t.SingularName, strings.ToLower(t.Kind)}, t.ShortNames, t.Categories), name)
+	return kinds.AnswersTo(t.APIResource, spelling)
 }
 
 // listable returns the kinds in a stable order, with the core group first.
 func listable(lists []*metav1.APIResourceList) []target {
-	var kinds []target
+	var targets []target
 	for _, list := range lists {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
 		for _, resource := range list.APIResources {
 			resource.Group, resource.Version = version.Group, version.Version
-			// Nobody writes componentstatuses, and listing them makes the API server probe its peers.
-			if err == nil && slices.Contains(resource.Verbs, "list") && !strings.Contains(resource.Name, "/") && resource.Name != "componentstatuses" {
-				kinds = append(kinds, target{APIResource: resource})
+			if err == nil && isStored(resource) {
+				targets = append(targets, target{APIResource: resource})
 			}
 		}
 	}
-	slices.SortFunc(kinds, compareTargets)
-	return kinds
+	slices.SortFunc(targets, compareTargets)
+	return targets
+}
+
+// isStored leaves out what is made up on request. Listing componentstatuses would make
+// the API server probe its peers, and OpenShift's projectrequests answers with a Status.
+func isStored(resource metav1.APIResource) bool {
+	madeUp := resource.Name == "componentstatuses" || resource.Name == "projectrequests" && resource.Group == "project.openshift.io" || isMetrics(resource.Group)
+	return slices.Contains(resource.Verbs, "list") && !strings.Contains(resource.Name, "/") && !madeUp
+}
+
+// isMetrics also knows the groups of custom and external metrics. Metrics carry their pod's labels, and would pass for untracked managed objects.
+func isMetrics(group string) bool {
+	return group == "metrics.k8s.io" || strings.HasSuffix(group, ".metrics.k8s.io")
 }
 
 func compareTargets(a, b target) int {
 	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))
 }
 
-// choose returns the kinds that the targets name, and marks the targets that name none as unreadable.
-func (s *scan) choose(kinds []target, where string) []target {
+// choose returns the targets that the arguments name, and marks those that name none as unreadable.
+func (s *scan) choose(known []target, where string) []target {
 	if len(s.Targets) == 0 {
-		return slices.DeleteFunc(kinds, func(t target) bool { return s.Namespace != "" && !t.Namespaced })
+		return slices.DeleteFunc(known, func(t target) bool { return s.Namespace != "" && !t.Namespaced })
 	}
 	var chosen []target
-	for _, argument := range s.Targets {
+	for _, argument := range withNames(s.Targets, known) {
 		spellings, name, _ := strings.Cut(argument, "/")
 		for spelling := range strings.SplitSeq(spellings, ",") {
 			before := len(chosen)
-			for _, t := range kinds {
+			for _, t := range known {
 				if t.answersTo(spelling) {
 					chosen = append(chosen, target{t.APIResource, name})
 				}
 			}
 			if len(chosen) == before {
-				s.unreadable(spelling, fmt.Errorf("no such kind %s; name an object as KIND/NAME", where))
+				s.unreadable(spelling, fmt.Errorf("no such kind %s", where))
 			}
 		}
 	}
 	return chosen
+}
+
+// withNames turns kubectl's "deploy api web" into "deploy/api deploy/web". A list of nothing but kinds stays one.
+func withNames(arguments []string, known []target) []string {
+	isName := func(argument string) bool {
+		first, _, _ := strings.Cut(argument, ",")
+		return kinds.BuiltIn(first) == "" && !slices.ContainsFunc(known, func(t target) bool { return t.answersTo(first) })
+	}
+	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.Contains(argument, "/") }) || len(arguments) < 2 || !isName(arguments[1]) {
+		return arguments
+	}
+	var named []string
+	for _, name := range arguments[1:] {
+		named = append(named, arguments[0]+"/"+name)
+	}
+	return named
 }

@@ -12,11 +12,11 @@ clusterName: ""
 
 # The policies for objects that no FieldPolicyBinding matches.
 policy:
-  # `fieldwatch policy list` shows them.
+  # `fieldwatch policy list` shows them. auto stands for all, and judges each object by one.
   presets: [kyma]
-  # Your own, as NAME: SPEC.
+  # Your own, as NAME: SPEC. A SPEC can be as short as {extends: kyma, allow: [...]}.
   custom: {}
-  # Who the owner authenticates as. They are added to each of these policies.
+  # Who each owner authenticates as, as POLICY=USER. A USER alone is added to every policy.
   ownerUsers: []
 
 # A write is opted in when its namespace or its object matches. Selectors are

@@ -158,6 +158,14 @@ func decodeOnce(object any) (any, error) {
 	return object, nil
 }
 
+// ClusterID returns the UID of the kube-system Namespace, or "" while that is not known.
+func (w *Watcher) ClusterID() string {
+	if namespace, found, _ := w.namespaces.GetStore().GetByKey(metav1.NamespaceSystem); found {
+		return string(namespace.(metav1.Object).GetUID())
+	}
+	return ""
+}
+
 func (w *Watcher) namespaceLabels(name string) map[string]string {
 	if namespace, found, _ := w.namespaces.GetStore().GetByKey(name); found {
 		return namespace.(*metav1.PartialObjectMetadata).Labels

@@ -7,9 +7,18 @@ metadata:
 spec:
   managed:
     annotations: [argocd.argoproj.io/tracking-id]
+    heldByOwnerOn:
+    # Argo CD can track by this label, which most charts set too.
+    - labels: [app.kubernetes.io/instance, argocd.argoproj.io/instance]
+    # It puts no marker on a CRD.
+    - kinds: [CustomResourceDefinition.apiextensions.k8s.io]
   owner:
-    managers: [argocd-controller, argocd-application-controller]
+    managers: [argocd-controller, argocd-application-controller, argocd]
+  pause:
+    kinds: [Application.argoproj.io]
+    annotations: [argocd.argoproj.io/skip-reconcile=true]
   component:
     # The value is APPLICATION:GROUP/KIND:NAMESPACE/NAME.
     annotations: [argocd.argoproj.io/tracking-id]
+    labels: [argocd.argoproj.io/instance, app.kubernetes.io/instance]
     cutAt: ":"

@@ -8,10 +8,12 @@ spec:
   managed:
     labels: [resources.gardener.cloud/managed-by]
     annotations: [resources.gardener.cloud/origin]
-    # A ManagedResource need not have a marker of its own.
-    heldByOwner: true
+    # A ManagedResource need not have a marker. Gardener also writes to Nodes and Shoots, which are not its own.
+    heldByOwnerOn:
+    - kinds: [ManagedResource.resources.gardener.cloud]
   owner:
     managers: [gardener-resource-manager, gardenlet, gardener-operator]
+    reverts: {wholeObjects: true}
   component:
     annotations: [resources.gardener.cloud/origin]
   pause:

@@ -6,8 +6,10 @@ metadata:
     kubernetes.io/description: Helm 3 and 4
 spec:
   managed:
-    labels: [app.kubernetes.io/managed-by=Helm]
     annotations: [meta.helm.sh/release-name]
+    # Operators and claim templates copy this label onto objects that Helm never wrote.
+    heldByOwnerOn:
+    - labels: [app.kubernetes.io/managed-by=Helm]
     # These owners install charts too, and their objects carry Helm's markers.
     except:
       labels:
@@ -16,7 +18,11 @@ spec:
       - operator.kyma-project.io/managed-by
       - resources.gardener.cloud/managed-by
       annotations: [argocd.argoproj.io/tracking-id]
+    exceptHeldBy: [argocd-controller, argocd-application-controller, argocd]
   owner:
-    managers: [helm]
+    managers: [helm, terraform-provider-helm*]
+    # Helm's SDK writes under the name of the program that it is built into.
+    holdsMarker:
+      annotations: [meta.helm.sh/release-name]
   component:
     annotations: [meta.helm.sh/release-name]

@@ -6,12 +6,13 @@ metadata:
     kubernetes.io/description: Kyma's lifecycle-manager
 spec:
   managed:
-    labels:
-    - operator.kyma-project.io/managed-by=kyma
-    - operator.kyma-project.io/managed-by=lifecycle-manager
-    heldByOwner: true
+    # Its entry alone proves nothing: that stays on an unmanaged module, and on a module's default resource.
+    labels: [operator.kyma-project.io/managed-by=kyma]
+    # In the control plane, other programs set this label too.
+    heldByOwnerOn:
+    - labels: [operator.kyma-project.io/managed-by=lifecycle-manager]
+      kinds: [Kyma.operator.kyma-project.io, Manifest.operator.kyma-project.io]
   owner:
-    # Its plain writes appear as "manager", as do most operators'. Only its user tells them apart.
     managers:
     - declarative.kyma-project.io/applier
     - lifecycle-manager
@@ -20,9 +21,21 @@ spec:
     - catalog-sync
     - kyma-sync-context
     - unmanaged-kyma
+    # Its plain writes appear as "manager", as do most operators'.
+    managersOn:
+    - managers: [manager]
+      kinds: [Kyma.operator.kyma-project.io, Manifest.operator.kyma-project.io]
   allow:
   - kinds: [Kyma.operator.kyma-project.io]
-    fields: [.spec]
+    fields: [.spec, .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration]
+  # In the control plane, the environment broker makes and deletes each Kyma.
+  - users: ["system:serviceaccount:kcp-system:*"]
+    kinds: [Kyma.operator.kyma-project.io]
+    namespaces: [kcp-system]
+  - managers: [kyma-env-broker]
+    users: ["system:serviceaccount:kcp-system:*"]
+    kinds: [Kyma.operator.kyma-project.io]
+    namespaces: [kcp-system]
   component:
     annotations:
     - deprecated-operator.kyma-project.io/owned-by
@@ -30,3 +43,6 @@ spec:
   pause:
     kinds: [Kyma.operator.kyma-project.io, Manifest.operator.kyma-project.io]
     labels: [operator.kyma-project.io/skip-reconciliation=true]
+    # In the runtime cluster the label pauses nothing.
+    onlyWith:
+      labels: [operator.kyma-project.io/managed-by=lifecycle-manager]

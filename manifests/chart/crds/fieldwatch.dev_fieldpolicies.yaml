@@ -90,6 +90,24 @@ spec:
                         minLength: 1
                         type: string
                       type: array
+                    names:
+                      description: names limits the rule to objects with these names.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                    namespaces:
+                      description: namespaces limits the rule to objects in these
+                        namespaces.
+                      items:
+                        minLength: 1
+                        type: string
+                      type: array
+                    sharedNames:
+                      description: |-
+                        sharedNames says that other users write under these manager names too, as
+                        with kubectl's. Their writes are then unexpected as any other, and not wrong-user.
+                      type: boolean
                     users:
                       description: users are authenticated user names.
                       items:
@@ -120,13 +138,26 @@ spec:
                       type: string
                     type: array
                 type: object
+              extends:
+                description: extends names a preset to start from. This policy's lists
+                  are added to the preset's.
+                minLength: 1
+                type: string
               logValues:
                 description: |-
                   logValues adds each field's old and new value to records, cut to 256
                   bytes. Secrets and last-applied annotations are always left out.
                 type: boolean
+              logValuesOf:
+                description: logValuesOf does the same for these paths and all below
+                  them.
+                items:
+                  pattern: ^\..
+                  type: string
+                type: array
               managed:
-                description: managed picks the objects that the policy judges.
+                description: managed picks the objects that the policy judges. It
+                  is needed unless a preset is extended.
                 properties:
                   annotations:
                     description: annotations are written as "key" or "key=value".
@@ -144,6 +175,10 @@ spec:
                           minLength: 1
                           type: string
                         type: array
+                      ignoreCase:
+                        description: ignoreCase compares the values in any letter
+                          case.
+                        type: boolean
                       labels:
                         description: labels are written as "key" or "key=value".
                         items:
@@ -151,9 +186,53 @@ spec:
                           type: string
                         type: array
                     type: object
+                  exceptHeldBy:
+                    description: exceptHeldBy leaves out objects in which one of these
+                      managers holds a field, and the owner none.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
                   heldByOwner:
                     description: heldByOwner also picks objects in which one of the
                       owner's managers holds a field.
+                    type: boolean
+                  heldByOwnerOn:
+                    description: heldByOwnerOn is heldByOwner for these objects alone.
+                      It suits a marker that others set too.
+                    items:
+                      description: Objects are those that have one of the markers
+                        and one of the kinds. Either may be left out.
+                      minProperties: 1
+                      properties:
+                        annotations:
+                          description: annotations are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        ignoreCase:
+                          description: ignoreCase compares the values in any letter
+                            case.
+                          type: boolean
+                        kinds:
+                          description: kinds are written as Kind.group, or as Kind
+                            in the core group.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        labels:
+                          description: labels are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  ignoreCase:
+                    description: ignoreCase compares the values in any letter case.
                     type: boolean
                   labels:
                     description: labels are written as "key" or "key=value".
@@ -162,13 +241,32 @@ spec:
                       type: string
                     type: array
                 type: object
-                x-kubernetes-validations:
-                - message: give labels, annotations or heldByOwner
-                  rule: (has(self.labels) && size(self.labels) > 0) || (has(self.annotations)
-                    && size(self.annotations) > 0) || (has(self.heldByOwner) && self.heldByOwner)
               owner:
-                description: owner is the controller that manages those objects.
+                description: owner is the controller that manages those objects. It
+                  is needed unless a preset is extended.
                 properties:
+                  holdsMarker:
+                    description: |-
+                      holdsMarker finds an owner that writes under the name of whatever program it is built into. On
+                      an object where none of its managers holds a field, the holder of one of these markers counts as one.
+                    properties:
+                      annotations:
+                        description: annotations are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      ignoreCase:
+                        description: ignoreCase compares the values in any letter
+                          case.
+                        type: boolean
+                      labels:
+                        description: labels are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                    type: object
                   managers:
                     description: managers are the owner's field manager names.
                     items:
@@ -176,6 +274,91 @@ spec:
                       type: string
                     minItems: 1
                     type: array
+                  managersOn:
+                    description: managersOn are further names, which are the owner's
+                      on some kinds only.
+                    items:
+                      description: ManagersOn suits a name that other programs use
+                        too, such as "manager".
+                      properties:
+                        kinds:
+                          description: kinds are written as Kind.group, or as Kind
+                            in the core group.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                        managers:
+                          description: managers are field manager names.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                      required:
+                      - kinds
+                      - managers
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  reverts:
+                    description: reverts says what the owner undoes besides changes
+                      to the fields that it sends. Outlooks rest on it.
+                    properties:
+                      additionsOf:
+                        description: additionsOf are the managers whose added fields
+                          the owner removes, as Flux does with kubectl's.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      noAdditionsOn:
+                        description: noAdditionsOn are markers on which neither of
+                          those holds.
+                        properties:
+                          annotations:
+                            description: annotations are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                          ignoreCase:
+                            description: ignoreCase compares the values in any letter
+                              case.
+                            type: boolean
+                          labels:
+                            description: labels are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                        type: object
+                      nothingOn:
+                        description: nothingOn are markers of objects that the owner
+                          creates, and then leaves alone.
+                        properties:
+                          annotations:
+                            description: annotations are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                          ignoreCase:
+                            description: ignoreCase compares the values in any letter
+                              case.
+                            type: boolean
+                          labels:
+                            description: labels are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                        type: object
+                      wholeObjects:
+                        description: |-
+                          wholeObjects says that the owner replaces objects, and so removes all
+                          that anyone added outside metadata and status.
+                        type: boolean
+                    type: object
                   users:
                     description: |-
                       users are who the owner authenticates as. With them, a write is the
@@ -184,8 +367,6 @@ spec:
                       minLength: 1
                       type: string
                     type: array
-                required:
-                - managers
                 type: object
               pause:
                 description: pause lists the markers that stop the owner from reconciling
@@ -197,6 +378,9 @@ spec:
                       minLength: 1
                       type: string
                     type: array
+                  ignoreCase:
+                    description: ignoreCase compares the values in any letter case.
+                    type: boolean
                   kinds:
                     description: kinds limits the markers to the kinds on which they
                       have that effect.
@@ -210,11 +394,44 @@ spec:
                       minLength: 1
                       type: string
                     type: array
+                  onlyWith:
+                    description: onlyWith limits the markers to objects that also
+                      have one of these.
+                    properties:
+                      annotations:
+                        description: annotations are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      ignoreCase:
+                        description: ignoreCase compares the values in any letter
+                          case.
+                        type: boolean
+                      labels:
+                        description: labels are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                    type: object
+                  suspendKinds:
+                    description: suspendKinds are the kinds that spec.suspend pauses.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
                 type: object
-            required:
-            - managed
-            - owner
             type: object
+            x-kubernetes-validations:
+            - message: give labels, annotations or heldByOwner under managed, or extend
+                a preset
+              rule: has(self.extends) || has(self.managed) && (has(self.managed.labels)
+                && size(self.managed.labels) > 0 || has(self.managed.annotations)
+                && size(self.managed.annotations) > 0 || has(self.managed.heldByOwner)
+                && self.managed.heldByOwner || has(self.managed.heldByOwnerOn))
+            - message: give owner.managers, or extend a preset
+              rule: has(self.extends) || has(self.owner) && has(self.owner.managers)
           status:
             description: status says whether the policy can be used.
             properties:

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/scan"
+)
+
+// objectFlags say which objects scan and plan look at, and by which policies.
+type objectFlags struct {
+	policyFlags
+	kubectl                       kubectlFlags
+	selector                      string
+	allNamespaces, ignoreBindings bool
+
+	optedIn                           bool
+	namespaceSelector, objectSelector string
+	excludedNamespaces                []string
+}
+
+func (f *objectFlags) addTo(command *cobra.Command) {
+	f.policyFlags.addTo(command)
+	f.kubectl = newKubectlFlags()
+	f.kubectl.addTo(command)
+	command.ValidArgsFunction = completeWith(f.kubectl.kinds)
+	flags := command.Flags()
+	flags.StringVarP(&f.selector, "selector", "l", "", "take only objects that match this label `selector`")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "take all namespaces, as is the default")
+	flags.BoolVar(&f.ignoreBindings, "ignore-bindings", false, "judge by --policy alone, not by FieldPolicyBindings")
+	flags.BoolVar(&f.optedIn, "opted-in", false, "take only what --namespace-selector, --object-selector and --exclude-namespaces opt in, as the chart does")
+	flags.StringVar(&f.namespaceSelector, "namespace-selector", optInSelector, "with --opted-in, the `selector` for namespaces")
+	flags.StringVar(&f.objectSelector, "object-selector", optInSelector, "with --opted-in, the `selector` for objects")
+	flags.StringSliceVar(&f.excludedNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "with --opted-in, the `namespaces` to leave out")
+}
+
+func (f *objectFlags) options(targets []string) (scan.Options, error) {
+	loaded, policyErr := f.load()
+	selector, selectorErr := labels.Parse(f.selector)
+	if selectorErr != nil {
+		selectorErr = fmt.Errorf("--selector: %w", selectorErr)
+	}
+	namespaces, namespacesErr := parseOptIn("namespace-selector", f.namespaceSelector)
+	objects, objectsErr := parseOptIn("object-selector", f.objectSelector)
+	options := scan.Options{
+		Policies: loaded.set(), IgnoreBindings: f.ignoreBindings,
+		Targets: targets, Selector: selector,
+	}
+	if !f.allNamespaces {
+		options.Namespace = *f.kubectl.Namespace
+	}
+	if f.optedIn {
+		options.OptIn = &scan.OptIn{Namespaces: namespaces, Objects: objects, Excluded: f.excludedNamespaces}
+	}
+	return options, errors.Join(policyErr, selectorErr, namespacesErr, objectsErr)
+}

@@ -1,0 +1,102 @@
+// Package history puts records in order: by object, then by version, and then
+// into the steps of each field. A record that is given twice counts once.
+package history
+
+import (
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// Event is one write to an object, or one look at it. There may be millions, so
+// it has only what differs between the repeats of a write.
+type Event struct {
+	// Record is shared between events. It lacks the object's name, and what the other members have.
+	*record.Record
+	UID string
+	// Version is the one that a write started from, or that a scan saw. It is 0 when unknown.
+	Version uint64
+	// Values are the old and new value of each of the record's fields, or nil.
+	Values *[][2]*string
+
+	// at and ownerApplied are in Unix nanoseconds, and 0 when unknown.
+	at, ownerApplied int64
+	// id stands for the request's UID or the scan's ID.
+	id uint64
+	// Reviews is how many reviews the event stands for, and Writes how many writes: more than one only where folding lost their versions.
+	Reviews, Writes int32
+	// leeway is how many seconds after Time the write may have been made, if it was folded.
+	leeway uint16
+	Fate   Fate
+	// Saved is true for a scan of files, whose time says nothing about the object.
+	Saved bool
+}
+
+// Fate is what became of a write. A review is only an attempt.
+type Fate uint8
+
+// The fates.
+const (
+	// Presumed means that nothing speaks against its having been stored.
+	Presumed Fate = iota
+	// Confirmed means that a later record shows its result.
+	Confirmed
+	// Doubtful means that something speaks against it, and does not settle it.
+	Doubtful
+	// Retried means that it lost to another write from the same version, and was tried again.
+	Retried
+	// NotStored means that the object was still at that version a minute or more later.
+	NotStored
+)
+
+// Counts reports whether the write is taken as stored.
+func (f Fate) Counts() bool { return f == Presumed || f == Confirmed }
+
+func (f Fate) String() string {
+	return [...]string{"presumed", "confirmed", "doubtful", "retried", "not-stored"}[f]
+}
+
+// MaxSkew is how far the clocks of replicas, scans and the API server are assumed to differ.
+const MaxSkew = 2 * time.Second
+
+// Time is zero when unknown.
+func (e *Event) Time() time.Time { return fromNanos(e.at) }
+
+// OwnerApplied is the time of the owner's last apply that had changed the object by then, or zero.
+func (e *Event) OwnerApplied() time.Time { return fromNanos(e.ownerApplied) }
+
+// IsScan is false for a write.
+func (e *Event) IsScan() bool { return e.Event == record.Inventory }
+
+func (e *Event) isPause() bool { return e.Event == analysis.Paused || e.Event == analysis.Resumed }
+
+// after returns the least time that lies between an earlier event and this one.
+func (e *Event) after(earlier *Event) time.Duration {
+	return time.Duration(e.at-earlier.at) - time.Duration(earlier.leeway)*time.Second
+}
+
+// UnlistedFields is how many fields the record left out at its size limit.
+func (e *Event) UnlistedFields() int {
+	unlisted := e.FieldCount - len(e.Fields)
+	if e.Holdings != nil {
+		for i := range e.Managers {
+			unlisted -= len(e.Managers[i].Fields)
+		}
+	}
+	return min(max(unlisted, 0), maxCount)
+}
+
+func toNanos(at time.Time) int64 {
+	if at.IsZero() {
+		return 0
+	}
+	return at.UnixNano()
+}
+
+func fromNanos(nanos int64) time.Time {
+	if nanos == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanos).UTC()
+}

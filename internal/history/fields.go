@@ -1,0 +1,155 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// Field is one path's history.
+type Field struct {
+	Path  string
+	Steps []Step
+}
+
+// Step is what one event says about a field.
+type Step struct {
+	*Event
+	// Index is the event's place among the object's.
+	Index int
+	// Mention is the record's word on the field. It is nil for a scan.
+	Mention
+	// Listings are the entries under which a scan shows the field.
+	Listings []Listing
+}
+
+// Mention is a record's field, and how its path relates to the one whose history this is.
+type Mention struct {
+	Field    *record.Field
+	Relation Relation
+	Old, New *string
+}
+
+// Listing is a field of a scan, with its entry.
+type Listing struct {
+	Entry *record.Manager
+	Mention
+}
+
+// Relation is where another path lies.
+type Relation uint8
+
+// The relations. Only a list item stands for its contents.
+const (
+	Same Relation = iota
+	Around
+	Within
+)
+
+// Fields returns the history of each path that a record names, sorted. Every scan is a step in each.
+func (o *Object) Fields() []Field {
+	fields := map[string]*Field{}
+	o.eachMention(func(_ int, _ *record.Manager, mention Mention) {
+		entryOf(fields, mention.Field.Path).Path = mention.Field.Path
+	})
+	contents := map[string][]*Field{}
+	for path, field := range fields {
+		for _, item := range itemsAround(path) {
+			contents[item] = append(contents[item], field)
+		}
+	}
+	o.eachMention(func(index int, entry *record.Manager, mention Mention) {
+		fields[mention.Field.Path].add(o, index, entry, mention, Same)
+		for _, inner := range contents[mention.Field.Path] {
+			inner.add(o, index, entry, mention, Around)
+		}
+		for _, item := range itemsAround(mention.Field.Path) {
+			if outer := fields[item]; outer != nil {
+				outer.add(o, index, entry, mention, Within)
+			}
+		}
+	})
+	var scans []int
+	for i := range o.Events {
+		if o.Events[i].IsScan() {
+			scans = append(scans, i)
+		}
+	}
+	result := make([]Field, 0, len(fields))
+	for _, path := range slices.Sorted(maps.Keys(fields)) {
+		result = append(result, fields[path].withScans(o, scans))
+	}
+	return result
+}
+
+// eachMention gives an entry for a scan's fields, and nil for a write's.
+func (o *Object) eachMention(visit func(index int, entry *record.Manager, mention Mention)) {
+	for index := range o.Events {
+		e := &o.Events[index]
+		if !e.IsScan() {
+			for i := range e.Fields {
+				mention := Mention{Field: &e.Fields[i]}
+				if e.Values != nil {
+					mention.Old, mention.New = (*e.Values)[i][0], (*e.Values)[i][1]
+				}
+				visit(index, nil, mention)
+			}
+			continue
+		}
+		for m := range e.Managers {
+			for i := range e.Managers[m].Fields {
+				visit(index, &e.Managers[m], Mention{Field: &e.Managers[m].Fields[i]})
+			}
+		}
+	}
+}
+
+func (f *Field) add(o *Object, index int, entry *record.Manager, mention Mention, relation Relation) {
+	mention.Relation = relation
+	if last := len(f.Steps) - 1; last < 0 || f.Steps[last].Index != index {
+		f.Steps = append(f.Steps, Step{Event: &o.Events[index], Index: index})
+	}
+	if step := &f.Steps[len(f.Steps)-1]; entry != nil {
+		step.Listings = append(step.Listings, Listing{entry, mention})
+	} else if step.Field == nil || relation == Same {
+		step.Mention = mention
+	}
+}
+
+// withScans adds the scans that do not show the field: the first after each step, and the last of all.
+func (f *Field) withScans(o *Object, scans []int) Field {
+	var silent []int
+	for i := 0; i < len(f.Steps) && len(scans) > 0; i++ {
+		next, _ := slices.BinarySearch(scans, f.Steps[i].Index+1)
+		silent = append(silent, scans[min(next, len(scans)-1)])
+	}
+	if len(scans) > 0 {
+		silent = append(silent, scans[len(scans)-1])
+	}
+	for _, index := range slices.Compact(silent) {
+		f.Steps = append(f.Steps, Step{Event: &o.Events[index], Index: index})
+	}
+	slices.SortStableFunc(f.Steps, func(a, b Step) int { return cmp.Compare(a.Index, b.Index) })
+	f.Steps = slices.CompactFunc(f.Steps, func(a, b Step) bool { return a.Index == b.Index })
+	return *f
+}
+
+// maxItemsAround is far above any real path's, and keeps a forged one cheap.
+const maxItemsAround = 16
+
+// itemsAround returns the paths of the list items that a path lies in. A record
+// has only the path's text, in which a dot may be part of a key, but an item's end is plain.
+func itemsAround(path string) (items []string) {
+	for end := 0; len(items) < maxItemsAround; {
+		next := strings.Index(path[end:], "].")
+		if next < 0 {
+			break
+		}
+		end += next + 1
+		items = append(items, path[:end])
+	}
+	return items
+}

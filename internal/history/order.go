@@ -1,0 +1,135 @@
+package history
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+)
+
+// maxRestamp is how far a shipper's own time for a record may lie from the record's.
+const maxRestamp = 10 * time.Second
+
+// inOrder sorts events by UID, oldest first. Where the cluster is not known, a
+// UID follows another only after a logged delete, and otherwise starts a list of its own.
+func inOrder(events []Event, oneCluster bool) [][]Event {
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.UID, b.UID) })
+	lives := slices.Collect(runs(events, func(a, b *Event) bool { return a.UID == b.UID }))
+	for _, life := range lives {
+		sortLife(life)
+	}
+	if len(lives) <= 1 {
+		return lives
+	}
+	byVersion := !slices.ContainsFunc(lives, func(life []Event) bool { return life[len(life)-1].Version == 0 })
+	slices.SortStableFunc(lives, func(a, b []Event) int {
+		if byVersion && oneCluster {
+			return cmp.Compare(a[len(a)-1].Version, b[len(b)-1].Version)
+		}
+		return cmp.Compare(firstSeen(a), firstSeen(b))
+	})
+	var objects [][]Event
+	for i, life := range lives {
+		if i == 0 || !oneCluster && lives[i-1][len(lives[i-1])-1].Operation != analysis.Delete {
+			objects = append(objects, nil)
+		}
+		objects[len(objects)-1] = append(objects[len(objects)-1], life...)
+	}
+	return objects
+}
+
+// firstSeen is 0 for an object that only saved files show.
+func firstSeen(life []Event) int64 {
+	for i := range life {
+		if !life[i].Saved {
+			return life[i].at
+		}
+	}
+	return 0
+}
+
+// sortLife goes by version, and by the clock only if a version is missing. A scan that saw a version comes before the writes that started from it.
+func sortLife(life []Event) {
+	byVersion := !slices.ContainsFunc(life, func(e Event) bool { return e.Version == 0 && e.Operation != analysis.Create })
+	slices.SortFunc(life, func(a, b Event) int {
+		if byVersion && a.Version != b.Version {
+			return cmp.Compare(a.Version, b.Version)
+		}
+		if byVersion && a.IsScan() != b.IsScan() {
+			return cmp.Compare(b.rank(), a.rank())
+		}
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return compareAtOneTime(&a, &b)
+	})
+}
+
+func (e *Event) rank() int {
+	switch {
+	case e.IsScan():
+		return 3
+	case e.Operation == analysis.Delete:
+		return 2
+	case e.isPause():
+		return 0
+	default:
+		return 1
+	}
+}
+
+// compareAtOneTime only keeps the result from depending on the order of the lines.
+func compareAtOneTime(a, b *Event) int {
+	order := cmp.Or(cmp.Compare(a.Version, b.Version), cmp.Compare(b.rank(), a.rank()), cmp.Compare(a.Reviews, b.Reviews))
+	if order != 0 || a.Record == b.Record {
+		return order
+	}
+	return cmp.Compare(a.Line(), b.Line())
+}
+
+// runs yields the stretches of neighbours that belong together.
+func runs(events []Event, together func(a, b *Event) bool) iter.Seq[[]Event] {
+	return func(yield func([]Event) bool) {
+		for start, end := 0, 0; start < len(events); start = end {
+			for end++; end < len(events) && together(&events[start], &events[end]); {
+				end++
+			}
+			if !yield(events[start:end:end]) {
+				return
+			}
+		}
+	}
+}
+
+func sameVersion(a, b *Event) bool { return a.UID == b.UID && a.Version == b.Version }
+
+// withoutRepeats drops the records that were given more than once, and counts those that are left.
+func withoutRepeats(events []Event) (kept []Event, records int) {
+	type identity struct {
+		record  any
+		id      uint64
+		reviews int32
+	}
+	kept = events[:0]
+	var seen map[identity]int64
+	for run := range runs(events, sameVersion) {
+		if seen = nil; len(run) > 1 {
+			seen = make(map[identity]int64, len(run))
+		}
+		for _, e := range run {
+			key := identity{e.Record, e.id, e.Reviews}
+			if at, found := seen[key]; found && (e.at == at || e.id != 0 && time.Duration(e.at-at) < maxRestamp) {
+				continue
+			}
+			if kept = append(kept, e); seen != nil {
+				seen[key] = e.at
+			}
+			if e.leeway == 0 {
+				records++
+			}
+		}
+	}
+	return kept, records
+}

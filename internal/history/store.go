@@ -1,0 +1,135 @@
+package history
+
+import (
+	"cmp"
+	"hash/maphash"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// maxCount keeps a damaged count from overflowing the sums.
+const maxCount = 1 << 30
+
+// Store gathers records from any number of clusters, in any order.
+type Store struct {
+	// Narrowed says that the source left out some objects' records on purpose, so a scan's need not add up to its summary.
+	Narrowed bool
+
+	origins map[originKey]*origin
+	objects map[objectKey]*objectEvents
+	// shared has one copy of each record, less what differs between its repeats. Nearly all of a log is such repeats.
+	shared map[uint64]*record.Record
+	types  map[objectType]*objectType
+	seed   maphash.Seed
+}
+
+// objectType is what many objects have in common.
+type objectType struct{ policy, kind, namespace string }
+
+type objectKey struct {
+	origin *origin
+	*objectType
+	name string
+}
+
+type objectEvents struct {
+	events []Event
+	// component is from the latest record that has one.
+	component   string
+	componentAt int64
+}
+
+// NewStore returns an empty store.
+func NewStore() *Store {
+	return &Store{
+		origins: map[originKey]*origin{}, objects: map[objectKey]*objectEvents{},
+		shared: map[uint64]*record.Record{}, types: map[objectType]*objectType{}, seed: maphash.MakeSeed(),
+	}
+}
+
+// Add takes the record over, and may change it.
+func (s *Store) Add(entry logs.Entry) {
+	r := entry.Record
+	from := entryOf(s.origins, originKey{r.Cluster, r.ClusterID, entry.Manifest})
+	if from.add(r); r.Event == record.Heartbeat || r.Event == record.ScanSummary {
+		return
+	}
+	kind := objectType{r.Policy, ownership.GroupKind(r.APIVersion, r.Kind), r.Namespace}
+	if s.types[kind] == nil {
+		s.types[kind] = new(kind)
+	}
+	object := entryOf(s.objects, objectKey{from, s.types[kind], r.Name})
+	object.noteComponent(r.Component, toNanos(r.Time))
+
+	event := Event{UID: r.UID, Values: takeValues(r), at: toNanos(r.Time), ownerApplied: toNanos(r.OwnerApplied), Saved: r.Holdings != nil && r.Saved}
+	if last := len(object.events) - 1; last >= 0 && object.events[last].UID == r.UID {
+		event.UID = object.events[last].UID // One copy of it is enough.
+	}
+	event.Version, _ = strconv.ParseUint(r.ResourceVersion, 10, 64) // It stays unknown.
+	event.id = s.idOf(r.RequestUID + r.ScanID)
+	event.Reviews = int32(min(max(r.Count, 1), maxCount))
+	folded := r.Folded
+	event.Record = s.share(r)
+	object.events = appendUnfolded(object.events, event, folded)
+}
+
+func (s *Store) idOf(text string) uint64 {
+	if text == "" {
+		return 0
+	}
+	return maphash.String(s.seed, text)
+}
+
+func (o *objectEvents) noteComponent(component string, at int64) {
+	if component != "" && cmp.Or(cmp.Compare(at, o.componentAt), cmp.Compare(component, o.component)) > 0 {
+		o.component, o.componentAt = component, at
+	}
+}
+
+// appendUnfolded makes an event of each version that a folded record lists.
+func appendUnfolded(events []Event, last Event, folded record.Folded) []Event {
+	if folded.Versions <= 0 {
+		last.Writes = last.Reviews // An earlier release did not say, so each review may have been a write.
+		return append(events, last)
+	}
+	earlier := last
+	earlier.at, earlier.ownerApplied, earlier.Reviews = cmp.Or(toNanos(folded.Since), last.at), 0, 1
+	earlier.leeway = uint16(min(max(time.Duration(last.at-earlier.at)/time.Second+1, 0), math.MaxUint16))
+	earlier.Writes = int32(min(max(folded.Versions-len(folded.ResourceVersions)+1, 1), maxCount))
+	for _, text := range folded.ResourceVersions {
+		if earlier.Version, _ = strconv.ParseUint(text, 10, 64); earlier.Version != last.Version && earlier.Version != 0 {
+			events = append(events, earlier)
+			earlier.Writes, last.Reviews = 1, max(last.Reviews-1, 1)
+		}
+	}
+	last.Writes = 1
+	return append(events, last)
+}
+
+func takeValues(r *record.Record) *[][2]*string {
+	if !slices.ContainsFunc(r.Fields, func(f record.Field) bool { return f.Old != nil || f.New != nil }) {
+		return nil
+	}
+	values := make([][2]*string, len(r.Fields))
+	for i := range r.Fields {
+		field := &r.Fields[i]
+		values[i], field.Old, field.New = [2]*string{field.Old, field.New}, nil, nil
+	}
+	return &values
+}
+
+// entryOf returns the value for a key, and makes it if it is new.
+func entryOf[K comparable, V any](values map[K]*V, key K) *V {
+	value := values[key]
+	if value == nil {
+		value = new(V)
+		values[key] = value
+	}
+	return value
+}

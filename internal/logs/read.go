@@ -1,0 +1,112 @@
+// Package logs finds records in logs, however a log store has wrapped them. A
+// record is any JSON object with the keys schema and event, at any depth of the
+// input or inside any string in it.
+package logs
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// Entry is a record that was found.
+type Entry struct {
+	*record.Record
+	// Manifest is set for what lifecycle-manager's own detector logged. It names no cluster, but each has its own Manifests.
+	Manifest string
+}
+
+// Skips counts what was not used. Skipped is all of it, and includes the other three.
+type Skips struct {
+	Skipped     int `json:"skipped"`
+	Broken      int `json:"broken"`
+	TooLong     int `json:"tooLong"`
+	NewerSchema int `json:"newerSchema"`
+}
+
+// Add adds up the counts.
+func (s *Skips) Add(more Skips) {
+	s.Skipped, s.Broken = s.Skipped+more.Skipped, s.Broken+more.Broken
+	s.TooLong, s.NewerSchema = s.TooLong+more.TooLong, s.NewerSchema+more.NewerSchema
+}
+
+func (s *Skips) count(cause *int) {
+	s.Skipped++
+	*cause++
+}
+
+// Read hands each record in a log to found, as soon as it is whole.
+func Read(log io.Reader, found func(Entry)) (Skips, error) {
+	var skips Skips
+	s := scanner{source: transform.NewReader(log, unicode.BOMOverride(transform.Nop)), skips: &skips, found: func(entry Entry) {
+		if entry.Time.IsZero() && entry.Manifest == "" {
+			skips.count(&skips.Broken)
+		} else {
+			found(entry)
+		}
+	}}
+	err := s.scan()
+	return skips, err
+}
+
+// decode takes an object that has the keys schema and event. It returns nothing for another program's.
+func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
+	r, err := record.Decode(object)
+	switch {
+	case r.Schema > record.Schema:
+		skips.count(&skips.NewerSchema)
+	case r.Schema < record.Schema:
+		return nil, false
+	case err != nil || !isKnown(r.Event):
+		skips.count(&skips.Broken)
+	default:
+		entries = []Entry{{Record: r}}
+	}
+	return entries, true
+}
+
+func isKnown(event analysis.Event) bool {
+	switch event {
+	case analysis.UnexpectedWrite, analysis.Contested, analysis.Reclaimed, analysis.TrackingLost, analysis.Paused, analysis.Resumed,
+		record.Inventory, record.ScanSummary, record.Heartbeat:
+		return true
+	default:
+		return false
+	}
+}
+
+// date gives the entries that have no time that of an object, which is their own or one around them. Shippers move time to a key of their own.
+func date(entries []Entry, object []byte) {
+	var at time.Time
+	for _, entry := range entries {
+		if !entry.Time.IsZero() {
+			continue
+		}
+		if at.IsZero() {
+			if at = timeOf(object); at.IsZero() {
+				return
+			}
+		}
+		entry.Time = at
+	}
+}
+
+func timeOf(object []byte) (at time.Time) {
+	if !bytes.Contains(object, []byte("time")) {
+		return at
+	}
+	value, _ := rawjson.Index(string(object)) // Broken JSON has no time.
+	for _, key := range []string{"@timestamp", "timestamp", "time"} {
+		if at, _ = time.Parse(time.RFC3339, value.Get(key).Str()); !at.IsZero() {
+			break
+		}
+	}
+	return at
+}

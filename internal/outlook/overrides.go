@@ -1,0 +1,39 @@
+package outlook
+
+import (
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// overrides fits when the owner sends the field, or removes what this manager adds.
+func overrides(c *Case) string {
+	sends := c.owner.sends
+	switch {
+	case c.ownerLeavesObject() && c.Change != Deleted:
+		return ""
+	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lives[c.Write.UID].end.kind == objectDeleted:
+		return "The owner held fields of it when it was deleted at " + when(c.Write) + ", so its next apply creates it again."
+	case c.handedOver != nil:
+		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) + ", so the next apply resets or prunes it."
+	case sends != nil && !c.object.appliedSince(sends) && sends == c.Write:
+		return "Taken from the owner at " + when(sends) + ", and no record shows the owner taking it back."
+	case sends != nil && !c.object.appliedSince(sends):
+		return whoOf(sends).String() + " took it from the owner at " + when(sends) + ", and no record shows the owner taking it back."
+	case c.isRemovedByOwner():
+		return "The policy says that the owner removes what " + c.Manager + " adds."
+	default:
+		return ""
+	}
+}
+
+func (c *Case) ownerLeavesObject() bool { return c.reach() == policies.Nothing }
+
+func (c *Case) isRemovedByOwner() bool {
+	if c.isWholeObject() || c.owner.shares != nil || c.Change == analysis.Removed {
+		return false
+	}
+	isContent := !strings.HasPrefix(c.Path, ".metadata.") && !strings.HasPrefix(c.Path, ".status.")
+	return c.reach() == policies.Additions && !c.hidden && !c.hasCompany || c.reach() == policies.Content && isContent
+}

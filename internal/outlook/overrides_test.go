@@ -1,0 +1,65 @@
+package outlook
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/fieldwatch/fieldwatch/internal/teststage"
+)
+
+func TestOverrides(t *testing.T) {
+	check(t, map[string]story{
+		"a scan does not overrule the log": {
+			func(s *stage) { s.Set(dev, owned, "2").Store(); s.Scan() },
+			[]string{"dev/edit modified .spec.a: overrides, surviving"},
+		},
+		"taken by an earlier writer, however many came since": {
+			func(s *stage) {
+				for i := range 11 {
+					s.Set(fmt.Sprint("user", i, "/edit"), owned, fmt.Sprint(i+2)).Store()
+				}
+				s.Records = slices.Concat(s.Records[:1], s.Records[10:])
+			},
+			[]string{"user0/edit modified .spec.a: resolved", "user10/edit modified .spec.a: overrides"},
+		},
+		"a manager that is named unknown": {
+			func(s *stage) { s.Set("dev/unknown", owned, "2").Store(); s.Scan() },
+			[]string{"dev/unknown modified .spec.a: overrides, surviving"},
+		},
+		"a removed map is one finding": {
+			func(s *stage) {
+				s.Config["probe"] = tree{"path": "/", "port": "80"}
+				s.Reconcile()
+				s.Live.Object["spec"].(tree)["probe"].(tree)["default"] = "1"
+				s.Set(dev, ".spec.probe", nil).Store()
+			},
+			[]string{"dev/edit removed .spec.probe: overrides"},
+		},
+		"a delete": {func(s *stage) { s.Delete("dev").Store() }, []string{"dev/ deleted: overrides"}},
+		"an addition that the policy says the owner removes": {
+			func(s *stage) {
+				s.Policy.Spec.Owner.Reverts.AdditionsOf = []string{"edit"}
+				s.Set(dev, free, "1").Store()
+				s.Set(bot, ".spec.probe.port", "1").Store()
+			},
+			[]string{"dev/edit added .spec.c: overrides", "bot/sync added .spec.probe.port: stays"},
+		},
+		"an owner that replaces objects": {
+			func(s *stage) {
+				s.Policy.Spec.Owner.Reverts.WholeObjects = true
+				s.Set(dev, free, "1").Store()
+				s.Set(dev, ".metadata.labels.team", "a").Store()
+			},
+			[]string{"dev/edit added .metadata.labels.team: stays", "dev/edit added .spec.c: overrides"},
+		},
+		"a hand-over, until the owner applies": {
+			func(s *stage) {
+				s.Set(dev, free, "1").Store()
+				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.Scan()
+			},
+			[]string{"dev/edit added .spec.c: overrides"},
+		},
+	})
+}

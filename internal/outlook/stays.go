@@ -1,0 +1,37 @@
+package outlook
+
+import (
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// stays fits when the owner is known not to send the field.
+func stays(c *Case) string {
+	switch proof := c.owner.doesNotSend; {
+	case c.isWholeObject():
+		return ""
+	case c.ownerLeavesObject():
+		return "The object has a marker under which the owner creates it, and then leaves it alone."
+	case proof == nil || c.mayBePrunedAsOwners():
+		return ""
+	case proof.IsScan():
+		return "The " + scanName(proof) + " shows that the owner has applied since the manager last wrote, and left it."
+	default:
+		return "The owner did not hold it at " + when(proof) + ", and nobody had taken it from the owner."
+	}
+}
+
+// mayBePrunedAsOwners is true for a field in the owner's own entry, for one that the owner would
+// remove but for another holder, and for a removal from an object that the owner replaces.
+func (c *Case) mayBePrunedAsOwners() bool {
+	borrowed := c.Write != nil && c.Write.Reason == analysis.WrongUser
+	return borrowed || c.hasCompany && c.reach() == policies.Additions || c.Change == analysis.Removed && c.reach() == policies.Content
+}
+
+// restartsPods is stays in a pod template.
+func restartsPods(c *Case) string {
+	if evidence := stays(c); evidence != "" && c.RestartsPods() && c.Change != analysis.Claimed {
+		return evidence + " It is in the pod template, so a change rolls out new pods."
+	}
+	return ""
+}

@@ -1,0 +1,39 @@
+package outlook
+
+import "github.com/fieldwatch/fieldwatch/analysis"
+
+// inDoubt fits when it is not even known that the write's result is there. It comes before every prediction.
+func inDoubt(c *Case) string {
+	switch {
+	case !c.landed():
+		return "The attempt at " + when(c.Write) + " may not have been stored: other records show the object, or this field, without it."
+	case c.perhapsEnded != nil:
+		return whoOf(c.perhapsEnded).String() + " tried to change it at " + when(c.perhapsEnded) + ", and it is not known whether that was stored."
+	case c.missingIn != nil && !c.isWholeObject():
+		return "The " + scanName(c.missingIn) + " does not show it, but files do not prove that it is gone. Scan the cluster."
+	default:
+		return ""
+	}
+}
+
+// unknown fits always.
+func unknown(c *Case) string {
+	switch {
+	case c.Change == Untracked:
+		return "It had no managedFields in the " + scanName(c.missingIn) + "."
+	case c.Change == Reset && c.Write.ResetCause != "":
+		return "Tracking was lost at " + when(c.Write) + ", during a write by " + whoOf(c.Write).String() + ". The API server may have done that by itself."
+	case c.Change == Reset:
+		return "No later scan shows the object tracked, and in the owner's hands."
+	case c.Change == Deleted && c.object.lives[c.Write.UID].end.kind != objectDeleted:
+		return "The object was seen again after the delete, which waits for a finalizer or was refused."
+	case c.Change == Deleted:
+		return "The owner was not seen to hold any field of it."
+	case c.owner.sends != nil:
+		return "The owner has applied since it was taken, and no record shows it taken back. It may no longer send the field, or records are missing."
+	case c.Change == analysis.Removed:
+		return "The field is gone. Nothing shows whether its last holder had taken it from the owner."
+	default:
+		return "Its value stayed when its holder changed, and nothing shows whether the owner sends it."
+	}
+}

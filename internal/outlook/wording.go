@@ -1,0 +1,78 @@
+package outlook
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/history"
+)
+
+// UnknownName stands for a manager or a user that the records do not name.
+const UnknownName = "unknown"
+
+func (w Who) String() string {
+	return cmp.Or(w.User, UnknownName) + " (" + cmp.Or(w.Manager, UnknownName) + ")"
+}
+
+// TimeText is how evidence and tables give a time.
+func TimeText(at time.Time) string {
+	if at.IsZero() {
+		return "an unknown time"
+	}
+	return at.UTC().Format(time.RFC3339)
+}
+
+func when(step *history.Step) string { return TimeText(step.Time()) }
+
+// scanName dates a saved copy by its version, because the day it was scanned says nothing.
+func scanName(scan *history.Step) string {
+	switch {
+	case !scan.Saved:
+		return "scan at " + when(scan)
+	case scan.Version == 0:
+		return "saved copy"
+	default:
+		return "saved copy of version " + strconv.FormatUint(scan.Version, 10)
+	}
+}
+
+// caveats are what a reader should know beside the evidence.
+func caveats(c *Case, outlook Outlook) (notes []string) {
+	add := func(applies bool, note func() string) {
+		if applies {
+			notes = append(notes, note())
+		}
+	}
+	open := outlook.Meaning().Open && c.isOpen()
+	add(c.Deletion != nil, func() string {
+		return "Deleted at " + when(c.Deletion) + ", with propagation policy " + cmp.Or(c.Deletion.PropagationPolicy, "unset (the kind's default)") + ", and created anew at " + when(c.Write) + "."
+	})
+	add(c.refused != nil && c.refused.Fate != history.Retried, func() string { return "A later attempt, at " + when(c.refused) + ", does not count as stored." })
+	add(c.Write == nil && c.User != "", func() string { return c.Who.String() + " created the object." })
+	add(c.Write == nil && c.User == "" && !c.isWholeObject(), func() string { return "No logged write set it, so its user is unknown." })
+	add(open && c.wroteUnlogged(), func() string {
+		return "That manager wrote to the object again at " + TimeText(c.Sighting.Entry.Time) + " with no record, perhaps as another user."
+	})
+	add(open && c.Write != nil && c.Write.Reason == analysis.WrongUser, func() string { return "The writer borrowed a trusted manager name, so no scan shows this." })
+	add(open && c.lacksOwner(), func() string { return "No entry of the owner's was found in the object." })
+	add(open && c.object.paused, func() string { return "The object is paused, so the owner does not apply for now." })
+	add(open && c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.hidden, func() string { return "No later scan confirms this." })
+	return notes
+}
+
+func (c *Case) wroteUnlogged() bool {
+	if c.Write == nil || c.Sighting == nil {
+		return false
+	}
+	last := c.object.lives[c.Write.UID].lastWrites[c.Sighting.Entry.Name]
+	return last != nil && c.Sighting.Entry.Time.Sub(last.Time()) > history.MaxSkew
+}
+
+func (c *Case) lacksOwner() bool {
+	if c.Sighting != nil {
+		return !c.Sighting.Scan.OwnerPresent
+	}
+	return c.Write != nil && c.Write.OwnerAbsent
+}

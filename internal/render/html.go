@@ -1,0 +1,125 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	_ "embed" // for the page's style and script
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/report"
+)
+
+// The page is built from components that escape all text. html/template would
+// keep the linker from dropping unused methods, which nearly doubles the binary
+// and costs the webhook 12 MB of resident memory.
+
+var (
+	//go:embed page/page.css
+	pageCSS string
+	//go:embed page/page.js
+	pageJS string
+)
+
+// HTML writes one page that needs nothing else, and can run no script but its own.
+// The script fills the tables from the page's data, a screenful at a time.
+func HTML(out io.Writer, r *report.Report) error {
+	data, err := pageDataOf(r)
+	if err != nil {
+		return err
+	}
+	hash := sha256.Sum256([]byte(pageJS))
+	security := "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+	page := h.Doctype(h.HTML(h.Lang("en"),
+		h.Head(
+			h.Meta(h.Charset("utf-8")),
+			h.Meta(g.Attr("http-equiv", "Content-Security-Policy"), h.Content(security)),
+			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
+			h.TitleEl(text("fieldwatch report")),
+			h.StyleEl(g.Raw(pageCSS)),
+		),
+		h.Body(
+			h.H1(text("fieldwatch report")), h.P(text(headline(r))), g.Map(append(Gaps(r), coverage(r)...), gap),
+			h.NoScript(gap("The tables need JavaScript. The text, JSON and CSV reports have the same findings.")),
+			filters(),
+			list("groups", "Groups, most widespread first", "Object|Field|Manager|Clusters|Outlook|Users"),
+			list("paused", "Still paused", "Object|Paused by|Since"),
+			h.Section(h.H2(text("What to do")), h.Div(h.Class("cards"), g.Map(outlook.Meanings, card))),
+			list("findings", "Findings", "Outlook|Object|Field|Writer|When|Evidence and advice"),
+			list("writers", "Writers", "Manager|User|Findings|Kinds"),
+			list("pauses", "Pauses", "Object|Event|By|Paused by|Times|Last"),
+			timeline(r.Timeline),
+			list("clusters", "Clusters", "Cluster|State|First record|Last record|Latest scan"),
+			g.Map(r.Proposals, proposal),
+			h.Script(h.Type("application/json"), h.ID("data"), g.Raw(data)), h.Script(g.Raw(pageJS)),
+		),
+	))
+	buffered := bufio.NewWriter(out)
+	return cmp.Or(page.Render(buffered), buffered.Flush())
+}
+
+func text(content string) g.Node {
+	return g.Text(printable.Text(content))
+}
+
+func gap(sentence string) g.Node {
+	return h.P(h.Class("gap"), text(sentence))
+}
+
+func filters() g.Node {
+	choice := func(name string) g.Node {
+		return h.Label(text(name), h.Select(h.ID(name), h.Option(h.Value(""), text("any"))))
+	}
+	return h.Form(h.ID("filters"), g.Map([]string{"cluster", "component", "user", "manager", "outlook"}, choice),
+		h.Label(text("object or field"), h.Input(h.ID("words"), h.Type("search"), h.Placeholder("contains…"))),
+		h.A(h.ID("clear"), h.Href("#"), text("Clear")))
+}
+
+// list takes its headings with | between them.
+func list(id, title, headings string) g.Node {
+	return h.Section(h.ID(id), g.Attr("hidden"), h.H2(text(title+" "), g.El("output")),
+		h.Table(h.THead(h.Tr(g.Map(strings.Split(headings, "|"), func(heading string) g.Node { return h.Th(text(heading)) }))), h.TBody()),
+		h.Nav(h.Button(h.Class("previous"), text("Previous")), h.Label(text("Page "), h.Input(h.Type("number"), h.Min("1")), h.Span()), h.Button(h.Class("next"), text("Next"))))
+}
+
+func card(meaning outlook.Meaning) g.Node {
+	return h.A(h.Class("card "+string(meaning.Outlook)), h.Data("outlook", string(meaning.Outlook)),
+		h.B(), h.Span(h.Class("outlook"), text(" "+string(meaning.Outlook))), h.Small(text(meaning.Claim)), h.Span(h.Class("advice"), text(meaning.Advice)))
+}
+
+func timeline(t report.Timeline) g.Node {
+	bars, step, peak := t.Bars, time.Duration(t.StepSeconds)*time.Second, 1
+	if len(bars) == 0 {
+		return g.Group{}
+	}
+	for _, bar := range bars {
+		peak = max(peak, bar.Unexpected+bar.Contested+bar.Reclaimed)
+	}
+	part := func(class string, count int) g.Node {
+		return g.If(count > 0, h.I(h.Class(class), h.Style(fmt.Sprintf("height:%.1f%%", 100*float64(count)/float64(peak)))))
+	}
+	column := func(b report.Bar) g.Node {
+		return h.Div(h.Title(fmt.Sprintf("%s: %d unexpected, %d contested, %d reclaimed", outlook.TimeText(b.Start), b.Unexpected, b.Contested, b.Reclaimed)),
+			part("taken-back", b.Reclaimed), part("contested", b.Contested), part("unexpected", b.Unexpected))
+	}
+	return h.Section(
+		h.H2(text("Timeline")),
+		h.P(h.Class("legend"), h.I(h.Class("unexpected")), text("unexpected"), h.I(h.Class("contested")), text("contested"), h.I(h.Class("taken-back")), text("reclaimed"),
+			h.Span(text(fmt.Sprintf("All reviews, whatever the filters, in steps of %s; the tallest bar is %d.", step, peak)))),
+		h.Div(h.Class("timeline"), h.Role("img"), h.Aria("label", "Reviews over time"), g.Map(bars, column)),
+		h.P(h.Class("axis"), h.Span(text(outlook.TimeText(bars[0].Start))), h.Span(text(outlook.TimeText(bars[len(bars)-1].Start.Add(step))))),
+	)
+}
+
+func proposal(p report.Proposal) g.Node {
+	return h.Section(h.H2(text("A file that would quiet the recurring writers of policy "+p.Policy)), h.Pre(g.Text(policyFile(p))))
+}

@@ -1,0 +1,103 @@
+package render
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/testlog"
+)
+
+func storeOf(t testing.TB, log string) *history.Store {
+	store := history.NewStore()
+	_, err := logs.Read(strings.NewReader(log), store.Add)
+	require.NoError(t, err)
+	return store
+}
+
+func asJSON(out io.Writer, r *report.Report) error { return JSON(out, r) }
+
+func written(t testing.TB, write func(io.Writer, *report.Report) error, log string, filter report.Filter) string {
+	var out strings.Builder
+	require.NoError(t, write(&out, report.Build(storeOf(t, log), logs.Result{}, report.Options{Filter: filter})))
+	return out.String()
+}
+
+func historyOf(t testing.TB, writer History, log string) string {
+	var out strings.Builder
+	writer.Out = &out
+	require.NoError(t, writer.Write(report.History(storeOf(t, log), report.Filter{}, nil)))
+	return out.String()
+}
+
+func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
+	log := testlog.Lines(testlog.Fleet(3000)...)
+	text := written(t, Text, log, report.Filter{})
+	assert.Less(t, strings.Count(text, "\n"), 100)
+	assert.Regexp(t, `Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 2,999 clusters +restarts-pods +telemetry`, text)
+	assert.Contains(t, text, "1 cluster went silent: prod-1\n  1 cluster dropped records: prod-2\n  1 cluster never scanned: prod-3\n")
+
+	one := written(t, Text, log, report.Filter{Clusters: []string{"prod-10"}})
+	assert.Contains(t, one, "telemetry:1.0 → telemetry:hotfix")
+	assert.Contains(t, written(t, Text, log, report.Filter{Clusters: []string{"prod"}}), "No finding matches the filters.")
+}
+
+func TestAHistoryReadsAsOneLineForEachField(t *testing.T) {
+	const container = `.spec.template.spec.containers[name="manager"]`
+	assert.Equal(t, `2026-03-01T08:01:00Z  dev@example.com (kubectl-set)  added  `+container+`.env[name="HTTP_PROXY"]  [stored; restarts-pods]
+2026-03-01T08:02:00Z  webdev@example.com (kubectl-edit)  overwrote the owner's  `+container+`.image  telemetry:1.0 → telemetry:hotfix  [stored; the owner took it back at 2026-03-01T08:03:00Z]
+2026-03-01T08:03:00Z  klm (lifecycle-manager)  took back  `+container+`.image  [presumably stored]
+2026-03-01T09:10:00Z  ops@example.com (kubectl-label)  paused  the object  [presumably stored]
+`, historyOf(t, History{}, testlog.Lines(testlog.Fleet(1)...)))
+	assert.Contains(t, historyOf(t, History{Colour: true}, testlog.Lines(testlog.Fleet(1)...)), "\x1b[32mtook back\x1b[0m")
+}
+
+func TestNamesStayText(t *testing.T) {
+	log, everything := testlog.HostileLog(), report.Filter{}
+	outputs := []string{historyOf(t, History{ShowCluster: true, ShowObject: true}, log), historyOf(t, History{JSON: true}, log)}
+	for _, write := range []func(io.Writer, *report.Report) error{Text, asJSON, CSV, HTML} {
+		outputs = append(outputs, written(t, write, log, everything))
+	}
+	for _, output := range outputs {
+		assert.Contains(t, output, "pwned")
+		assert.False(t, strings.ContainsAny(output, "\x1b\u009b\u202e"))
+	}
+	assert.NotContains(t, written(t, HTML, log, everything), "<img")
+
+	var decoded struct{ Findings []struct{ User string } }
+	require.NoError(t, json.Unmarshal([]byte(written(t, asJSON, log, everything)), &decoded))
+	assert.Equal(t, testlog.Hostile, decoded.Findings[0].User)
+
+	rows, err := csv.NewReader(strings.NewReader(written(t, CSV, log, everything))).ReadAll()
+	require.NoError(t, err)
+	require.Len(t, rows, 2)
+	assert.True(t, strings.HasPrefix(rows[1][0], "'=1+1;'@x"), rows[1][0])
+}
+
+func FuzzReport(f *testing.F) {
+	f.Add(testlog.HostileLog())
+	f.Add(testlog.Lines(testlog.Fleet(1)...))
+	f.Add(`{"time":"2026-01-01T00:00:00Z","schema":1,"event":"unexpected-write","operation":"DELETE","trackingReset":true,"versions":2,"fields":[{"change":"reassigned","toOwner":true,"others":["a"]}]}
+{"time":"2026-01-01T00:00:00Z","schema":1,"event":"inventory","status":"untracked","managers":[{"fields":[{"path":"].","whole":"."}]}]}`)
+	f.Fuzz(func(t *testing.T, log string) {
+		r := report.Build(storeOf(t, log), logs.Result{}, report.Options{})
+		var document, others strings.Builder
+		require.NoError(t, JSON(&document, r))
+		require.True(t, json.Valid([]byte(document.String())))
+		for _, write := range []func(io.Writer, *report.Report) error{Text, CSV, HTML} {
+			require.NoError(t, write(&others, r))
+		}
+		require.NotContains(t, others.String()+historyOf(t, History{}, log), "\x1b")
+		for _, finding := range r.Findings {
+			require.NotEmpty(t, finding.Evidence)
+		}
+	})
+}

@@ -1,0 +1,40 @@
+package report
+
+import (
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
+)
+
+func (b *builder) addPauses(source *history.Object, object *Object) {
+	if len(b.Filter.Outlooks) > 0 {
+		return // A pause has none.
+	}
+	type pauseKey struct {
+		Who
+		event    analysis.Event
+		pausedBy string
+	}
+	places := map[pauseKey]int{}
+	for i := range source.Events {
+		e := &source.Events[i]
+		key := pauseKey{whoOf(e.Manager, e.User), e.Event, e.PausedBy}
+		if e.Event != analysis.Paused && e.Event != analysis.Resumed || !e.Fate.Counts() || !b.Filter.showsWriter(key.Who) {
+			continue
+		}
+		if _, found := places[key]; !found {
+			places[key] = len(b.Pauses)
+			b.Pauses = append(b.Pauses, Pause{Object: object, Event: e.Event, Who: key.Who, PausedBy: e.PausedBy})
+		}
+		b.Pauses[places[key]].add(e, int(e.Writes))
+	}
+	since := outlook.PausedBy(source)
+	if since == nil || !b.Filter.showsWriter(whoOf(since.Manager, since.User)) {
+		return
+	}
+	paused := PausedObject{Object: object, Who: whoOf(since.Manager, since.User)}
+	if !since.IsScan() {
+		paused.Since = since.Time()
+	}
+	b.Paused = append(b.Paused, paused)
+}

@@ -1,0 +1,218 @@
+// Package teststage plays the life of one object through Kubernetes' own field
+// manager, and logs it as the webhook and the scan would. Run it in a synctest
+// bubble: the field manager reads the clock.
+package teststage
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Owner is the owner's user, and its manager name.
+const Owner = "owner"
+
+// Tree is the content of a spec.
+type Tree = testfields.Tree
+
+var kind = testfields.Kind{
+	GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"}, Versions: []string{"v1"},
+	Properties: `
+spec:
+  type: object
+  properties:
+    a: &text {type: string}
+    b: *text
+    c: *text
+    probe: {type: object, additionalProperties: *text}
+    template:
+      type: object
+      properties:
+        env:
+          type: array
+          x-kubernetes-list-type: map
+          x-kubernetes-list-map-keys: [name]
+          items: {type: object, properties: {name: *text, value: *text}}`,
+}
+
+var server = sync.OnceValue(func() *testfields.Server { return testfields.NewServer(kind) })
+
+// Stage is one object, its owner and its records. Its methods panic on a fault, which is the test's.
+type Stage struct {
+	Policy  *policies.FieldPolicy
+	Cluster string
+	// Config is the spec that the owner applies.
+	Config Tree
+	// Live is nil while the object does not exist.
+	Live *unstructured.Unstructured
+	// Records are the webhook's and the scans', in order.
+	Records []*record.Record
+
+	serial int
+}
+
+// New returns a stage on which the owner has applied a spec.
+func New(config Tree) *Stage {
+	s := &Stage{Cluster: "prod", Config: config, Policy: &policies.FieldPolicy{Spec: policies.FieldPolicySpec{
+		Managed: policies.Managed{Markers: policies.Markers{Labels: []string{"managed"}}},
+		Owner:   policies.Owner{Managers: []string{Owner}, Users: []string{Owner}},
+		Pause:   policies.Pause{Markers: policies.Markers{Labels: []string{"paused"}}},
+	}}}
+	s.Policy.Name = "team"
+	s.Reconcile()
+	return s
+}
+
+// Attempt is a write that has been reviewed, and is not yet stored.
+type Attempt struct {
+	stage *Stage
+	// After is nil for a delete.
+	After *unstructured.Unstructured
+}
+
+// Store lets the write land. One that changes nothing keeps the version.
+func (a Attempt) Store() {
+	s := a.stage
+	if a.After != nil && (s.Live == nil || !reflect.DeepEqual(s.Live.Object, a.After.Object)) {
+		a.After.SetResourceVersion(s.next())
+	}
+	s.Live = a.After
+	time.Sleep(10 * time.Millisecond)
+}
+
+func (s *Stage) next() string {
+	s.serial++
+	return strconv.Itoa(s.serial)
+}
+
+// Manifest returns the object that an applier of a spec sends.
+func Manifest(spec Tree) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{Object: Tree{"spec": runtime.DeepCopyJSON(spec)}}
+	object.SetGroupVersionKind(kind.WithVersion("v1"))
+	object.SetNamespace("shop")
+	object.SetName("api")
+	return object
+}
+
+// Reconcile is the owner's forced apply.
+func (s *Stage) Reconcile() {
+	s.Create(Owner+"/"+Owner, s.Config).Store()
+}
+
+// Create is a forced apply that also sets the policy's marker. Each writer is given as "user/manager".
+func (s *Stage) Create(who string, spec Tree) Attempt {
+	object := Manifest(spec)
+	object.SetLabels(map[string]string{"managed": "true"})
+	return s.review(who, testfields.Request{Object: object, Apply: true, Force: true})
+}
+
+// Apply is a forced apply of a spec.
+func (s *Stage) Apply(who string, spec Tree) Attempt {
+	return s.review(who, testfields.Request{Object: Manifest(spec), Apply: true, Force: true})
+}
+
+// Edit is an update of the live object.
+func (s *Stage) Edit(who string, edit func(*unstructured.Unstructured)) Attempt {
+	object := s.Live.DeepCopy()
+	edit(object)
+	return s.review(who, testfields.Request{Object: object})
+}
+
+// Set is an update of one path, such as .spec.a. A nil value removes it.
+func (s *Stage) Set(who, path string, value any) Attempt {
+	return s.Edit(who, func(object *unstructured.Unstructured) { Put(object.Object, path, value) })
+}
+
+// Delete is a delete by a user.
+func (s *Stage) Delete(user string) Attempt {
+	s.judge(analysis.Write{Before: s.Live, User: user})
+	return Attempt{stage: s}
+}
+
+// Preview returns what a write would store, and logs nothing.
+func (s *Stage) Preview(request testfields.Request) (*unstructured.Unstructured, error) {
+	after, err := server().Write(s.Live, request)
+	if err == nil && s.Live == nil {
+		after.SetUID(types.UID(s.Cluster + "-uid-" + s.next()))
+	}
+	return after, err
+}
+
+func (s *Stage) review(who string, request testfields.Request) Attempt {
+	write := analysis.Write{}
+	write.User, write.Manager, _ = strings.Cut(who, "/")
+	request.Manager = write.Manager
+	after, err := s.Preview(request)
+	if err != nil {
+		panic(err)
+	}
+	if write.After = after; s.Live != nil {
+		write.Before = s.Live
+	}
+	s.judge(write)
+	return Attempt{s, after}
+}
+
+func (s *Stage) judge(write analysis.Write) {
+	write.Time = time.Now()
+	findings, err := analysis.Judge(context.Background(), write, s.Policy)
+	if err != nil {
+		panic(err)
+	}
+	request := record.Request{User: write.User, RequestUID: "request-" + s.next()}
+	for i := range findings {
+		s.log(record.OfWrite(&findings[i], request))
+	}
+	time.Sleep(time.Millisecond)
+}
+
+func (s *Stage) log(r *record.Record) {
+	r.Time, r.Cluster = time.Now(), s.Cluster
+	s.Records = append(s.Records, r)
+}
+
+// Scan scans the live object, if there is one.
+func (s *Stage) Scan() { s.scan(s.Live, record.WholeCluster) }
+
+// ScanCopy scans a copy that was saved to a file.
+func (s *Stage) ScanCopy(saved *unstructured.Unstructured) { s.scan(saved, "files -") }
+
+func (s *Stage) scan(object *unstructured.Unstructured, scope string) {
+	id, totals := fmt.Sprint(s.Cluster, "-scan-", s.next()), record.ScanTotals{Scope: scope, Policies: []string{s.Policy.Name}}
+	if object != nil {
+		inventory, err := analysis.Inspect(object, s.Policy)
+		if err != nil {
+			panic(err)
+		}
+		r := record.OfInventory(inventory)
+		r.ScanID, r.Saved, totals.Managed = id, scope != record.WholeCluster, 1
+		s.log(r)
+	}
+	summary := record.OfScan(totals)
+	summary.ScanID = id
+	s.log(summary)
+	time.Sleep(10 * time.Millisecond)
+}
+
+// Log returns all the records as lines.
+func (s *Stage) Log() string {
+	var log strings.Builder
+	for _, r := range s.Records {
+		log.WriteString(r.Line())
+	}
+	return log.String()
+}
