@@ -59,12 +59,41 @@ func TestOpenSearchMonitors(t *testing.T) {
 		assert.Equal(t, name == "heartbeat-missing", fires, "%s an hour later", name)
 	}
 
+	t.Run("the fleet", func(t *testing.T) { checkFleet(t, openSearch{t, search.url}, alarming) })
+
 	mapped := parseJSON(t, alertFile(t, "index-template.json")).Get("template", "mappings", "properties")
 	for line := range strings.Lines(quiet + alarming) {
 		for key := range parseJSON(t, line).Members() {
 			assert.False(t, mapped.Get(key).Absent(), "the template maps %s", key)
 		}
 	}
+}
+
+// checkFleet wants the same groups from the files, from the index, and from the aggregation.
+func checkFleet(t *testing.T, search openSearch, log string) {
+	var fleet strings.Builder
+	for i := range 3 {
+		for n, line := range slices.Collect(strings.Lines(log)) {
+			if n%3 >= i { // Each cluster lacks some of the findings.
+				fmt.Fprintf(&fleet, `{"cluster":"c%d",%s`, i, line[1:])
+			}
+		}
+	}
+	search.load("fieldwatch-fleet", fleet.String())
+	fromFile := fieldwatch(cluster.Admin, fleet.String(), "report", "-", "-o", "json")
+	fromIndex := fieldwatch(cluster.Admin, "", "report", "--opensearch", search.url+"/fieldwatch-fleet", "-o", "json")
+	require.Zero(t, fromIndex.ExitCode, fromIndex.Stderr)
+	assert.JSONEq(t, fromFile.Stdout, fromIndex.Stdout)
+
+	reported, aggregated := map[string]string{}, map[string]string{}
+	for group := range parseJSON(t, fromFile.Stdout).Get("groups").Items() {
+		reported[group.Get("name").Str()+" "+group.Get("manager").Str()+" "+group.Get("path").Str()] = group.Get("clusters").Text
+	}
+	for bucket := range search.send("POST", "/fieldwatch-fleet/_search", alertFile(t, "fleet.json")).Get("aggregations", "groups", "buckets").Items() {
+		aggregated[bucket.Get("key", "name").Str()+" "+bucket.Get("key", "managerAndPath").Str()] = bucket.Get("clusters", "value").Text
+	}
+	require.NotEmpty(t, reported)
+	assert.Equal(t, reported, aggregated)
 }
 
 func alertFile(t *testing.T, name string) string {

@@ -80,7 +80,9 @@ func (o *origin) add(r *record.Record) {
 	case record.Inventory, record.ScanSummary:
 		run := entryOf(o.scans, r.ScanID)
 		run.started, run.totals = Earlier(run.started, at), cmp.Or(r.ScanTotals, run.totals)
-		o.latestScan = Later(o.latestScan, at)
+		if r.Event == record.Inventory || r.ScanTotals != nil && r.ScanTotals.Objects == 0 {
+			o.latestScan = Later(o.latestScan, at)
+		}
 	default:
 		o.lastOfWebhook = Later(o.lastOfWebhook, at)
 	}

@@ -57,7 +57,7 @@ type Case struct {
 	perhapsEnded *history.Step
 	// hasCompany is true when another foreign manager holds the field too, or a part of it.
 	hasCompany bool
-	// superseded is true when a finding on the item around the field has taken this one's place.
+	// superseded is true when a finding around or inside the field has taken this one's place.
 	superseded bool
 	// hidden is true when no scan would list the writer as the field's holder.
 	hidden bool
@@ -105,7 +105,7 @@ func (c *Case) landed() bool { return c.Write == nil || c.Write.Fate.Counts() }
 
 // Surviving reports whether the latest scan shows the writer's hold, and nothing has happened to it since.
 func (c *Case) Surviving() bool {
-	return c.isOpen() && c.landed() && c.Sighting != nil && c.missingIn == nil
+	return c.isOpen() && c.landed() && c.Sighting != nil && c.missingIn == nil && c.perhapsEnded == nil
 }
 
 // RestartsPods reports whether a change of the field rolls out new pods.

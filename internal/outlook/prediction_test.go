@@ -104,7 +104,8 @@ func (w *world) falsify(f Finding, before *unstructured.Unstructured) string {
 	switch o := f.Outlook; {
 	case f.Surviving() && !holds(f.Manager):
 		return "the manager does not hold it"
-	case f.Surviving() && f.User != "" && !w.stands(f):
+	// Whoever added an item still shares it after the owner has reset the value inside.
+	case f.Surviving() && f.User != "" && !w.stands(f) && !(o == Shared && strings.HasSuffix(f.Path, "]") && slices.ContainsFunc(w.turns[f.Path], isWriter(f))):
 		return "that user did not store it"
 	case o == NotStored && w.stored(f):
 		return "it was stored"

@@ -2,10 +2,12 @@ package outlook
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // entryPrecision is that of the times in managedFields.
@@ -24,9 +26,10 @@ func (r *replay) scan(step *history.Step) {
 		r.learnFromScan(step)
 		return
 	}
+	r.dropUnlogged(func(c *Case) bool { return !slices.Contains(seen, c) && listsInside(step, c) })
 	isMissing := func(c *Case) bool {
 		perhapsListed := !c.landed() && slices.ContainsFunc(step.Listings, func(listing history.Listing) bool {
-			return listing.Relation == history.Around && listing.Entry.Name == c.Manager
+			return listing.Entry.Name == c.Manager
 		})
 		return !c.hidden && !perhapsListed && !slices.Contains(seen, c) && !c.startedFrom(step.Version)
 	}
@@ -42,6 +45,13 @@ func (r *replay) scan(step *history.Step) {
 		r.owner = ownerFacts{}
 	}
 	r.learnFromScan(step)
+}
+
+// listsInside reports whether a scan shows the case's manager holding something in its map or item.
+func listsInside(scan *history.Step, c *Case) bool {
+	return slices.ContainsFunc(scan.Managers, func(entry record.Manager) bool {
+		return entry.Name == c.Manager && slices.ContainsFunc(entry.Fields, func(f record.Field) bool { return strings.HasPrefix(f.Path, c.Path+".") })
+	})
 }
 
 func (c *Case) startedFrom(version uint64) bool {
@@ -64,7 +74,7 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 		if listing.Field.Overlap != analysis.NoOverlap {
 			return nil
 		}
-		r.dropUnlogged(name)
+		r.dropUnlogged(func(c *Case) bool { return c.Manager == name })
 	}
 	for _, c := range r.standing {
 		if c.landed() && c.isListedAs(listing) {
@@ -85,17 +95,21 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 	}
 	for _, c := range cases {
 		c.hasCompany = c.hasCompany || len(listing.Field.Others) > 0
-		if c.missingIn, c.perhapsEnded = nil, nil; c.Sighting == nil || c.Sighting.Scan != step || listing.Relation == history.Same {
+		// A scan names managers, so it cannot tell two users of one manager apart.
+		if c.perhapsEnded != nil && c.perhapsEnded.Manager != name {
+			c.perhapsEnded = nil
+		}
+		if c.missingIn = nil; c.Sighting == nil || c.Sighting.Scan != step || listing.Relation == history.Same {
 			c.Sighting = &Sighting{step, listing}
 		}
 	}
 	return cases
 }
 
-// dropUnlogged forgets what earlier scans showed of a manager here, because the finding on the item takes its place.
-func (r *replay) dropUnlogged(manager string) {
+// dropUnlogged forgets what earlier scans showed of a manager here, because a finding around or inside the field takes its place.
+func (r *replay) dropUnlogged(matches func(*Case) bool) {
 	r.standing = slices.DeleteFunc(r.standing, func(c *Case) bool {
-		c.superseded = c.Write == nil && c.Manager == manager
+		c.superseded = c.Write == nil && matches(c)
 		return c.superseded
 	})
 }
