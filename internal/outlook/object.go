@@ -28,6 +28,8 @@ type life struct {
 	last   int
 	end    ending
 	create *history.Event
+	// perhapsDeleted is a delete that may have been stored, if no record of a later version follows.
+	perhapsDeleted *history.Step
 	// reclaims has, by the owner's manager, the events in which it changed a value back.
 	reclaims map[string][]int
 	// lastWrites has each manager's last logged write.
@@ -56,6 +58,11 @@ func newObjectFacts(object *history.Object, policy *policies.FieldPolicy) *objec
 		}
 		if l.end = (ending{}); e.Operation == analysis.Delete && e.Fate.Counts() {
 			l.end = ending{objectDeleted, o.step(i)}
+		}
+		if e.Operation == analysis.Delete && e.Fate == history.Doubtful {
+			l.perhapsDeleted = o.step(i)
+		} else if l.perhapsDeleted != nil && (e.IsScan() || e.Version != l.perhapsDeleted.Version) {
+			l.perhapsDeleted = nil
 		}
 	}
 	o.endLives()

@@ -82,6 +82,9 @@ func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured,
 		seen[in.name]++
 		seen[in.name+" "+string(f.Outlook)]++
 		fault := w.falsify(f, before)
+		if f.Outlook == Resolved && slices.ContainsFunc(findings, func(later Finding) bool { return standsInFor(later, f) }) {
+			continue
+		}
 		if limit := w.limitOn(f, in); fault != "" && limit != "" {
 			seen[in.name+", wrong for "+limit]++
 		} else if fault != "" {
@@ -89,6 +92,11 @@ func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured,
 		}
 	}
 	return faults
+}
+
+// standsInFor reports whether a writer has come back to an item, so that its present hold is another finding's.
+func standsInFor(later, earlier Finding) bool {
+	return later.Who == earlier.Who && later.Path != earlier.Path && related(later.Path, earlier.Path) && later.Outlook.Meaning().Open && later.Last.After(earlier.Last)
 }
 
 // falsify returns why a finding is false, or "".

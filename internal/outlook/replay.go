@@ -1,6 +1,7 @@
 package outlook
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
@@ -81,6 +82,7 @@ func (r *replay) endLife() {
 	for _, c := range r.standing {
 		c.hasCompany = c.hasCompany || slices.ContainsFunc(r.standing, func(other *Case) bool { return other.Manager != c.Manager })
 		c.owner, c.end = r.owner, r.object.lives[r.uid].end
+		c.perhapsEnded = cmp.Or(c.perhapsEnded, r.object.lives[r.uid].perhapsDeleted)
 		if c.isOpen() && c.isRestoredUnseen() {
 			c.end = ending{kind: restoredUnseen}
 		}

@@ -26,8 +26,11 @@ func (r *replay) writeWithin(step *history.Step) {
 
 // attempt takes a write that does not count. One that may have been stored still takes certainty from the rest.
 func (r *replay) attempt(step *history.Step) {
+	r.forgetAcrossApply(step)
 	if step.Fate == history.Doubtful {
 		r.doubt(step)
+	} else if step.Field.Overlap == analysis.Taken && r.owner.sends == nil {
+		r.owner.doesNotSend, r.owner.mayRevert = nil, step // Stored or not, it shows that the owner held the field.
 	}
 	if !isFinding(step) || step.Fate != history.NotStored && r.isUndo(step) {
 		return
