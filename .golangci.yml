@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [alerts, browser, controllers]
+  build-tags: [alerts, browser, controllers, node]
 linters:
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:

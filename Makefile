@@ -14,15 +14,15 @@ BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 PACK = $(BUILD) -trimpath
 # The end-to-end tests run binaries and charts that Go's test cache cannot see.
 TEST = go test -count=1 -timeout 30m
-TAGS = alerts,browser,controllers
+TAGS = alerts,browser,controllers,node
 
 .DEFAULT_GOAL := help
-.PHONY: help demo playground build image dist test test-race test-controllers test-alerts test-page fuzz bench soak lint generate verify
+.PHONY: help demo playground build image dist test test-race test-controllers test-alerts test-page test-node fuzz bench soak lint generate verify
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-demo: ## Play a short story on a real API server, and show the records
+demo: ## Play a story from an edit to its revert, on a real API server
 	@go run ./hack/demo
 
 playground: ## Play the story, and leave the cluster up until Ctrl-C
@@ -63,6 +63,9 @@ test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micro
 
 test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/render
+
+test-node: ## Test the chart as pods, on a node in namespaces of its own (needs root, Debian and micromamba)
+	hack/node/run.sh -test.v
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
 	set -e; for package in webhook policies internal/manifest internal/logs internal/render internal/rawjson; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -20,15 +18,7 @@ func parse(object runtime.Object) (*ownership.Object, error) {
 	if parsed, ok := object.(*ownership.Object); ok || object == nil {
 		return parsed, nil
 	}
-	encoded, err := json.Marshal(object)
-	if err != nil {
-		return nil, fmt.Errorf("%T cannot be encoded as JSON", object) // The encoder's error may quote a value.
-	}
-	value, err := rawjson.Index(string(encoded))
-	if err != nil {
-		return nil, fmt.Errorf("%T: %w", object, err)
-	}
-	parsed, err := ownership.Parse(value)
+	parsed, err := ownership.FromObject(object)
 	if err != nil {
 		return nil, fmt.Errorf("%T: %w", object, err)
 	}

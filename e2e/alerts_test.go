@@ -40,7 +40,8 @@ func alertLogs(t *testing.T) (quiet, alarming string) {
 	kubectl(t, cluster.Dev, "-n %s annotate managedresource app %s=true", namespace, ignore)
 	gardenletResumes(t, namespace)
 	log.next(t)
-	return quiet + scan, strings.TrimPrefix(log.Stdout.String(), quiet)
+	heartbeats := regexp.MustCompile(`(?m)^.*"event":"heartbeat".*\n`)
+	return quiet + scan, heartbeats.ReplaceAllString(strings.TrimPrefix(log.Stdout.String(), quiet), "")
 }
 
 type ruleFile struct {

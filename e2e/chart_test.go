@@ -94,6 +94,9 @@ func TestWritesSucceedWhateverHappensToTheWebhook(t *testing.T) {
 	release.issue()
 	log := release.start()
 
+	elsewhere := newNamespace(t)
+	ownerApplies(t, widget(elsewhere))
+	kubectl(t, cluster.Dev, "-n %s scale widget app --replicas=2", elsewhere) // It is not even sent.
 	kubectl(t, cluster.Dev, "-n %s scale widget app --replicas=2", namespace) // It may not read Widgets.
 	assert.EqualValues(t, 1, metric(t, log.Server, `fieldwatch_errors_total{cause="parent-lookup"}`))
 

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -44,7 +45,7 @@ func TestOpenSearchMonitors(t *testing.T) {
 	}
 	files, err := os.ReadDir(testcluster.Root("manifests", "alerts", "opensearch", "monitors"))
 	require.NoError(t, err)
-	require.Len(t, files, len(want))
+	require.Len(t, files, len(want)+1)
 	for name, fragments := range want {
 		monitor := alertFile(t, "monitors/"+name+".json")
 		fires, messages := search.run(monitor, "fieldwatch-alarming", time.Now())
@@ -59,6 +60,7 @@ func TestOpenSearchMonitors(t *testing.T) {
 		assert.Equal(t, name == "heartbeat-missing", fires, "%s an hour later", name)
 	}
 
+	t.Run("reviews-stalled", func(t *testing.T) { checkStalled(t, openSearch{t, search.url}) })
 	t.Run("the fleet", func(t *testing.T) { checkFleet(t, openSearch{t, search.url}, alarming) })
 
 	mapped := parseJSON(t, alertFile(t, "index-template.json")).Get("template", "mappings", "properties")
@@ -69,13 +71,29 @@ func TestOpenSearchMonitors(t *testing.T) {
 	}
 }
 
+// checkStalled has two replicas in each case, because the API server may well call only one.
+func checkStalled(t *testing.T, search openSearch) {
+	for name, log := range map[string]struct{ minutes, growth int }{"stalled": {50, 0}, "busy": {50, 1}, "new": {10, 0}} {
+		var lines strings.Builder
+		for ago := 0; ago <= log.minutes; ago += 5 {
+			for instance, reviews := range []int{0, 100 - ago*log.growth} {
+				beat := record.Record{Time: time.Now().Add(-time.Duration(ago) * time.Minute), Event: record.Heartbeat, Totals: &record.Totals{Instance: strconv.Itoa(instance), Reviews: reviews}}
+				lines.WriteString(strings.TrimSpace(beat.Line()) + "\n")
+			}
+		}
+		search.load("fieldwatch-"+name, lines.String())
+		fires, _ := search.run(alertFile(t, "monitors/reviews-stalled.json"), "fieldwatch-"+name, time.Now())
+		assert.Equal(t, name == "stalled", fires, name)
+	}
+}
+
 // checkFleet wants the same groups from the files, from the index, and from the aggregation.
 func checkFleet(t *testing.T, search openSearch, log string) {
 	var fleet strings.Builder
 	for i := range 3 {
 		for n, line := range slices.Collect(strings.Lines(log)) {
 			if n%3 >= i { // Each cluster lacks some of the findings.
-				fmt.Fprintf(&fleet, `{"cluster":"c%d",%s`, i, line[1:])
+				fleet.WriteString(strings.Replace(line, `"cluster":"test"`, fmt.Sprintf(`"cluster":"c%d"`, i), 1))
 			}
 		}
 	}

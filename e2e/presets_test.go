@@ -13,22 +13,34 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // In these tests the owner's user plays each tool.
 
+// helmModes are the flags for each way in which this Helm can write.
+func helmModes(t *testing.T) map[string][]string {
+	version, err := helm(t, cluster.Admin, "version", "--short")
+	require.NoError(t, err)
+	if strings.HasPrefix(version.Stdout, "v3") {
+		return map[string][]string{"client-side": nil}
+	}
+	return map[string][]string{"server-side": {"--server-side=true"}, "client-side": {"--server-side=false"}}
+}
+
 func TestRealHelm(t *testing.T) {
 	log := serve(t, "--policy=helm")
-	for _, serverSide := range []string{"true", "false"} {
-		t.Run("server-side "+serverSide, func(t *testing.T) {
+	for name, flags := range helmModes(t) {
+		t.Run(name, func(t *testing.T) {
 			namespace := newNamespace(t, optIn)
 			run := func(command string) {
 				_, err := helm(t, cluster.Owner, append(strings.Fields(command), "-n", namespace)...)
 				require.NoError(t, err)
 			}
-			mode := " --server-side=" + serverSide
-			if serverSide == "true" {
+			mode := " " + strings.Join(flags, " ")
+			if name == "server-side" {
 				mode += " --force-conflicts"
 			}
 			run("install shop testdata/shop --set edition=first" + mode)
@@ -138,4 +150,21 @@ func TestFluxAndArgoCDByTheirNames(t *testing.T) {
 	kubectl(t, cluster.Dev, "-n %s label cm shop team=a", namespace)
 	record := log.expect(t, labelled)[0]
 	assert.Equal(t, []string{"argocd", "shop"}, []string{record.Policy, record.Component})
+}
+
+// The API server's bootstrap bindings name each account that kube-controller-manager can write as.
+func TestThePresetsKnowEveryControllersAccount(t *testing.T) {
+	bindings, err := cluster.Admin.Client.RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	preset, err := policies.Load("kyma")
+	require.NoError(t, err)
+	accounts := 0
+	for _, binding := range bindings.Items {
+		if strings.HasPrefix(binding.Name, "system:controller:") {
+			accounts++
+			writer := policies.Writer{Manager: "kube-controller-manager", User: "system:serviceaccount:kube-system:" + binding.Subjects[0].Name}
+			assert.True(t, preset[0].Resolved().Spec.PermitFor(writer, "Pod").Covers(ownership.Path{".status", ".phase"}), writer.User)
+		}
+	}
+	assert.Greater(t, accounts, 30)
 }

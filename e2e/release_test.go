@@ -13,6 +13,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applyadmission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -74,12 +75,14 @@ func (r *release) registration() *admissionv1.ValidatingWebhookConfiguration {
 	return configuration
 }
 
+// trust applies the bundle server-side, as cert-manager's injector does, and so comes to co-own each entry.
 func (r *release) trust(bundle []byte) {
-	configuration := r.registration()
-	for i := range configuration.Webhooks {
-		configuration.Webhooks[i].ClientConfig.CABundle = bundle
+	configuration := applyadmission.ValidatingWebhookConfiguration("fieldwatch")
+	for _, webhook := range r.registration().Webhooks {
+		configuration.WithWebhooks(applyadmission.ValidatingWebhook().WithName(webhook.Name).WithClientConfig(applyadmission.WebhookClientConfig().WithCABundle(bundle...)))
 	}
-	_, err := cluster.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Update(r.t.Context(), configuration, metav1.UpdateOptions{})
+	_, err := cluster.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().
+		Apply(r.t.Context(), configuration, metav1.ApplyOptions{FieldManager: "cert-manager-cainjector", Force: true})
 	require.NoError(r.t, err)
 }
 

@@ -61,17 +61,18 @@ from_debian() {
   command -v "$1"
 }
 
-# promtool comes out of Debian's package, because installing that would start a server.
-promtool() {
-  local folder="$tools/prometheus"
-  type -P promtool && return
-  if [[ ! -x "$folder/usr/bin/promtool" ]]; then
-    have apt-get || fail "promtool is not on PATH"
+# unpack_debian NAME PACKAGE... prints a folder with the packages' files. To install them would start their servers.
+unpack_debian() {
+  local folder="$tools/$1"
+  shift
+  if [[ ! -e "$folder.installed" ]]; then
+    have apt-get || fail "$* must come from Debian, and this is not one"
     [[ $(id -u) != 0 ]] || apt-get update -qq >&2
     mkdir -p "$folder"
-    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .) >&2
+    (cd "$folder" && apt-get download -qq "$@" && for package in *.deb; do dpkg-deb --extract "$package" .; done) >&2 || return
+    touch "$folder.installed"
   fi
-  echo "$folder/usr/bin/promtool"
+  echo "$folder"
 }
 
 mkdir -p "$tools"
@@ -98,11 +99,23 @@ opensearch)
   have micromamba || fail "$1 needs micromamba on PATH"
   from_conda opensearch opensearch=3.5
   ;;
-helm) conda_or_go helm kubernetes-helm=4.2 helm.sh/helm/v4/cmd/helm v4.2.4 ;;
+helm)
+  if [[ -n "${HELM_BINARY:-}" ]]; then echo "$HELM_BINARY"; else conda_or_go helm kubernetes-helm=4.2 helm.sh/helm/v4/cmd/helm v4.2.4; fi
+  ;;
 golangci-lint) conda_or_go golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2 ;;
 controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen v0.23.0 ;;
 apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff v0.0.0-20261211212107-2c960c75c82f ;;
 chromium) from_debian chromium chromium ;;
-promtool) promtool ;;
+promtool)
+  type -P promtool && exit
+  folder=$(unpack_debian prometheus prometheus)
+  echo "$folder/usr/bin/promtool"
+  ;;
+container-runtime) unpack_debian container-runtime containerd runc containernetworking-plugins ;;
+buildah)
+  type -P buildah && exit
+  prefix=$(from_conda buildah buildah=1.43 netavark)
+  echo "$prefix/bin/buildah"
+  ;;
 *) fail "unknown tool '${1:-}'" ;;
 esac

@@ -949,6 +949,8 @@ spec:
         - "--object-selector=fieldwatch.dev/audit=enabled"
         - "--policy=kyma"
         - "--webhook-address=:9443"
+        - "--metrics-address=:8080"
+        - "--health-address=:8081"
         - "--repeat-window=1m"
         - "--shutdown-delay=5s"
         - "--cert-dir=/etc/fieldwatch/tls"
@@ -1004,6 +1006,11 @@ webhooks:
     expression: >-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
       && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
+  - name: not-clean-up
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1018,7 +1025,8 @@ webhooks:
         - enabled
   rules:
   - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status","*/scale"], operations: [CREATE, UPDATE, DELETE]}
-  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: [namespaces, namespaces/status], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["pods/ephemeralcontainers","pods/resize"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: ["namespaces","namespaces/status","namespaces/finalize"], operations: [CREATE, UPDATE, DELETE]}
 # Opted-in objects in the other namespaces.
 - name: objects-0.fieldwatch.dev
   admissionReviewVersions: [v1]
@@ -1037,6 +1045,11 @@ webhooks:
     expression: >-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
       && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
+  - name: not-clean-up
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1057,7 +1070,8 @@ webhooks:
         - enabled
   rules:
   - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
-  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: [namespaces, namespaces/status], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["pods/ephemeralcontainers","pods/resize"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: ["namespaces","namespaces/status","namespaces/finalize"], operations: [CREATE, UPDATE, DELETE]}
 # A Scale has no labels, so fieldwatch applies the object selector to its parent.
 - name: scale-0.fieldwatch.dev
   admissionReviewVersions: [v1]
@@ -1076,6 +1090,11 @@ webhooks:
     expression: >-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
       && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
+  - name: not-clean-up
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1089,8 +1108,10 @@ webhooks:
         values:
         - enabled
   rules:
-  - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*/scale"], operations: [CREATE, UPDATE, DELETE]}
-  - {scope: Cluster, apiGroups: ["*"], apiVersions: ["*"], resources: ["*/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: ["apps"], apiVersions: ["*"], resources: ["deployments/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: ["apps"], apiVersions: ["*"], resources: ["replicasets/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets/scale"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers/scale"], operations: [CREATE, UPDATE, DELETE]}
 # Opted-in cluster-scoped objects.
 - name: cluster.fieldwatch.dev
   admissionReviewVersions: [v1]
@@ -1109,6 +1130,11 @@ webhooks:
     expression: >-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
       && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
+  - name: not-clean-up
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   - name: not-namespaces
     expression: "!(request.resource.group == '' && request.resource.resource == 'namespaces')"
   objectSelector:

@@ -59,7 +59,7 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 	if unchanged && !a.mayShowNewOwnerUser(review) {
 		return notes{}, nil
 	}
-	// The server cancels its requests as soon as it begins to shut down.
+	// A write goes on when the API server stops waiting, so it is still judged.
 	ctx, cancel := context.WithDeadline(context.Background(), start.Add(timeToJudge(httpRequest)))
 	defer cancel()
 	before, after, err := review.objects()

@@ -2,20 +2,24 @@ package webhook
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/fieldwatch/fieldwatch/internal/probe"
 )
 
 // handler speaks HTTP and AdmissionReview. controller-runtime's own handler
 // would answer a panic with a denial, which failurePolicy: Ignore does not cover.
 type handler struct {
-	auditor  *auditor
-	failures *failures
-	metrics  *metrics
+	auditor     *auditor
+	failures    *failures
+	metrics     *metrics
+	certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
 	inFlight    *semaphore.Weighted
 	largeBodies *semaphore.Weighted
@@ -33,6 +37,7 @@ func newHandler(options Options) (*handler, error) {
 		auditor:     newAuditor(options, parents, metrics),
 		failures:    newFailures(options, metrics),
 		metrics:     metrics,
+		certificate: options.Certificate,
 		inFlight:    semaphore.NewWeighted(maxInFlight),
 		largeBodies: semaphore.NewWeighted(largeBodyBudget),
 	}, nil
@@ -78,6 +83,9 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 	var notes notes
 	if err == nil && !review.isNoWrite() {
 		notes, err = h.auditor.audit(request, start, review)
+	}
+	if review.dryRun && review.manager() == probe.Manager {
+		notes.warnings = []string{probe.Answer(time.Unix(expiry(h.certificate), 0))}
 	}
 	if err != nil {
 		h.failures.report(causeOf(err), err, review)

@@ -30,7 +30,7 @@ func newMetrics(options Options) *metrics {
 	register.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "fieldwatch_certificate_expiry_timestamp_seconds",
 		Help: "When the serving certificate expires, or 0 while there is none.",
-	}, func() float64 { return expiry(options.Certificate) })
+	}, func() float64 { return float64(expiry(options.Certificate)) })
 	register.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "fieldwatch_policies_unreadable",
 		Help: "1 while the cluster's policies, bindings or namespaces cannot be read, so that what is in force may be out of date.",
@@ -78,10 +78,11 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func expiry(source func(*tls.ClientHelloInfo) (*tls.Certificate, error)) float64 {
+// expiry is in Unix seconds, and 0 while there is no certificate.
+func expiry(source func(*tls.ClientHelloInfo) (*tls.Certificate, error)) int64 {
 	certificate, err := source(nil)
 	if err != nil || certificate == nil || certificate.Leaf == nil {
 		return 0
 	}
-	return float64(certificate.Leaf.NotAfter.Unix())
+	return certificate.Leaf.NotAfter.Unix()
 }

@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
-	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -26,6 +26,12 @@ const (
 	auditPath = "/audit"
 	// scalePath takes the scale writes that no selector could sort out.
 	scalePath = "/audit/scale"
+
+	headerTimeout = 30 * time.Second
+	// idleTimeout outlasts client-go's, so that the API server never sends a review down a connection that is closing.
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 32 << 10
+	drainTimeout   = 15 * time.Second
 )
 
 // Options configures a Server.
@@ -52,14 +58,15 @@ type Options struct {
 
 // Server answers admission reviews.
 type Server struct {
-	options Options
-	handler *handler
-	https   ctrlwebhook.Server
+	options   Options
+	handler   *handler
+	https     *http.Server
+	listening atomic.Bool
 }
 
 // NewServer returns a server that is not yet listening.
 func NewServer(options Options) (*Server, error) {
-	host, portText, err := net.SplitHostPort(options.Address)
+	_, portText, err := net.SplitHostPort(options.Address)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if err != nil || portErr != nil || port == 0 {
 		return nil, fmt.Errorf("webhook address %q: want HOST:PORT, with a port from 1 to 65535", options.Address)
@@ -68,39 +75,51 @@ func NewServer(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Register would wrap the handler in a second set of metrics.
 	guarded := options.Clients.guard(handler)
 	mux := http.NewServeMux()
 	mux.Handle(auditPath, guarded)
 	mux.Handle(scalePath, guarded)
-	server := &Server{options: options, handler: handler}
-	server.https = ctrlwebhook.NewServer(ctrlwebhook.Options{
-		Host: host, Port: int(port), WebhookMux: mux,
-		TLSOpts: []func(*tls.Config){server.configureTLS},
-	})
-	return server, nil
+	// controller-runtime's server gives no way to bound its connections.
+	https := &http.Server{
+		Handler: mux, ConnState: newConnections(maxConnections).track,
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	}
+	return &Server{options: options, handler: handler, https: https}, nil
 }
 
-func (s *Server) configureTLS(config *tls.Config) {
-	config.GetCertificate = s.options.Certificate
-	config.MinVersion = tls.VersionTLS12
+func (s *Server) tlsConfig() *tls.Config {
+	config := &tls.Config{GetCertificate: s.options.Certificate, MinVersion: tls.VersionTLS12}
 	// The API server calls Services over HTTP/1.1, and HTTP/2 would let one connection open many streams.
 	config.NextProtos = []string{"http/1.1"}
 	if s.options.Clients != nil {
-		// The readiness check connects without one, so the guard asks for it instead.
+		// The guard asks for it, so that a client without one is counted.
 		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, s.options.Clients.CAs
 	}
+	return config
 }
 
 // Run serves until ctx ends and the shutdown delay has passed, and then finishes the reviews under way.
 func (s *Server) Run(ctx context.Context) error {
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	defer context.AfterFunc(ctx, func() {
-		s.handler.draining.Store(true)
-		time.AfterFunc(s.options.ShutdownDelay, stop)
-	})()
-	return s.https.Start(serving)
+	listener, err := tls.Listen("tcp", s.options.Address, s.tlsConfig())
+	if err != nil {
+		return err
+	}
+	s.listening.Store(true)
+	failed := make(chan error, 1)
+	go func() { failed <- s.https.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.handler.draining.Store(true)
+	time.Sleep(s.options.ShutdownDelay)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := s.https.Shutdown(draining); err != nil {
+		s.options.Diagnostics.Error(err, "Some reviews were still under way at shutdown")
+	}
+	return nil
 }
 
 // Ready returns nil while the server should be sent reviews.
@@ -111,5 +130,8 @@ func (s *Server) Ready() error {
 	if _, err := s.options.Certificate(nil); err != nil {
 		return fmt.Errorf("no certificate yet: %w", err)
 	}
-	return s.https.StartedChecker()(nil)
+	if !s.listening.Load() {
+		return errors.New("not listening yet")
+	}
+	return nil
 }

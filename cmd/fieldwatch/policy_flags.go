@@ -11,8 +11,11 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// autoPolicy stands for all the presets.
-const autoPolicy = "auto"
+const (
+	defaultPolicy = "kyma"
+	// autoPolicy stands for all the presets.
+	autoPolicy = "auto"
+)
 
 // autoOrder settles which preset judges an object that several owners hold. Helm
 // comes last, because the others install charts too.
@@ -26,7 +29,7 @@ type policyFlags struct {
 
 func (f *policyFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.sources, "policy", []string{"kyma"}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
+	flags.StringArrayVar(&f.sources, "policy", []string{defaultPolicy}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
 	flags.StringArrayVar(&f.ownerUsers, "owner-user", nil, "a user that an owner authenticates as, as `POLICY=USER`, or as USER for each --policy (repeatable)")
 	_ = command.RegisterFlagCompletionFunc("policy", completePolicy) // The flag is there.
 }
@@ -40,14 +43,16 @@ func (l loadedPolicies) all() []*policies.FieldPolicy { return slices.Concat(l.n
 
 func (l loadedPolicies) set() *policies.Set { return policies.NewSet(l.named...).WithOneOf(l.auto...) }
 
-// load reports the faults of all sources at once.
-func (f *policyFlags) load() (loaded loadedPolicies, err error) {
+func (f *policyFlags) load() (loadedPolicies, error) { return f.loadWith(policies.Load) }
+
+// loadWith reports the faults of all sources at once.
+func (f *policyFlags) loadWith(open func(source string) ([]*policies.FieldPolicy, error)) (loaded loadedPolicies, err error) {
 	var faults []error
 	for _, source := range f.sources {
 		if source == autoPolicy {
 			continue
 		}
-		more, err := policies.Load(source)
+		more, err := open(source)
 		faults = append(faults, err)
 		for _, policy := range more {
 			if slices.ContainsFunc(loaded.named, func(other *policies.FieldPolicy) bool { return other.Name == policy.Name }) {

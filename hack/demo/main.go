@@ -1,4 +1,4 @@
-// Command demo plays a short story on a real API server, and shows what fieldwatch logs.
+// Command demo plays a story from an edit to its revert, on a real API server.
 package main
 
 import (

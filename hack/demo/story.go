@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
@@ -14,19 +16,25 @@ var module string
 
 type step struct {
 	title string
-	// byOwner steps apply the module. The others are a developer's.
+	// byOwner is false for a developer's step.
 	byOwner bool
-	kubectl string
+	shell   string
 }
 
+const ownersApply = "kubectl apply --server-side --field-manager=" + testcluster.OwnerManager + " -f module.yaml"
+
 var steps = []step{
-	{title: "Opt a namespace in", kubectl: "create namespace kyma-system"},
-	{kubectl: "label namespace kyma-system fieldwatch.dev/audit=enabled"},
-	{title: "The owner, Kyma's lifecycle-manager, installs a module", byOwner: true},
-	{title: "A developer overwrites one of its fields", kubectl: "-n kyma-system set image deployment/api app=example.com/api:hotfix"},
-	{title: "... adds a field", kubectl: "-n kyma-system set env deployment/api DEBUG=1"},
-	{title: "... and removes one", kubectl: `-n kyma-system patch deployment api -p {"spec":{"template":{"spec":{"containers":[{"name":"app","resources":{"limits":{"memory":null}}}]}}}}`},
-	{title: "The owner applies again: it wins its fields back, and leaves DEBUG in place", byOwner: true},
+	{title: "Opt a namespace in", shell: "kubectl create namespace kyma-system && kubectl label namespace kyma-system fieldwatch.dev/audit=enabled"},
+	{title: "The owner, Kyma's lifecycle-manager, installs a module", byOwner: true, shell: ownersApply},
+	{title: "A developer overwrites one of its fields, and the webhook logs a record", shell: "kubectl -n kyma-system set image deployment/api app=example.com/api:hotfix"},
+	{title: "The developer also adds a field, and removes one", shell: "kubectl -n kyma-system set env deployment/api DEBUG=1"},
+	{shell: `kubectl -n kyma-system patch deployment api -p '{"spec":{"template":{"spec":{"containers":[{"name":"app","resources":{"limits":{"memory":null}}}]}}}}'`},
+	{title: "Who changed what?", shell: "fieldwatch history deploy/api -f webhook.log"},
+	{title: "What will become of it?", shell: "fieldwatch scan -o json > scan.log && fieldwatch report webhook.log scan.log"},
+	{title: "How can it be reverted?", shell: "fieldwatch plan --desired module.yaml"},
+	{title: "A person runs the plan", shell: "fieldwatch plan --desired module.yaml -o script > revert.sh && sh revert.sh"},
+	{title: "The owner's next apply meets no conflict, and undoes all three", byOwner: true, shell: ownersApply},
+	{title: "Nothing is left", shell: "fieldwatch scan --exit-code"},
 }
 
 type story struct {
@@ -37,38 +45,35 @@ type story struct {
 }
 
 func (s *story) play() error {
-	for _, step := range steps {
-		if err := s.take(step); err != nil {
-			return err
-		}
+	err := s.save("module.yaml", module)
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = cmp.Or(s.take(steps[i]), s.save("webhook.log", s.server.Stdout.String()))
 	}
-	return s.conclude()
+	return err
 }
 
-func (s *story) conclude() error {
-	fieldwatch := func(stdin string, args ...string) (string, error) {
-		result, err := testcluster.Run(testcluster.Command(s.cluster.Dev.Kubeconfig, s.cluster.Fieldwatch, args...), stdin)
-		return result.Stdout, err
-	}
-	table, tableErr := fieldwatch("", "scan")
-	inventory, inventoryErr := fieldwatch("", "scan", "--cluster-name", "demo", "-o", "json")
-	report, reportErr := fieldwatch(s.server.Stdout.String()+inventory, "report", "-")
-	fmt.Printf("\n# A scan shows what is still there\n$ fieldwatch scan\n%s", table)
-	fmt.Printf("\n# The report joins the webhook's log to the scan\n$ fieldwatch report webhook.log scan.log\n%s", report)
-	return errors.Join(tableErr, inventoryErr, reportErr)
+func (s *story) save(name, content string) error {
+	return os.WriteFile(filepath.Join(s.cluster.Dir, name), []byte(content), 0o600)
 }
 
 func (s *story) take(step step) error {
-	user, args := s.cluster.Dev, strings.Fields(step.kubectl)
+	user := s.cluster.Dev
 	if step.byOwner {
-		user, args = s.cluster.Owner, []string{"apply", "--server-side", "--force-conflicts", "--field-manager", testcluster.OwnerManager, "-f", "-"}
+		user = s.cluster.Owner
 	}
 	if step.title != "" {
 		fmt.Printf("\n# %s\n", step.title)
 	}
-	fmt.Println("$ kubectl", quoted(args))
-	if _, err := user.Kubectl(module, args...); err != nil {
+	fmt.Println("$", step.shell)
+	command := testcluster.Command(user.Kubeconfig, "sh", "-c", step.shell)
+	path := strings.Join([]string{filepath.Dir(s.cluster.Fieldwatch), filepath.Dir(s.cluster.KubectlPath()), os.Getenv("PATH")}, ":")
+	command.Dir, command.Env = s.cluster.Dir, append(command.Env, "PATH="+path)
+	result, err := testcluster.Run(command, "")
+	if err != nil {
 		return err
+	}
+	if strings.HasPrefix(step.shell, "fieldwatch") {
+		fmt.Print(result.Stdout)
 	}
 	// Records are written a moment after they are counted.
 	return testcluster.Poll(func() (bool, error) {
@@ -78,25 +83,20 @@ func (s *story) take(step step) error {
 	})
 }
 
+// showNewRecords shows the first in full, and of the others only the message.
 func (s *story) showNewRecords() {
 	for line := range strings.Lines(s.server.Stdout.String()[s.read:]) {
 		if !strings.HasSuffix(line, "\n") {
 			return
 		}
 		s.read += len(line)
-		if records, _ := testcluster.Records(line); len(records) > 0 {
-			s.shown++
-			fmt.Printf("  %s %s: %s\n  %s", records[0].Level, records[0].Event, records[0].Message, line)
+		records, _ := testcluster.Records(line)
+		if len(records) == 0 {
+			continue
 		}
-	}
-}
-
-func quoted(args []string) string {
-	shown := make([]string, len(args))
-	for i, arg := range args {
-		if shown[i] = arg; strings.Contains(arg, `"`) {
-			shown[i] = "'" + arg + "'"
+		if s.shown++; s.shown > 1 {
+			line = fmt.Sprintf("%s %s: %s\n", records[0].Level, records[0].Event, records[0].Message)
 		}
+		fmt.Print("  ", line)
 	}
-	return strings.Join(shown, " ")
 }

@@ -85,7 +85,7 @@ func (l *lab) report() error {
 		return err
 	}
 	path := filepath.Join(l.cluster.Dir, "records.log")
-	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 100_000}} {
+	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 100_000}, {1_000_000, 1_000_000}} {
 		if err := writeLog(path, records[0], size[0], size[1]); err != nil {
 			return err
 		}
@@ -106,6 +106,7 @@ func writeLog(path string, rec record.Record, lines, distinct int) error {
 	out, random, start := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1)), rec.Time
 	for n := range lines {
 		rec.Name, rec.ResourceVersion = "api-"+strconv.Itoa(n%distinct), strconv.Itoa(n)
+		rec.RequestUID = fmt.Sprintf("%036d", n)
 		rec.Time = start.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
 		fmt.Fprintf(out, "[pod/fieldwatch-0/fieldwatch] %s %s", rec.Time.Format(time.RFC3339Nano), rec.Line())
 	}

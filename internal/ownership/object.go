@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -55,6 +56,19 @@ func Parse(json rawjson.Value) (*Object, error) {
 		return nil, err
 	}
 	return object, nil
+}
+
+// FromObject is Parse for a decoded object.
+func FromObject(object runtime.Object) (*Object, error) {
+	encoded, err := json.Marshal(object)
+	if err != nil {
+		return nil, errors.New("cannot be encoded as JSON") // The encoder's error may quote a value.
+	}
+	value, err := rawjson.Index(string(encoded))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(value)
 }
 
 func (o *Object) parseMetadata(metadata rawjson.Value) error {

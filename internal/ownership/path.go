@@ -79,3 +79,12 @@ func children(set *fieldpath.Set, visit func(element fieldpath.PathElement, belo
 		}
 	})
 }
+
+// PathOf spells a path of a field set as records do.
+func PathOf(path fieldpath.Path) Path {
+	steps := make(Path, len(path))
+	for i, element := range path {
+		steps[i] = stepOf(element)
+	}
+	return steps
+}

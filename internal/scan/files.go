@@ -159,7 +159,7 @@ func (s *fileScan) scanTarget(t target) {
 		if s.selects(t, object) {
 			found = true
 			// Where no version tells which copy is newer, each is judged, so that none can hide another.
-			s.add(object, saved.identity+"@"+cmp.Or(object.ResourceVersion, strconv.FormatUint(maphash.String(copySeed, saved.json), 36)))
+			s.add(object, schema.GroupVersionResource{}, saved.identity+"@"+cmp.Or(object.ResourceVersion, strconv.FormatUint(maphash.String(copySeed, saved.json), 36)))
 		}
 	}
 	if !found {

@@ -4,7 +4,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
@@ -14,7 +13,8 @@ type Records struct {
 }
 
 // Add writes an inventory record.
-func (o Records) Add(run *Run, inventory *analysis.Inventory) error {
+func (o Records) Add(run *Run, managed Managed) error {
+	inventory := managed.Inventory
 	r := record.OfInventory(inventory)
 	r.Saved = run.Saved
 	return o.write(run, r)

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
@@ -40,8 +41,16 @@ type Options struct {
 
 // Output takes a scan's findings. An error from Add ends the scan, and Finish is for the caller to call.
 type Output interface {
-	Add(*Run, *analysis.Inventory) error
+	Add(*Run, Managed) error
 	Finish(*Run) error
+}
+
+// Managed is an object under one policy that manages it.
+type Managed struct {
+	*analysis.Inventory
+	// Resource is empty for an object from a file.
+	Resource schema.GroupVersionResource
+	Labels   map[string]string
 }
 
 // Run is what is known about a scan as a whole.
@@ -124,7 +133,7 @@ func identityOf(object *ownership.Object) string {
 }
 
 // add counts an identity once, though a kind may be served under several versions or groups.
-func (s *scan) add(object *ownership.Object, identity string) {
+func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResource, identity string) {
 	if s.failure != nil || s.seen[identity] || !s.optedIn(object) {
 		return
 	}
@@ -150,7 +159,7 @@ func (s *scan) add(object *ownership.Object, identity string) {
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
-		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, inventory))
+		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, Managed{inventory, resource, object.Labels}))
 	}
 	if s.count(verdict); verdict == "" {
 		s.notePassedOver(object)

@@ -30,7 +30,8 @@ type managerTotals struct {
 }
 
 // Add keeps what is worth showing of an object.
-func (t *Table) Add(_ *Run, inventory *analysis.Inventory) error {
+func (t *Table) Add(_ *Run, managed Managed) error {
+	inventory := managed.Inventory
 	if t.sections == nil {
 		t.sections, t.managers = map[section][]row{}, map[string]*managerTotals{}
 	}

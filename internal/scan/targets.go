@@ -99,6 +99,21 @@ func (s *scan) choose(known []target, where string) []target {
 	return chosen
 }
 
+// Selects returns a test of whether KIND[/NAME] arguments name an object. With no arguments, they name all.
+func Selects(arguments []string, served []metav1.APIResource) func(resource metav1.APIResource, name string) bool {
+	var known []target
+	for _, resource := range served {
+		known = append(known, target{APIResource: resource})
+	}
+	arguments = withNames(arguments, known)
+	return func(resource metav1.APIResource, name string) bool {
+		return len(arguments) == 0 || slices.ContainsFunc(arguments, func(argument string) bool {
+			spellings, only, _ := strings.Cut(argument, "/")
+			return (only == "" || only == name) && slices.ContainsFunc(strings.Split(spellings, ","), target{APIResource: resource}.answersTo)
+		})
+	}
+}
+
 // withNames turns kubectl's "deploy api web" into "deploy/api deploy/web". A list of nothing but kinds stays one.
 func withNames(arguments []string, known []target) []string {
 	isName := func(argument string) bool {

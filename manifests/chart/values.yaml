@@ -36,6 +36,11 @@ webhook:
   shutdownDelaySeconds: 5
   port: 9443
   servicePort: 443
+  metricsPort: 8080
+  healthPort: 8081
+  # The kinds to watch, as PLURAL.GROUP, *.GROUP or a core PLURAL, for platforms
+  # that refuse wildcard rules. Empty means all. Namespaces are always watched.
+  resources: []
   # Custom kinds with a scale subresource, as PLURAL.GROUP. fieldwatch may read
   # only these and the built-in ones: a wildcard would include Secrets.
   scalableResources: []
@@ -55,6 +60,9 @@ certificates:
   caBundle: ""
 
 replicas: 2
+# For a control plane that cannot reach pod addresses. Each replica then needs a
+# node of its own, and the namespace a Pod Security level of privileged.
+hostNetwork: false
 resources:
   requests:
     cpu: 50m

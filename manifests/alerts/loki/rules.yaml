@@ -53,3 +53,14 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: No heartbeat from fieldwatch for 11 minutes, so writes may be going unrecorded
+  - alert: FieldwatchReviewsStalled
+    expr: |
+      sum by (source) (
+        max_over_time({container="fieldwatch"} | json event="event", source="cluster", process="instance", reviews="reviews"
+          | __error__="" | event="heartbeat" | unwrap reviews [1h]) by (source, process)
+        - min_over_time({container="fieldwatch"} | json event="event", source="cluster", process="instance", reviews="reviews"
+          | __error__="" | event="heartbeat" | unwrap reviews [1h]) by (source, process)) == 0
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: "fieldwatch in {{ $labels.source }} is running, but is being sent no writes"

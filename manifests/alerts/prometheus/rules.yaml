@@ -7,6 +7,13 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: No replica is up. Writes succeed, and go unrecorded.
+  # This one needs the API server's own metrics.
+  - alert: FieldwatchNotReached
+    expr: sum by (name) (increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]fieldwatch[.]dev"}[10m])) > 0
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: "The API server keeps failing to call {{ $labels.name }}. Writes succeed, and go unrecorded."
   - alert: FieldwatchDroppingRecords
     expr: sum by (instance) (increase(fieldwatch_records_dropped_total[10m])) > 0
     labels: {severity: warning}

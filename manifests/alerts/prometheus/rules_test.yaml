@@ -5,6 +5,8 @@ tests:
   input_series:
   - {series: 'up{job="fieldwatch",instance="a"}', values: 1x30}
   - {series: 'up{job="fieldwatch",instance="b"}', values: 0x30}
+  - {series: 'apiserver_admission_webhook_fail_open_count{name="cluster.fieldwatch.dev"}', values: 0x10 3x20}
+  - {series: 'apiserver_admission_webhook_fail_open_count{name="other.example.com"}', values: 0+1x30}
   - {series: 'fieldwatch_records_dropped_total{instance="a"}', values: 0x30}
   - {series: 'fieldwatch_errors_total{cause="bad-request"}', values: 0x10 1x20}
   - {series: 'fieldwatch_policies_unreadable{instance="a"}', values: 0x12 1x5 0x13}
@@ -19,6 +21,7 @@ tests:
   interval: 1m
   input_series:
   - {series: 'up{job="fieldwatch",instance="a"}', values: 0x30}
+  - {series: 'apiserver_admission_webhook_fail_open_count{name="cluster.fieldwatch.dev"}', values: 0+1x30}
   - {series: 'fieldwatch_records_dropped_total{instance="a"}', values: 0x25 7x5}
   - {series: 'fieldwatch_errors_total{cause="parent-lookup"}', values: 0+1x30}
   - {series: 'fieldwatch_policies_unreadable{instance="a"}', values: 1x30}
@@ -31,6 +34,7 @@ tests:
     eval_time: 30m
     exp_samples:
     - {labels: '{alertname="FieldwatchDown"}', value: 1}
+    - {labels: '{alertname="FieldwatchNotReached"}', value: 1}
     - {labels: '{alertname="FieldwatchDroppingRecords",instance="a"}', value: 1}
     - {labels: '{alertname="FieldwatchUnjudgedWrites",cause="parent-lookup"}', value: 1}
     - {labels: '{alertname="FieldwatchPoliciesUnreadable",instance="a"}', value: 1}

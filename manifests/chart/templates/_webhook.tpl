@@ -1,7 +1,7 @@
-{{/* What all webhooks have in common. Takes (list $ NAME PATH). */}}
-{{- define "fieldwatch.webhook" -}}
+{{/* What every entry needs to be valid. Takes (list $ FULL-NAME PATH). */}}
+{{- define "fieldwatch.entry" -}}
 {{- $root := first . -}}
-- name: {{ index . 1 }}.fieldwatch.dev
+- name: {{ index . 1 }}
   admissionReviewVersions: [v1]
   failurePolicy: Ignore
   sideEffects: None
@@ -12,7 +12,19 @@
       namespace: {{ $root.Release.Namespace | quote }}
       port: {{ $root.Values.webhook.servicePort }}
       path: {{ last . }}
-    {{- if eq $root.Values.certificates.mode "existing" }}
+{{- end -}}
+
+{{/*
+Takes (list $ COOWNED NAME PATH), and takes its own name out of the dict COOWNED. To
+send a caBundle where an injector holds one would be a conflict, so it then takes another name.
+*/}}
+{{- define "fieldwatch.webhook" -}}
+{{- $root := first . }}{{ $coowned := index . 1 }}{{ $existing := eq $root.Values.certificates.mode "existing" }}
+{{- $name := printf "%s.fieldwatch.dev" (index . 2) }}
+{{- if and $existing (hasKey $coowned $name) }}{{ $name = printf "%s-existing.fieldwatch.dev" (index . 2) }}{{ end }}
+{{- $_ := unset $coowned $name -}}
+{{ include "fieldwatch.entry" (list $root $name (last .)) }}
+    {{- if $existing }}
     caBundle: {{ required "certificates.mode=existing needs certificates.caBundle" $root.Values.certificates.caBundle | b64enc }}
     {{- end }}
   matchConditions:
@@ -21,15 +33,25 @@
     expression: >-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
       && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
+  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
+  - name: not-clean-up
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
+      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
 {{- end -}}
 
-{{/* Takes (list SCOPE RESOURCE...). */}}
-{{- define "fieldwatch.anyGroupRule" -}}
-- {scope: {{ first . }}, apiGroups: ["*"], apiVersions: ["*"], resources: {{ toJson (rest .) }}, operations: [CREATE, UPDATE, DELETE]}
-{{- end -}}
-
-{{- define "fieldwatch.namespaceRule" -}}
-- {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: [namespaces, namespaces/status], operations: [CREATE, UPDATE, DELETE]}
+{{/* The live entries in which a manager other than Helm holds the caBundle, as a JSON object by name. */}}
+{{- define "fieldwatch.coownedEntries" -}}
+{{- $names := dict }}
+{{- $live := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" (include "fieldwatch.name" .) }}
+{{- range dig "metadata" "managedFields" list $live }}
+{{- range $key, $held := dig "fieldsV1" "f:webhooks" dict . }}
+{{- if and (hasKey (dig "f:clientConfig" dict $held) "f:caBundle") (not (hasKey $held "f:sideEffects")) }}
+{{- $_ := set $names (trimPrefix "k:" $key | fromJson).name true }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- toJson $names }}
 {{- end -}}
 
 {{/* Takes (list KEY EXPRESSIONS). */}}

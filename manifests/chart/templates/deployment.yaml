@@ -1,7 +1,11 @@
 {{- $name := include "fieldwatch.name" . }}
 {{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
+{{- /* `helm upgrade --reuse-values` leaves out the defaults of values that the release did not have. */}}
+{{- $metricsPort := .Values.webhook.metricsPort | default 8080 }}{{ $healthPort := .Values.webhook.healthPort | default 8081 }}
 {{- $args := concat (list "serve") (include "fieldwatch.policyFlags" . | fromJsonArray) (list
   (printf "--webhook-address=:%v" .Values.webhook.port)
+  (printf "--metrics-address=:%v" $metricsPort)
+  (printf "--health-address=:%v" $healthPort)
   (printf "--repeat-window=%v" .Values.webhook.repeatWindow)
   (printf "--shutdown-delay=%vs" .Values.webhook.shutdownDelaySeconds)) }}
 {{- if $selfManaged }}
@@ -24,7 +28,12 @@ kind: Deployment
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A further pod would need a node on which the ports are free.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "fieldwatch.webhookLabels" . | nindent 6 }}
@@ -40,6 +49,9 @@ spec:
       serviceAccountName: {{ $name }}
       terminationGracePeriodSeconds: {{ add .Values.webhook.shutdownDelaySeconds 25 }}
       {{- include "fieldwatch.podSettings" . | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
       topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
       - topologyKey: {{ . }}
@@ -55,8 +67,8 @@ spec:
         {{- include "fieldwatch.args" $args | nindent 8 }}
         ports:
         - {name: webhook, containerPort: {{ .Values.webhook.port }}}
-        - {name: metrics, containerPort: 8080}
-        - {name: health, containerPort: 8081}
+        - {name: metrics, containerPort: {{ $metricsPort }}}
+        - {name: health, containerPort: {{ $healthPort }}}
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 5

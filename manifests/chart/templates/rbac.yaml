@@ -16,7 +16,7 @@ rules:
   resources: [namespaces]
   verbs: [list, watch]
 # The parents of scale writes.
-{{- range concat (list "deployments.apps" "replicasets.apps" "statefulsets.apps" "replicationcontrollers") .Values.webhook.scalableResources }}
+{{- range include "fieldwatch.scalableResources" . | fromJsonArray }}
 {{ include "fieldwatch.ruleFor" . }}
   verbs: [get]
 {{- end }}

@@ -6,4 +6,4 @@ spec:
     {{- include "fieldwatch.webhookLabels" . | nindent 4 }}
   ports:
   - {name: webhook, port: {{ .Values.webhook.servicePort }}, targetPort: webhook}
-  - {name: metrics, port: 8080, targetPort: metrics}
+  - {name: metrics, port: {{ .Values.webhook.metricsPort | default 8080 }}, targetPort: metrics}

@@ -2,6 +2,7 @@
 {{- $namespaces := include "fieldwatch.expressions" .Values.optIn.namespaceSelector | fromJsonArray }}
 {{- $objects := include "fieldwatch.expressions" .Values.optIn.objectSelector | fromJsonArray }}
 {{- if not (or $namespaces $objects) }}{{ fail "give optIn.namespaceSelector or optIn.objectSelector" }}{{ end }}
+{{- $coowned := include "fieldwatch.coownedEntries" . | fromJson }}
 {{- $notExcluded := list }}
 {{- with include "fieldwatch.excludedNamespaces" . | fromJsonArray }}
 {{- $notExcluded = list (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" .) }}
@@ -18,35 +19,38 @@ kind: ValidatingWebhookConfiguration
 webhooks:
 {{- if $namespaces }}
 # Everything in an opted-in namespace, and that Namespace.
-{{ include "fieldwatch.webhook" (list . "namespaces" "/audit") }}
+{{ include "fieldwatch.webhook" (list . $coowned "namespaces" "/audit") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $namespaces)) | nindent 2 }}
   rules:
-  {{ include "fieldwatch.anyGroupRule" (list "Namespaced" "*" "*/status" "*/scale") }}
-  {{ include "fieldwatch.namespaceRule" . }}
+  {{- include "fieldwatch.rules" (list . "Namespaced" "" "/status" "/scale") | trim | nindent 2 }}
+  {{- include "fieldwatch.namespaceRule" . | trim | nindent 2 }}
 {{- end }}
 {{- if $objects }}
 {{- range $i, $others := include "fieldwatch.complement" $namespaces | fromJsonArray }}
 # Opted-in objects in the other namespaces.
-{{ include "fieldwatch.webhook" (list $ (printf "objects-%d" $i) "/audit") }}
+{{ include "fieldwatch.webhook" (list $ $coowned (printf "objects-%d" $i) "/audit") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $others)) | nindent 2 }}
   {{- include "fieldwatch.selector" (list "objectSelector" $objects) | nindent 2 }}
   rules:
-  {{ include "fieldwatch.anyGroupRule" (list "Namespaced" "*" "*/status") }}
-  {{ include "fieldwatch.namespaceRule" . }}
+  {{- include "fieldwatch.rules" (list $ "Namespaced" "" "/status") | trim | nindent 2 }}
+  {{- include "fieldwatch.namespaceRule" . | trim | nindent 2 }}
+{{- with include "fieldwatch.scaleRules" (ternary (list $ "Namespaced" "Cluster") (list $ "Namespaced") (eq $i 0)) }}
 # A Scale has no labels, so fieldwatch applies the object selector to its parent.
-{{ include "fieldwatch.webhook" (list $ (printf "scale-%d" $i) "/audit/scale") }}
+{{ include "fieldwatch.webhook" (list $ $coowned (printf "scale-%d" $i) "/audit/scale") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $others)) | nindent 2 }}
   rules:
-  {{ include "fieldwatch.anyGroupRule" (list "Namespaced" "*/scale") }}
-  {{- if eq $i 0 }}
-  {{ include "fieldwatch.anyGroupRule" (list "Cluster" "*/scale") }}
-  {{- end }}
+  {{- trim . | nindent 2 }}
+{{- end }}
 {{- end }}
 # Opted-in cluster-scoped objects.
-{{ include "fieldwatch.webhook" (list . "cluster" "/audit") }}
+{{ include "fieldwatch.webhook" (list . $coowned "cluster" "/audit") }}
   - name: not-namespaces
     expression: "!(request.resource.group == '' && request.resource.resource == 'namespaces')"
   {{- include "fieldwatch.selector" (list "objectSelector" $objects) | nindent 2 }}
   rules:
-  {{ include "fieldwatch.anyGroupRule" (list "Cluster" "*" "*/status") }}
+  {{- include "fieldwatch.rules" (list . "Cluster" "" "/status") | trim | nindent 2 }}
+{{- end }}
+{{- range $name, $_ := $coowned }}
+# Helm cannot drop an entry that the CA's injector holds too. With no rules, it is never called.
+{{ include "fieldwatch.entry" (list $ $name "/audit") }}
 {{- end }}

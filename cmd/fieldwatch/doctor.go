@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldwatch/fieldwatch/internal/doctor"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+func newDoctorCommand() *cobra.Command {
+	kubectl := newKubectlFlags()
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that the installed webhook is watching, and on what",
+		Long: "Check the registration, the way from the API server to the webhook, the certificate, the policies, the coverage and the owners' users.\n" +
+			"It only reads and makes dry runs. The exit code is 1 for a fault, 2 if something could not be checked, and 0 otherwise.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			config, err := kubectl.config("")
+			if err != nil {
+				return err
+			}
+			checks, err := doctor.Examine(command.Context(), config, *kubectl.Namespace, loadPodPolicies)
+			if err == nil {
+				err = checks.Write(command.OutOrStdout())
+			}
+			switch {
+			case err == nil && checks.Has(doctor.Fault):
+				return exitCode(exitFindings)
+			case err == nil && checks.Has(doctor.Unknown):
+				return exitCode(exitTrouble)
+			default:
+				return err
+			}
+		},
+	}
+	kubectl.addTo(command)
+	return command
+}
+
+// loadPodPolicies never opens a file of this machine, whatever a pod's flags name.
+func loadPodPolicies(sources, ownerUsers []string, files map[string]string) (*policies.Set, error) {
+	if len(sources) == 0 {
+		sources = []string{defaultPolicy}
+	}
+	flags := policyFlags{sources, ownerUsers}
+	loaded, err := flags.loadWith(func(source string) ([]*policies.FieldPolicy, error) {
+		if slices.Contains(policies.Presets(), source) {
+			return policies.Load(source)
+		}
+		content, found := files[source]
+		if !found {
+			return nil, fmt.Errorf("policy %s is in none of the pod's ConfigMaps", source)
+		}
+		file, err := policies.Read(strings.NewReader(content))
+		return file.Policies, err
+	})
+	return loaded.set(), err
+}

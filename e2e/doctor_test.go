@@ -1,0 +1,48 @@
+package e2e
+
+import (
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// There are no pods here. The tests on a node cover a healthy installation, and the heartbeats.
+func TestDoctor(t *testing.T) {
+	says := func(patterns ...string) {
+		t.Helper()
+		result := fieldwatch(cluster.Admin, "", "doctor")
+		assert.Equal(t, 1, result.ExitCode, result.Stderr)
+		for _, pattern := range patterns {
+			assert.Regexp(t, regexp.MustCompile(`(?m)^`+pattern), result.Stdout)
+		}
+	}
+	says(`FAULT +registration +No webhook configuration`)
+
+	release := install(t, `--set-json=policy.presets=[]`, `--set-json=policy.custom={"team":{"managed":{"labels":["doctor-test"]},"owner":{"managers":["x"]}}}`)
+	says(`ok +registration`, `FAULT +replicas +0 of 2`, `FAULT +reach .* new, opted-in Namespace`, `FAULT +certificate .* no caBundle.*\n +Run: .* describe certificates`,
+		`FAULT +coverage +No object is managed`, `unknown +owners`)
+
+	release.issue()
+	log, in, out := release.start(), newNamespace(t, optIn), newNamespace(t)
+	const marker = "doctor-test=1"
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace, marker)+managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker))
+	defer kubectl(t, cluster.Admin, "delete clusterrole,configmap -A -l doctor-test")
+	version := func() string {
+		return kubectl(t, cluster.Admin, "-n %s get cm app -o jsonpath={.metadata.resourceVersion}", in)
+	}
+	before := version()
+	says(`ok +reach .* ConfigMap `+in+`/app`, `(ok|FAULT) +certificate .*20\d\d-`,
+		`warning +coverage +Writes to 1 of 4 .* 1 cluster-scoped, 1 in `+out+`\.\n +Run: helm upgrade .* optIn.objectSelector=doctor-test$`,
+		`warning +coverage +Only a scan covers 1 managed object, because the namespace `+release.namespace+` is excluded`)
+	assert.Equal(t, before, version())
+	assert.Empty(t, log.next(t))
+
+	kubectlWith(t, cluster.Admin, binding("orphan", "absent", "", "a"), "create -f -")
+	defer kubectl(t, cluster.Admin, "delete fieldpolicybinding orphan")
+	awaitReady(t, "fieldpolicybinding/orphan", "PolicyNotFound")
+	require.NoError(t, log.Signal(syscall.SIGSTOP))
+	says(`FAULT +reach .* got no answer .* firewall`, `FAULT +policies .* orphan has no effect. PolicyNotFound`)
+}

@@ -1,0 +1,189 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+const (
+	maxSamples               = 3
+	nameLabel, instanceLabel = "app.kubernetes.io/name", "app.kubernetes.io/instance"
+)
+
+// coverage sorts the managed objects by whether the API server would send their writes. It is a scan's Output.
+type coverage struct {
+	installation *installation
+	namespaces   map[string]map[string]string
+	run          *scan.Run
+	err          error
+	seen         map[string]bool
+
+	// policies are those that manage an object.
+	policies map[string]*policies.FieldPolicy
+	// samples are watched objects, each of another kind.
+	samples []scan.Managed
+	watched int
+	// byOwnLabel are watched only for their own labels, and notOptedIn would be.
+	byOwnLabel, notOptedIn []scan.Managed
+	// leftOut counts those that no label would opt in, by the reason.
+	leftOut map[string]int
+}
+
+func (e *examination) surveyCoverage(ctx context.Context, load PolicyLoader) *coverage {
+	c := &coverage{
+		installation: e.installation, namespaces: map[string]map[string]string{}, seen: map[string]bool{},
+		policies: map[string]*policies.FieldPolicy{}, leftOut: map[string]int{},
+	}
+	if e.deployment == nil {
+		c.err = errors.New("the pods' policies are not known")
+		return c
+	}
+	inForce, policyErr := e.loadPolicies(ctx, load)
+	namespaces, listErr := e.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	if c.err = cmp.Or(policyErr, listErr); c.err != nil {
+		return c
+	}
+	for _, namespace := range namespaces.Items {
+		c.namespaces[namespace.Name] = namespace.Labels
+	}
+	c.run, c.err = scan.Cluster(ctx, e.config, scan.Options{Policies: inForce, Selector: labels.Everything(), Output: c, Progress: func(string, int) {}})
+	return c
+}
+
+func (c *coverage) Add(_ *scan.Run, m scan.Managed) error {
+	if own := c.installation.configuration.Labels; m.Labels[nameLabel] == own[nameLabel] && m.Labels[instanceLabel] == own[instanceLabel] && own[instanceLabel] != "" {
+		return nil // Helm manages fieldwatch too, but that is not what it is there to watch.
+	}
+	c.policies[m.Policy.Name] = m.Policy
+	if c.seen[m.Object.UID] {
+		return nil
+	}
+	c.seen[strings.Clone(m.Object.UID)] = true
+	i, namespace := c.installation, m.Object.Namespace
+	home := namespace
+	if isNamespace(m.Resource) {
+		home = m.Object.Name
+	}
+	switch {
+	case isNeverSent(m.Resource):
+		c.leftOut["admission is never sent webhook configurations, admission policies, leases, events or nodes"]++
+	case i.watches(m.Resource, namespace, c.namespaces[home], m.Labels):
+		c.watched++
+		if len(c.samples) < maxSamples && !slices.ContainsFunc(c.samples, func(s scan.Managed) bool { return s.Resource == m.Resource }) {
+			c.samples = append(c.samples, m)
+		}
+		if !i.watches(m.Resource, namespace, c.namespaces[home], nil) {
+			c.byOwnLabel = append(c.byOwnLabel, m)
+		}
+	case i.excludes(home):
+		c.leftOut["the namespace "+home+" is excluded"]++
+	case !i.hasRuleFor(m.Resource):
+		c.leftOut["webhook.resources lacks "+m.Resource.GroupResource().String()]++
+	default:
+		c.notOptedIn = append(c.notOptedIn, m)
+	}
+	return nil
+}
+
+func (*coverage) Finish(*scan.Run) error { return nil }
+
+func (e *examination) checkCoverage(c *coverage) {
+	if c.err != nil {
+		e.say(Unknown, "coverage", "", "Could not scan: %v", c.err)
+		return
+	}
+	switch total := len(c.seen); {
+	case total == 0:
+		e.checkNothingManaged(c.run)
+	case len(c.notOptedIn) == 0 && c.watched > 0:
+		e.say(OK, "coverage", "", "Writes to %d of %s are watched.", c.watched, printable.Count(total, "managed object"))
+	case len(c.notOptedIn) == 0:
+		e.say(Fault, "coverage", "", "None of %s can be watched.", printable.Count(total, "managed object"))
+	default:
+		verdict := Warning
+		if c.watched == 0 {
+			verdict = Fault
+		}
+		e.say(verdict, "coverage", c.remedy(), "Writes to %d of %s are watched. Not opted in: %s.", c.watched, printable.Count(total, "managed object"), c.whereNotOptedIn())
+	}
+	for _, reason := range slices.Sorted(maps.Keys(c.leftOut)) {
+		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.", printable.Count(c.leftOut[reason], "managed object"), reason)
+	}
+	for _, gap := range c.run.Gaps() {
+		e.say(Unknown, "coverage", "", "%s", gap)
+	}
+}
+
+func (e *examination) checkNothingManaged(run *scan.Run) {
+	if presets := slices.Sorted(maps.Keys(run.PassedOver)); len(presets) > 0 {
+		e.say(Fault, "coverage", e.helmUpgrade("--set 'policy.presets={auto}'"),
+			"No object is managed under the policies in force, so nothing is recorded. These presets would match some: %s.", strings.Join(presets, ", "))
+		return
+	}
+	e.say(Fault, "coverage", "fieldwatch policy list", "No object is managed under the policies in force, so nothing is recorded.")
+}
+
+func (c *coverage) whereNotOptedIn() string {
+	const shown = 5
+	counts := map[string]int{}
+	for _, m := range c.notOptedIn {
+		counts[m.Object.Namespace]++
+	}
+	var places []string
+	for _, namespace := range slices.Sorted(maps.Keys(counts)) {
+		if namespace == "" {
+			places = append(places, fmt.Sprintf("%d cluster-scoped", counts[namespace]))
+		} else {
+			places = append(places, fmt.Sprintf("%d in %s", counts[namespace], namespace))
+		}
+	}
+	if len(places) > shown {
+		places = append(places[:shown], "and more in "+printable.Count(len(places)-shown, "namespace"))
+	}
+	return strings.Join(places, ", ")
+}
+
+// remedy prefers an owner's label. A selector cannot say "or", so it must also keep what the present one watches.
+func (c *coverage) remedy() string {
+	first, needed := &c.notOptedIn[0], slices.Concat(c.notOptedIn, c.byOwnLabel)
+	managed := &first.Policy.Resolved().Spec.Managed
+	candidates := slices.Clone(managed.Labels)
+	for _, objects := range managed.HeldByOwnerOn {
+		candidates = append(candidates, objects.Labels...)
+	}
+	for _, candidate := range candidates {
+		selector, err := labels.Parse(candidate)
+		if err == nil && !slices.ContainsFunc(needed, func(m scan.Managed) bool { return !selector.Matches(labels.Set(m.Labels)) }) {
+			return c.installation.helmUpgrade("--set-literal", printable.Shell("optIn.objectSelector="+candidate))
+		}
+	}
+	var namespaces []string
+	for _, m := range c.notOptedIn {
+		namespaces = append(namespaces, m.Object.Namespace)
+	}
+	slices.Sort(namespaces)
+	namespaces = slices.DeleteFunc(slices.Compact(namespaces), func(name string) bool { return name == "" })
+	// The chart's first webhook selects namespaces, and its last one objects.
+	webhooks := c.installation.webhooks
+	if len(namespaces) > 0 {
+		return labelCommand("namespace "+strings.Join(namespaces, " "), &webhooks[0])
+	}
+	return labelCommand(first.Resource.GroupResource().String()+" "+printable.Shell(first.Object.Name), &webhooks[len(webhooks)-1]) + "   # and likewise for the others"
+}
+
+func labelCommand(objects string, webhook *admissionv1.ValidatingWebhook) string {
+	return "kubectl label " + objects + " " + strings.ReplaceAll(labels.Set(labelsToMatch(webhook)).String(), ",", " ")
+}

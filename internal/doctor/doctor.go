@@ -1,0 +1,105 @@
+// Package doctor checks that an installation is watching, and on what. It only reads and makes dry runs.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Verdict is the outcome of one check.
+type Verdict string
+
+// The verdicts. A warning is about something that may be intended.
+const (
+	OK      Verdict = "ok"
+	Warning Verdict = "warning"
+	Fault   Verdict = "FAULT"
+	Unknown Verdict = "unknown"
+)
+
+// Check is one line of advice.
+type Check struct {
+	Verdict Verdict
+	Topic   string
+	Text    string
+	// Remedy is a command to run.
+	Remedy string
+}
+
+// Checks are in the order in which they were made.
+type Checks []Check
+
+// Has reports whether any check has the verdict.
+func (checks Checks) Has(verdict Verdict) bool {
+	return slices.ContainsFunc(checks, func(c Check) bool { return c.Verdict == verdict })
+}
+
+// Write prints each check, with its remedy below it.
+func (checks Checks) Write(out io.Writer) error {
+	page := printable.NewPage(out)
+	for _, c := range checks {
+		page.Line("%-8s %-13s %s", c.Verdict, c.Topic, c.Text)
+		if c.Remedy != "" {
+			page.Line("%22s Run: %s", "", c.Remedy)
+		}
+	}
+	return page.Flush()
+}
+
+// PolicyLoader makes the policies of a pod's --policy and --owner-user flags. files has the pod's own, by path.
+type PolicyLoader func(sources, ownerUsers []string, files map[string]string) (*policies.Set, error)
+
+type examination struct {
+	config  *rest.Config
+	client  kubernetes.Interface
+	objects dynamic.Interface
+	*installation
+	checks Checks
+}
+
+const requestTimeout = 30 * time.Second
+
+// Examine checks each installation in the cluster, or those in one namespace.
+func Examine(ctx context.Context, config *rest.Config, namespace string, load PolicyLoader) (Checks, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, requestTimeout), rest.NoWarnings{}
+	client, clientErr := kubernetes.NewForConfig(config)
+	objects, objectsErr := dynamic.NewForConfig(config)
+	if err := cmp.Or(clientErr, objectsErr); err != nil {
+		return nil, err
+	}
+	found, err := findInstallations(ctx, client, namespace)
+	if err != nil {
+		return nil, err
+	}
+	e := examination{config: config, client: client, objects: objects}
+	if len(found) == 0 {
+		e.say(Fault, "registration", "helm list --all-namespaces --filter fieldwatch",
+			"No webhook configuration has a fieldwatch webhook, so no write is watched. Install the chart, or upgrade it to restore the configuration.")
+	}
+	for _, e.installation = range found {
+		e.checkRegistration()
+		e.checkReplicas(ctx)
+		coverage := e.surveyCoverage(ctx, load)
+		e.checkReach(ctx, coverage.samples)
+		e.checkPolicies(ctx)
+		e.checkCoverage(coverage)
+		e.checkHeartbeats(ctx, coverage.policies)
+	}
+	return e.checks, nil
+}
+
+func (e *examination) say(verdict Verdict, topic, remedy, format string, args ...any) {
+	e.checks = append(e.checks, Check{verdict, topic, fmt.Sprintf(format, args...), remedy})
+}
