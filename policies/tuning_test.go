@@ -52,8 +52,8 @@ func TestExtendingLosesNoKey(t *testing.T) {
 }
 
 func TestASharedNameIsNotBorrowed(t *testing.T) {
-	for rule, want := range map[string]bool{"sharedNames: true, ": false, "": true} {
-		policy := read(t, "{extends: kyma, allow: [{"+rule+"managers: [kubectl-set], users: [ann]}]}")
+	for shared, want := range map[string]bool{"true": false, "false": true} {
+		policy := read(t, "{extends: kyma, allow: [{sharedNames: "+shared+", managers: [kubectl-set], users: [ann]}]}")
 		permit := policy.Spec.PermitFor(Writer{Manager: "kubectl-set", User: "bob"}, "Pod")
 		assert.Equal(t, Permit{BorrowedName: want}, permit)
 	}

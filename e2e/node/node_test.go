@@ -114,6 +114,7 @@ func TestTheReadmesCommands(t *testing.T) {
 	assert.Regexp(t, `"path": ?".data.a",(?s:.*)"surviving": ?true,(?s:.*)"outlook": ?"overrides"`, run(t, "fieldwatch report -o json"))
 
 	run(t, `kubectl -n fieldwatch patch service fieldwatch -p '{"spec": {"selector": {"cut": "off"}}}'`)
+	run(t, "kubectl -n fieldwatch rollout restart deployment/fieldwatch; "+awaitRollout) // The API server keeps the connections that it has.
 	assert.Equal(t, 1, await(t, "fieldwatch doctor", `ok +replicas .*\nFAULT +reach`).ExitCode)
 	assert.Regexp(t, `apiserver_admission_webhook_fail_open_count\{name="[^"]+\.fieldwatch\.dev"`, run(t, "kubectl get --raw /metrics | grep fail_open"))
 }

@@ -22,7 +22,7 @@ func (i *installation) watches(resource schema.GroupVersionResource, namespace s
 		})
 		hasNoNamespace := namespace == "" && !isNamespace(resource)
 		leavesNamespaces := slices.ContainsFunc(w.MatchConditions, func(c admissionv1.MatchCondition) bool { return c.Name == "not-namespaces" })
-		return hasRule && !(leavesNamespaces && isNamespace(resource)) &&
+		return hasRule && (!leavesNamespaces || !isNamespace(resource)) &&
 			selects(w.ObjectSelector, objectLabels) && (hasNoNamespace || selects(w.NamespaceSelector, namespaceLabels))
 	})
 }

@@ -80,7 +80,7 @@ func (o *origin) add(r *record.Record) {
 	case record.Inventory, record.ScanSummary:
 		run := entryOf(o.scans, r.ScanID)
 		run.started, run.totals = Earlier(run.started, at), cmp.Or(r.ScanTotals, run.totals)
-		if r.Event == record.Inventory || r.ScanTotals != nil && r.ScanTotals.Objects == 0 {
+		if r.Event == record.Inventory || r.ScanTotals != nil && r.Objects == 0 {
 			o.latestScan = Later(o.latestScan, at)
 		}
 	default:

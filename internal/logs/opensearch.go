@@ -154,7 +154,7 @@ func (c openSearchClient) send(ctx context.Context, method, path string, body, a
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := c.transport.Perform(request)
+	response, err := c.transport.Stream(request)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (s *scanner) scan() error {
 	for s.more() {
 		c := s.buffer[s.next]
 		// JSON that goes on in the next line is indented there. Anything else follows a line that was cut off.
-		if s.atLineStart && len(s.open) > 0 && !strings.Contains(" \t\r\n\"}],", string(rune(c))) {
+		if s.atLineStart && len(s.open) > 0 && !strings.ContainsRune(" \t\r\n\"}],", rune(c)) {
 			s.abandon()
 			s.endLine()
 		}

@@ -109,11 +109,12 @@ func (w *world) falsify(f Finding, before *unstructured.Unstructured) string {
 		was = is // What another wrote inside the item is that writer's finding.
 	}
 	holds := func(manager string) bool { return w.finalHolds.Has(manager, f.Path) }
+	// Whoever added an item still shares it after the owner has reset the value inside.
+	sharesOwnItem := f.Outlook == Shared && strings.HasSuffix(f.Path, "]") && slices.ContainsFunc(w.turns[f.Path], isWriter(f))
 	switch o := f.Outlook; {
 	case f.Surviving() && !holds(f.Manager):
 		return "the manager does not hold it"
-	// Whoever added an item still shares it after the owner has reset the value inside.
-	case f.Surviving() && f.User != "" && !w.stands(f) && !(o == Shared && strings.HasSuffix(f.Path, "]") && slices.ContainsFunc(w.turns[f.Path], isWriter(f))):
+	case f.Surviving() && f.User != "" && !w.stands(f) && !sharesOwnItem:
 		return "that user did not store it"
 	case o == NotStored && w.stored(f):
 		return "it was stored"
@@ -123,7 +124,7 @@ func (w *world) falsify(f Finding, before *unstructured.Unstructured) string {
 		return "it is still there"
 	case o == Overrides && !isPartOf(wanted, is):
 		return fmt.Sprintf("the owner's apply left %v, and it sends %v", is, wanted)
-	case o == Shared && !(holds(f.Manager) && holds(teststage.Owner)):
+	case o == Shared && (!holds(f.Manager) || !holds(teststage.Owner)):
 		return "they do not both hold it"
 	case (o == Stays || o == RestartsPods) && before != nil && !reflect.DeepEqual(was, is):
 		return fmt.Sprintf("the owner's apply made %v of %v", is, was)

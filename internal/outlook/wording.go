@@ -50,7 +50,7 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		return "Deleted at " + when(c.Deletion) + ", with propagation policy " + cmp.Or(c.Deletion.PropagationPolicy, "unset (the kind's default)") + ", and created anew at " + when(c.Write) + "."
 	})
 	add(c.refused != nil && c.refused.Fate != history.Retried, func() string { return "A later attempt, at " + when(c.refused) + ", does not count as stored." })
-	add(c.Write == nil && c.User != "", func() string { return c.Who.String() + " created the object." })
+	add(c.Write == nil && c.User != "", func() string { return c.String() + " created the object." })
 	add(c.Write == nil && c.User == "" && !c.isWholeObject(), func() string { return "No logged write set it, so its user is unknown." })
 	add(open && c.wroteUnlogged(), func() string {
 		return "That manager wrote to the object again at " + TimeText(c.Sighting.Entry.Time) + " with no record, perhaps as another user."

@@ -58,7 +58,7 @@ func (p *Paths) advance(from []branch, text string) []branch {
 
 // enter adds a branch, and those that follow when its next star stands for nothing.
 func (p *Paths) enter(branches []branch, b branch) []branch {
-	for b.lo < b.hi && !(p.followsStar(b) && slices.Contains(branches, b)) {
+	for b.lo < b.hi && (!p.followsStar(b) || !slices.Contains(branches, b)) {
 		branches, b = append(branches, b), p.narrow(b, '*')
 	}
 	return branches

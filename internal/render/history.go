@@ -64,7 +64,7 @@ func (h History) text(l *report.Line) string {
 	if h.ShowObject {
 		add(plain, shortName(l.Kind, l.Namespace, l.Name))
 	}
-	add(bold, l.Who.String())
+	add(bold, l.String())
 	add(verbOf(l))
 	add(plain, cmp.Or(l.Path, "the object"))
 	add(bold, values(l.Old, l.New))

@@ -127,11 +127,11 @@ func attribution(f *report.Finding) string {
 	case f.Reviews == 0:
 		return deed(f) + " by " + f.Manager + ", user " + f.User
 	case f.Outlook == outlook.NotStored:
-		return "not " + deed(f) + ": tried by " + f.Who.String() + " at " + outlook.TimeText(f.Last)
+		return "not " + deed(f) + ": tried by " + f.String() + " at " + outlook.TimeText(f.Last)
 	case f.Count <= 1:
-		return deed(f) + " by " + f.Who.String() + " at " + outlook.TimeText(f.Last)
+		return deed(f) + " by " + f.String() + " at " + outlook.TimeText(f.Last)
 	default:
-		return deed(f) + " by " + f.Who.String() + " at " + outlook.TimeText(f.Last) + ", the last of " + printable.Count(f.Count, "write") + " since " + outlook.TimeText(f.First)
+		return deed(f) + " by " + f.String() + " at " + outlook.TimeText(f.Last) + ", the last of " + printable.Count(f.Count, "write") + " since " + outlook.TimeText(f.First)
 	}
 }
 

@@ -45,7 +45,8 @@ func stored(t *testing.T, kind, name, spec string) *unstructured.Unstructured {
 	return object
 }
 
-func bound(t *testing.T, name string) []runtime.Object {
+func bound(t *testing.T) []runtime.Object {
+	const name = "team"
 	return []runtime.Object{
 		stored(t, "FieldPolicy", name, "{managed: {heldByOwner: true}, owner: {managers: [a]}}"),
 		stored(t, "FieldPolicyBinding", name, "{policyName: "+name+"}"),
@@ -109,7 +110,7 @@ func (f *fixture) inForce() (names []string) {
 
 func TestPoliciesGoWithTheirDefinitionEvenUnseen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := start(t, bound(t, "team")...)
+		f := start(t, bound(t)...)
 		require.Equal(t, []string{"team"}, f.inForce())
 
 		f.restart(apierrors.NewNotFound(policyResource.GroupResource(), ""))
@@ -123,7 +124,7 @@ func TestPoliciesGoWithTheirDefinitionEvenUnseen(t *testing.T) {
 
 func TestUnreadablePoliciesStayInForceAndAreReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := start(t, bound(t, "team")...)
+		f := start(t, bound(t)...)
 		require.NoError(t, f.Err())
 
 		f.restart(apierrors.NewForbidden(policyResource.GroupResource(), "", errors.New("no role")))
@@ -147,7 +148,7 @@ func TestARequestThatHangsIsReported(t *testing.T) {
 
 func TestEachStatusIsWrittenOnceAndRebuildsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := start(t, append(bound(t, "team"),
+		f := start(t, append(bound(t),
 			stored(t, "FieldPolicy", "misshapen", "{owner: text}"),
 			stored(t, "FieldPolicyBinding", "misshapen", "{policyName: misshapen}"),
 			stored(t, "FieldPolicyBinding", "dangling", "{policyName: missing}"))...)
@@ -167,7 +168,7 @@ func TestEachStatusIsWrittenOnceAndRebuildsNothing(t *testing.T) {
 			patches += map[string]int{"patch": 1}[action.GetVerb()]
 		}
 		assert.Equal(t, len(reasons), patches)
-		_, err = f.client.Resource(policyResource).Update(t.Context(), bound(t, "team")[0].(*unstructured.Unstructured), metav1.UpdateOptions{})
+		_, err = f.client.Resource(policyResource).Update(t.Context(), bound(t)[0].(*unstructured.Unstructured), metav1.UpdateOptions{})
 		require.NoError(t, err)
 		settle()
 		assert.Same(t, set, f.Policies())
