@@ -54,10 +54,12 @@ func TestExplicitResources(t *testing.T) {
 	kubectl(t, cluster.Dev, "-n %s label deploy,cm app team=a", namespace)
 	kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=3", namespace)
 	kubectl(t, cluster.Dev, "-n %s debug app --image=shell --container=shell --profile=general", namespace)
-	records := log.next(t)
-	require.Len(t, records, 3)
-	assert.Equal(t, []string{"", "scale", "ephemeralcontainers"}, []string{records[0].Subresource, records[1].Subresource, records[2].Subresource})
-	assert.Equal(t, `.spec.ephemeralContainers[name="shell"]`, records[2].Fields[0].Path)
+	want := []string{labelled, "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"}
+	// Kubernetes 1.30 records no holder for an ephemeral container: see docs/limits.md.
+	if version, err := cluster.Admin.Client.ServerVersion(); assert.NoError(t, err) && version.Minor != "30" {
+		want = append(want, unexpected+`kubectl none ephemeralcontainers | added .spec.ephemeralContainers[name="shell"]`)
+	}
+	log.expect(t, want...)
 }
 
 func TestANamespacesFinalizersAreWatched(t *testing.T) {

@@ -3,6 +3,7 @@ package pattern
 import (
 	"slices"
 	"sort"
+	"strings"
 )
 
 // Paths matches many paths against many patterns, at about the cost of one
@@ -22,6 +23,9 @@ type branch struct{ lo, hi, depth int }
 
 // NewPaths leaves the slice as it is.
 func NewPaths(patterns []string) *Paths {
+	if len(patterns) <= fewPatterns {
+		return &Paths{patterns: patterns}
+	}
 	p := &Paths{patterns: slices.Sorted(slices.Values(patterns))}
 	p.reached = [][]branch{p.enter(nil, branch{0, len(patterns), 0})}
 	return p
@@ -30,12 +34,28 @@ func NewPaths(patterns []string) *Paths {
 // Covers reports whether a pattern names the path or one of its parents. It
 // compares whole steps, so .labels.app does not cover the label app.example.com/x.
 func (p *Paths) Covers(path []string) bool {
+	if len(p.patterns) <= fewPatterns {
+		return p.coversByTrying(path)
+	}
 	for i, step := range path {
 		if i == len(p.steps) || p.steps[i] != step {
 			p.steps, p.reached = append(p.steps[:i], step), append(p.reached[:i+1], p.advance(p.reached[i], step))
 		}
 		// A pattern that ends here sorts before the longer ones of its branch.
 		if slices.ContainsFunc(p.reached[i+1], func(b branch) bool { return len(p.patterns[b.lo]) == b.depth }) {
+			return true
+		}
+	}
+	return false
+}
+
+// fewPatterns are quicker to try in turn than to walk together: see "Tricks for speed" in docs/performance.md.
+const fewPatterns = 8
+
+func (p *Paths) coversByTrying(path []string) bool {
+	whole, end := strings.Join(path, ""), 0
+	for _, step := range path {
+		if end += len(step); Any(p.patterns, whole[:end]) {
 			return true
 		}
 	}

@@ -17,6 +17,7 @@ const (
 type Buffer struct {
 	out      io.Writer
 	capacity int
+	gather   time.Duration
 
 	mu      sync.Mutex
 	waiting []line
@@ -39,7 +40,7 @@ type line struct {
 
 // NewBuffer returns a buffer that holds up to capacity bytes.
 func NewBuffer(out io.Writer, capacity int) *Buffer {
-	return &Buffer{out: out, capacity: capacity}
+	return &Buffer{out: out, gather: gatherTime, capacity: capacity}
 }
 
 func (b *Buffer) Write(text []byte) (int, error) {
@@ -64,7 +65,7 @@ func (b *Buffer) add(l line) {
 }
 
 func (b *Buffer) drain() {
-	time.Sleep(gatherTime)
+	time.Sleep(b.gather)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(b.waiting) > 0 {
