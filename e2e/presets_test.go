@@ -168,3 +168,22 @@ func TestThePresetsKnowEveryControllersAccount(t *testing.T) {
 	}
 	assert.Greater(t, accounts, 30)
 }
+
+func TestAutoJudgesEachObjectOnceAndOwnersUsersStayApart(t *testing.T) {
+	log, namespace := serve(t, "--policy=auto", "--owner-user=helm="+testcluster.DevUser), newNamespace(t, optIn)
+	_, err := helm(t, cluster.Dev, "install", "shop", "testdata/shop", "--set", "edition=first", "-n", namespace)
+	require.NoError(t, err)
+	ownerApplies(t, configMap(namespace, "app.kubernetes.io/managed-by=Helm"))
+	kubectl(t, cluster.Dev, "-n %s label cm app shop team=a", namespace)
+	assert.Equal(t, "kyma", log.expect(t, labelled)[0].Policy)
+
+	records, _ := inventory(t, "", "--policy=auto", "-n", namespace, "cm")
+	var judged []string
+	for _, r := range records {
+		judged = append(judged, r.Name+" "+r.Policy)
+	}
+	assert.Equal(t, []string{"app kyma", "shop helm"}, judged)
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace).Stdout, "Passed over 2 objects of helm (--policy helm)")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--owner-user=flux=x").Stderr, "no --policy is named flux")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scna").Stderr, "Did you mean this?\n  scan")
+}

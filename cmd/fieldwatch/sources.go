@@ -92,7 +92,6 @@ func (f *sourceFlags) pods() (logs.Pods, error) {
 
 // read fills a store. seen, if set, is shown each record first. Input without any record is an error.
 func (f *sourceFlags) read(command *cobra.Command, seen func(logs.Entry)) (*history.Store, logs.Result, error) {
-	setGCPercent(50) // Nearly all of the heap is kept, and the default would let it grow to twice that.
 	store, progress, records := history.NewStore(), newProgressLine(command), 0
 	store.Narrowed = f.openSearch != "" && len(f.filter.Namespaces) > 0
 	result, err := f.readAll(command, func(entry logs.Entry) {

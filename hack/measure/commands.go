@@ -85,7 +85,7 @@ func (l *lab) report() error {
 		return err
 	}
 	path := filepath.Join(l.cluster.Dir, "records.log")
-	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 100_000}, {1_000_000, 1_000_000}} {
+	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 1_000_000}} {
 		if err := writeLog(path, records[0], size[0], size[1]); err != nil {
 			return err
 		}

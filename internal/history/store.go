@@ -69,7 +69,11 @@ func (s *Store) Add(entry logs.Entry) {
 
 	event := Event{UID: r.UID, Values: takeValues(r), at: toNanos(r.Time), ownerApplied: toNanos(r.OwnerApplied), Saved: r.Holdings != nil && r.Saved}
 	if last := len(object.events) - 1; last >= 0 && object.events[last].UID == r.UID {
-		event.UID = object.events[last].UID // One copy of it is enough.
+		// One copy of each is enough.
+		previous := &object.events[last]
+		if event.UID = previous.UID; sameValues(event.Values, previous.Values) {
+			event.Values = previous.Values
+		}
 	}
 	event.Version, _ = strconv.ParseUint(r.ResourceVersion, 10, 64) // It stays unknown.
 	event.id = s.idOf(r.RequestUID + r.ScanID)
@@ -122,6 +126,11 @@ func takeValues(r *record.Record) *[][2]*string {
 		values[i], field.Old, field.New = [2]*string{field.Old, field.New}, nil, nil
 	}
 	return &values
+}
+
+func sameValues(a, b *[][2]*string) bool {
+	same := func(x, y *string) bool { return x == y || x != nil && y != nil && *x == *y }
+	return a != nil && b != nil && slices.EqualFunc(*a, *b, func(x, y [2]*string) bool { return same(x[0], y[0]) && same(x[1], y[1]) })
 }
 
 // entryOf returns the value for a key, and makes it if it is new.

@@ -45,7 +45,7 @@ func TestPathsAgreeWithTryingEachPattern(t *testing.T) {
 		return result
 	}
 	for range 3000 {
-		patterns := texts(5, 6)
+		patterns := texts(2*fewPatterns, 6)
 		paths := NewPaths(patterns)
 		for range 10 {
 			path, want := texts(4, 2), false
@@ -59,7 +59,7 @@ func TestPathsAgreeWithTryingEachPattern(t *testing.T) {
 
 func BenchmarkPaths(b *testing.B) {
 	for _, format := range []string{".data.other-%d", ".data.*-other-%d"} {
-		for _, count := range []int{1, 20_000} {
+		for _, count := range []int{1, fewPatterns, fewPatterns + 1, 20_000} {
 			patterns := make([]string, count)
 			for i := range patterns {
 				patterns[i] = fmt.Sprintf(format, i)
