@@ -169,7 +169,7 @@ func isPartOf(wanted, value any) bool {
 	return isMap || wanted == nil && value == nil || wanted != nil && wanted == value
 }
 
-// limitOn names the limit in docs/report.md, if any, under which the input cannot show what happened to a finding's field.
+// limitOn names the limit in docs/outlooks.md, if any, under which the input cannot show what happened to a finding's field.
 func (w *world) limitOn(f Finding, in input) string {
 	for _, refusal := range w.refusals {
 		refuted := slices.ContainsFunc(in.records, func(r *record.Record) bool {

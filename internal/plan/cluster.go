@@ -68,7 +68,8 @@ func (s *survey) Add(_ *scan.Run, m scan.Managed) error {
 
 func (*survey) Finish(*scan.Run) error { return nil }
 
-type session struct {
+// clusterPlan is Plans under way.
+type clusterPlan struct {
 	Options
 	config *rest.Config
 	client dynamic.Interface
@@ -84,7 +85,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, er
 	if err != nil {
 		return nil, err
 	}
-	s := session{options, config, client, survey{options.Managers, map[objectKey]*managed{}}, Plans{Schema: 1, Plans: []Plan{}}}
+	s := clusterPlan{options, config, client, survey{options.Managers, map[objectKey]*managed{}}, Plans{Schema: 1, Plans: []Plan{}}}
 	if len(options.Desired) > 0 {
 		err = s.planDesired(ctx)
 	} else {
@@ -102,7 +103,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, er
 	return &s.result, err
 }
 
-func (s *session) scan(ctx context.Context, options scan.Options) (*scan.Run, error) {
+func (s *clusterPlan) scan(ctx context.Context, options scan.Options) (*scan.Run, error) {
 	options.Output = &s.survey
 	run, err := scan.Cluster(ctx, s.config, options)
 	if err == nil {
@@ -111,7 +112,7 @@ func (s *session) scan(ctx context.Context, options scan.Options) (*scan.Run, er
 	return run, err
 }
 
-func (s *session) planScanned(ctx context.Context) error {
+func (s *clusterPlan) planScanned(ctx context.Context) error {
 	run, err := s.scan(ctx, s.Scan)
 	if err != nil {
 		return err
@@ -126,7 +127,7 @@ func (s *session) planScanned(ctx context.Context) error {
 }
 
 // planOne adds a plan, unless there is nothing to say.
-func (s *session) planOne(ctx context.Context, key objectKey, resource schema.GroupVersionResource, desired *unstructured.Unstructured) {
+func (s *clusterPlan) planOne(ctx context.Context, key objectKey, resource schema.GroupVersionResource, desired *unstructured.Unstructured) {
 	plan := Plan{APIVersion: resource.GroupVersion().String(), Kind: key.Kind, Namespace: key.namespace, Name: key.name, Fields: []Field{}}
 	object := s.survey.objects[key]
 	live, err := s.get(ctx, key, &resource, desired == nil)
@@ -151,7 +152,7 @@ func (s *session) planOne(ctx context.Context, key objectKey, resource schema.Gr
 }
 
 // get can move on to the version of the owner's entry, in which that entry's paths lead to the values.
-func (s *session) get(ctx context.Context, key objectKey, resource *schema.GroupVersionResource, inOwnersVersion bool) (*unstructured.Unstructured, error) {
+func (s *clusterPlan) get(ctx context.Context, key objectKey, resource *schema.GroupVersionResource, inOwnersVersion bool) (*unstructured.Unstructured, error) {
 	live, err := s.client.Resource(*resource).Namespace(key.namespace).Get(ctx, key.name, metav1.GetOptions{})
 	if err != nil || !inOwnersVersion {
 		return live, err

@@ -47,7 +47,7 @@ type wanted struct {
 	resource schema.GroupVersionResource
 }
 
-func (s *session) planDesired(ctx context.Context) error {
+func (s *clusterPlan) planDesired(ctx context.Context) error {
 	all, err := s.locate()
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (s *session) planDesired(ctx context.Context) error {
 }
 
 // locate keeps the manifests that the targets name. One of a kind that is not served gets a plan that says so.
-func (s *session) locate() (map[objectKey]wanted, error) {
+func (s *clusterPlan) locate() (map[objectKey]wanted, error) {
 	client, err := discovery.NewDiscoveryClientForConfig(s.config)
 	if err != nil {
 		return nil, err
