@@ -162,11 +162,11 @@ func isPartOf(wanted, value any) bool {
 	members, isMap := wanted.(tree)
 	got, _ := value.(tree)
 	for key, member := range members {
-		if got[key] != member {
+		if !reflect.DeepEqual(got[key], member) {
 			return false
 		}
 	}
-	return isMap || wanted == nil && value == nil || wanted != nil && wanted == value
+	return isMap || reflect.DeepEqual(wanted, value)
 }
 
 // limitOn names the limit in docs/outlooks.md, if any, under which the input cannot show what happened to a finding's field.

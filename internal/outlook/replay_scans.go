@@ -29,7 +29,7 @@ func (r *replay) scan(step *history.Step) {
 	r.dropUnlogged(func(c *Case) bool { return !slices.Contains(seen, c) && listsInside(step, c) })
 	isMissing := func(c *Case) bool {
 		perhapsListed := !c.landed() && slices.ContainsFunc(step.Listings, func(listing history.Listing) bool {
-			return listing.Entry.Name == c.Manager
+			return listing.Entry.Name == c.Manager && (listing.Relation == history.Around || !predates(step, c.Write))
 		})
 		return !c.hidden && !perhapsListed && !slices.Contains(seen, c) && !c.startedFrom(step.Version)
 	}
@@ -95,8 +95,8 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 	}
 	for _, c := range cases {
 		c.hasCompany = c.hasCompany || len(listing.Field.Others) > 0
-		// A scan names managers, so it cannot tell two users of one manager apart.
-		if c.perhapsEnded != nil && c.perhapsEnded.Manager != name {
+		// A scan names managers, so only the entry's time can tell two users of one manager apart.
+		if c.perhapsEnded != nil && (c.perhapsEnded.Manager != name || predates(step, c.perhapsEnded)) {
 			c.perhapsEnded = nil
 		}
 		if c.missingIn = nil; c.Sighting == nil || c.Sighting.Scan != step || listing.Relation == history.Same {

@@ -32,6 +32,7 @@ func BenchmarkGathering(b *testing.B) {
 			for b.Loop() {
 				buffer.add(line{text, 1})
 				for since := time.Now(); time.Since(since) < pause; {
+					continue // Sleeping would cost more than what is measured.
 				}
 			}
 			b.ReportMetric(float64(cpu()-start)/float64(b.N)-float64(pause), "cpu-ns/line")
