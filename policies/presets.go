@@ -60,7 +60,7 @@ var presets sync.Map
 // loadPreset returns a copy that the caller may change.
 func loadPreset(name string) (*FieldPolicy, error) {
 	if preset, found := presets.Load(name); found {
-		return preset.(*FieldPolicy).DeepCopy(), nil
+		return preset.(*FieldPolicy).clone(), nil
 	}
 	text, err := presetFiles.ReadFile("presets/" + name + ".yaml")
 	if err != nil {
@@ -73,5 +73,5 @@ func loadPreset(name string) (*FieldPolicy, error) {
 	common.add(&preset.Spec)
 	preset.Spec = common
 	presets.Store(name, preset)
-	return preset.DeepCopy(), nil
+	return preset.clone(), nil
 }

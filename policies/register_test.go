@@ -17,7 +17,7 @@ func TestTheTypesWorkWithATypedClient(t *testing.T) {
 	require.NoError(t, err)
 	policy := decoded.(*FieldPolicy)
 
-	copied := policy.DeepCopy()
+	copied := policy.DeepCopyObject().(*FieldPolicy)
 	copied.Spec.Owner.Managers[0], copied.TypeMeta = "changed", metav1.TypeMeta{}
 	assert.Equal(t, "opérateur", policy.Spec.Owner.Managers[0])
 	assert.Empty(t, copied.Validate(), "a typed client leaves the kind out")
