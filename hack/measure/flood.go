@@ -54,17 +54,18 @@ func (l *lab) flood() error {
 	reader.stall.Unlock()
 
 	shed, shedErr := server.Metric(`fieldwatch_errors_total{cause="overloaded"}`)
+	late, lateErr := server.Metric(`fieldwatch_errors_total{cause="deadline"}`)
 	timedOut, timedOutErr := server.Metric(`fieldwatch_errors_total{cause="bad-request"}`)
 	judged, judgedErr := server.RecordsCounted()
-	fmt.Printf("%d allowed, %d failed open; %d judged, %.0f shed, %.0f timed out; peak resident memory %.0f MB of %.0f\n",
-		f.allowed.Load(), f.refused.Load(), judged, shed, timedOut, peak, chartMemoryLimitMB)
-	switch err = cmp.Or(err, shedErr, timedOutErr, judgedErr, post(f.client, server, s.setImage.copy(0))); {
+	fmt.Printf("%d allowed, %d failed open; %d judged, %.0f shed, %.0f past the deadline, %.0f timed out; peak resident memory %.0f MB of %.0f\n",
+		f.allowed.Load(), f.refused.Load(), judged, shed, late, timedOut, peak, chartMemoryLimitMB)
+	switch err = cmp.Or(err, shedErr, lateErr, timedOutErr, judgedErr, post(f.client, server, s.setImage.copy(0))); {
 	case err != nil:
 		return err
 	case peak > chartMemoryLimitMB:
 		return errors.New("over the chart's memory limit")
-	case int64(judged)+int64(shed) < f.allowed.Load():
-		return errors.New("some reviews were neither judged nor counted as shed")
+	case int64(judged)+int64(shed+late) < f.allowed.Load():
+		return errors.New("some reviews were neither judged nor counted as unjudged")
 	}
 	return nil
 }
