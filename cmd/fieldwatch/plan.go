@@ -38,7 +38,6 @@ func newPlanCommand() *cobra.Command {
 func (f *planFlags) run(command *cobra.Command, targets []string) error {
 	scanOptions, err := f.options(targets)
 	options := plan.Options{Scan: scanOptions, Managers: f.managers}
-	options.Scan.Progress = func(string, int) {}
 	var desiredErr error
 	if len(f.desired) > 0 {
 		options.Desired, desiredErr = plan.ReadManifests(f.desired, command.InOrStdin())

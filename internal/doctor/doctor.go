@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -72,8 +73,7 @@ const requestTimeout = 30 * time.Second
 
 // Examine checks each installation in the cluster, or those in one namespace.
 func Examine(ctx context.Context, config *rest.Config, namespace string, load PolicyLoader) (Checks, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, requestTimeout), rest.NoWarnings{}
+	config = scan.SerialConfig(config, requestTimeout)
 	client, clientErr := kubernetes.NewForConfig(config)
 	objects, objectsErr := dynamic.NewForConfig(config)
 	if err := cmp.Or(clientErr, objectsErr); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,8 +78,7 @@ type clusterPlan struct {
 
 // Make plans for a cluster. A failure with one object is in its plan, and does not stop the others.
 func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, time.Minute), rest.NoWarnings{}
+	config = scan.SerialConfig(config, scan.DefaultTimeout)
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err

@@ -23,8 +23,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
 )
 
-// defaultTimeout keeps a hung aggregated API from hanging the scan.
-const defaultTimeout = time.Minute
+// DefaultTimeout keeps a hung aggregated API from hanging the scan.
+const DefaultTimeout = time.Minute
 
 var (
 	errNoSuchObject = errors.New("not found")
@@ -38,11 +38,16 @@ type clusterScan struct {
 	stored  dynamic.Interface
 }
 
+// SerialConfig returns a copy for a command that makes one request at a time, and so needs no throttle. The user's own timeout comes first.
+func SerialConfig(config *rest.Config, timeout time.Duration) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, timeout), rest.NoWarnings{}
+	return config
+}
+
 // Cluster scans a cluster, and returns its totals. What it cannot read is named there.
 func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, error) {
-	config = rest.CopyConfig(config)
-	// One request at a time needs no throttle.
-	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, defaultTimeout), rest.NoWarnings{}
+	config = SerialConfig(config, DefaultTimeout)
 	discoverer, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
 	objects, objectsErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
 	stored, dynamicErr := dynamic.NewForConfig(config)

@@ -35,7 +35,7 @@ func scanWith(t *testing.T, preset, text string) (table string, summary *Run) {
 	var out strings.Builder
 	output := &Table{Out: &out}
 	summary, err = Files([]string{"-"}, strings.NewReader(text), Options{
-		Policies: policies.NewSet(loaded...), Selector: labels.Everything(), Output: output, Progress: func(string, int) {},
+		Policies: policies.NewSet(loaded...), Selector: labels.Everything(), Output: output,
 	})
 	require.NoError(t, err)
 	require.NoError(t, output.Finish(summary))

@@ -35,7 +35,7 @@ type Options struct {
 	OptIn *OptIn
 
 	Output Output
-	// Progress is told what is being read, and how many objects have been.
+	// Progress, if set, is told what is being read, and how many objects have been.
 	Progress func(source string, objects int)
 }
 
@@ -86,6 +86,9 @@ type scan struct {
 }
 
 func newScan(options Options, source string) *scan {
+	if options.Progress == nil {
+		options.Progress = func(string, int) {}
+	}
 	s := &scan{
 		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{},
 		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, PassedOver: map[string]int{}, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
