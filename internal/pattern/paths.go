@@ -23,19 +23,21 @@ type branch struct{ lo, hi, depth int }
 
 // NewPaths leaves the slice as it is.
 func NewPaths(patterns []string) *Paths {
-	if len(patterns) <= fewPatterns {
-		return &Paths{patterns: patterns}
-	}
-	p := &Paths{patterns: slices.Sorted(slices.Values(patterns))}
-	p.reached = [][]branch{p.enter(nil, branch{0, len(patterns), 0})}
-	return p
+	return &Paths{patterns: patterns}
 }
 
 // Covers reports whether a pattern names the path or one of its parents. It
 // compares whole steps, so .labels.app does not cover the label app.example.com/x.
 func (p *Paths) Covers(path []string) bool {
-	if len(p.patterns) <= fewPatterns {
+	if len(p.patterns) == 0 {
+		return false
+	}
+	if len(p.patterns) <= fewPatterns && isShort(path) {
 		return p.coversByTrying(path)
+	}
+	if p.reached == nil {
+		p.patterns = slices.Sorted(slices.Values(p.patterns))
+		p.reached = [][]branch{p.enter(nil, branch{0, len(p.patterns), 0})}
 	}
 	for i, step := range path {
 		if i == len(p.steps) || p.steps[i] != step {
@@ -51,6 +53,16 @@ func (p *Paths) Covers(path []string) bool {
 
 // fewPatterns are quicker to try in turn than to walk together: see "Tricks for speed" in docs/performance.md.
 const fewPatterns = 8
+
+// isShort is false for a path that would cost too much to join, as each of many below one long key would.
+func isShort(path []string) bool {
+	const maxBytes = 512
+	size := 0
+	for _, step := range path {
+		size += len(step)
+	}
+	return size <= maxBytes
+}
 
 func (p *Paths) coversByTrying(path []string) bool {
 	whole, end := strings.Join(path, ""), 0
