@@ -40,7 +40,7 @@ func newServeCommand() *cobra.Command {
 			// A closed stdout is a reason to count drops, not to die.
 			signal.Ignore(syscall.SIGPIPE)
 			// The live heap is so small that the default would collect every hundred reviews. GOMEMLIMIT still applies.
-			setGCPercent(200)
+			setGCPercent(300)
 			diagnostics, flush := startDiagnostics(command.ErrOrStderr())
 			defer flush()
 			service, err := newService(&flags, command.OutOrStdout(), diagnostics)

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
-
-const rounds = 5
 
 // microsPerReview is the server's CPU time, TLS and the kernel's share included.
 func (l *lab) microsPerReview(server *testcluster.Server, sample review, count, clients int) (float64, error) {
@@ -23,37 +22,73 @@ func (l *lab) microsPerReview(server *testcluster.Server, sample review, count, 
 	return (after - before) * 1e6 / float64(count), cmp.Or(warmErr, beforeErr, sendErr, afterErr)
 }
 
+// cpu also measures the fieldwatch binary that BESIDE names, such as an earlier release's.
 func (l *lab) cpu() error {
 	s, samplesErr := l.samples(40)
 	self, selfErr := os.Executable()
 	baseline, baselineErr := l.start(&testcluster.Server{Binary: self})
-	log := &lineCounter{}
-	server, serverErr := l.start(&testcluster.Server{Sink: log})
+	server, serverErr := l.start(&testcluster.Server{Sink: &lineCounter{}})
 	if err := cmp.Or(samplesErr, selfErr, baselineErr, serverErr); err != nil {
 		return err
 	}
-	const count, clients = 8000, 8
-	fmt.Printf("%-28s %6s %12s %14s %6s %12s %8s\n", "work", "bytes", "baseline µs", "fieldwatch µs", "ratio", "range", "records")
+	servers, names := []*testcluster.Server{baseline, server}, []string{"baseline", "fieldwatch"}
+	if binary := os.Getenv("BESIDE"); binary != "" {
+		other, err := l.start(&testcluster.Server{Binary: binary, Sink: &lineCounter{}})
+		if err != nil {
+			return err
+		}
+		servers, names = append(servers, other), append(names, "BESIDE")
+	}
+	fmt.Printf("%-24s %6s %-10s %6s %6s %10s %8s\n", "work", "bytes", "server", "µs", "ratio", "range", "records")
 	for _, work := range []struct {
 		name   string
 		sample review
 	}{
 		{"the owner's re-apply", s.reapply}, {"the owner's upgrade", s.upgrade}, {"a finding: set image", s.setImage}, {"a finding: set env", s.setEnv},
 	} {
-		var theirs, ours, ratios []float64
-		logged := log.lines.Load()
-		for range rounds { // Taking turns spreads the machine's moods over both.
-			stock, stockErr := l.microsPerReview(baseline, work.sample, count, clients)
-			own, ownErr := l.microsPerReview(server, work.sample, count, clients)
-			if err := cmp.Or(stockErr, ownErr); err != nil {
-				return err
-			}
-			theirs, ours, ratios = append(theirs, stock), append(ours, own), append(ratios, stock/own)
+		results, err := l.takeTurns(servers, work.sample)
+		if err != nil {
+			return err
 		}
-		fmt.Printf("%-28s %6d %12.0f %14.0f %6.2f %7.2f-%.2f %8d\n", work.name, len(work.sample), median(theirs), median(ours), median(ratios),
-			percentile(ratios, 0), percentile(ratios, 0.99), log.lines.Load()-logged)
+		for i, result := range results {
+			fmt.Printf("%-24s %6d %-10s %6.0f %6.2f %5.2f-%.2f %8d\n", work.name, len(work.sample), names[i], median(result.micros), median(result.ratios),
+				slices.Min(result.ratios), slices.Max(result.ratios), result.records)
+		}
 	}
 	return requireAllJudged(server)
+}
+
+// turns has a figure for each round.
+type turns struct {
+	// ratios are the first server's micros over this one's.
+	micros, ratios []float64
+	records        int64
+}
+
+// takeTurns spreads the machine's moods over all the servers.
+func (l *lab) takeTurns(servers []*testcluster.Server, sample review) ([]turns, error) {
+	const rounds, count, clients = 15, 5000, 8
+	results := make([]turns, len(servers))
+	for round := range rounds {
+		for i, server := range servers {
+			result, logged := &results[i], linesOf(server)
+			micros, err := l.microsPerReview(server, sample, count, clients)
+			if err != nil {
+				return nil, err
+			}
+			result.micros = append(result.micros, micros)
+			result.ratios = append(result.ratios, results[0].micros[round]/micros)
+			result.records += linesOf(server) - logged
+		}
+	}
+	return results, nil
+}
+
+func linesOf(server *testcluster.Server) int64 {
+	if log, counts := server.Sink.(*lineCounter); counts {
+		return log.lines.Load()
+	}
+	return 0
 }
 
 func requireAllJudged(server *testcluster.Server) error {

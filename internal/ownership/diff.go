@@ -17,6 +17,9 @@ type state struct {
 	holds holds
 }
 
+// kept returns a state that outlives its level.
+func (s state) kept() state { return state{s.value, slices.Clone(s.holds)} }
+
 // node is one path, before and after the write.
 type node struct {
 	// key is the step from the parent: a map's key, or an item in FieldsV1 spelling.
@@ -140,7 +143,7 @@ func (d *differ) visitMap(n *node, keyFields []string) {
 func (d *differ) report(n *node) {
 	changed := !sameValue(n.before.value.Text, n.after.value.Text)
 	if changed || !n.before.holds.equal(n.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before, after: n.after, changed: changed, surroundings: d.around})
+		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before.kept(), after: n.after.kept(), changed: changed, surroundings: d.around})
 	}
 }
 

@@ -71,7 +71,7 @@ func (f *focusFinder) addSteps(was, is rawjson.Value) {
 }
 
 func mayBeEscaped(r rune) bool {
-	return r <= ' ' || r > '~' || strings.ContainsRune(`\"<>&`, r)
+	return r <= ' ' || r > '~' || r == '\\' || r == '"' || r == '<' || r == '>' || r == '&'
 }
 
 // keyOfStep returns {"name":"app"} for the JSON string of k:{"name":"app"}, and nothing for any other step.

@@ -1,6 +1,9 @@
 package ownership
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // sides selects a node's state before the write, then after it.
 var sides = [...]func(*node) *state{
@@ -22,6 +25,8 @@ type level struct {
 	index  map[string]int
 	// parts are the holds on the parent, split by the step that leads to a child.
 	parts []part
+	// firstHolds has room for each child's first hold. Most fields have one holder, and so need no allocation.
+	firstHolds holds
 }
 
 type part struct {
@@ -39,6 +44,9 @@ func (d *differ) open(parent *node, only focus) *level {
 	l.differ = d
 	for _, side := range sides {
 		for _, held := range side(parent).holds {
+			if !only.admits(held.fieldsV1.Text) {
+				continue
+			}
 			for spelled, fields := range held.fieldsV1.Pairs() {
 				if !only.admits(spelled.Text) {
 					continue
@@ -65,7 +73,8 @@ func (l *level) close() {
 		clear(l.nodes)
 		clear(l.parts)
 		clear(l.index)
-		*l = level{nodes: l.nodes[:0], parts: l.parts[:0], index: l.index}
+		clear(l.firstHolds)
+		*l = level{nodes: l.nodes[:0], parts: l.parts[:0], firstHolds: l.firstHolds[:0], index: l.index}
 		levels.Put(l)
 	}
 }
@@ -107,14 +116,14 @@ func (l *level) at(key string) *node {
 // shareOut hands each child its holds. keyOf turns a FieldsV1 step into a
 // child's key. Holds on fields that neither version has are left out.
 func (l *level) shareOut(keyOf func(step string) (string, bool)) {
-	spare := make(holds, len(l.parts))
+	l.firstHolds = slices.Grow(l.firstHolds, len(l.parts))[:len(l.parts)]
 	for i := range l.parts {
 		part := &l.parts[i]
 		key, named := keyOf(part.step)
 		if child := l.find(key); named && child != nil {
 			at := part.side(child)
 			if at.holds == nil {
-				at.holds = spare[i : i : i+1] // Most fields have one holder, and so need no allocation.
+				at.holds = l.firstHolds[i : i : i+1]
 			}
 			at.holds = append(at.holds, part.hold)
 		}

@@ -46,6 +46,9 @@ func (d *differ) visitList(n *node) {
 }
 
 func (l *level) addItems(list listType, values rawjson.Value, side func(*node) *state, only focus) {
+	if !only.admits(values.Text) {
+		return
+	}
 	duplicates := map[string][]string{}
 	for item := range values.Items() {
 		if !only.admits(item.Text) {
@@ -66,12 +69,12 @@ func (l *level) addItems(list listType, values rawjson.Value, side func(*node) *
 }
 
 func (d *differ) visitItem(item *node, list listType) {
-	element, err := fieldpath.DeserializePathElement(item.key)
+	step, err := stepOfItem(item.key)
 	if err != nil {
 		d.err = errNotAnObject
 		return
 	}
-	d.path = append(d.path, stepOf(element))
+	d.path = append(d.path, step)
 	defer func() { d.path = d.path[:len(d.path)-1] }()
 
 	if list.isSet || len(d.path) >= maxDepth || item.isOneField() {
@@ -80,7 +83,7 @@ func (d *differ) visitItem(item *node, list listType) {
 	}
 	d.visitMap(item, list.keyFields)
 	if !item.before.holds.equal(item.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before, after: item.after, enclosing: true, surroundings: d.around})
+		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before.kept(), after: item.after.kept(), enclosing: true, surroundings: d.around})
 	}
 }
 

@@ -67,6 +67,20 @@ func stepOf(element fieldpath.PathElement) string {
 	return "[=" + strings.TrimPrefix(serialized, valuePrefix) + "]"
 }
 
+// stepOfItem turns k:{"name":"app"} into [name="app"]. Only such a plain name
+// is spelled without the library: see "Tricks for speed" in docs/performance.md.
+func stepOfItem(key string) (string, error) {
+	name, named := strings.CutPrefix(key, `k:{"name":"`)
+	if name, closed := strings.CutSuffix(name, `"}`); named && closed && !strings.ContainsFunc(name, mayBeEscaped) {
+		return `[name="` + name + `"]`, nil
+	}
+	element, err := fieldpath.DeserializePathElement(key)
+	if err != nil {
+		return "", err
+	}
+	return stepOf(element), nil
+}
+
 // children calls visit once for each step that a set has at its top. below is nil for a leaf.
 func children(set *fieldpath.Set, visit func(element fieldpath.PathElement, below *fieldpath.Set)) {
 	set.Children.Iterate(func(element fieldpath.PathElement) {

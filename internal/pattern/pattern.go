@@ -9,6 +9,9 @@ import (
 
 // Matches reports whether text equals the pattern.
 func Matches(pattern, text string) bool {
+	if pattern != "" && text != "" && pattern[0] != text[0] && pattern[0] != '*' {
+		return false // Most comparisons end here: BenchmarkAny shows the gain.
+	}
 	prefix, pattern, wild := strings.Cut(pattern, "*")
 	if !wild {
 		return prefix == text

@@ -49,6 +49,9 @@ func TestPathsAgreeWithTryingEachPattern(t *testing.T) {
 		paths := NewPaths(patterns)
 		for range 10 {
 			path, want := texts(4, 2), false
+			if len(path) > 0 && random.IntN(8) == 0 {
+				path[random.IntN(len(path))] += strings.Repeat("a", 600)
+			}
 			for i := range path {
 				want = want || Any(patterns, strings.Join(path[:i+1], ""))
 			}
@@ -73,5 +76,12 @@ func BenchmarkPaths(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func BenchmarkAny(b *testing.B) {
+	users := []string{"system:serviceaccount:kube-system:*", "system:kube-controller-manager", "system:apiserver", "system:node:*"}
+	for b.Loop() {
+		Any(users, "dev@example.com")
 	}
 }

@@ -12,7 +12,7 @@ import (
 // Text spells out control, format and other unprintable characters as \uXXXX.
 // Those are JSON's escapes, so a line of JSON keeps its meaning.
 func Text(text string) string {
-	if !strings.ContainsFunc(text, unprintable) {
+	if isPrintable(text) {
 		return text
 	}
 	var out strings.Builder
@@ -43,6 +43,16 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return Number(n) + " " + noun + "s"
+}
+
+// isPrintable passes over plain ASCII without decoding it: BenchmarkText shows the gain.
+func isPrintable(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return !strings.ContainsFunc(text[i:], unprintable)
+		}
+	}
+	return true
 }
 
 // unprintable includes the rune that stands for invalid UTF-8.

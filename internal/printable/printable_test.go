@@ -2,6 +2,7 @@ package printable
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,4 +27,11 @@ func TestTextKeepsTheMeaningOfJSON(t *testing.T) {
 	var decoded string
 	require.NoError(t, json.Unmarshal([]byte(Text(`"`+text+`"`)), &decoded))
 	assert.Equal(t, text, decoded)
+}
+
+func BenchmarkText(b *testing.B) {
+	line := strings.Repeat(`"path":".spec.replicas",`, 40)
+	for b.Loop() {
+		Text(line)
+	}
 }

@@ -33,6 +33,7 @@ func Index(text string) (Value, error) {
 	text = strings.TrimSpace(text)
 	spans := make([]span, 0, min(len(text)/24+1, 4096))
 	open := make([]int32, 0, 32)
+	var sibling Value // the map or list that has just closed
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if !structural[c] {
@@ -47,6 +48,11 @@ func Index(text string) (Value, error) {
 			if len(open) == maxDepth || len(spans) == maxContainers {
 				return Value{}, errTooComplex
 			}
+			if sibling.repeatsIn(text[i:]) && len(spans)+len(sibling.spans) <= maxContainers {
+				spans, i = append(spans, sibling.spans...), i+len(sibling.Text)-1
+				continue
+			}
+			sibling = Value{}
 			open = append(open, int32(len(spans)))
 			spans = append(spans, span{bytes: int32(i)}) // Until it closes, bytes is its start.
 		default:
@@ -59,12 +65,20 @@ func Index(text string) (Value, error) {
 				return Value{}, errUnbalanced
 			}
 			spans[n], open = span{int32(i) + 1 - start, int32(len(spans)) - n - 1}, open[:len(open)-1]
+			sibling = Value{text[start : i+1], spans[n:]}
 		}
 	}
 	if len(open) > 0 {
 		return Value{}, errUnbalanced
 	}
 	return Value{text, spans}, nil
+}
+
+// repeatsIn spares the second reading when a review's oldObject equals its object, as
+// in the owner's routine re-apply: see "Tricks for speed" in docs/performance.md.
+func (v Value) repeatsIn(text string) bool {
+	const worthComparing = 256
+	return len(v.Text) >= worthComparing && strings.HasPrefix(text, v.Text)
 }
 
 // closingQuote returns where the string that opens at i ends, or len(text).

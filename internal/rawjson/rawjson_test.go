@@ -40,6 +40,9 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+	long := `{"a":[{"b":"` + strings.Repeat("}", 300) + `"},[]],"c":{}}`
+	f.Add(`{"object":` + long + `,"oldObject":` + long + `,"again":` + long + `,"below":[` + long + `,[1]]}`)
+	f.Add(`[` + long + `,` + strings.Replace(long, `"c":{}`, `"c":[{}]`, 1) + `]`)
 	f.Fuzz(func(t *testing.T, text string) {
 		value, err := Index(text)
 		got := decoded(value) // It must not panic, whatever the text.
@@ -73,5 +76,13 @@ func TestFindReadsBrokenText(t *testing.T) {
 		`{"request":{},"other":{"uid":"1"}}`:                             "",
 	} {
 		assert.Equal(t, want, Find(text, "request", "uid").Str(), text)
+	}
+}
+
+func BenchmarkMembers(b *testing.B) {
+	container, err := Index(`{"name":"app","image":"api:1","env":[],"resources":{},"terminationMessagePolicy":"File","imagePullPolicy":"Always"}`)
+	require.NoError(b, err)
+	for b.Loop() {
+		container.Get("imagePullPolicy")
 	}
 }

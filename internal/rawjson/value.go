@@ -60,8 +60,12 @@ func (v Value) Get(keys ...string) Value {
 // Members yields a map's keys and values, and nothing for any other value.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		for key, member := range v.Pairs() {
-			if !yield(key.Str(), member) {
+		if !v.IsMap() {
+			return
+		}
+		for rest := v.content(); ; {
+			key, member := rest.key(), rest.next()
+			if member.Absent() || !yield(key, member) {
 				return
 			}
 		}
@@ -108,6 +112,20 @@ func (v Value) content() cursor {
 }
 
 func isSeparator(c byte) bool { return c == ',' || c == ':' || c <= ' ' }
+
+// key is next().Str(), in one pass over the usual key: compact, and with no escape. BenchmarkMembers shows the gain.
+func (c *cursor) key() string {
+	text := strings.TrimPrefix(c.Text, ",")
+	if strings.HasPrefix(text, `"`) {
+		for i := 1; i < len(text) && text[i] != '\\'; i++ {
+			if text[i] == '"' {
+				c.Text = text[i+1:]
+				return text[1:i]
+			}
+		}
+	}
+	return c.next().Str()
+}
 
 // next cuts off a key or a value.
 func (c *cursor) next() (value Value) {
