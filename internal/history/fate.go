@@ -76,30 +76,50 @@ func stillThere(write, witness *Event, margin time.Duration) Fate {
 // settleRace judges writes that started from one version at about one time. The API server tries the losers again at once, from the next version.
 func settleRace(run, next []Event) {
 	var racers []*Event
+	var lastInDoubt *Event
 	for i := range run {
-		if e := &run[i]; !e.IsScan() && !e.isPause() && e.Fate == Presumed {
+		switch e := &run[i]; {
+		case e.IsScan() || e.isPause():
+		case e.Fate == Presumed:
 			racers = append(racers, e)
+		case e.Fate == Doubtful:
+			lastInDoubt = e
 		}
 	}
-	if len(racers) < 2 || run[0].Version == 0 {
+	if len(racers) == 0 || len(racers) == 1 && lastInDoubt == nil || run[0].Version == 0 {
 		return
 	}
-	retries := map[attempt]*Event{}
-	for i := range slices.Backward(next) {
-		retries[attemptOf(&next[i])] = &next[i]
-	}
-	isRetried := func(e *Event) bool {
-		retry := retries[attemptOf(e)]
-		return retry != nil && retry.UID == e.UID && retry.after(e) <= MaxSkew
-	}
+	isRetried := retriesIn(next)
 	left := slices.DeleteFunc(slices.Clone(racers), isRetried)
 	for _, e := range racers {
+		hasWinner := len(left) > 0 || lastInDoubt != nil && e.after(lastInDoubt) <= MaxSkew
 		switch {
-		case len(left) > 0 && isRetried(e):
+		case hasWinner && isRetried(e):
 			e.Fate = Retried
-		case len(left) != 1:
+		case len(racers) > 1 && len(left) != 1:
 			e.Fate = Doubtful
 		}
+	}
+}
+
+// retriesIn returns a test of whether the next version's events have a write's retry.
+func retriesIn(next []Event) func(*Event) bool {
+	retries := map[attempt]*Event{}
+	var firstScan *Event
+	for i := range slices.Backward(next) {
+		if e := &next[i]; !e.IsScan() {
+			retries[attemptOf(e)] = e
+		} else if !e.Saved {
+			firstScan = e
+		}
+	}
+	return func(e *Event) bool {
+		retry := retries[attemptOf(e)]
+		if retry == nil || retry.UID != e.UID || retry.after(e) > MaxSkew {
+			return false
+		}
+		// A retry is so quick that a scan between the two speaks for a second write.
+		return firstScan == nil || firstScan.at > retry.at
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
@@ -42,7 +43,7 @@ type Listing struct {
 // Relation is where another path lies.
 type Relation uint8
 
-// The relations. Only a list item stands for its contents.
+// The relations. Only a list item stands for its contents. A map that comes or goes with a field counts as Around.
 const (
 	Same Relation = iota
 	Around
@@ -69,6 +70,11 @@ func (o *Object) Fields() []Field {
 		for _, item := range itemsAround(mention.Field.Path) {
 			if outer := fields[item]; outer != nil {
 				outer.add(o, index, entry, mention, Within)
+			}
+		}
+		for _, path := range mapsAlongWith(mention.Field) {
+			if outer := fields[path]; outer != nil {
+				outer.add(o, index, entry, mention, Around)
 			}
 		}
 	})
@@ -135,6 +141,21 @@ func (f *Field) withScans(o *Object, scans []int) Field {
 	slices.SortStableFunc(f.Steps, func(a, b Step) int { return cmp.Compare(a.Index, b.Index) })
 	f.Steps = slices.CompactFunc(f.Steps, func(a, b Step) bool { return a.Index == b.Index })
 	return *f
+}
+
+// mapsAlongWith returns the paths of the maps and lists that a write added or removed with a field.
+// One that is empty is a field of its own, and this is the only word on its coming back or going later.
+func mapsAlongWith(field *record.Field) (paths []string) {
+	if field.Whole == "" || field.Change != analysis.Added && field.Change != analysis.Removed {
+		return nil
+	}
+	end := 0
+	for _, step := range record.Steps(field.Path) {
+		if end += len(step); end >= len(field.Whole) && end < len(field.Path) {
+			paths = append(paths, field.Path[:end])
+		}
+	}
+	return paths
 }
 
 // maxItemsAround is far above any real path's, and keeps a forged one cheap.

@@ -52,6 +52,27 @@ func TestNotStored(t *testing.T) {
 			func(s *stage) { s.Set(dev, free, "1"); s.Set(dev, free, "1"); s.Set(dev, free, "1").Store() },
 			[]string{"dev/edit added .spec.c: stays"},
 		},
+		"losing a race to a write that was refused before is no fight": {
+			func(s *stage) {
+				s.Set(bot, free, "1")
+				later()
+				s.Set(dev, free, "2")
+				s.Set(bot, free, "1").Store()
+				s.Set(dev, free, "2").Store()
+			},
+			[]string{"bot/sync added .spec.c: resolved", "dev/edit modified .spec.c: stays"},
+		},
+		"a second write is no retry if a scan came between": {
+			func(s *stage) {
+				s.Set(dev, owned, "2")
+				s.Set(dev, free, "1").Store()
+				s.Scan()
+				s.Set(dev, free, "2").Store()
+				later()
+				s.Scan()
+			},
+			[]string{"dev/edit modified .spec.a: resolved", "dev/edit modified .spec.c: stays, surviving, 2 writes"},
+		},
 		"a write that lost a race and was retried is one too": {
 			func(s *stage) { s.Set(dev, owned, "2"); s.Set(bot, free, "1").Store(); s.Set(dev, owned, "2").Store() },
 			[]string{"dev/edit modified .spec.a: overrides", "bot/sync added .spec.c: stays"},

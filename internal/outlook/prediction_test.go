@@ -183,6 +183,9 @@ func (w *world) limitOn(f Finding, in input) string {
 	if in.name != "log" && f.Change != analysis.Removed && (f.Write == nil || !w.unrecordedBefore(f)) {
 		return ""
 	}
+	if f.Change == analysis.Removed && f.Fields == 0 && slices.Contains(w.mapsAddedByOwner, f.Path) && in.name == "log" {
+		return "a write that leaves no record"
+	}
 	for _, silent := range w.unrecorded {
 		if silent.path == "" || related(silent.path, f.Path) {
 			return "a write that leaves no record"

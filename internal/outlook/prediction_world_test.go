@@ -18,7 +18,8 @@ import (
 // This file plays the stories, and keeps the truth: it sees every value, and knows which writes were stored.
 
 var (
-	leaves = []string{owned, free, ".spec.probe.path", ".spec.probe.port", item + ".value", otherItem + ".value"}
+	leaves    = []string{owned, free, ".spec.probe.path", ".spec.probe.port", item + ".value", otherItem + ".value"}
+	wholeMaps = []string{".spec.probe", ".spec.template"}
 	// Two of the updaters share a manager name.
 	updaters = []string{"ann/kubectl-edit", "bob/kubectl-edit", "bot/sync"}
 )
@@ -47,6 +48,7 @@ type world struct {
 	lastDeleter             string
 
 	refusals, unrecorded []moment
+	mapsAddedByOwner     []string
 }
 
 // moment is something that happened to a path, or with none to the object.
@@ -205,6 +207,28 @@ func (w *world) store(writer string, attempt teststage.Attempt) {
 			}
 		}
 	}
+	for _, path := range wholeMaps {
+		w.trackMap(path, who, before)
+	}
+}
+
+// trackMap follows a map's coming and going, which is a finding of its own when the map is empty.
+func (w *world) trackMap(path string, who Who, before *unstructured.Unstructured) {
+	existed, exists := hasMap(before, path), hasMap(w.Live, path)
+	if existed == exists {
+		return
+	}
+	if exists && who.User == teststage.Owner {
+		w.mapsAddedByOwner = append(w.mapsAddedByOwner, path)
+	}
+	w.standing[path], w.turns[path] = []Who{who}, append(w.turns[path], who)
+}
+
+// hasMap is true for one that an apply has left null.
+func hasMap(object *unstructured.Unstructured, path string) bool {
+	spec, _ := valueAt(object, ".spec").(tree)
+	_, found := spec[strings.TrimPrefix(path, ".spec.")]
+	return found
 }
 
 func (w *world) track(path string, who Who, before *unstructured.Unstructured) {
@@ -236,10 +260,12 @@ func (w *world) track(path string, who Who, before *unstructured.Unstructured) {
 
 // pathsOf returns the tracked paths that a finding is about.
 func pathsOf(f Finding) []string {
-	switch f.Path {
-	case ".spec.probe":
+	switch {
+	case f.Fields == 0:
+		return []string{f.Path}
+	case f.Path == ".spec.probe":
 		return []string{f.Path + ".path", f.Path + ".port"}
-	case ".spec.template":
+	case f.Path == ".spec.template":
 		return []string{item, otherItem}
 	default:
 		return []string{f.Path}

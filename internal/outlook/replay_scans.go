@@ -107,11 +107,12 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 }
 
 // dropUnlogged forgets what earlier scans showed of a manager here, because a finding around or inside the field takes its place.
+// That goes for a hold that had ended too: the manager is back.
 func (r *replay) dropUnlogged(matches func(*Case) bool) {
-	r.standing = slices.DeleteFunc(r.standing, func(c *Case) bool {
-		c.superseded = c.Write == nil && matches(c)
-		return c.superseded
-	})
+	for _, c := range r.cases {
+		c.superseded = c.superseded || c.Write == nil && c.comeback == nil && matches(c)
+	}
+	r.standing = slices.DeleteFunc(r.standing, func(c *Case) bool { return c.superseded })
 }
 
 func (c *Case) isListedAs(listing history.Listing) bool {

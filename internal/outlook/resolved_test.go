@@ -62,6 +62,33 @@ func TestResolved(t *testing.T) {
 			},
 			[]string{"dev/edit added .spec.c: resolved"},
 		},
+		"a removed empty map that a later write brings back": {
+			func(s *stage) {
+				s.Apply("ci/gitops", tree{"template": tree{"env": []any{tree{"name": "X"}}}}).Store()
+				s.Set(bot, item+".value", "1").Store()
+				s.Apply("ci/gitops", tree{}).Store()
+				s.Set(dev, ".spec.template", nil).Store()
+				s.Records = s.Records[len(s.Records)-1:]
+				s.Set(dev, item+".value", "2").Store()
+			},
+			[]string{"dev/edit removed .spec.template: resolved", "dev/edit added " + item + ": restarts-pods"},
+		},
+		"not a value in an item that the manager has added again": {
+			func(s *stage) {
+				teststage.Put(tree{"spec": s.Config}, item+".value", "0")
+				s.Reconcile()
+				later()
+				for _, write := range []struct {
+					who, path string
+					value     any
+				}{{bot, item + ".value", "1"}, {dev, item, nil}, {bot, item + ".value", "2"}} {
+					s.Set(write.who, write.path, write.value).Store()
+					s.Scan()
+				}
+				forgetLog(s)
+			},
+			[]string{"/sync held " + item + ": held, surviving"},
+		},
 		"not by a scan of another cluster that has no name": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()

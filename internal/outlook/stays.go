@@ -12,7 +12,7 @@ func stays(c *Case) string {
 		return ""
 	case c.ownerLeavesObject():
 		return "The object has a marker under which the owner creates it, and then leaves it alone."
-	case proof == nil || c.mayBePrunedAsOwners():
+	case proof == nil || c.mayBePrunedAsOwners() || c.mayBeBackUnseen():
 		return ""
 	case proof.IsScan():
 		return "The " + scanName(proof) + " shows that the owner has applied since the manager last wrote, and left it."
@@ -26,6 +26,11 @@ func stays(c *Case) string {
 func (c *Case) mayBePrunedAsOwners() bool {
 	borrowed := c.Write != nil && c.Write.Reason == analysis.WrongUser
 	return borrowed || c.hasCompany && c.reach() == policies.Additions || c.Change == analysis.Removed && c.reach() == policies.Content
+}
+
+// mayBeBackUnseen is true for a removal after which the owner has changed the object. It may have begun to send the field, which leaves no record.
+func (c *Case) mayBeBackUnseen() bool {
+	return c.Change == analysis.Removed && c.object.appliedSince(c.Write)
 }
 
 // restartsPods is stays in a pod template.

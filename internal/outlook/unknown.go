@@ -31,6 +31,8 @@ func unknown(c *Case) string {
 		return "The owner was not seen to hold any field of it."
 	case c.owner.sends != nil:
 		return "The owner has applied since it was taken, and no record shows it taken back. It may no longer send the field, or records are missing."
+	case c.mayBeBackUnseen():
+		return "The owner has applied since it was removed. Had that put it back, there would be no record."
 	case c.Change == analysis.Removed:
 		return "The field is gone. Nothing shows whether its last holder had taken it from the owner."
 	default:

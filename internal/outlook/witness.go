@@ -75,8 +75,10 @@ func (r *replay) showsNoTrace(write, witness *history.Step) bool {
 }
 
 // predates reports whether the entries that a scan lists are all too old to have been written to by the write.
+// A claim changes no value, and so may leave its entry's time as it was.
 func predates(scan, write *history.Step) bool {
-	return scan.IsScan() && !slices.ContainsFunc(scan.Listings, func(listing history.Listing) bool {
+	isClaim := write.Field != nil && write.Field.Change == analysis.Claimed
+	return scan.IsScan() && !isClaim && !slices.ContainsFunc(scan.Listings, func(listing history.Listing) bool {
 		return listing.Entry.Time.IsZero() || write.Time().Sub(listing.Entry.Time) <= history.MaxSkew+entryPrecision
 	})
 }
