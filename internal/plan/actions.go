@@ -65,12 +65,25 @@ func (p *planner) keepWhatOthersNeed() {
 		for _, e := range p.entries {
 			staying := e.staying()
 			for _, f := range p.fields {
-				if f.Action != Leave && f.Drift != Shared && e != f.holder && e != p.owner && (!p.isOwner(e) || p.ownerApplies()) && touches(staying, f.at) {
+				if f.Action != Leave && p.yieldsTo(f, e) && touches(staying, f.at) {
 					f.leave(e.Manager + " holds it too, or a part of it, and keeps that.")
 					changed = true
 				}
 			}
 		}
+	}
+}
+
+// yieldsTo reports whether an entry's part in a field keeps the field out of the plan.
+func (p *planner) yieldsTo(f *field, other *entry) bool {
+	switch {
+	case other == f.holder || other == p.owner:
+		return false
+	case p.isOwner(other):
+		return p.ownerApplies() && f.Drift != Shared
+	default:
+		// Without a manifest, a field that is left now could turn shared at the owner's apply, and call for a second patch.
+		return f.Drift != Shared || p.desired == nil
 	}
 }
 

@@ -110,6 +110,25 @@ func (p *planner) mayBeOwnersMarker(path analysis.Path) bool {
 	})
 }
 
+// listBareHolds adds holds on an absent map that the owner sends empty. No scan lists one, yet the owner's apply would conflict with it.
+func (p *planner) listBareHolds() {
+	if p.sent == nil {
+		return
+	}
+	p.sent.Leaves().Iterate(func(path fieldpath.Path) {
+		if found, _ := valueAt(p.live.Object, path); found != nil || path[len(path)-1].FieldName == nil {
+			return
+		}
+		for _, e := range p.entries {
+			isListed := func(f *field) bool { return f.holder == e && ownership.PathOf(path).HasPrefix(ownership.PathOf(f.at)) }
+			isForeign := !p.isOwner(e) && p.isChosen(e.Manager) && !p.permitOf(e).Covers(ownership.PathOf(path))
+			if isForeign && e.set.Has(path) && below(e.set, path).Empty() && !slices.ContainsFunc(p.fields, isListed) {
+				p.fields = append(p.fields, p.judge(e, path.Copy(), analysis.Field{Path: analysis.Path(ownership.PathOf(path))}))
+			}
+		}
+	})
+}
+
 // listUnmetFields adds what the owner sends and the object lacks, which no scan can show, and what an allowed writer has overwritten.
 func (p *planner) listUnmetFields() {
 	if p.sent == nil || len(p.managers) > 0 {

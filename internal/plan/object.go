@@ -96,6 +96,7 @@ func (p *planner) run(ctx context.Context) (patch []Operation, err error) {
 		return nil, err
 	}
 	p.listForeignFields()
+	p.listBareHolds()
 	p.keepWhatOthersNeed()
 	if err := p.keepWhatCannotGo(ctx); err != nil {
 		return nil, err

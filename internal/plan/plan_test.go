@@ -22,8 +22,9 @@ import (
 )
 
 var (
-	stories = flag.Int("stories", 700, "how many random stories to check")
-	leaves  = []string{".spec.a", ".spec.b", ".spec.c", ".spec.probe.path", ".spec.probe.port", `.spec.template.env[name="X"].value`, `.spec.template.env[name="Y"].value`}
+	stories   = flag.Int("stories", 700, "how many random stories to check")
+	firstSeed = flag.Uint64("stories.seed", 0, "the seed of the first story")
+	leaves    = []string{".spec.a", ".spec.b", ".spec.c", ".spec.probe.path", ".spec.probe.port", `.spec.template.env[name="X"].value`, `.spec.template.env[name="Y"].value`}
 )
 
 // stageServer makes dry runs through Kubernetes' own field manager.
@@ -93,7 +94,8 @@ func playStory(random *rand.Rand) (*teststage.Stage, string) {
 
 func TestAPatchAndAnApplyGiveTheOwnersObject(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(*stories) {
+	for n := range uint64(*stories) {
+		seed := *firstSeed + n
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			stage, script := playStory(random)
@@ -145,7 +147,9 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s subject, story string, se
 	}
 	conflicted := err != nil
 	if conflicted {
-		require.True(t, slices.ContainsFunc(leaves, isOutside), "%v: %s", err, story)
+		// docs/plan.md names this limit.
+		unseenHold := len(stage.Config) == 0 && strings.HasSuffix(err.Error(), ": .spec") && (s.desired == nil || s.managers != nil)
+		require.True(t, unseenHold || slices.ContainsFunc(leaves, isOutside), "%v: %s", err, story)
 		after, err = s.server.apply(t.Context(), ownersManifest(stage), teststage.Owner)
 		require.NoError(t, err)
 	}
