@@ -124,13 +124,17 @@ func retriesIn(next []Event) func(*Event) bool {
 }
 
 // attempt is what a write and its retry have in common.
-type attempt struct{ user, manager, path string }
+type attempt struct {
+	user, manager, path string
+	removes             bool
+}
 
 func attemptOf(e *Event) attempt {
 	key := attempt{user: e.User, manager: e.Manager}
 	if len(e.Fields) > 0 {
 		// What was an added item may be a change inside it at the retry.
 		key.path, _, _ = strings.Cut(e.Fields[0].Path, "]")
+		key.removes = e.Fields[0].Change == analysis.Removed
 	}
 	return key
 }

@@ -82,7 +82,7 @@ func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured,
 		seen[in.name]++
 		seen[in.name+" "+string(f.Outlook)]++
 		fault := w.falsify(f, before)
-		if f.Outlook == Resolved && slices.ContainsFunc(findings, func(later Finding) bool { return standsInFor(later, f) }) {
+		if (f.Outlook == Resolved || f.Outlook == Reclaimed) && !f.isWholeObject() && slices.ContainsFunc(findings, func(later Finding) bool { return standsInFor(later, f) }) {
 			continue
 		}
 		if limit := w.limitOn(f, in); fault != "" && limit != "" {
@@ -94,9 +94,14 @@ func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured,
 	return faults
 }
 
-// standsInFor reports whether a writer has come back to an item, so that its present hold is another finding's.
+// standsInFor reports whether a writer has come back since a finding ended, so that its present hold is another finding's.
 func standsInFor(later, earlier Finding) bool {
-	return later.Who == earlier.Who && later.Path != earlier.Path && related(later.Path, earlier.Path) && later.Outlook.Meaning().Open && later.Last.After(earlier.Last)
+	if !later.Outlook.Meaning().Open || !related(later.Path, earlier.Path) {
+		return false
+	}
+	sameWriter := isWriter(earlier)(later.Who) || isWriter(later)(earlier.Who)
+	cameBack := earlier.end.by != nil && later.latest().Index > earlier.end.by.Index
+	return sameWriter && cameBack
 }
 
 // falsify returns why a finding is false, or "".

@@ -96,7 +96,7 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 	for _, c := range cases {
 		c.hasCompany = c.hasCompany || len(listing.Field.Others) > 0
 		// A scan names managers, so only the entry's time can tell two users of one manager apart.
-		if c.perhapsEnded != nil && (c.perhapsEnded.Manager != name || predates(step, c.perhapsEnded)) {
+		if c.perhapsEnded != nil && isAboutItAlone(listing) && (c.perhapsEnded.Manager != name || predates(step, c.perhapsEnded)) {
 			c.perhapsEnded = nil
 		}
 		if c.missingIn = nil; c.Sighting == nil || c.Sighting.Scan != step || listing.Relation == history.Same {
@@ -104,6 +104,11 @@ func (r *replay) holdersIn(step *history.Step, listing history.Listing) (cases [
 		}
 	}
 	return cases
+}
+
+// isAboutItAlone is false for a listing of a part of the field, or of an item in which another may hold the field.
+func isAboutItAlone(listing history.Listing) bool {
+	return listing.Relation == history.Same || listing.Relation == history.Around && len(listing.Field.Others) == 0
 }
 
 // dropUnlogged forgets what earlier scans showed of a manager here, because a finding around or inside the field takes its place.

@@ -19,6 +19,9 @@ func isFinding(step *history.Step) bool {
 
 // writeWithin leaves an item to whoever added it.
 func (r *replay) writeWithin(step *history.Step) {
+	if step.Field.Overlap == analysis.Taken || step.Field.Overlap == analysis.Shared {
+		r.owner.doesNotSend = nil
+	}
 	for _, c := range r.standing {
 		c.hasCompany = c.hasCompany || step.Fate <= history.Doubtful && step.Manager != c.Manager
 	}
@@ -93,7 +96,8 @@ func (r *replay) isUndo(step *history.Step) bool {
 	}
 	removes := step.Field.Change == analysis.Removed || step.Field.Released
 	restores := step.Field.Change != analysis.Claimed && r.original != nil && step.New != nil && *r.original == *step.New && !record.IsCut(*step.New)
-	return removes && r.owner.sends == nil || restores && step.Relation == history.Same
+	perhapsTaken := r.owner.mayRevert != nil && r.owner.mayRevert.Relation == history.Same
+	return removes && r.owner.sends == nil && !perhapsTaken || restores && step.Relation == history.Same
 }
 
 // noteComeback sees whether a writer returns to a field that another party has changed since its last write.
@@ -167,6 +171,7 @@ func (r *replay) hadNoEarlierTaker(step *history.Step) bool {
 }
 
 func (r *replay) reclaim(step *history.Step) {
+	r.owner.doesNotSend = nil
 	names := step.Field.Others
 	ended := r.endWhere(ending{takenBack, step}, func(c *Case) bool {
 		if step.Relation == history.Within && !slices.Contains(names, c.Manager) || slices.Contains(step.Field.HeldBy, c.Manager) {

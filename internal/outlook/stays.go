@@ -1,7 +1,11 @@
 package outlook
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -25,7 +29,14 @@ func stays(c *Case) string {
 // remove but for another holder, and for a removal from an object that the owner replaces.
 func (c *Case) mayBePrunedAsOwners() bool {
 	borrowed := c.Write != nil && c.Write.Reason == analysis.WrongUser
-	return borrowed || c.hasCompany && c.reach() == policies.Additions || c.Change == analysis.Removed && c.reach() == policies.Content
+	return borrowed || c.hasCompany && c.reach() == policies.Additions || c.isInItemThatOwnerRemoves() || c.Change == analysis.Removed && c.reach() == policies.Content
+}
+
+// isInItemThatOwnerRemoves reports whether a scan shows the item as another manager's, whose additions the owner removes.
+func (c *Case) isInItemThatOwnerRemoves() bool {
+	return c.Sighting != nil && slices.ContainsFunc(c.Sighting.Scan.Listings, func(listing history.Listing) bool {
+		return listing.Entry.OwnerReverts == policies.Additions && listing.Entry.Name != c.Manager && strings.HasSuffix(listing.Field.Path, "]")
+	})
 }
 
 // mayBeBackUnseen is true for a removal after which the owner has changed the object. It may have begun to send the field, which leaves no record.
