@@ -36,6 +36,14 @@ func TestOverrides(t *testing.T) {
 			},
 			[]string{"dev/edit removed .spec.probe: overrides"},
 		},
+		"a removal, which is no retry of a change from the version before": {
+			func(s *stage) {
+				s.Set(dev, owned, nil)
+				s.Set(dev, owned, "2").Store()
+				s.Set(dev, owned, nil).Store()
+			},
+			[]string{"dev/edit removed .spec.a: overrides, 2 writes"},
+		},
 		"a delete": {func(s *stage) { s.Delete("dev").Store() }, []string{"dev/ deleted: overrides"}},
 		"an addition that the policy says the owner removes": {
 			func(s *stage) {

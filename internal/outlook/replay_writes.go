@@ -25,6 +25,15 @@ func (r *replay) writeWithin(step *history.Step) {
 	for _, c := range r.standing {
 		c.hasCompany = c.hasCompany || step.Fate <= history.Doubtful && step.Manager != c.Manager
 	}
+	// To claim a part of an item is to claim the item, which reopens the writer's case on an earlier item of that name.
+	if c := r.index[caseKey{Who: whoOf(step)}]; c != nil && step.Field.Change == analysis.Claimed && step.Fate.Counts() && c.wasRemoved() {
+		c.count(step)
+		r.stand(c, step)
+	}
+}
+
+func (c *Case) wasRemoved() bool {
+	return c.Change != analysis.Removed && c.end.by != nil && c.end.by.Field != nil && c.end.by.Field.Change == analysis.Removed && c.end.by.Relation != history.Within
 }
 
 // attempt takes a write that does not count. One that may have been stored still takes certainty from the rest.
@@ -80,13 +89,18 @@ func (r *replay) write(step *history.Step) {
 		if undoes {
 			end.kind = undone
 		}
-		r.endWhere(end, func(c *Case) bool { return c != own })
+		r.endWhere(end, func(c *Case) bool { return c != own && (undoes || !c.isStillRemovedAfter(step)) })
 	}
 	if own != nil {
 		r.stand(own, step)
 	}
 	r.learnFrom(step, undoes)
 	r.previous = step
+}
+
+// isStillRemovedAfter is true for a removed field when the item around it goes too.
+func (c *Case) isStillRemovedAfter(step *history.Step) bool {
+	return c.Change == analysis.Removed && step.Field.Change == analysis.Removed && step.Relation == history.Around
 }
 
 // isUndo reports whether a write only takes a finding away.
