@@ -185,3 +185,18 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s subject, story string, se
 	second := s.plan(t.Context())
 	require.Zero(t, len(second.Patch), "a second plan has no patch: %s\n%+v", story, second.Fields)
 }
+
+func TestAHoldOnAMapThatTheOwnerSendsEmptyIsHandedOver(t *testing.T) {
+	stage := teststage.New(tree{})
+	stage.Apply("ci/gitops", tree{"a": "1"}).Store()
+	stage.Apply("ci/gitops", tree{}).Store()
+	checkPlan(t, stage, subject{policy: stage.Policy, server: stageServer{stage}, desired: ownersManifest(stage)}, "", map[string]int{})
+}
+
+func TestAFieldThatWasLeftCallsForNoSecondPatchOnceItIsShared(t *testing.T) {
+	stage := teststage.New(tree{"b": "0"})
+	stage.Set("ann/edit", ".spec.b", "1").Store()
+	stage.Apply("ci/gitops", tree{"b": "0"}).Store()
+	stage.Apply("ci/sync", tree{"b": "0"}).Store()
+	checkPlan(t, stage, subject{policy: stage.Policy, server: stageServer{stage}, managers: []string{"gitops"}}, "", map[string]int{})
+}
