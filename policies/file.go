@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/manifest"
@@ -71,26 +69,15 @@ type document = map[string]any
 
 func splitDocuments(text []byte) ([]document, error) {
 	var documents []document
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	var aliases manifest.AliasBudget
-	for {
-		chunk, err := reader.Read()
-		if errors.Is(err, io.EOF) && len(documents) == 0 {
-			return nil, errors.New("holds no FieldPolicy")
-		} else if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err := aliases.Spend(chunk); err != nil {
+	for chunk, err := range manifest.Documents(bytes.NewReader(text)) {
+		if err != nil {
 			return nil, err
 		}
 		var list struct {
 			Items []document `json:"items"`
 		}
 		var whole document
-		if err == nil {
-			err = yaml.UnmarshalStrict(chunk, &whole)
-		}
-		switch {
+		switch err := yaml.UnmarshalStrict(chunk, &whole); {
 		case err != nil:
 			return nil, fmt.Errorf("not a YAML map: %s", oneLine(err.Error()))
 		case whole["kind"] == "List" && yaml.Unmarshal(chunk, &list) == nil:
@@ -99,6 +86,10 @@ func splitDocuments(text []byte) ([]document, error) {
 			documents = append(documents, whole)
 		}
 	}
+	if len(documents) == 0 {
+		return nil, errors.New("holds no FieldPolicy")
+	}
+	return documents, nil
 }
 
 func (f *File) add(source document) field.ErrorList {

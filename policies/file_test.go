@@ -39,6 +39,17 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestReadLosesNoDocument(t *testing.T) {
+	for name, text := range map[string]string{
+		"bare CRs":      strings.ReplaceAll(minimal+"---\n"+minimal, "\n", "\r"),
+		"an end marker": minimal + "...\n" + minimal,
+	} {
+		file, err := Read(strings.NewReader(text))
+		require.NoError(t, err, name)
+		assert.Len(t, file.Policies, 2, name)
+	}
+}
+
 func TestReadListsEveryFaultWithItsPath(t *testing.T) {
 	_, err := Read(strings.NewReader(header + `spec:
   managed: {labels: ["bad key=x"], heldByOwner: "yes"}

@@ -15,12 +15,12 @@ const (
 
 var errAliases = errors.New("its YAML aliases repeat more than the limit of 4 MiB; write the values out, or use JSON")
 
-// AliasBudget bounds what the aliases in one file add to it. Decoders count an
+// aliasBudget bounds what the aliases in one file add to it. Decoders count an
 // alias as one node, however long the string behind it is.
-type AliasBudget struct{ spent int }
+type aliasBudget struct{ spent int }
 
-// Spend takes a document before it is decoded. It leaves syntax errors to the decoder.
-func (b *AliasBudget) Spend(document []byte) error {
+// spend takes a document before it is decoded. It leaves syntax errors to the decoder.
+func (b *aliasBudget) spend(document []byte) error {
 	var root yaml.Node
 	if bytes.ContainsRune(document, '&') && bytes.ContainsRune(document, '*') && yaml.Unmarshal(document, &root) == nil {
 		b.visit(&root, false)
@@ -32,7 +32,7 @@ func (b *AliasBudget) Spend(document []byte) error {
 }
 
 // visit ends even in a cycle, because each step behind an alias costs something.
-func (b *AliasBudget) visit(node *yaml.Node, repeated bool) {
+func (b *aliasBudget) visit(node *yaml.Node, repeated bool) {
 	if repeated {
 		b.spent += nodeBytes + len(node.Value)
 	}

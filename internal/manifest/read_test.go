@@ -22,13 +22,15 @@ func read(text string) (objects []string, err error) {
 }
 
 var forms = map[string]string{
-	"a List":             `{"items":[` + first + `,` + second + `],"kind":"List"}`,
-	"a bare list":        "\ufeff[\r\n  " + strings.ReplaceAll(first, "{", "{\r\n  ") + ",\n" + second + "\n]\n",
-	"the API's own list": `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}],"apiVersion":"v1","kind":"PodList"}`,
-	"a stream":           first + second + `{"kind":"List","items":null}[]`,
-	"JSON between ---":   first + "\n---\n" + second + "\n",
-	"YAML":               "# ours\n---\n" + asYAML + "---\n---\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n",
-	"a bare YAML list":   "- {apiVersion: &v v1, kind: Pod, metadata: {name: a}}\n- {apiVersion: *v, kind: Pod, metadata: {name: b}}\n",
+	"a List":                `{"items":[` + first + `,` + second + `],"kind":"List"}`,
+	"a bare list":           "\ufeff[\r\n  " + strings.ReplaceAll(first, "{", "{\r\n  ") + ",\n" + second + "\n]\n",
+	"the API's own list":    `{"items":[{"metadata":{"name":"a"}},{"metadata":{"name":"b"}}],"apiVersion":"v1","kind":"PodList"}`,
+	"a stream":              first + second + `{"kind":"List","items":null}[]`,
+	"JSON between ---":      first + "\n---\n" + second + "\n",
+	"YAML":                  "# ours\n---\n" + asYAML + "---\n---\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n",
+	"YAML with end markers": asYAML + "...\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n...\n",
+	"YAML with bare CRs":    strings.ReplaceAll("# ours\n---\n"+asYAML+"---\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n", "\n", "\r"),
+	"a bare YAML list":      "- {apiVersion: &v v1, kind: Pod, metadata: {name: a}}\n- {apiVersion: *v, kind: Pod, metadata: {name: b}}\n",
 }
 
 func TestEveryFormGivesTheSameObjects(t *testing.T) {
