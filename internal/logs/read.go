@@ -62,7 +62,7 @@ func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
 	switch {
 	case r.Schema > record.Schema:
 		skips.count(&skips.NewerSchema)
-	case r.Schema < record.Schema:
+	case r.Schema < record.Schema && (err == nil || !hasKnownEvent(object)):
 		return nil, false
 	case err != nil || !isKnown(r.Event):
 		skips.count(&skips.Broken)
@@ -70,6 +70,12 @@ func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
 		entries = []Entry{{Record: r}}
 	}
 	return entries, true
+}
+
+// hasKnownEvent recognises a record whose decoding failed before its schema.
+func hasKnownEvent(object []byte) bool {
+	value, _ := rawjson.Index(string(object)) // Broken JSON has no event.
+	return isKnown(analysis.Event(value.Get("event").Str()))
 }
 
 func isKnown(event analysis.Event) bool {

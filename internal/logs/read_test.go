@@ -106,6 +106,12 @@ func TestWhatIsSkippedIsCounted(t *testing.T) {
 	assert.Equal(t, Skips{Skipped: 6, Broken: 2, TooLong: 1, NewerSchema: 1}, skips)
 }
 
+func TestARecordThatAStoreHasRetypedCountsAsDamaged(t *testing.T) {
+	line := testlog.Lines(testlog.Wrote(0, "a/a", analysis.Added, ".x"))
+	_, skips := read(t, strings.NewReader(strings.Replace(line, `"schema":1`, `"schema":"1"`, 1)+timeKey.ReplaceAllString(line, `"time":"2026-03-01 08:00:00",`)))
+	assert.Equal(t, Skips{Skipped: 2, Broken: 2}, skips)
+}
+
 func TestATornLineCostsOnlyItself(t *testing.T) {
 	line := testlog.Lines(testlog.Wrote(0, "a/a", analysis.Modified, ".x"))
 	for end := 1; end < len(line)-1; end++ {

@@ -62,7 +62,7 @@ func SkipNotes(skips logs.Skips, emptySources []string) (notes []string) {
 		}
 	}
 	add(skips.Skipped-skips.Broken-skips.TooLong-skips.NewerSchema, "Skipped %s of other text, such as diagnostics.")
-	add(skips.Broken, "Skipped %s with a damaged record, an unknown event or no time.")
+	add(skips.Broken, "Skipped %s with a damaged record, such as one with an unknown event, a retyped number or no RFC 3339 time.")
 	add(skips.TooLong, "Skipped %s with a record or a string longer than 4 MiB.")
 	add(skips.NewerSchema, "Skipped %s in a newer format; use a newer fieldwatch.")
 	if len(emptySources) > 0 {
