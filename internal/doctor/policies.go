@@ -25,7 +25,7 @@ func (e *examination) checkPolicies(ctx context.Context) {
 		e.checkReady("fieldpolicybinding", binding.Name, binding.Generation, binding.Status)
 	}
 	if count := len(stored.Policies) + len(stored.Bindings); count == 0 {
-		e.say(OK, "policies", "", "The cluster stores none, so the chart's judge every object.")
+		e.say(OK, "policies", "", "The cluster stores none, so the policies that the chart names judge every object.")
 	} else if len(e.checks) == before {
 		e.say(OK, "policies", "", "Of %s, each is ready.", printable.Count(count, "stored object"))
 	}

@@ -20,7 +20,7 @@ var Meanings = []Meaning{
 	{Held, true, "someone else holds it, as an addition or as an overwrite", "Look in the owner's source, or scan again after the owner's next upgrade."},
 	{Unknown, true, "the records do not say", "Read the evidence, and scan again."},
 	{Reclaimed, false, "the owner took it back", "Tell the writer, who may not know that the change was lost."},
-	{Resolved, false, "it is gone some other way", "Nothing is left to revert."},
+	{Resolved, false, "it is gone, though the owner was not seen to take it back", "Nothing is left to revert."},
 	{NotStored, false, "the write never landed", "Nothing is left to revert, but someone tried."},
 }
 

@@ -22,7 +22,10 @@ func resolved(c *Case) string {
 	case objectGone:
 		return "The scan at " + TimeText(c.object.Gone) + " no longer lists the object."
 	case restoredUnseen:
-		return "The owner has applied since. Its putting back a field that nobody else holds leaves no record."
+		if c.handedOver != nil {
+			return whoOf(c.handedOver).String() + " handed it over to the owner at " + when(c.handedOver) + ", and the owner has applied since."
+		}
+		return "The owner has applied since. That puts back a field that nobody else holds, and leaves no record."
 	case trackedAgain:
 		return "The " + scanName(by) + " shows the object in the owner's hands."
 	default:

@@ -73,7 +73,7 @@ func Policies(out io.Writer, r *report.Report) error {
 		}
 	}
 	if len(documents) == 0 {
-		return errors.New("no rule to propose: no writer recurs whose writes a rule could name")
+		return errors.New("no rule to propose: no writer has three or more unexpected writes that a rule could allow")
 	}
 	_, err := io.WriteString(out, strings.Join(documents, "---\n"))
 	return err
