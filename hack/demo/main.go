@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
@@ -48,12 +49,16 @@ func run(stay bool) (err error) {
 	fmt.Printf(`
 The cluster is up, and its records appear here. Ctrl-C stops it. In another terminal, try:
 
-  %[1]s --kubeconfig %[2]s -n kyma-system scale deployment api --replicas=3
-  %[3]s scan --kubeconfig %[2]s
+  cd %s && export KUBECONFIG=%s PATH=%s:$PATH
+  kubectl -n kyma-system scale deployment api --replicas=3
+  fieldwatch history deploy/api -f webhook.log
+  fieldwatch plan --desired module.yaml
 
-`, cluster.KubectlPath(), cluster.Dev.Kubeconfig, cluster.Fieldwatch)
+`, printable.Shell(cluster.Dir), printable.Shell(cluster.Dev.Kubeconfig), printable.Shell(story.programs()))
 	for ctx.Err() == nil {
-		story.showNewRecords()
+		if err := story.showNewRecords(); err != nil {
+			return err
+		}
 		time.Sleep(100 * time.Millisecond)
 	}
 	return nil

@@ -47,13 +47,18 @@ type story struct {
 func (s *story) play() error {
 	err := s.save("module.yaml", module)
 	for i := 0; i < len(steps) && err == nil; i++ {
-		err = cmp.Or(s.take(steps[i]), s.save("webhook.log", s.server.Stdout.String()))
+		err = s.take(steps[i])
 	}
 	return err
 }
 
 func (s *story) save(name, content string) error {
 	return os.WriteFile(filepath.Join(s.cluster.Dir, name), []byte(content), 0o600)
+}
+
+// programs is the part of PATH that has fieldwatch and kubectl.
+func (s *story) programs() string {
+	return filepath.Dir(s.cluster.Fieldwatch) + ":" + filepath.Dir(s.cluster.KubectlPath())
 }
 
 func (s *story) take(step step) error {
@@ -66,8 +71,7 @@ func (s *story) take(step step) error {
 	}
 	fmt.Println("$", step.shell)
 	command := testcluster.Command(user.Kubeconfig, "sh", "-c", step.shell)
-	path := strings.Join([]string{filepath.Dir(s.cluster.Fieldwatch), filepath.Dir(s.cluster.KubectlPath()), os.Getenv("PATH")}, ":")
-	command.Dir, command.Env = s.cluster.Dir, append(command.Env, "PATH="+path)
+	command.Dir, command.Env = s.cluster.Dir, append(command.Env, "PATH="+s.programs()+":"+os.Getenv("PATH"))
 	result, err := testcluster.Run(command, "")
 	if err != nil {
 		return err
@@ -78,18 +82,18 @@ func (s *story) take(step step) error {
 	// Records are written a moment after they are counted.
 	return testcluster.Poll(func() (bool, error) {
 		counted, err := s.server.RecordsCounted()
-		s.showNewRecords()
+		err = cmp.Or(err, s.showNewRecords())
 		return s.shown >= counted, err
 	})
 }
 
-// showNewRecords shows the first in full, and of the others only the message.
-func (s *story) showNewRecords() {
-	for line := range strings.Lines(s.server.Stdout.String()[s.read:]) {
-		if !strings.HasSuffix(line, "\n") {
-			return
-		}
-		s.read += len(line)
+// showNewRecords shows the first in full, and of the others only the message. It also keeps webhook.log current.
+func (s *story) showNewRecords() error {
+	log := s.server.Stdout.String()
+	if log = log[:strings.LastIndexByte(log, '\n')+1]; len(log) == s.read {
+		return nil
+	}
+	for line := range strings.Lines(log[s.read:]) {
 		records, _ := testcluster.Records(line)
 		if len(records) == 0 {
 			continue
@@ -99,4 +103,6 @@ func (s *story) showNewRecords() {
 		}
 		fmt.Print("  ", line)
 	}
+	s.read = len(log)
+	return s.save("webhook.log", log)
 }
