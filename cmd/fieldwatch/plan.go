@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 
 type planFlags struct {
@@ -15,7 +17,11 @@ type planFlags struct {
 	output            formatFlag
 }
 
-var planFormats = map[string]func(io.Writer, *plan.Plans) error{"text": plan.Text, "json": plan.JSON, "script": plan.Script}
+var planFormats = map[string]func(io.Writer, *plan.Plans) error{
+	"text":   plan.Text,
+	"json":   func(out io.Writer, plans *plan.Plans) error { return render.JSON(out, plans) },
+	"script": plan.Script,
+}
 
 func newPlanCommand() *cobra.Command {
 	var f planFlags
@@ -24,7 +30,7 @@ func newPlanCommand() *cobra.Command {
 		Short: "Print patches that let the owner revert what others wrote",
 		Long: "Work out a patch for each managed object in which others hold fields, and say what the owner's next apply will then do.\n" +
 			"It only reads and makes dry runs. The exit code is 2 if any object could not be planned for.",
-		Example: "  helm get manifest shop | fieldwatch plan --policy helm -n shop --desired -\n" +
+		Example: "  helm get manifest shop -n shop | fieldwatch plan --policy helm -n shop --desired -\n" +
 			"  fieldwatch plan deployment/api -n kyma-system --manager kubectl-edit -o script > revert.sh",
 		RunE: f.run,
 	}
@@ -56,10 +62,11 @@ func (f *planFlags) run(command *cobra.Command, targets []string) error {
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err
 	}
+	faults := plans.Faults()
 	if f.output.value == "script" {
-		warn(command, append(plans.Gaps, plans.Notes...)...)
+		warn(command, slices.Concat(faults, plans.Notes)...)
 	}
-	if !plans.Complete() {
+	if len(faults) > 0 {
 		return errors.New("the plan is incomplete")
 	}
 	return nil

@@ -48,9 +48,15 @@ type Plans struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Complete reports whether every object could be planned for.
-func (p *Plans) Complete() bool {
-	return len(p.Gaps) == 0 && !slices.ContainsFunc(p.Plans, func(plan Plan) bool { return plan.Error != "" })
+// Faults says what could not be read or planned for. A complete plan has none.
+func (p *Plans) Faults() []string {
+	faults := slices.Clone(p.Gaps)
+	for i := range p.Plans {
+		if plan := &p.Plans[i]; plan.Error != "" {
+			faults = append(faults, "No plan for "+plan.objectName()+": "+plan.Error)
+		}
+	}
+	return faults
 }
 
 // Plan is for one object.

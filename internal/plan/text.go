@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"slices"
 
@@ -26,10 +25,13 @@ func Text(out io.Writer, plans *Plans) error {
 		page.Line("%s", gap)
 	}
 	examined := printable.Count(plans.Examined, "managed object")
-	if patches > 0 {
+	switch {
+	case patches > 0:
 		page.Line("There is a patch for %d of %s. Each has passed a dry run, and nothing was changed. -o script prints the commands.", patches, examined)
-	} else {
-		page.Line("There is no patch for any of %s.", examined)
+	case plans.Examined == 0:
+		page.Line("No managed object was found, so there is no patch.")
+	default:
+		page.Line("There is no patch for the %s.", examined)
 	}
 	if failures > 0 {
 		page.Line("%s could not be planned for.", printable.Count(failures, "object"))
@@ -86,13 +88,4 @@ func joinWholeMaps(fields []Field) (rows []Field) {
 		fields = fields[count:]
 	}
 	return rows
-}
-
-// JSON writes one document.
-func JSON(out io.Writer, plans *Plans) error {
-	encoded, err := json.MarshalIndent(plans, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(out, printable.Lines(string(encoded))+"\n")
-	}
-	return err
 }
