@@ -32,44 +32,49 @@ func main() {
 	}
 }
 
-// lab is what the measurements share.
+// lab is what a measurement runs on.
 type lab struct {
 	ctx         context.Context
 	cluster     *testcluster.Cluster
 	certificate testcluster.Certificate
 	certDir     string
-	// servers are stopped after each measurement.
-	servers []*testcluster.Server
+	servers     []*testcluster.Server
 }
 
-func measure(names []string) (err error) {
+func measure(names []string) error {
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return measurements[name] == nil }) {
 		return fmt.Errorf("give any of %v", slices.Sorted(maps.Keys(measurements)))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe must leave no etcd behind.
+	for _, name := range names {
+		fmt.Printf("\n== %s\n", name)
+		if err := inNewLab(ctx, measurements[name]); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// inNewLab keeps one measurement's objects and bindings out of the next.
+func inNewLab(ctx context.Context, measurement func(*lab) error) (err error) {
 	l := &lab{ctx: ctx}
 	if l.cluster, err = testcluster.Start(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, l.cluster.Stop()) }()
+	defer func() {
+		for _, server := range l.servers {
+			err = errors.Join(err, server.Stop())
+		}
+		err = errors.Join(err, l.cluster.Stop())
+	}()
 	l.certDir = l.cluster.Dir + "/tls"
 	l.certificate, err = testcluster.NewCertificate()
 	if err = errors.Join(err, l.certificate.WriteTo(l.certDir)); err != nil {
 		return err
 	}
-	for _, name := range names {
-		fmt.Printf("\n== %s\n", name)
-		err := measurements[name](l)
-		for _, server := range l.servers {
-			err = errors.Join(err, server.Stop())
-		}
-		if l.servers = nil; err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
+	return measurement(l)
 }
 
 // start runs a server as the chart would, but with no cluster, and by default without folding.
