@@ -43,6 +43,11 @@ func TestDoctor(t *testing.T) {
 	kubectlWith(t, cluster.Admin, binding("orphan", "absent", "", "a"), "create -f -")
 	defer kubectl(t, cluster.Admin, "delete fieldpolicybinding orphan")
 	awaitReady(t, "fieldpolicybinding/orphan", "PolicyNotFound")
+	kubectl(t, cluster.Admin, "label namespace %s team=hidden", out)
+	kubectlWith(t, cluster.Admin, stored("FieldPolicy", "other", "{managed: {labels: [other]}, owner: {managers: [x]}}")+binding("hiding", "other", "", "hidden"), "create -f -")
+	defer kubectl(t, cluster.Admin, "delete fieldpolicy/other fieldpolicybinding/hiding")
+	awaitReady(t, "fieldpolicybinding/hiding", "Bound")
 	require.NoError(t, log.Signal(syscall.SIGSTOP))
-	says(`FAULT +reach .* got no answer .* firewall`, `FAULT +policies .* orphan has no effect. PolicyNotFound`)
+	says(`FAULT +reach .* got no answer .* firewall`, `FAULT +policies .* orphan has no effect. PolicyNotFound`,
+		`warning +coverage +Nothing is recorded for 2 objects .* bindings`) // A namespace selector matches the ClusterRole too.
 }

@@ -122,6 +122,10 @@ func (e *examination) checkCoverage(c *coverage) {
 	for _, reason := range slices.Sorted(maps.Keys(c.leftOut)) {
 		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.", printable.Count(c.leftOut[reason], "managed object"), reason)
 	}
+	if hidden := c.run.BoundElsewhere; hidden > 0 {
+		e.say(Warning, "coverage", "kubectl get fieldpolicybindings -o yaml",
+			"Nothing is recorded for %s of the chart's policies, because bindings put other policies in their place.", printable.Count(hidden, "object"))
+	}
 	for _, gap := range c.run.Gaps() {
 		e.say(Unknown, "coverage", "", "%s", gap)
 	}

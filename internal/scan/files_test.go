@@ -109,6 +109,15 @@ func TestBindingsAmongTheFilesApply(t *testing.T) {
 	assert.NotContains(t, table, "(policy kyma)")
 }
 
+func TestAScanSaysWhenABindingHidesAnObject(t *testing.T) {
+	table, _ := scanText(t, saved+`---
+{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: team}, spec: {managed: {labels: [team]}, owner: {managers: [x]}}}
+---
+{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicyBinding, metadata: {name: all}, spec: {policyName: team}}`)
+	assert.Contains(t, table, "Passed over 1 object that --policy manages, because bindings")
+	assert.NotContains(t, table, "under any preset")
+}
+
 func TestAFieldWithSeveralHoldersIsListedOnce(t *testing.T) {
 	table, _ := scanText(t, saved+`  - {manager: gitops, operation: Apply, time: "2026-01-02T03:04:05Z", fieldsV1: {"f:data": {"f:a\tb": {}}}}`)
 	assert.Equal(t, 1, strings.Count(table, ".data.a"))

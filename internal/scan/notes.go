@@ -22,10 +22,13 @@ func (r *Run) Notes() (notes []string) {
 	if len(others) > 0 {
 		notes = append(notes, "Passed over "+strings.Join(others, ", ")+". --policy auto judges them all.")
 	}
+	if r.BoundElsewhere > 0 {
+		notes = append(notes, fmt.Sprintf("Passed over %s that --policy manages, because bindings put other policies in its place. Narrow the bindings, or give --ignore-bindings.", printable.Count(r.BoundElsewhere, "object")))
+	}
 	switch {
 	case r.Objects == 0 && len(r.Unreadable) == 0:
 		notes = append(notes, "No object matched, so nothing was judged. Check the kinds, -n, -l and --opted-in.")
-	case r.Managed == 0 && r.Objects > 0 && len(others) == 0:
+	case r.Managed == 0 && r.Objects > 0 && len(others) == 0 && r.BoundElsewhere == 0:
 		notes = append(notes, "No object is managed under any preset or --policy, so nothing was judged. For another owner, give --policy a file of your own.")
 	case r.Managed == 0 && r.Objects > 0:
 		notes = append(notes, "No object is managed under the policies in force, so nothing was judged.")

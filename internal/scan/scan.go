@@ -58,6 +58,8 @@ type Run struct {
 	ID, Cluster, ClusterID string
 	// PassedOver counts, by preset, the objects that no policy in force manages and that preset would.
 	PassedOver map[string]int
+	// BoundElsewhere counts the objects that Options.Policies would manage, and that their bindings' policies do not.
+	BoundElsewhere int
 	// Ownerless counts the managed objects in which no entry of the owner's was found.
 	Ownerless int
 	// forbidden are the sources that the user may not list, and remedyShown is true once the output has said so.
@@ -81,6 +83,10 @@ type scan struct {
 	namespaces   map[string]map[string]string
 	seen         map[string]bool
 	otherPresets []*policies.FieldPolicy
+	// unbound is Options.Policies without the bindings.
+	unbound *policies.Set
+	// inForce has the names in run.Policies.
+	inForce map[string]bool
 	// failure is an error from the Output.
 	failure error
 }
@@ -90,7 +96,7 @@ func newScan(options Options, source string) *scan {
 		options.Progress = func(string, int) {}
 	}
 	s := &scan{
-		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{},
+		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{}, unbound: options.Policies, inForce: map[string]bool{},
 		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, PassedOver: map[string]int{}, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
 	}
 	for _, name := range policies.Presets() {
@@ -145,8 +151,8 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 
 	var verdict analysis.Status
 	for _, bound := range s.Policies.For(nil, object) {
-		if !slices.Contains(s.run.Policies, bound.Policy.Name) {
-			s.run.Policies = append(s.run.Policies, bound.Policy.Name)
+		if name := bound.Policy.Name; !s.inForce[name] {
+			s.run.Policies, s.inForce[name] = append(s.run.Policies, name), true
 		}
 		inventory, err := analysis.Inspect(object, bound.Policy)
 		if err != nil {
@@ -170,6 +176,10 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 }
 
 func (s *scan) notePassedOver(object *ownership.Object) {
+	if slices.ContainsFunc(s.unbound.For(nil, object), func(b policies.Bound) bool { return b.Policy.Spec.Manages(object) }) {
+		s.run.BoundElsewhere++
+		return
+	}
 	for _, preset := range s.otherPresets {
 		if preset.Spec.Manages(object) {
 			s.run.PassedOver[preset.Name]++
