@@ -65,6 +65,9 @@ type turns struct {
 	records        int64
 }
 
+// logDelay lets a round's last records reach stdout: the server answers before it writes them.
+const logDelay = 50 * time.Millisecond
+
 // takeTurns spreads the machine's moods over all the servers.
 func (l *lab) takeTurns(servers []*testcluster.Server, sample review) ([]turns, error) {
 	const rounds, count, clients = 15, 5000, 8
@@ -78,6 +81,7 @@ func (l *lab) takeTurns(servers []*testcluster.Server, sample review) ([]turns, 
 			}
 			result.micros = append(result.micros, micros)
 			result.ratios = append(result.ratios, results[0].micros[round]/micros)
+			time.Sleep(logDelay)
 			result.records += linesOf(server) - logged
 		}
 	}
