@@ -74,13 +74,18 @@ func parseEntry(json rawjson.Value) Entry {
 	return entry
 }
 
-func entryOf(managed metav1.ManagedFieldsEntry) Entry {
-	entry := Entry{
+// identityOf has only what compareEntries reads.
+func identityOf(managed metav1.ManagedFieldsEntry) Entry {
+	return Entry{
 		Manager:     managed.Manager,
 		Operation:   string(managed.Operation),
 		Subresource: managed.Subresource,
 		APIVersion:  managed.APIVersion,
 	}
+}
+
+func entryOf(managed metav1.ManagedFieldsEntry) Entry {
+	entry := identityOf(managed)
 	// A broken set is left absent, which fieldSet reports.
 	entry.fieldsV1, _ = rawjson.Index(managed.FieldsV1.GetRawString())
 	if managed.Time != nil {

@@ -15,7 +15,9 @@ type Holding struct {
 
 // HeldField is a field and all the managers that hold it, sorted.
 type HeldField struct {
-	Path    Path
+	Path Path
+	// At is Path as field sets have it.
+	At      fieldpath.Path
 	Holders []string
 	// Whole is how many steps of Path name the outermost map that only this manager has a part in, or 0.
 	Whole int
@@ -71,7 +73,8 @@ func entrySets(object *Object) ([]entrySet, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sets[i] = (entrySet{manager: entry.Manager, set: set}); object.IsSecret() {
+		sets[i] = entrySet{manager: entry.Manager, set: set}
+		if object.IsSecret() {
 			sets[i].moveStringDataToData()
 		}
 	}
@@ -79,16 +82,18 @@ func entrySets(object *Object) ([]entrySet, error) {
 }
 
 func (e *entrySet) moveStringDataToData() {
-	stringData, data := fieldpath.MakePathOrDie("stringData"), fieldpath.MakePathOrDie("data")
-	e.viaStringData = e.set.WithPrefix(stringData[0])
-	e.set = e.set.RecursiveDifference(fieldpath.NewSet(stringData))
-	e.viaStringData.Iterate(func(key fieldpath.Path) { e.set.Insert(append(data.Copy(), key...)) })
+	e.viaStringData = Below(e.set, secretStringData)
+	asData := fieldpath.NewSet()
+	e.viaStringData.Iterate(func(key fieldpath.Path) { asData.Insert(slices.Concat(secretData, key)) })
+	e.set = e.set.RecursiveDifference(fieldpath.NewSet(secretStringData)).Union(asData)
 }
 
 type surveyWalk struct {
 	Survey
 	manager string
 	fields  []HeldField
+	// trail leads to the place that is being visited.
+	trail fieldpath.Path
 }
 
 // place is where a walk is.
@@ -105,8 +110,10 @@ func (p place) isItem() bool { return p.last.FieldName == nil }
 func (w *surveyWalk) visitChildren(parent place, own *fieldpath.Set, everyone []entrySet) (leaves int) {
 	children(own, func(element fieldpath.PathElement, below *fieldpath.Set) {
 		if !isKeyField(parent.last, element) {
-			at := place{append(slices.Clip(parent.path), stepOf(element)), element, parent.whole}
+			at := place{path: append(slices.Clip(parent.path), stepOf(element)), last: element, whole: parent.whole}
+			w.trail = append(w.trail, element)
 			leaves += w.visit(at, below, own.Members.Has(element), everyone)
+			w.trail = w.trail[:len(w.trail)-1]
 		}
 	})
 	return leaves
@@ -126,13 +133,19 @@ func (w *surveyWalk) visit(at place, own *fieldpath.Set, holdsItself bool, every
 	switch {
 	case leaves == 0 && (at.isItem() || isLeaf || atLimit):
 		if !w.Expected(w.manager, at.path) {
-			w.fields = append(w.fields, field)
+			w.list(field)
 		}
 		return 1
 	case at.isItem() && len(w.fields) > listed && !slices.ContainsFunc(field.Holders, w.IsOwner):
-		w.fields = append(w.fields[:listed], field)
+		w.fields = w.fields[:listed]
+		w.list(field)
 	}
 	return leaves
+}
+
+func (w *surveyWalk) list(field HeldField) {
+	field.At = w.trail.Copy()
+	w.fields = append(w.fields, field)
 }
 
 // descend returns who holds a place, and what each holds below it.

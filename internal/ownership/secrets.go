@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
@@ -13,7 +16,15 @@ var (
 	secretKind = regexp.MustCompile(`kind(\\u0022|\W)+\w*Secret`)
 	// secretKeys are a Secret's own, and the annotations in which tools keep a copy of a whole object.
 	secretKeys = []string{"stringData", "last-applied", "kapp.k14s.io/original"}
+
+	secretData       = fieldpath.MakePathOrDie("data")
+	secretStringData = fieldpath.MakePathOrDie("stringData")
 )
+
+// IsSecret reports whether an object is a core Secret.
+func IsSecret(object *unstructured.Unstructured) bool {
+	return object.GetAPIVersion() == "v1" && object.GetKind() == "Secret"
+}
 
 // MayHoldSecret reports whether a key or a value looks as if it had a Secret's values in it.
 func MayHoldSecret(text string) bool {
