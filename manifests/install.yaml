@@ -254,6 +254,51 @@ spec:
                 description: owner is the controller that manages those objects. It
                   is needed unless a preset is extended.
                 properties:
+                  applies:
+                    description: applies says how the owner writes its objects. Previews
+                      and plans rehearse its next apply by it.
+                    properties:
+                      adds:
+                        description: adds are the keys of the labels and annotations
+                          that the owner adds to its manifests. They may have wildcards.
+                        properties:
+                          annotations:
+                            description: annotations are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                          ignoreCase:
+                            description: ignoreCase compares the values in any letter
+                              case.
+                            type: boolean
+                          labels:
+                            description: labels are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                        type: object
+                      forces:
+                        description: forces says that the owner wins conflicts wherever
+                          it applies server-side.
+                        type: boolean
+                      lastManifestIn:
+                        description: lastManifestIn is the annotation in which the
+                          owner keeps its last manifest.
+                        type: string
+                      method:
+                        description: method is the owner's way to apply. Without it,
+                          the owner's entries in managedFields tell.
+                        enum:
+                        - server-side
+                        - server-side-forced
+                        - three-way
+                        - two-way
+                        - replace
+                        - none
+                        type: string
+                    type: object
                   holdsMarker:
                     description: |-
                       holdsMarker finds an owner that writes under the name of whatever program it is built into. On

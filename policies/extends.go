@@ -45,6 +45,7 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 	s.Owner.HoldsMarker.add(more.Owner.HoldsMarker)
 	s.Owner.Users = append(s.Owner.Users, more.Owner.Users...)
 	s.Owner.Reverts.add(more.Owner.Reverts)
+	s.Owner.Applies.add(more.Owner.Applies)
 
 	s.Allow = append(s.Allow, more.Allow...)
 
@@ -72,4 +73,11 @@ func (r *Reverts) add(more Reverts) {
 	r.WholeObjects = r.WholeObjects || more.WholeObjects
 	r.NoAdditionsOn.add(more.NoAdditionsOn)
 	r.NothingOn.add(more.NothingOn)
+}
+
+func (a *Applies) add(more Applies) {
+	a.Method = cmp.Or(more.Method, a.Method)
+	a.Forces = a.Forces || more.Forces
+	a.Adds.add(more.Adds)
+	a.LastManifestIn = cmp.Or(more.LastManifestIn, a.LastManifestIn)
 }

@@ -141,6 +141,25 @@ type Owner struct {
 	// reverts says what the owner undoes besides changes to the fields that it sends. Outlooks rest on it.
 	// +optional
 	Reverts Reverts `json:"reverts,omitzero"`
+	// applies says how the owner writes its objects. Previews and plans rehearse its next apply by it.
+	// +optional
+	Applies Applies `json:"applies,omitzero"`
+}
+
+// Applies describes how an owner writes its objects.
+type Applies struct {
+	// method is the owner's way to apply. Without it, the owner's entries in managedFields tell.
+	// +optional
+	Method Method `json:"method,omitempty"`
+	// forces says that the owner wins conflicts wherever it applies server-side.
+	// +optional
+	Forces bool `json:"forces,omitempty"`
+	// adds are the keys of the labels and annotations that the owner adds to its manifests. They may have wildcards.
+	// +optional
+	Adds Markers `json:"adds,omitzero"`
+	// lastManifestIn is the annotation in which the owner keeps its last manifest.
+	// +optional
+	LastManifestIn string `json:"lastManifestIn,omitempty"`
 }
 
 // ManagersOn suits a name that other programs use too, such as "manager".

@@ -50,6 +50,7 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	c.each(path.Child("owner", "reverts", "additionsOf"), spec.Owner.Reverts.AdditionsOf, nameFaults)
 	c.markers(path.Child("owner", "reverts", "noAdditionsOn"), spec.Owner.Reverts.NoAdditionsOn)
 	c.markers(path.Child("owner", "reverts", "nothingOn"), spec.Owner.Reverts.NothingOn)
+	c.applies(path.Child("owner", "applies"), &spec.Owner.Applies)
 
 	for i := range spec.Allow {
 		c.rule(path.Child("allow").Index(i), &spec.Allow[i])
@@ -124,6 +125,16 @@ func (c *checker) markers(path *field.Path, markers Markers) {
 		key, _, _ := strings.Cut(withoutWildcards(marker), "=")
 		return validation.IsQualifiedName(strings.ToLower(key))
 	})
+}
+
+func (c *checker) applies(path *field.Path, applies *Applies) {
+	if applies.Method != "" && !slices.Contains(Methods(), applies.Method) {
+		c.add(field.NotSupported(path.Child("method"), applies.Method, Methods()))
+	}
+	c.markers(path.Child("adds"), applies.Adds)
+	if applies.LastManifestIn != "" {
+		c.value(path.Child("lastManifestIn"), applies.LastManifestIn, validation.IsQualifiedName)
+	}
 }
 
 func (c *checker) rule(path *field.Path, rule *Rule) {

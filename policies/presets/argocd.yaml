@@ -14,6 +14,9 @@ spec:
     - kinds: [CustomResourceDefinition.apiextensions.k8s.io]
   owner:
     managers: [argocd-controller, argocd-application-controller, argocd]
+    applies:
+      forces: true
+      lastManifestIn: kubectl.kubernetes.io/last-applied-configuration
   pause:
     kinds: [Application.argoproj.io]
     annotations: [argocd.argoproj.io/skip-reconcile=true]

@@ -19,6 +19,10 @@ spec:
         labels: [kustomize.toolkit.fluxcd.io/ssa=IfNotPresent]
         annotations: [kustomize.toolkit.fluxcd.io/ssa=IfNotPresent]
         ignoreCase: true
+    applies:
+      forces: true
+      adds:
+        labels: ["*.toolkit.fluxcd.io/name", "*.toolkit.fluxcd.io/namespace"]
   allow:
   # Flux's own name for a manual edit that it leaves in place.
   - managers: [flux-client-side-apply]

@@ -14,6 +14,10 @@ spec:
   owner:
     managers: [gardener-resource-manager, gardenlet, gardener-operator]
     reverts: {wholeObjects: true}
+    applies:
+      method: replace
+      adds:
+        annotations: [resources.gardener.cloud/description]
   component:
     annotations: [resources.gardener.cloud/origin]
   pause:

@@ -12,5 +12,11 @@ spec:
     annotations: [kudo.dev/last-applied-configuration]
   owner:
     managers: [manager]
+    applies:
+      method: three-way
+      lastManifestIn: kudo.dev/last-applied-configuration
+      adds:
+        labels: [heritage, kudo.dev/*]
+        annotations: [kudo.dev/*]
   component:
     labels: [kudo.dev/instance]

@@ -25,6 +25,11 @@ spec:
     managersOn:
     - managers: [manager]
       kinds: [Kyma.operator.kyma-project.io, Manifest.operator.kyma-project.io]
+    applies:
+      method: server-side-forced
+      adds:
+        labels: [operator.kyma-project.io/managed-by, operator.kyma-project.io/watched-by, app.kubernetes.io/component, app.kubernetes.io/part-of]
+        annotations: ["*operator.kyma-project.io/owned-by", operator.kyma-project.io/managed-by-reconciler-disclaimer]
   allow:
   - kinds: [Kyma.operator.kyma-project.io]
     fields: [.spec, .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration]
