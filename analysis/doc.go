@@ -5,4 +5,5 @@
 // [Judge] takes the two versions around one write, and [Inspect] a single
 // object. Both take typed or unstructured objects, which must still have their
 // managedFields. Their results are complete: nothing is cut or worded.
+// [HandOver] prepares a revert, which the owner's next apply completes.
 package analysis

@@ -69,3 +69,30 @@ func ExampleJudge() {
 	}
 	// Output: unexpected-write: kubectl-edit modified .data.level, taken from [lifecycle-manager]
 }
+
+// A controller takes over what others wrote, so that its next apply reverts it.
+func ExampleHandOver() {
+	kyma, err := policies.Load("kyma")
+	if err != nil {
+		log.Fatal(err)
+	}
+	live := settings(map[string]string{"level": "info", "debug": "true"},
+		entry("lifecycle-manager", metav1.ManagedFieldsOperationApply, `{"f:data":{"f:level":{}}}`),
+		entry("kubectl-edit", metav1.ManagedFieldsOperationUpdate, `{"f:data":{"f:debug":{}},"f:metadata":{"f:finalizers":{"v:\"example.com/keep\"":{}}}}`))
+
+	result, err := analysis.HandOver(live, kyma[0], analysis.HandOverOptions{To: "lifecycle-manager"})
+	if err != nil || result == nil {
+		log.Fatal("not handed over, or not managed: ", err)
+	}
+	// The controller now stores result.ManagedFields with an update, and applies as usual.
+	for _, entry := range result.ManagedFields {
+		fmt.Println(entry.Manager, entry.FieldsV1.GetRawString())
+	}
+	for _, field := range result.Left {
+		fmt.Printf("left %s: %s\n", field.Path, field.Reason)
+	}
+	// Output:
+	// lifecycle-manager {"f:data":{"f:debug":{},"f:level":{}}}
+	// kubectl-edit {"f:metadata":{"f:finalizers":{"v:\"example.com/keep\"":{}}}}
+	// left .metadata.finalizers[="example.com/keep"]: Another controller may depend on a finalizer or an owner reference.
+}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/fieldwatch/fieldwatch/internal/foreign"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -46,7 +47,7 @@ func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, e
 		return nil, err
 	}
 	spec = spec.On(parsed)
-	holdings, err := surveyFor(parsed, spec).Holdings(parsed)
+	holdings, err := foreign.Survey(parsed, spec).Holdings(parsed)
 	if err != nil {
 		return nil, err
 	}
@@ -62,19 +63,6 @@ func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, e
 		inventory.add(holding, parsed, &spec.Owner)
 	}
 	return inventory, nil
-}
-
-func surveyFor(object *ownership.Object, spec *policies.FieldPolicySpec) ownership.Survey {
-	coverage := map[string]func([]string) bool{}
-	return ownership.Survey{
-		IsOwner: spec.Owner.HasManager,
-		Expected: func(manager string, path ownership.Path) bool {
-			if coverage[manager] == nil {
-				coverage[manager] = spec.PermitOn(policies.Writer{Manager: manager, NameOnly: true}, object.GroupKind(), object.Namespace, object.Name).Coverage()
-			}
-			return coverage[manager](path)
-		},
-	}
 }
 
 func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, owner *policies.Owner) {
