@@ -46,3 +46,8 @@ func BuiltIn(spelling string) string {
 	}
 	return ""
 }
+
+// InPodTemplate reports whether a change of a path makes a workload replace its pods. It takes the kind as Kind.group.
+func InPodTemplate(kind, path string) bool {
+	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kind) && strings.HasPrefix(path, ".spec.template.")
+}

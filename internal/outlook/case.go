@@ -1,12 +1,11 @@
 package outlook
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -109,12 +108,7 @@ func (c *Case) Surviving() bool {
 }
 
 // RestartsPods reports whether a change of the field rolls out new pods.
-func (c *Case) RestartsPods() bool { return InPodTemplate(c.object.Kind, c.Path) }
-
-// InPodTemplate takes the kind as Kind.group.
-func InPodTemplate(kind, path string) bool {
-	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kind) && strings.HasPrefix(path, ".spec.template.")
-}
+func (c *Case) RestartsPods() bool { return kinds.InPodTemplate(c.object.Kind, c.Path) }
 
 // latest is the last step that shows the case.
 func (c *Case) latest() *history.Step {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -75,7 +75,7 @@ func (s subject) plan(ctx context.Context) Plan {
 	for _, f := range p.fields {
 		var changes bool
 		f.NextApply, changes = p.nextApply(f)
-		plan.RestartsPods = plan.RestartsPods || changes && outlook.InPodTemplate(ownership.GroupKind(plan.APIVersion, plan.Kind), f.Path)
+		plan.RestartsPods = plan.RestartsPods || changes && kinds.InPodTemplate(ownership.GroupKind(plan.APIVersion, plan.Kind), f.Path)
 		plan.Fields = append(plan.Fields, f.Field)
 	}
 	return plan
