@@ -62,7 +62,12 @@ func (w *writer) letGo(held hold, d *difference) bool {
 var allocatedFields = []string{".clusterIP", ".clusterIPs", ".ipFamilies", ".ipFamilyPolicy", ".nodePort", ".healthCheckNodePort"}
 
 func (w *writer) restored(d *difference) bool {
-	return w.After.GroupKind() == "Service" && len(d.after.holds) == 0 && slices.Contains(allocatedFields, d.path[len(d.path)-1])
+	return len(d.after.holds) == 0 && IsAllocated(w.After.GroupKind(), d.path)
+}
+
+// IsAllocated reports whether the API server puts a field back when a write leaves it out. It takes the kind as Kind.group.
+func IsAllocated(kind string, path Path) bool {
+	return kind == "Service" && slices.Contains(allocatedFields, path[len(path)-1])
 }
 
 // serverMayHaveDropped reports whether all that happened to the field is that entries of other API versions have gone.
