@@ -1,0 +1,136 @@
+package apply
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/shape"
+)
+
+// writableMetadata is the part of metadata that an owner's apply can change.
+var writableMetadata = []string{"labels", "annotations", "finalizers", "ownerReferences"}
+
+// templateGeneration is an annotation in which the API server counts a DaemonSet's templates.
+const templateGeneration = "deprecated.daemonset.template.generation"
+
+var definitions = sync.OnceValue(func() *runtime.Scheme {
+	definitions := runtime.NewScheme()
+	_ = apiextensionsv1.AddToScheme(definitions) // It fails only on a clash of names.
+	return definitions
+})
+
+// builtIn returns an empty object of the kind's Go type, or nil for a kind that Helm and kubectl have no type for.
+func builtIn(kind schema.GroupVersionKind) runtime.Object {
+	for _, known := range []*runtime.Scheme{scheme.Scheme, definitions()} {
+		if typed, err := known.New(kind); err == nil {
+			return typed
+		}
+	}
+	return nil
+}
+
+// IsBuiltIn reports whether client-side Helm knows the kind, and so patches it three-way.
+func IsBuiltIn(kind schema.GroupVersionKind) bool {
+	return builtIn(kind) != nil
+}
+
+// Changes compares what two versions of an object would be once stored, but for defaults, status and the server's own metadata.
+func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change {
+	return shape.Diff(k.Open(contentOf(asStored(before))), k.Open(contentOf(asStored(after))))
+}
+
+// Sent opens a manifest, with a Secret's stringData where it will be stored.
+func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
+	return k.Open(contentOf(withStringDataEncoded(manifest)))
+}
+
+// asStored spells an object's values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
+func asStored(object *unstructured.Unstructured) *unstructured.Unstructured {
+	object = withStringDataEncoded(object)
+	typed := builtIn(object.GroupVersionKind())
+	if typed == nil {
+		return object
+	}
+	stripped := contentOf(object)
+	if runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(stripped, typed, true) != nil {
+		return object // The dry run will tell whether it is invalid, or newer than the Go type.
+	}
+	respelled, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return object
+	}
+	stored := &unstructured.Unstructured{Object: respelled}
+	stored.SetGroupVersionKind(object.GroupVersionKind())
+	return stored
+}
+
+func withStringDataEncoded(object *unstructured.Unstructured) *unstructured.Unstructured {
+	texts, _ := object.Object["stringData"].(shape.Tree)
+	if !ownership.IsSecret(object) || texts == nil {
+		return object
+	}
+	data := shape.Tree{}
+	stored, _ := object.Object["data"].(shape.Tree)
+	maps.Copy(data, stored)
+	for key, value := range texts {
+		text, _ := value.(string)
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	encoded := maps.Clone(object.Object)
+	encoded["data"] = data
+	delete(encoded, "stringData")
+	return &unstructured.Unstructured{Object: encoded}
+}
+
+// contentOf returns a copy of what an apply can change, without nulls and without empty metadata.
+func contentOf(object *unstructured.Unstructured) shape.Tree {
+	content, metadata := shape.Tree{}, shape.Tree{}
+	for key, value := range object.Object {
+		if value != nil && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key) {
+			content[key] = withoutNulls(value)
+		}
+	}
+	all, _ := object.Object["metadata"].(shape.Tree)
+	for _, key := range writableMetadata {
+		value := withoutNulls(all[key])
+		members, _ := value.(shape.Tree)
+		items, _ := value.([]any)
+		delete(members, templateGeneration)
+		if len(members)+len(items) > 0 {
+			metadata[key] = value
+		}
+	}
+	// The kind shows which values may be a Secret's.
+	content["kind"], content["metadata"] = object.GetKind(), metadata
+	return content
+}
+
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case shape.Tree:
+		members := make(shape.Tree, len(value))
+		for key, member := range value {
+			if member != nil {
+				members[key] = withoutNulls(member)
+			}
+		}
+		return members
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutNulls(item)
+		}
+		return items
+	default:
+		return value
+	}
+}

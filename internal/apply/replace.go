@@ -1,0 +1,27 @@
+package apply
+
+import (
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/shape"
+)
+
+// replace sends the manifest in place of the object's content. It keeps the live metadata, with the manifest's labels and annotations on top.
+func replace(live *unstructured.Unstructured, intent Intent) Outcome {
+	result, kept := intent.Next.DeepCopy(), live.DeepCopy()
+	kept.SetLabels(overlaid(live.GetLabels(), result.GetLabels()))
+	kept.SetAnnotations(overlaid(live.GetAnnotations(), result.GetAnnotations()))
+	kept.SetOwnerReferences(result.GetOwnerReferences())
+	result.Object["metadata"] = kept.Object["metadata"].(shape.Tree)
+	return Outcome{Object: result}
+}
+
+func overlaid(below, above map[string]string) map[string]string {
+	if below == nil {
+		return above
+	}
+	maps.Copy(below, above)
+	return below
+}
