@@ -20,9 +20,11 @@ import (
 // maxFileBytes bounds what a caller that keeps every object has to hold.
 const maxFileBytes = 256 << 20
 
+// ErrNoObjects is for a text with nothing but comments and empty documents.
+var ErrNoObjects = errors.New("holds no Kubernetes objects")
+
 var (
 	errFileTooLarge = errors.New("larger than the limit of 256 MiB; save it in parts")
-	errNoObjects    = errors.New("holds no Kubernetes objects")
 	errNotKubectls  = errors.New("not the YAML or JSON that kubectl get -o yaml|json saves")
 )
 
@@ -42,7 +44,7 @@ func Read(source io.Reader, visit func(rawjson.Value)) error {
 	case r.fault != nil:
 		return r.fault
 	case err == nil && r.documents == 0:
-		return errNoObjects
+		return ErrNoObjects
 	default:
 		return err
 	}
