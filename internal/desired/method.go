@@ -1,0 +1,78 @@
+package desired
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// findMethod takes the best evidence that there is.
+func (w *weighing) findMethod() {
+	owner, applies := w.owner, &w.spec.Owner.Applies
+	switch {
+	case w.Release != nil && w.Given == nil && !w.Release.Has(KeyOf(w.Live)):
+		// An earlier revision left it behind, or it is a copy.
+		owner.Method, owner.MethodFrom = policies.NoMethod, FromRelease
+	case w.spec.Owner.Reverts.Reach(w.Live.GetLabels(), w.Live.GetAnnotations(), "", "") == policies.Nothing:
+		owner.Method, owner.MethodFrom = policies.NoMethod, FromPolicy
+	case w.Method != "":
+		owner.Method, owner.MethodFrom = w.Method, FromFlag
+	case w.Release != nil && w.Release.IsServerSide:
+		owner.Method, owner.MethodFrom = w.serverSide(), FromRelease
+	case w.Release != nil:
+		owner.Method, owner.MethodFrom = policies.ThreeWay, FromRelease
+	case applies.Method != "":
+		owner.Method, owner.MethodFrom = applies.Method, FromPolicy
+	case w.spec.Owner.Reverts.WholeObjects:
+		owner.Method, owner.MethodFrom = policies.Replace, FromPolicy
+	default:
+		w.findMethodByEntries()
+	}
+	if owner.IsHelm && owner.Method == policies.ThreeWay && !apply.IsBuiltIn(w.Live.GroupVersionKind()) {
+		owner.Method = policies.TwoWay
+	}
+}
+
+func (w *weighing) serverSide() policies.Method {
+	applies := &w.spec.Owner.Applies
+	if applies.Forces || applies.Method == policies.ServerSideForced {
+		return policies.ServerSideForced
+	}
+	return policies.ServerSide
+}
+
+func (w *weighing) findMethodByEntries() {
+	owner := w.owner
+	applies, updates := w.ownersEntries(metav1.ManagedFieldsOperationApply), w.ownersEntries(metav1.ManagedFieldsOperationUpdate)
+	// An owner may keep a finalizer, or reconcile a Role, with plain updates under a name of their own.
+	isRival := func(update *ownership.LedgerEntry) bool {
+		hasSameName := slices.ContainsFunc(applies, func(entry *ownership.LedgerEntry) bool { return entry.Manager == update.Manager })
+		return (hasSameName || owner.IsHelm) && !holdsOnlyFinalizers(update)
+	}
+	isListed := func(entry *ownership.LedgerEntry) bool { return w.Policy.Spec.Owner.HasManager(entry.Manager) }
+	switch {
+	case len(applies) > 0 && slices.ContainsFunc(updates, isRival):
+		owner.Doubt = "The owner has entries of both a server-side and a client-side apply, and either may be left over. --method settles it."
+	case len(applies) > 0:
+		owner.Method, owner.MethodFrom = w.serverSide(), FromEntries
+		owner.MayForce = owner.Method == policies.ServerSide && !owner.IsHelm
+	case len(updates) == 0:
+		owner.Doubt = "No entry of the owner's was found, so nothing shows how it applies. --method settles it."
+	case owner.IsHelm && !slices.ContainsFunc(updates, isListed):
+		owner.Doubt = updates[0].Manager + " is either a program with Helm built in, or one that made the object anew. --method settles how the owner applies."
+	default:
+		owner.Method, owner.MethodFrom = policies.ThreeWay, FromEntries
+	}
+}
+
+// movesToServerSide reports whether Helm merges its client-side entry into its server-side one before it applies.
+func (w *weighing) movesToServerSide() bool {
+	if w.Release != nil {
+		return !w.Release.WasServerSide
+	}
+	return w.owner.IsHelm && w.owner.Entry == nil
+}
