@@ -9,11 +9,13 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
@@ -65,13 +67,26 @@ func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, e
 	s.identifyCluster(ctx)
 	s.loadBindings(ctx, targets)
 	for _, t := range s.choose(targets, "in the cluster") {
-		if err := s.scanTarget(ctx, t); s.failure != nil {
+		err := s.scanTarget(ctx, t)
+		if s.failure != nil {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			s.unreadable(t.String(), err)
+		} else if t.String() == "secrets" && s.Namespace != "" && len(s.Targets) == 0 {
+			s.run.byAdmin = true
 		}
 	}
 	return s.finish()
+}
+
+// IsConfinedToNamespaces reports whether the user may not even list the cluster's ConfigMaps.
+func IsConfinedToNamespaces(ctx context.Context, config *rest.Config) bool {
+	client, err := metadata.NewForConfig(SerialConfig(config, DefaultTimeout))
+	if err == nil {
+		_, err = client.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).List(ctx, metav1.ListOptions{Limit: 1})
+	}
+	return apierrors.IsForbidden(err)
 }
 
 func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]target, error) {
@@ -92,8 +107,15 @@ func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]targe
 
 // checkNamespace keeps a misspelt namespace from scanning clean. A user who may not ask has to go without.
 func (s *clusterScan) checkNamespace(ctx context.Context) error {
-	if s.Namespace != "" && apierrors.IsNotFound(s.objects.Get().AbsPath("/api/v1").Resource("namespaces").Name(s.Namespace).Do(ctx).Error()) {
+	if s.Namespace == "" {
+		return nil
+	}
+	namespace, err := s.stored.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, s.Namespace, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("the namespace %q does not exist", s.Namespace)
+	}
+	if err == nil {
+		s.namespaces[s.Namespace] = namespace.GetLabels()
 	}
 	return nil
 }
@@ -116,12 +138,14 @@ func (s *clusterScan) identifyCluster(ctx context.Context) {
 	})
 }
 
-// loadBindings makes the scan judge as the webhook does. If it cannot, the scan is incomplete.
+// loadBindings makes the scan judge as the webhook does. If it cannot, the scan is incomplete, unless it is of one namespace.
 func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	var file policies.File
 	if !s.IgnoreBindings && slices.ContainsFunc(targets, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
-		if file, err = cluster.Read(ctx, s.stored); err != nil {
+		file, err = cluster.Read(ctx, s.stored)
+		s.run.bindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
+		if err != nil && !s.run.bindingsHidden {
 			s.unreadable("the cluster's policies", fmt.Errorf("%w; %w", err, errPolicies))
 		}
 	}
@@ -129,7 +153,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 		return
 	}
 	err := listing{target: namespaces}.each(ctx, s.objects, func(namespace *ownership.Object) error { s.addNamespace(namespace); return nil })
-	if err != nil {
+	if err != nil && s.namespaces[s.Namespace] == nil {
 		s.unreadable("the labels of namespaces", err)
 	}
 	s.bind(file)

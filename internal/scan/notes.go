@@ -25,7 +25,13 @@ func (r *Run) Notes() (notes []string) {
 	if r.BoundElsewhere > 0 {
 		notes = append(notes, fmt.Sprintf("Passed over %s that --policy manages, because bindings put other policies in its place. Narrow the bindings, or give --ignore-bindings.", printable.Count(r.BoundElsewhere, "object")))
 	}
+	if r.byAdmin && len(r.forbidden) > 0 {
+		notes = append(notes, "Passed over "+r.forbiddenNames()+", which you may not list in this namespace.")
+	}
+	notes = append(notes, r.NotesOnAccess()...)
 	switch {
+	case r.Managed == 0 && r.OtherComponents > 0:
+		notes = append(notes, "No managed object is of that --component, so nothing was judged. Without the flag, the output shows the components' names.")
 	case r.Objects == 0 && len(r.Unreadable) == 0:
 		notes = append(notes, "No object matched, so nothing was judged. Check the kinds, -n, -l and --opted-in.")
 	case r.Managed == 0 && r.Objects > 0 && len(others) == 0 && r.BoundElsewhere == 0:
@@ -33,24 +39,43 @@ func (r *Run) Notes() (notes []string) {
 	case r.Managed == 0 && r.Objects > 0:
 		notes = append(notes, "No object is managed under the policies in force, so nothing was judged.")
 	}
-	return notes
+	return append(notes, r.CallersNotes...)
 }
 
-// Gaps says what could not be read. All the kinds that the user may not list are one gap.
-func (r *Run) Gaps() (gaps []string) {
-	for _, source := range r.Unreadable {
-		if !slices.Contains(r.forbidden, source.Resource) {
-			gaps = append(gaps, fmt.Sprintf("Could not read %s: %s", source.Resource, source.Error))
-		}
+// NotesOnAccess are those of the Notes that matter whichever objects were asked for.
+func (r *Run) NotesOnAccess() []string {
+	if !r.bindingsHidden {
+		return nil
 	}
-	if count := len(r.forbidden); count > 0 {
-		names := strings.Join(r.forbidden[:min(count, 4)], ", ")
-		if count > 4 {
-			names += fmt.Sprintf(" and %d more", count-4)
-		}
-		gaps = append(gaps, "Could not read "+names+": you are forbidden to list them. Ask for a role that may list them, or name the kinds that you may, as in: scan deploy,svc,cm -n NAMESPACE")
+	return []string{"You may not read the cluster's FieldPolicies, so any that are bound to this namespace were not used."}
+}
+
+// Gaps says what could not be read. All the kinds that the user may not list are one gap, or none for a namespace's admin.
+func (r *Run) Gaps() []string {
+	gaps := r.Failures()
+	if len(r.forbidden) > 0 && !r.byAdmin {
+		gaps = append(gaps, "Could not read "+r.forbiddenNames()+": you are forbidden to list them. "+
+			"Ask for a role that may list them, or name the kinds that you may, as in: scan deploy,svc,cm -n NAMESPACE")
 	}
 	return gaps
+}
+
+// Failures is Gaps without the kinds that the user may not list.
+func (r *Run) Failures() (failures []string) {
+	for _, source := range r.Unreadable {
+		if !slices.Contains(r.forbidden, source.Resource) {
+			failures = append(failures, fmt.Sprintf("Could not read %s: %s", source.Resource, source.Error))
+		}
+	}
+	return failures
+}
+
+func (r *Run) forbiddenNames() string {
+	const shown = 4
+	if len(r.forbidden) <= shown {
+		return strings.Join(r.forbidden, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(r.forbidden[:shown], ", "), len(r.forbidden)-shown)
 }
 
 // Incomplete returns an error if anything could not be read.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	Targets   []string
 	Namespace string
 	Selector  labels.Selector
+	// Component, if set, keeps to the managed objects of one release, application or module. It may have wildcards.
+	Component string
 	// OptIn, if set, keeps to what the webhook is sent.
 	OptIn *OptIn
 
@@ -49,8 +52,8 @@ type Output interface {
 type Managed struct {
 	*analysis.Inventory
 	// Resource is empty for an object from a file.
-	Resource schema.GroupVersionResource
-	Labels   map[string]string
+	Resource            schema.GroupVersionResource
+	Labels, Annotations map[string]string
 }
 
 // Run is what is known about a scan as a whole.
@@ -62,6 +65,16 @@ type Run struct {
 	BoundElsewhere int
 	// Ownerless counts the managed objects in which no entry of the owner's was found.
 	Ownerless int
+	// OtherComponents counts the managed objects that Options.Component left out.
+	OtherComponents int
+	// InForce is Options.Policies with the bindings, and OptedIn applies Options.OptIn. Both serve objects that are read later.
+	InForce *policies.Set
+	OptedIn func(*ownership.Object) bool
+	// CallersNotes are added to the Notes.
+	CallersNotes []string
+	// byAdmin is true for a scan of one namespace by a user who may read even its Secrets.
+	// bindingsHidden is true if a user of one namespace may not read the cluster's policies.
+	byAdmin, bindingsHidden bool
 	// forbidden are the sources that the user may not list, and remedyShown is true once the output has said so.
 	forbidden   []string
 	remedyShown bool
@@ -116,10 +129,18 @@ func (o *Options) scope(source string) string {
 	if !o.Selector.Empty() {
 		parts = append(parts, "-l "+o.Selector.String())
 	}
+	if o.Component != "" {
+		parts = append(parts, "--component "+o.Component)
+	}
 	if o.OptIn != nil {
 		parts = append(parts, fmt.Sprintf("opted in by %q or %q, less %v", o.OptIn.Namespaces, o.OptIn.Objects, o.OptIn.Excluded))
 	}
 	return strings.Join(parts, " ")
+}
+
+// AdmitsComponent reports whether a component is among those asked for.
+func (o *Options) AdmitsComponent(name string) bool {
+	return o.Component == "" || pattern.Matches(o.Component, name)
 }
 
 func (s *scan) bind(file policies.File) {
@@ -162,15 +183,21 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		if inventory == nil {
 			continue
 		}
+		if !s.AdmitsComponent(inventory.Object.Component) {
+			s.run.OtherComponents++
+			return
+		}
 		if !inventory.Owner.Present && inventory.Status == analysis.Unexpected {
 			s.run.Ownerless++
 		}
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
-		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, Managed{inventory, resource, object.Labels}))
+		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations}
+		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, managed))
 	}
-	if s.count(verdict); verdict == "" {
+	s.count(verdict)
+	if verdict == "" {
 		s.notePassedOver(object)
 	}
 }
@@ -225,5 +252,6 @@ func (s *scan) finish() (*Run, error) {
 	if s.failure != nil {
 		return nil, s.failure
 	}
+	s.run.InForce, s.run.OptedIn = s.Policies, s.optedIn
 	return &s.run, nil
 }

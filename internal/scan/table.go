@@ -154,7 +154,7 @@ func (t *Table) Finish(run *Run) error {
 	for _, gap := range run.Gaps() {
 		page.Line("%s", gap)
 	}
-	run.remedyShown = len(run.forbidden) > 0
+	run.remedyShown = len(run.forbidden) > 0 && !run.byAdmin
 	page.Line("%s.", strings.Replace(run.Sentence(), "scanned", "Scanned", 1))
 	for _, note := range run.Notes() {
 		page.Line("%s", note)
