@@ -1,0 +1,234 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/shape"
+)
+
+// Judgement is a verdict, and the rehearsal that it was read off.
+type Judgement struct {
+	Object
+	// Rehearsal is nil if there was none.
+	Rehearsal *apply.Rehearsal
+}
+
+// Judge rehearses the apply on the live object, or on a patched copy in which these unexpected holds are left.
+// Either way, a change counts against those who hold the field in the live object.
+func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, unexpected []foreign.Hold) Judgement {
+	j := Judgement{Object: s.newObject()}
+	switch {
+	case s.IsLeftAlone():
+		j.Rehearsal = &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}
+	case s.Owner.Doubt != "":
+		return s.unknown(unexpected, s.Owner.Doubt)
+	case s.Owner.Next == nil:
+		return s.unknown(unexpected, "No manifest was found for it. Give the owner's with --desired.")
+	default:
+		var err error
+		if j.Rehearsal, err = s.Stage.Rehearse(ctx, start, s.Owner.Intent); err != nil {
+			return s.unknown(unexpected, sentence(s.Describe(err)))
+		}
+	}
+	j.Validated = j.Rehearsal.Unvalidated == nil
+	switch {
+	case len(j.Rehearsal.Conflicts) > 0:
+		s.judgeConflicts(&j, start)
+	case j.Rehearsal.Refusal != nil:
+		j.Verdict, j.Fields = Fails, s.unexpectedFields(unexpected, LeavesField)
+		j.Reason = "The apply is refused: " + s.Explain(j.Rehearsal.Refusal)
+	default:
+		if err := s.judgeChanges(ctx, &j, start, unexpected); err != nil {
+			return s.unknown(unexpected, sentence(s.Describe(err)))
+		}
+	}
+	slices.SortStableFunc(j.Fields, func(a, b Field) int {
+		return cmp.Or(verdictOf[a.Effect].Compare(verdictOf[b.Effect]), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
+	})
+	return j
+}
+
+func (s *Subject) unknown(unexpected []foreign.Hold, reason string) Judgement {
+	object := s.newObject()
+	object.Verdict, object.Reason, object.Fields = Unknown, reason, s.unexpectedFields(unexpected, UnknownEffect)
+	return Judgement{Object: object}
+}
+
+func (s *Subject) judgeConflicts(j *Judgement, start *unstructured.Unstructured) {
+	before, after := s.Stage.Open(start.Object), s.Stage.Sent(j.Rehearsal.Object)
+	for _, conflict := range j.Rehearsal.Conflicts {
+		field := newField(conflict.At, s.Owner.Holds.Ledger.Find(conflict.Entry), Conflicts)
+		field.Manager = conflict.Entry.Manager
+		field.setValues(before.At(conflict.At), after.At(conflict.At))
+		j.Fields = append(j.Fields, field)
+	}
+	j.Verdict, j.Reason = Fails, "The apply would change fields that others hold, and does not force."
+	switch {
+	case j.Rehearsal.Refusal != nil:
+		j.Reason += " With force it is refused: " + s.Explain(j.Rehearsal.Refusal)
+	case s.Owner.MayForce:
+		j.Verdict = Unknown
+		j.Reason = "The apply fails on these conflicts, unless the owner forces them. --method, or owner.applies in the policy, settles it."
+	}
+}
+
+func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstructured.Unstructured, unexpected []foreign.Hold) error {
+	changed, err := s.Effects(ctx, start, j.Rehearsal.Changes)
+	if err != nil {
+		return err
+	}
+	paths := shape.Paths(j.Rehearsal.Changes)
+	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold foreign.Hold) bool { return ownership.Overlaps(paths, hold.At) })
+	j.Fields = append(s.unexpectedFields(s.notOwnersValues(untouched), LeavesField), changed...)
+	for _, field := range j.Fields {
+		j.Verdict = graver(j.Verdict, verdictOf[field.Effect])
+	}
+	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
+	if j.Verdict == Unknown {
+		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, or was removed by someone."
+	}
+	return nil
+}
+
+// notOwnersValues leaves out the fields that have the very value that the owner sends.
+func (s *Subject) notOwnersValues(holds []foreign.Hold) []foreign.Hold {
+	if s.Owner.Next == nil {
+		return holds
+	}
+	live, sent := s.Stage.Open(s.Live.Object), s.Stage.Sent(s.Owner.Next)
+	return slices.DeleteFunc(holds, func(hold foreign.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
+}
+
+// Effects tells the changes that the new manifest accounts for from those that undo something.
+func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured, changes []shape.Change) (fields []Field, err error) {
+	changes = slices.DeleteFunc(slices.Clone(changes), s.isBookkeeping)
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	effectOf := s.effectByHolders
+	if previous := s.Owner.Previous; previous != nil && apply.SameManifest(previous, s.Owner.Next) {
+		effectOf = undoing
+	} else if previous != nil {
+		drift, err := s.drift(ctx, start)
+		if err != nil {
+			return nil, err
+		}
+		effectOf = s.effectByDrift(drift)
+	}
+	for _, change := range changes {
+		fields = append(fields, fieldOf(change, s.holderOf(change), effectOf(change)))
+	}
+	return fields, nil
+}
+
+// isBookkeeping picks the owner's own update of the annotation that has its last manifest.
+func (s *Subject) isBookkeeping(change shape.Change) bool {
+	return change.At.Equals(fieldpath.MakePathOrDie("metadata", "annotations", s.Owner.LastManifestIn)) && len(s.othersOn(change)) == 0
+}
+
+// drift returns where an object differs from the owner's last manifest.
+func (s *Subject) drift(ctx context.Context, start *unstructured.Unstructured) (*fieldpath.Set, error) {
+	unchanged := s.Owner.Insistent()
+	unchanged.Next = s.Owner.Previous
+	rehearsal, err := s.Stage.Rehearse(ctx, start, unchanged)
+	if err != nil {
+		return nil, err
+	}
+	drift := shape.Paths(rehearsal.Changes)
+	for _, change := range rehearsal.Changes {
+		if change.Reordered {
+			drift.Insert(orderOf(change))
+		}
+	}
+	return drift, nil
+}
+
+// orderOf gives the order of a list a path that no item has.
+func orderOf(change shape.Change) fieldpath.Path {
+	if !change.Reordered {
+		return change.At
+	}
+	return slices.Concat(change.At, fieldpath.MakePathOrDie("(order)"))
+}
+
+func undoing(change shape.Change) Effect {
+	switch {
+	case len(change.Before) == 0:
+		return Restores
+	case len(change.After) == 0:
+		return Removes
+	default:
+		return Resets
+	}
+}
+
+func (s *Subject) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect {
+	previous := s.Stage.Sent(s.Owner.Previous)
+	return func(change shape.Change) Effect {
+		isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
+		if ownership.Overlaps(drift, orderOf(change)) || slices.ContainsFunc(s.othersOn(change), isAddition) {
+			return undoing(change)
+		}
+		return UpdatesField
+	}
+}
+
+// effectByHolders does without the last manifest. Any edit takes a field from the owner, so what it holds is as it last sent it.
+func (s *Subject) effectByHolders(change shape.Change) Effect {
+	holders := s.Owner.Holds.Ledger.Holders(change.At)
+	isNeverEdited := s.Live.GetGeneration() == 1 && !isInMetadata(change.At)
+	isScaledToZero := ownership.PathOf(change.At).String() == ".spec.replicas" && len(holders) == 0 && len(change.Before) == 1 && change.Before[0].Value == int64(0)
+	switch {
+	case len(s.othersOn(change)) > 0 || isScaledToZero:
+		return undoing(change)
+	case len(change.After) == 0, isNeverEdited, len(change.Before) > 0 && len(holders) > 0:
+		return UpdatesField
+	default:
+		return Sets
+	}
+}
+
+func isInMetadata(path fieldpath.Path) bool {
+	return *path[0].FieldName == "metadata"
+}
+
+// othersOn returns what entries other than the owner's own hold of a change, and the owner does not.
+func (s *Subject) othersOn(change shape.Change) (leaves []fieldpath.Path) {
+	if change.Reordered {
+		return nil
+	}
+	for _, entry := range s.Owner.Holds.Ledger.Holders(change.At) {
+		if s.isOwnersOwn(entry) {
+			continue
+		}
+		for _, leaf := range ownership.LeavesAt(entry.Fields, change.At) {
+			if !s.Owner.Holds.SharedWithOwner(foreign.Hold{Entry: entry, At: leaf}) {
+				leaves = append(leaves, leaf)
+			}
+		}
+	}
+	return leaves
+}
+
+// isOwnersOwn is false for an update that borrowed the name of a server-side owner.
+func (s *Subject) isOwnersOwn(entry *ownership.LedgerEntry) bool {
+	return s.Owner.Holds.IsOwners(entry) && !s.Owner.IsStray(entry)
+}
+
+// holderOf prefers a holder other than the owner.
+func (s *Subject) holderOf(change shape.Change) *ownership.LedgerEntry {
+	holders := s.Owner.Holds.Ledger.Holders(change.At)
+	if len(holders) == 0 || len(change.Before) == 0 || change.Reordered {
+		return nil
+	}
+	other := slices.IndexFunc(holders, func(entry *ownership.LedgerEntry) bool { return !s.isOwnersOwn(entry) })
+	return holders[max(other, 0)]
+}

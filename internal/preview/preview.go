@@ -1,0 +1,218 @@
+// Package preview turns rehearsals into verdicts: will the owner's next apply
+// fail, or undo someone's work? Each request that it makes is a read or a dry run.
+package preview
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Verdict is what a rehearsal shows for an object.
+type Verdict string
+
+// The verdicts.
+const (
+	// Fails means that the apply meets a conflict, or is refused.
+	Fails Verdict = "fails"
+	// Undoes means that it changes something that the owner's last manifest does not account for.
+	Undoes Verdict = "undoes"
+	// Unknown means that it cannot be told.
+	Unknown Verdict = "unknown"
+	// Leaves means that it keeps others' unexpected changes.
+	Leaves Verdict = "leaves"
+	// Updates means that it changes only what the new manifest changes.
+	Updates Verdict = "updates"
+	// Clean means that it changes nothing.
+	Clean Verdict = "clean"
+)
+
+// Verdicts are in order, the gravest first.
+var Verdicts = []Verdict{Fails, Undoes, Unknown, Leaves, Updates, Clean}
+
+// Compare puts the graver verdict first.
+func (v Verdict) Compare(other Verdict) int {
+	return slices.Index(Verdicts, v) - slices.Index(Verdicts, other)
+}
+
+func graver(a, b Verdict) Verdict {
+	if a.Compare(b) <= 0 {
+		return a
+	}
+	return b
+}
+
+// Effect is what the owner's next apply does to a field.
+type Effect string
+
+// The effects.
+const (
+	Conflicts Effect = "conflicts"
+	Resets    Effect = "resets"
+	Removes   Effect = "removes"
+	Restores  Effect = "restores"
+	// Sets is either Restores or Updates. Only the owner's last manifest could tell which.
+	Sets         Effect = "sets"
+	LeavesField  Effect = "leaves"
+	UpdatesField Effect = "updates"
+	// UnknownEffect is for the unexpected fields of an object that could not be rehearsed.
+	UnknownEffect Effect = "unknown"
+)
+
+var verdictOf = map[Effect]Verdict{
+	Conflicts: Fails, Resets: Undoes, Removes: Undoes, Restores: Undoes,
+	Sets: Unknown, UnknownEffect: Unknown, LeavesField: Leaves, UpdatesField: Updates,
+}
+
+// Previews is the JSON document.
+type Previews struct {
+	Schema     int         `json:"schema"`
+	Components []Component `json:"components"`
+	// Objects are those that are not clean.
+	Objects []Object `json:"objects"`
+	// Gaps say what could not be read, and Notes what was passed over.
+	Gaps  []string `json:"gaps,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Verdict is the gravest of all. It is no better than unknown if something could not be read, or if nothing was judged.
+func (p *Previews) Verdict() Verdict {
+	verdict := Clean
+	if len(p.Components) == 0 || len(p.Gaps) > 0 {
+		verdict = Unknown
+	}
+	for _, component := range p.Components {
+		verdict = graver(verdict, component.Verdict)
+	}
+	return verdict
+}
+
+// ComponentName names a release, an application or a module.
+type ComponentName struct {
+	Policy    string `json:"policy"`
+	Component string `json:"component"`
+	Namespace string `json:"namespace"`
+}
+
+// Component has its objects' gravest verdict.
+type Component struct {
+	ComponentName `json:",inline"`
+	Verdict       Verdict `json:"verdict"`
+	// Counts has how many objects have each verdict, and NotValidated how many lacked a dry run.
+	Counts       map[Verdict]int `json:"counts"`
+	NotValidated int             `json:"notValidated,omitzero"`
+}
+
+// Object is the verdict on one object.
+type Object struct {
+	Policy     string          `json:"policy"`
+	Component  string          `json:"component"`
+	Namespace  string          `json:"namespace"`
+	Verdict    Verdict         `json:"verdict"`
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Name       string          `json:"name"`
+	Method     policies.Method `json:"method"`
+	MethodFrom desired.Source  `json:"methodFrom,omitzero"`
+	// Validated is true if the API server has seen the result in a dry run, or if the apply changes nothing.
+	Validated    bool    `json:"validated"`
+	RestartsPods bool    `json:"restartsPods"`
+	Reason       string  `json:"reason"`
+	Fields       []Field `json:"fields"`
+
+	// Of is the object's component, whose namespace need not be the object's.
+	Of ComponentName `json:"-"`
+}
+
+// Field is what the apply does to one field. Path is empty for the whole object.
+type Field struct {
+	Path string `json:"path"`
+	// Manager is empty if nobody holds the field.
+	Manager string `json:"manager"`
+	Effect  Effect `json:"effect"`
+	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be a Secret's.
+	Live     json.RawMessage `json:"live,omitzero"`
+	Next     json.RawMessage `json:"next,omitzero"`
+	Withheld bool            `json:"withheld,omitzero"`
+	// Reordered is true if the values are the names of a list's items, whose order changes.
+	Reordered bool `json:"reordered,omitzero"`
+
+	At     fieldpath.Path         `json:"-"`
+	Holder *ownership.LedgerEntry `json:"-"`
+}
+
+// Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
+func Make(ctx context.Context, config *rest.Config, options Options) (*Previews, error) {
+	var mutex sync.Mutex
+	var objects []Object
+	survey, err := EachSubject(ctx, config, options, func(subject *Subject) {
+		object := subject.Preview(ctx)
+		mutex.Lock()
+		defer mutex.Unlock()
+		objects = append(objects, object)
+	})
+	if err != nil {
+		return nil, err
+	}
+	previews := &Previews{Schema: 1, Components: componentsOf(objects), Objects: []Object{}, Gaps: survey.Gaps, Notes: survey.Notes}
+	for _, object := range objects {
+		if object.Verdict != Clean {
+			previews.Objects = append(previews.Objects, object)
+		}
+	}
+	slices.SortFunc(previews.Objects, func(a, b Object) int {
+		return cmp.Or(a.Verdict.Compare(b.Verdict), compareNames(a.Of, b.Of), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	if survey.WithoutManifest > 0 {
+		previews.Notes = append(previews.Notes, noteOnMissingManifests(survey.WithoutManifest))
+	}
+	return previews, nil
+}
+
+// componentsOf also gives a cluster-scoped object the namespace of its component, if that has just one.
+func componentsOf(objects []Object) []Component {
+	namespaces := map[ComponentName][]string{}
+	for _, object := range objects {
+		anywhere := ComponentName{Policy: object.Of.Policy, Component: object.Of.Component}
+		if object.Of.Namespace != "" && !slices.Contains(namespaces[anywhere], object.Of.Namespace) {
+			namespaces[anywhere] = append(namespaces[anywhere], object.Of.Namespace)
+		}
+	}
+	components, index := []Component{}, map[ComponentName]int{}
+	for i := range objects {
+		object := &objects[i]
+		if known := namespaces[object.Of]; len(known) == 1 {
+			object.Of.Namespace = known[0]
+		}
+		if _, found := index[object.Of]; !found {
+			index[object.Of] = len(components)
+			components = append(components, Component{ComponentName: object.Of, Verdict: Clean, Counts: map[Verdict]int{}})
+		}
+		components[index[object.Of]].add(object)
+	}
+	slices.SortFunc(components, func(a, b Component) int {
+		return cmp.Or(a.Verdict.Compare(b.Verdict), compareNames(a.ComponentName, b.ComponentName))
+	})
+	return components
+}
+
+func (c *Component) add(object *Object) {
+	c.Verdict = graver(c.Verdict, object.Verdict)
+	c.Counts[object.Verdict]++
+	if !object.Validated && object.Verdict != Unknown {
+		c.NotValidated++
+	}
+}
+
+func compareNames(a, b ComponentName) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Component, b.Component), cmp.Compare(a.Policy, b.Policy))
+}
