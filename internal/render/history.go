@@ -16,16 +16,6 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/report"
 )
 
-// The ANSI styles of a history.
-const (
-	plain  = ""
-	bold   = "1"
-	faint  = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
-)
-
 // History writes a history's lines. It aligns nothing, so that lines can follow at any time.
 type History struct {
 	Out          io.Writer
@@ -51,10 +41,8 @@ func (h History) Write(lines []report.Line) error {
 func (h History) text(l *report.Line) string {
 	var parts []string
 	add := func(style, text string) {
-		if text = printable.Text(text); text != "" && h.Colour && style != plain {
-			parts = append(parts, "\x1b["+style+"m"+text+"\x1b[0m")
-		} else if text != "" {
-			parts = append(parts, text)
+		if text != "" {
+			parts = append(parts, styled(h.Colour, style, text))
 		}
 	}
 	add(faint, outlook.TimeText(l.Time))

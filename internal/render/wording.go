@@ -1,4 +1,5 @@
-// Package render writes a report or a history as text, JSON, CSV or a page. In each, users' text stays text.
+// Package render words and lays out reports, histories, previews and plans: as text, JSON, CSV, a page or a script.
+// In each, users' text stays text.
 package render
 
 import (
