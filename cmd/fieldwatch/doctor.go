@@ -1,10 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/doctor"
@@ -42,22 +38,7 @@ func newDoctorCommand() *cobra.Command {
 	return command
 }
 
-// loadPodPolicies never opens a file of this machine, whatever a pod's flags name.
-func loadPodPolicies(sources, ownerUsers []string, files map[string]string) (*policies.Set, error) {
-	if len(sources) == 0 {
-		sources = []string{defaultPolicy}
-	}
-	flags := policyFlags{sources, ownerUsers}
-	loaded, err := flags.loadWith(func(source string) ([]*policies.FieldPolicy, error) {
-		if slices.Contains(policies.Presets(), source) {
-			return policies.Load(source)
-		}
-		content, found := files[source]
-		if !found {
-			return nil, fmt.Errorf("policy %s is in none of the pod's ConfigMaps", source)
-		}
-		file, err := policies.Read(strings.NewReader(content))
-		return file.Policies, err
-	})
+func loadPodPolicies(pod *doctor.PolicyFlags) (*policies.Set, error) {
+	loaded, err := podFlags(pod).loadWith(podFiles(pod))
 	return loaded.set(), err
 }

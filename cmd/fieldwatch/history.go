@@ -68,7 +68,7 @@ func (f *historyFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	out := command.OutOrStdout()
-	writer := render.History{Out: out, JSON: f.output.value == "json", Colour: isTerminal(out) && os.Getenv("NO_COLOR") == "", ShowObject: true}
+	writer := render.History{Out: out, JSON: f.output.value == "json", Colour: terminalOf(out).Colour, ShowObject: true}
 	live := &follower{historyFlags: f, writer: writer, printed: map[recordKey]bool{}}
 	switch {
 	case f.follow && slices.Equal(f.files, []string{"-"}) && f.openSearch == "":

@@ -60,7 +60,10 @@ func newRootCommand(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fieldwatch"}
 	}
-	root.AddCommand(newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(), newPlanCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand())
+	root.AddCommand(
+		newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(),
+		newPreviewCommand(), newPlanCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
+	)
 	return root
 }
 

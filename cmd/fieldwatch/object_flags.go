@@ -1,20 +1,23 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
-// objectFlags say which objects scan and plan look at, and by which policies.
+// objectFlags say which objects scan, preview and plan look at, and by which policies.
 type objectFlags struct {
 	policyFlags
 	kubectl                       kubectlFlags
-	selector                      string
+	selector, component           string
 	allNamespaces, ignoreBindings bool
 
 	optedIn                           bool
@@ -22,13 +25,14 @@ type objectFlags struct {
 	excludedNamespaces                []string
 }
 
-func (f *objectFlags) addTo(command *cobra.Command) {
-	f.policyFlags.addTo(command)
+func (f *objectFlags) addTo(command *cobra.Command, defaultPolicy string) {
+	f.policyFlags.addTo(command, defaultPolicy)
 	f.kubectl = newKubectlFlags()
 	f.kubectl.addTo(command)
 	command.ValidArgsFunction = completeWith(f.kubectl.kinds)
 	flags := command.Flags()
 	flags.StringVarP(&f.selector, "selector", "l", "", "take only objects that match this label `selector`")
+	flags.StringVar(&f.component, "component", "", "take only the objects of the release, application or module of this `name`; takes *")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "take all namespaces, as is the default")
 	flags.BoolVar(&f.ignoreBindings, "ignore-bindings", false, "judge by --policy alone, not by FieldPolicyBindings")
 	flags.BoolVar(&f.optedIn, "opted-in", false, "take only what --namespace-selector, --object-selector and --exclude-namespaces opt in, as the chart does")
@@ -47,7 +51,7 @@ func (f *objectFlags) options(targets []string) (scan.Options, error) {
 	objects, objectsErr := parseOptIn("object-selector", f.objectSelector)
 	options := scan.Options{
 		Policies: loaded.set(), IgnoreBindings: f.ignoreBindings,
-		Targets: targets, Selector: selector,
+		Targets: targets, Selector: selector, Component: f.component,
 	}
 	if !f.allNamespaces {
 		options.Namespace = *f.kubectl.Namespace
@@ -56,4 +60,18 @@ func (f *objectFlags) options(targets []string) (scan.Options, error) {
 		options.OptIn = &scan.OptIn{Namespaces: namespaces, Objects: objects, Excluded: f.excludedNamespaces}
 	}
 	return options, errors.Join(policyErr, selectorErr, namespacesErr, objectsErr)
+}
+
+// narrowToOwnNamespace lets a user of one namespace do without -n. It returns a note if it did.
+func (f *objectFlags) narrowToOwnNamespace(ctx context.Context, config *rest.Config, options *scan.Options) (notes []string) {
+	raw, err := f.kubectl.ToRawKubeConfigLoader().RawConfig()
+	current := raw.Contexts[cmp.Or(*f.kubectl.Context, raw.CurrentContext)]
+	if err != nil || current == nil || current.Namespace == "" || options.Namespace != "" || f.allNamespaces || len(options.Targets) > 0 {
+		return nil
+	}
+	if !scan.IsConfinedToNamespaces(ctx, config) {
+		return nil
+	}
+	options.Namespace = current.Namespace
+	return []string{"You may not list objects in all namespaces, so only " + current.Namespace + ", that of your context, was looked at."}
 }

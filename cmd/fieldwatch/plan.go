@@ -12,53 +12,40 @@ import (
 )
 
 type planFlags struct {
-	objectFlags
-	managers, desired []string
-	output            formatFlag
+	rehearsalFlags
+	plan.Choice
 }
 
-var planFormats = map[string]func(io.Writer, *plan.Plans) error{
-	"text":   plan.Text,
-	"json":   func(out io.Writer, plans *plan.Plans) error { return render.JSON(out, plans) },
-	"script": plan.Script,
-}
+var planFormats = map[string]func(io.Writer, *plan.Plans) error{"text": render.PlanText, "json": render.PlanJSON, "script": render.PlanScript}
 
 func newPlanCommand() *cobra.Command {
 	var f planFlags
 	command := &cobra.Command{
 		Use:   "plan [KIND[/NAME]...]",
 		Short: "Print patches that let the owner revert what others wrote",
-		Long: "Work out a patch for each managed object in which others hold fields, and say what the owner's next apply will then do.\n" +
+		Long: "Work out a patch for each managed object that others have edited, and say what the owner's next apply does without it and with it.\n" +
 			"It only reads and makes dry runs. The exit code is 2 if any object could not be planned for.",
-		Example: "  helm get manifest shop -n shop | fieldwatch plan --policy helm -n shop --desired -\n" +
-			"  fieldwatch plan deployment/api -n kyma-system --manager kubectl-edit -o script > revert.sh",
+		Example: "  fieldwatch plan --component shop -n shop\n" +
+			"  fieldwatch plan deployment/api -n kyma-system --desired module.yaml --keep .spec.replicas -o script > revert.sh",
 		RunE: f.run,
 	}
-	f.addTo(command)
-	f.output.addTo(command, "text", "json", "script")
-	command.Flags().StringArrayVar(&f.managers, "manager", nil, "plan only for this `manager`'s fields; takes * (repeatable)")
-	command.Flags().StringArrayVar(&f.desired, "desired", nil, "plan for the owner's manifests in this `file` or folder, or - for stdin (repeatable)")
+	f.addTo(command, "text", "json", "script")
+	command.Flags().StringArrayVar(&f.Managers, "manager", nil, "plan only for this `manager`'s fields; takes *; the exact name also lifts their protection (repeatable)")
+	command.Flags().StringArrayVar(&f.Keep, "keep", nil, "leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
 	return command
 }
 
 func (f *planFlags) run(command *cobra.Command, targets []string) error {
-	scanOptions, err := f.options(targets)
-	options := plan.Options{Scan: scanOptions, Managers: f.managers}
-	var desiredErr error
-	if len(f.desired) > 0 {
-		options.Desired, desiredErr = plan.ReadManifests(f.desired, command.InOrStdin())
-	}
-	config, configErr := f.kubectl.config("")
-	if err := errors.Join(err, f.output.check(), desiredErr, configErr); err != nil {
-		return err
-	}
-	if options.DefaultNamespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return err
-	}
-	plans, err := plan.Make(command.Context(), config, options)
+	r, err := f.prepare(command, targets)
 	if err != nil {
 		return err
 	}
+	plans, err := plan.Make(command.Context(), r.config, plan.Options{Options: r.options, Choice: f.Choice})
+	r.progress.clear()
+	if err != nil {
+		return err
+	}
+	plans.Notes = append(plans.Notes, r.notes...)
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err
 	}

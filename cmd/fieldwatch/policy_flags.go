@@ -27,9 +27,9 @@ type policyFlags struct {
 	ownerUsers []string
 }
 
-func (f *policyFlags) addTo(command *cobra.Command) {
+func (f *policyFlags) addTo(command *cobra.Command, byDefault string) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.sources, "policy", []string{defaultPolicy}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
+	flags.StringArrayVar(&f.sources, "policy", []string{byDefault}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
 	flags.StringArrayVar(&f.ownerUsers, "owner-user", nil, "a user that an owner authenticates as, as `POLICY=USER`, or as USER for each --policy (repeatable)")
 	_ = command.RegisterFlagCompletionFunc("policy", completePolicy) // The flag is there.
 }

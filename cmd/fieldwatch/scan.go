@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
@@ -30,7 +30,7 @@ func newScanCommand() *cobra.Command {
 			"  kubectl get deploy,svc -A -o yaml --show-managed-fields | fieldwatch scan -f -",
 		RunE: f.run,
 	}
-	f.addTo(command)
+	f.addTo(command, defaultPolicy)
 	f.output.addTo(command, "table", "json")
 	addClusterNameFlag(command, &f.clusterName)
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "read this `file` or folder, or - for stdin, instead of a cluster (repeatable)")
@@ -53,9 +53,7 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	if f.output.value == "table" || !isTerminal(command.OutOrStdout()) {
 		progress = newProgressLine(command)
 	}
-	options.Progress = func(source string, objects int) {
-		progress.show(printable.Count(objects, "object") + "; reading " + source)
-	}
+	options.Progress = progress.showReading
 
 	summary, err := f.scan(command, options)
 	progress.clear()
@@ -80,7 +78,12 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Ru
 	if err != nil {
 		return nil, err
 	}
-	return scan.Cluster(command.Context(), config, options)
+	notes := slices.Concat(f.narrowToOwnNamespace(command.Context(), config, &options), f.noteOnInstalled(command, config))
+	run, err := scan.Cluster(command.Context(), config, options)
+	if err == nil {
+		run.CallersNotes = notes
+	}
+	return run, err
 }
 
 func (f *scanFlags) verdict(summary *scan.Run) error {

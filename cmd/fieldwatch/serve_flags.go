@@ -35,7 +35,7 @@ type serveFlags struct {
 }
 
 func (f *serveFlags) addTo(command *cobra.Command) {
-	f.policyFlags.addTo(command)
+	f.policyFlags.addTo(command, defaultPolicy)
 	addClusterNameFlag(command, &f.clusterName)
 	flags := command.Flags()
 	flags.StringVar(&f.webhookAddress, "webhook-address", ":9443", "the `host:port` for reviews, over HTTPS")

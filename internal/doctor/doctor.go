@@ -59,7 +59,7 @@ func (checks Checks) Write(out io.Writer) error {
 }
 
 // PolicyLoader makes the policies of a pod's --policy and --owner-user flags. files has the pod's own, by path.
-type PolicyLoader func(sources, ownerUsers []string, files map[string]string) (*policies.Set, error)
+type PolicyLoader func(*PolicyFlags) (*policies.Set, error)
 
 type examination struct {
 	config  *rest.Config

@@ -13,8 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -113,22 +115,58 @@ func (i *installation) flagValues(name string) (values []string) {
 	return values
 }
 
-// loadPolicies returns those that the pods were started with.
-func (e *examination) loadPolicies(ctx context.Context, load PolicyLoader) (*policies.Set, error) {
-	pod, files := &e.deployment.Spec.Template.Spec, map[string]string{}
+// PolicyFlags are the policies that the webhook's pods were started with.
+type PolicyFlags struct {
+	// Deployment is NAMESPACE/NAME.
+	Deployment          string
+	Sources, OwnerUsers []string
+	// Files has the content of the pods' ConfigMaps, by the paths at which they are mounted.
+	Files map[string]string
+}
+
+// InstalledPolicies returns nil if fieldwatch is not installed. Of several installations, it takes the first.
+func InstalledPolicies(ctx context.Context, config *rest.Config) (*PolicyFlags, error) {
+	client, err := kubernetes.NewForConfig(scan.SerialConfig(config, requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	found, err := findInstallations(ctx, client, "")
+	found = slices.DeleteFunc(found, func(i *installation) bool { return i.name == "" })
+	if len(found) == 0 {
+		return nil, err
+	}
+	i := found[0]
+	if i.deployment, err = client.AppsV1().Deployments(i.namespace).Get(ctx, i.name, metav1.GetOptions{}); err != nil {
+		return nil, err
+	}
+	return i.policyFlags(ctx, client)
+}
+
+func (i *installation) policyFlags(ctx context.Context, client kubernetes.Interface) (*PolicyFlags, error) {
+	flags := &PolicyFlags{Deployment: i.namespace + "/" + i.name, Sources: i.flagValues("policy"), OwnerUsers: i.flagValues("owner-user"), Files: map[string]string{}}
+	pod := &i.deployment.Spec.Template.Spec
 	for _, volume := range pod.Volumes {
 		for _, mount := range pod.Containers[0].VolumeMounts {
 			if volume.ConfigMap == nil || volume.Name != mount.Name {
 				continue
 			}
-			configMap, err := e.client.CoreV1().ConfigMaps(e.namespace).Get(ctx, volume.ConfigMap.Name, metav1.GetOptions{})
+			configMap, err := client.CoreV1().ConfigMaps(i.namespace).Get(ctx, volume.ConfigMap.Name, metav1.GetOptions{})
 			if err != nil {
 				return nil, err
 			}
 			for name, content := range configMap.Data {
-				files[path.Join(mount.MountPath, name)] = content
+				flags.Files[path.Join(mount.MountPath, name)] = content
 			}
 		}
 	}
-	return load(e.flagValues("policy"), e.flagValues("owner-user"), files)
+	return flags, nil
+}
+
+// loadPolicies returns those that the pods were started with.
+func (e *examination) loadPolicies(ctx context.Context, load PolicyLoader) (*policies.Set, error) {
+	flags, err := e.policyFlags(ctx, e.client)
+	if err != nil {
+		return nil, err
+	}
+	return load(flags)
 }

@@ -1,238 +1,167 @@
 package plan
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/foreign"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/policies"
+	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-// judge gives a field the action that it has by itself.
-func (p *planner) judge(holder *entry, at fieldpath.Path, held analysis.Field) *field {
-	f := &field{at: at, holder: holder, Field: Field{Path: held.Path.String(), Manager: holder.Manager, Drift: p.driftOf(holder, at, held), Action: HandOver, whole: held.Whole.String()}}
-	isUnder := func(steps ...string) bool { return ownership.Path(held.Path).HasPrefix(steps) }
-	switch version := p.live.GetAPIVersion(); {
-	case p.owner == nil:
-		f.leave("No entry of the owner's was found, so this manager may be the owner.")
-	case p.inventory.Owner.Reach == policies.Nothing:
-		f.leave("The owner does not reconcile this object.")
-	case isUnder(".status") || holder.Subresource != "" && holder.Subresource != "scale":
-		f.leave("It is status, or was written through a subresource that an apply does not reach.")
-	case holder.APIVersion != version || p.owner.APIVersion != version:
-		f.leave("Its entry and the owner's are not both of " + version + ", and paths can differ between versions.")
-	case !f.isSent() && (isUnder(".metadata", ".finalizers") || isUnder(".metadata", ".ownerReferences")):
-		f.leave("Another controller may depend on a finalizer or an owner reference.")
-	case p.holdsAllowedInside(holder, at):
-		f.leave("The policy allows a field inside it.")
-	case p.ownerApplies():
-	case f.Drift == Adds:
-		f.Action = Remove
-	case f.Drift == Unknown:
-		f.leave("The owner does not use server-side apply, and only its manifest can show that this is an addition.")
-	default:
-		f.leave("The owner does not use server-side apply, so it cannot be handed a field.")
-	}
-	return f
-}
-
-func (p *planner) permitOf(e *entry) policies.Permit {
-	kind := ownership.GroupKind(p.live.GetAPIVersion(), p.live.GetKind())
-	return p.spec.PermitOn(policies.Writer{Manager: e.Manager, NameOnly: true}, kind, p.live.GetNamespace(), p.live.GetName())
-}
-
-func (p *planner) holdsAllowedInside(holder *entry, at fieldpath.Path) (allowed bool) {
-	permit := p.permitOf(holder)
-	below(holder.set, at).Iterate(func(inner fieldpath.Path) {
-		allowed = allowed || permit.Covers(ownership.PathOf(slices.Concat(at, inner)))
-	})
-	return allowed
-}
-
-// keepWhatOthersNeed leaves a field in which a manager outside the plan has a part. Leaving one can keep another.
-func (p *planner) keepWhatOthersNeed() {
-	for changed := true; changed; {
-		changed = false
-		p.release()
-		for _, e := range p.entries {
-			staying := e.staying()
-			for _, f := range p.fields {
-				if f.Action != Leave && p.yieldsTo(f, e) && touches(staying, f.at) {
-					f.leave(e.Manager + " holds it too, or a part of it, and keeps that.")
-					changed = true
-				}
-			}
+// chooseActions tries each action on all the fields that a gentler one did not put right. That takes no dry run.
+func (p *planner) chooseActions() error {
+	for _, f := range p.openFields() {
+		if !f.isSent && ownership.IsAllocated(p.Kind, ownership.PathOf(f.At)) && !ownership.Overlaps(p.target.changed, f.At) {
+			f.leave("The API server puts it back when a write leaves it out.")
 		}
 	}
-}
-
-// yieldsTo reports whether an entry's part in a field keeps the field out of the plan.
-func (p *planner) yieldsTo(f *field, other *entry) bool {
-	switch {
-	case other == f.holder || other == p.owner:
-		return false
-	case p.isOwner(other):
-		return p.ownerApplies() && f.Drift != Shared
-	default:
-		// Without a manifest, a field that is left now could turn shared at the owner's apply, and call for a second patch.
-		return f.Drift != Shared || p.desired == nil
-	}
-}
-
-// removal is what goes in one piece: the outermost map or item in which nobody keeps anything.
-type removal struct {
-	root   fieldpath.Path
-	fields []*field
-}
-
-// removals are of the fields that the owner is not known to send.
-func (p *planner) removals() (groups []*removal) {
-	kept, byRoot := fieldpath.NewSet(), map[string]*removal{}
-	for _, e := range p.entries {
-		kept = kept.Union(e.staying())
-	}
-	if p.sent != nil {
-		kept = kept.Union(p.sent)
-	}
-	for _, f := range p.fields {
-		if f.Action != Leave && f.isSent() {
-			kept.Insert(f.at)
-		}
-	}
-	for _, f := range p.fields {
-		if f.Action == Leave || f.isSent() {
-			continue
-		}
-		// Nobody holds .metadata's own keys, nor need anybody hold what defaults have put in a spec.
-		root := f.at
-		for len(root) > 2 && !touches(kept, root[:len(root)-1]) && p.mayGoWhole(root[:len(root)-1]) {
-			root = root[:len(root)-1]
-		}
-		if byRoot[root.String()] == nil {
-			byRoot[root.String()] = &removal{root: root}
-			groups = append(groups, byRoot[root.String()])
-		}
-		byRoot[root.String()].fields = append(byRoot[root.String()].fields, f)
-	}
-	return groups
-}
-
-// mayGoWhole is false for a list or for labels, where members that nobody holds are not the writer's defaults.
-func (p *planner) mayGoWhole(path fieldpath.Path) bool {
-	found, _ := valueAt(p.live.Object, path)
-	_, isMap := found.(tree)
-	return isMap && !slices.Contains([]string{".labels", ".annotations"}, ownership.PathOf(path)[len(path)-1])
-}
-
-// keepWhatCannotGo leaves each field whose removal the server refuses, because the owner's apply would be refused likewise.
-func (p *planner) keepWhatCannotGo(ctx context.Context) error {
-	pending := p.removals()
-	if len(pending) == 0 || p.tryRemoving(ctx, pending) == nil {
+	open := p.openFields()
+	if len(open) == 0 {
 		return nil
 	}
-	if err := p.tryRemoving(ctx, nil); err != nil {
-		return fmt.Errorf("a dry run failed: %s", p.explain(err))
+	if p.Owner.Next == nil {
+		setAction(open, HandOver)
+		return nil
 	}
-	// One removal can make way for another, as a mount's does for its volume's.
-	var accepted []*removal
-	refusals := map[*removal]error{}
-	for before := -1; before < len(accepted); {
-		before = len(accepted)
-		pending = slices.DeleteFunc(pending, func(group *removal) bool {
-			if refusals[group] = p.tryRemoving(ctx, append(slices.Clip(accepted), group)); refusals[group] == nil {
-				accepted = append(accepted, group)
-			}
-			return refusals[group] == nil
-		})
+	rest, err := p.leaveWhatTheOwnerMends(open)
+	if err != nil {
+		return err
 	}
-	for _, group := range pending {
-		err := refusals[group]
-		if !apierrors.IsInvalid(err) && !apierrors.IsForbidden(err) && !apierrors.IsBadRequest(err) {
-			return fmt.Errorf("a dry run failed: %s", p.explain(err))
-		}
-		reason := "The server refuses its removal"
-		if p.desired == nil {
-			reason += ", and only --desired can show that the owner sends it"
-		}
-		for _, f := range group.fields {
-			f.leave(reason + ": " + p.explain(err))
-		}
+	if rest, err = p.handOver(rest); err != nil {
+		return err
 	}
-	p.keepWhatOthersNeed()
+	for _, f := range rest {
+		p.writeAtOnce(f)
+	}
+	p.restoreNeighbours()
 	return nil
 }
 
-// tryRemoving starts from the object that the removal will be made in.
-func (p *planner) tryRemoving(ctx context.Context, groups []*removal) error {
-	base := p.live
-	if p.applied != nil && p.ownerApplies() {
-		base = p.applied
+func setAction(fields []*field, action Action) {
+	for _, f := range fields {
+		f.Action, f.Reason = action, ""
 	}
-	target := base.DeepCopy()
-	for _, group := range groups {
-		cut(target.Object, group.root)
-	}
-	// The status and the version are left out, because they may well have moved on.
-	patch := replacements("", p.live.Object, target.Object, func(key string) bool { return key != "status" && key != "metadata" })
-	was, _ := p.live.Object["metadata"].(tree)
-	is, _ := target.Object["metadata"].(tree)
-	patch = append(patch, replacements("/metadata", was, is, func(key string) bool { return key == "labels" || key == "annotations" })...)
-	return p.server.patch(ctx, patch)
 }
 
-// replacements turn some members of one map into those of another.
-func replacements(pointer string, from, to tree, isChosen func(key string) bool) []Operation {
-	patch := []Operation{}
-	for key := range from {
-		if _, stays := to[key]; !stays && isChosen(key) {
-			patch = append(patch, Operation{Op: "remove", Path: pointer + "/" + pointerEscapes.Replace(key)})
+// leaveWhatTheOwnerMends returns the fields that need more. The holder must lose the field too, or a scan would go on listing it.
+func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err error) {
+	outcome := p.withoutPatch.Rehearsal.Outcome
+	after := p.holds.Ledger
+	if outcome.Object != nil {
+		if after, err = p.Stage.LedgerAfter(p.Live, p.Owner.Intent, outcome); err != nil {
+			return nil, err
 		}
 	}
-	for key, value := range to {
-		if isChosen(key) {
-			patch = append(patch, operation("add", pointer+"/"+pointerEscapes.Replace(key), value))
+	isStillHeld := func(f *field) bool {
+		if f.Entry == nil {
+			return false
+		}
+		entry := after.Find(f.Entry.ManagedFieldsEntry)
+		return entry != nil && (entry.Holds(f.At) || entry.Fields.Has(itemAround(f.At)))
+	}
+	reachesTarget := p.reachesTarget(outcome)
+	for _, f := range fields {
+		f.Reason = NeedsNoPatch
+		if !f.isAside && (!reachesTarget(f) || isStillHeld(f)) {
+			rest = append(rest, f)
 		}
 	}
-	return patch
+	return rest, nil
 }
 
-const maxExplanation = 200
-
-// explain never repeats what may be a Secret's value, as a refusal can quote any.
-func (s subject) explain(err error) string {
-	text := err.Error()
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		where := ""
-		if details := status.ErrStatus.Details; details != nil && len(details.Causes) > 0 {
-			where = details.Causes[0].Field + ": "
-			text, _, _ = strings.Cut(where+details.Causes[0].Message, "\n")
-		}
-		if s.mayHoldSecret() {
-			return fmt.Sprintf("%s%d %s (the rest is withheld, because it may quote a secret)", where, status.ErrStatus.Code, status.ErrStatus.Reason)
-		}
+// itemAround returns the innermost list item that a path goes through, or nil.
+func itemAround(path fieldpath.Path) fieldpath.Path {
+	for len(path) > 0 && path[len(path)-1].FieldName != nil {
+		path = path[:len(path)-1]
 	}
-	if runes := []rune(text); len(runes) > maxExplanation {
-		return string(runes[:maxExplanation]) + "…"
-	}
-	return text
+	return path
 }
 
-func (s subject) mayHoldSecret() bool {
-	for _, object := range []*unstructured.Unstructured{s.live, s.desired} {
-		if object == nil {
-			continue
+// handOver returns the fields that the owner's apply does not put right even when they are its own.
+func (p *planner) handOver(fields []*field) (rest []*field, err error) {
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	setAction(fields, HandOver)
+	handedOver := p.Live.DeepCopy()
+	handedOver.SetManagedFields(p.holds.Ledger.After(p.handOverOf(fields)).ManagedFields())
+	outcome, err := p.Stage.CarryOut(handedOver, p.Owner.Intent)
+	if err != nil {
+		return nil, err
+	}
+	reachesTarget := p.reachesTarget(outcome)
+	return slices.DeleteFunc(fields, func(f *field) bool {
+		// An entry that the owner no longer uses would keep an addition for good, and hide it from every scan.
+		restsOnEntry := p.Owner.EntryInDoubt && !f.isSent && ownership.Overlaps(p.target.changed, f.At)
+		return f.Entry != nil && reachesTarget(f) && !restsOnEntry
+	}), nil
+}
+
+// reachesTarget returns a test of whether an outcome has the target's value for a field, and no conflict over it.
+func (p *planner) reachesTarget(outcome apply.Outcome) func(*field) bool {
+	if outcome.Object == nil {
+		return func(f *field) bool { return !ownership.Overlaps(p.target.changed, f.At) && f.Entry != nil }
+	}
+	// An outcome has the API server's defaults or lacks them, and so it fits one form of the target or the other.
+	offLocal := shape.Paths(p.Stage.Changes(outcome.Object, p.target.local))
+	offStored := shape.Paths(p.Stage.Changes(outcome.Object, p.target.stored))
+	conflicts := conflictsByManager(outcome)
+	return func(f *field) bool {
+		return !conflicts.over(f) && (!ownership.Overlaps(offLocal, f.At) || !ownership.Overlaps(offStored, f.At))
+	}
+}
+
+type conflictSets map[string]*fieldpath.Set
+
+func conflictsByManager(outcome apply.Outcome) conflictSets {
+	sets := conflictSets{}
+	for _, conflict := range outcome.Conflicts {
+		if sets[conflict.Entry.Manager] == nil {
+			sets[conflict.Entry.Manager] = fieldpath.NewSet()
 		}
-		if content, _ := object.MarshalJSON(); isSecret(object) || ownership.MayHoldSecret(string(content)) {
-			return true
+		sets[conflict.Entry.Manager].Insert(conflict.At)
+	}
+	return sets
+}
+
+func (c conflictSets) over(f *field) bool {
+	return c[f.Manager] != nil && ownership.Touches(c[f.Manager], f.At)
+}
+
+// writeAtOnce is the last resort, because it does not wait for the owner.
+func (p *planner) writeAtOnce(f *field) {
+	edit := shape.EditAt(p.live, p.sent, f.root)
+	switch {
+	case slices.ContainsFunc(edit.New, (*shape.Node).MayBeSecret):
+		f.leave("Only the owner's value would put it right, and a patch never has what may be a Secret's value.")
+	case len(edit.New) > 0:
+		f.Action, f.Reason = Restore, ""
+	default:
+		f.Action, f.Reason = Remove, ""
+	}
+}
+
+// restoreNeighbours brings back what was taken out beside a field that is removed at once, such as a probe's handler or a
+// Service's port. Otherwise the object would be invalid until the owner applies, or valid and broken.
+func (p *planner) restoreNeighbours() {
+	disturbed := map[*shape.Node]bool{}
+	for _, f := range p.fields {
+		if within := shape.EditAt(p.live, p.sent, f.root).Within; f.Action == Remove && (within.IsStruct() || within.IsList()) {
+			disturbed[within] = true
 		}
 	}
-	return false
+	// A client-side owner tells ports apart by number alone, and so misses one that is there with another protocol.
+	for _, change := range p.target.changes {
+		if len(change.Before) == 0 && p.sent.Has(change.At) && !ownership.Overlaps(p.insisted, change.At) && disturbed[shape.EditAt(p.live, p.sent, change.At).Within] {
+			p.add(foreign.Hold{At: change.At})
+		}
+	}
+	for _, f := range p.openFields() {
+		if edit := shape.EditAt(p.live, p.sent, f.root); f.Action == Leave && len(edit.Old) == 0 && disturbed[edit.Within] {
+			p.writeAtOnce(f)
+		}
+	}
 }

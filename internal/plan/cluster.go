@@ -3,179 +3,115 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
-	"github.com/fieldwatch/fieldwatch/policies"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
 
 // Options says what to plan for.
 type Options struct {
-	// Scan picks the objects and their policies. Its Output is not used.
-	Scan scan.Options
+	preview.Options
+	Choice
+}
+
+// Choice says which fields a person wants reverted.
+type Choice struct {
 	// Managers narrow the plan to some writers. They may have wildcards.
 	Managers []string
-	// Desired are the owner's manifests. If there are any, the plans are for their objects alone.
-	Desired []*unstructured.Unstructured
-	// DefaultNamespace is for manifests that name none.
-	DefaultNamespace string
+	// Keep are paths to leave as they are, with all below them. They may have wildcards.
+	Keep []string
 }
 
-// objectKey names an object in any API version.
-type objectKey struct {
-	schema.GroupKind
-	namespace, name string
-}
-
-// managed is what a scan has found out about an object.
-type managed struct {
-	resource schema.GroupVersionResource
-	policies []*policies.FieldPolicy
-	isDirty  bool
-}
-
-// survey is a scan's Output.
-type survey struct {
-	chosen  []string
-	objects map[objectKey]*managed
-}
-
-func (s *survey) Add(_ *scan.Run, m scan.Managed) error {
-	key := objectKey{schema.GroupKind{Group: m.Resource.Group, Kind: strings.Clone(m.Object.Kind)}, strings.Clone(m.Object.Namespace), strings.Clone(m.Object.Name)}
-	if s.objects[key] == nil {
-		s.objects[key] = &managed{resource: m.Resource}
-	}
-	object := s.objects[key]
-	if !slices.ContainsFunc(object.policies, func(known *policies.FieldPolicy) bool { return known.Name == m.Policy.Name }) {
-		object.policies = append(object.policies, m.Policy)
-	}
-	object.isDirty = object.isDirty || m.Status == analysis.Untracked ||
-		slices.ContainsFunc(m.Entries, func(e analysis.Entry) bool { return pattern.Admits(s.chosen, e.Manager) })
-	return nil
-}
-
-func (*survey) Finish(*scan.Run) error { return nil }
-
-// clusterPlan is Plans under way.
-type clusterPlan struct {
-	Options
-	config *rest.Config
-	client dynamic.Interface
-	survey survey
-	result Plans
+// gathering is Plans under way. It is safe to share.
+type gathering struct {
+	Choice
+	mutex sync.Mutex
+	plans []Plan
+	// kept has the paths of Keep that named a field.
+	kept []string
+	// unrehearsed counts the objects without a manifest, and outOfReach those beyond the namespace that the user may not read.
+	unrehearsed, outOfReach int
 }
 
 // Make plans for a cluster. A failure with one object is in its plan, and does not stop the others.
 func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, error) {
-	config = scan.SerialConfig(config, scan.DefaultTimeout)
-	client, err := dynamic.NewForConfig(config)
+	g := &gathering{Choice: options.Choice, plans: []Plan{}}
+	survey, err := preview.EachSubject(ctx, config, options.Options, func(subject *preview.Subject) { g.add(ctx, subject) })
 	if err != nil {
 		return nil, err
 	}
-	s := clusterPlan{options, config, client, survey{options.Managers, map[objectKey]*managed{}}, Plans{Schema: 1, Plans: []Plan{}}}
-	if len(options.Desired) > 0 {
-		err = s.planDesired(ctx)
-	} else {
-		err = s.planScanned(ctx)
+	for _, path := range options.Keep {
+		// A misspelt path would revert the very field that was to be kept.
+		if !slices.Contains(g.kept, path) {
+			return nil, fmt.Errorf("--keep %s names no field of the plan; give a path as the plan shows it", path)
+		}
 	}
-	slices.SortFunc(s.result.Plans, func(a, b Plan) int {
+	slices.SortFunc(g.plans, func(a, b Plan) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
 	})
-	if len(s.Managers) > 0 && len(s.result.Plans) == 0 && s.result.Examined > 0 {
-		s.result.Notes = append(s.result.Notes, "No unexpected field is held by "+strings.Join(s.Managers, " or ")+". `fieldwatch scan` shows the managers' names.")
-	}
-	if len(s.Desired) == 0 && s.result.Examined > 0 {
-		s.result.Notes = append(s.result.Notes, "Without --desired, removed fields and deleted objects do not show.")
-	}
-	return &s.result, err
+	notes := append(survey.Notes, g.notes(survey)...)
+	return &Plans{Schema: 1, ClusterID: survey.ClusterID, Examined: survey.Examined, Plans: g.plans, Gaps: survey.Gaps, Notes: notes}, nil
 }
 
-func (s *clusterPlan) scan(ctx context.Context, options scan.Options) (*scan.Run, error) {
-	options.Output = &s.survey
-	run, err := scan.Cluster(ctx, s.config, options)
-	if err == nil {
-		s.result.ClusterID, s.result.Gaps = run.ClusterID, append(s.result.Gaps, run.Gaps()...)
+func (g *gathering) add(ctx context.Context, subject *preview.Subject) {
+	isOutOfReach := subject.IsOutside && subject.Given == nil && apierrors.IsForbidden(subject.Problem)
+	var plan Plan
+	var kept []string
+	if !isOutOfReach && !subject.IsDropped {
+		plan, kept = g.planAgainIfChanged(ctx, subject)
 	}
-	return run, err
+
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.kept = append(g.kept, kept...)
+	if isOutOfReach {
+		g.outOfReach++
+	}
+	if subject.Owner != nil && subject.Owner.Next == nil && !subject.IsLeftAlone() {
+		g.unrehearsed++
+	}
+	if len(plan.Fields) > 0 || plan.Error != "" || plan.AfterPatch == preview.Fails {
+		g.plans = append(g.plans, plan)
+	}
 }
 
-func (s *clusterPlan) planScanned(ctx context.Context) error {
-	run, err := s.scan(ctx, s.Scan)
-	if err != nil {
-		return err
-	}
-	s.result.Examined, s.result.Notes = len(s.survey.objects), run.Notes()
-	for key, object := range s.survey.objects {
-		if object.isDirty {
-			s.planOne(ctx, key, object.resource, nil)
+// attempts is how often a plan is made for an object that keeps changing under it.
+const attempts = 5
+
+// planAgainIfChanged also returns the paths of Keep that named a field.
+func (c Choice) planAgainIfChanged(ctx context.Context, subject *preview.Subject) (Plan, []string) {
+	for attempt := 1; ; attempt++ {
+		p := newPlanner(subject, c)
+		err := p.run(ctx)
+		if err == nil {
+			return p.plan, p.kept
 		}
-	}
-	return nil
-}
-
-// planOne adds a plan, unless there is nothing to say.
-func (s *clusterPlan) planOne(ctx context.Context, key objectKey, resource schema.GroupVersionResource, desired *unstructured.Unstructured) {
-	plan := Plan{APIVersion: resource.GroupVersion().String(), Kind: key.Kind, Namespace: key.namespace, Name: key.name, Fields: []Field{}}
-	object := s.survey.objects[key]
-	live, err := s.get(ctx, key, &resource, desired == nil)
-	switch isNarrowed := s.Scan.OptIn != nil || !s.Scan.Selector.Empty(); {
-	case apierrors.IsNotFound(err) && (desired == nil || len(s.Managers) > 0):
-	case apierrors.IsNotFound(err):
-		plan.Fields = []Field{{Drift: Missing, Action: Leave, Reason: "The object does not exist.", NextApply: "creates it"}}
-	case err != nil:
-		plan.Error = err.Error()
-	case object == nil && isNarrowed:
-	case object == nil:
-		plan.Error = errUnmanaged.Error()
-	case len(object.policies) > 1:
-		plan.Error = "several policies manage it, and one's owner may be foreign to another; give one --policy, with --ignore-bindings"
-	default:
-		server := dryRunClient{s.client.Resource(resource).Namespace(key.namespace), key.name}
-		plan = subject{live, desired, object.policies[0], s.Managers, server}.plan(ctx)
-	}
-	if plan.resource = resource; len(plan.Fields) > 0 || plan.Error != "" {
-		s.result.Plans = append(s.result.Plans, plan)
-	}
-}
-
-// get can move on to the version of the owner's entry, in which that entry's paths lead to the values.
-func (s *clusterPlan) get(ctx context.Context, key objectKey, resource *schema.GroupVersionResource, inOwnersVersion bool) (*unstructured.Unstructured, error) {
-	live, err := s.client.Resource(*resource).Namespace(key.namespace).Get(ctx, key.name, metav1.GetOptions{})
-	if err != nil || !inOwnersVersion {
-		return live, err
-	}
-	p := planner{subject: subject{live: live, policy: s.survey.objects[key].policies[0]}}
-	if p.open() == nil && p.owner != nil && p.owner.APIVersion != live.GetAPIVersion() {
-		other := resource.GroupResource().WithVersion(schema.FromAPIVersionAndKind(p.owner.APIVersion, key.Kind).Version)
-		if converted, err := s.get(ctx, key, &other, false); err == nil {
-			*resource, live = other, converted
+		if attempt < attempts && subject.Live != nil {
+			if now := subject.Reread(ctx); now != nil && (now.Live == nil || now.Live.GetResourceVersion() != subject.Live.GetResourceVersion()) {
+				subject = now
+				continue
+			}
 		}
+		return p.failed(err), p.kept
 	}
-	return live, nil
 }
 
-// dryRunClient is the only way in which this package writes.
-type dryRunClient struct {
-	objects dynamic.ResourceInterface
-	name    string
-}
-
-func (c dryRunClient) apply(ctx context.Context, manifest *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
-	return c.objects.Apply(ctx, c.name, manifest, metav1.ApplyOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: manager, Force: true})
-}
-
-func (c dryRunClient) patch(ctx context.Context, patch []Operation) error {
-	_, err := c.objects.Patch(ctx, c.name, types.JSONPatchType, encode(patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: Manager})
-	return err
+func (g *gathering) notes(survey *preview.Survey) (notes []string) {
+	if len(g.Managers) > 0 && len(g.plans) == 0 && survey.Examined > 0 {
+		notes = append(notes, "No unexpected field is held by "+strings.Join(g.Managers, " or ")+". `fieldwatch scan` shows the managers' names.")
+	}
+	if count := g.unrehearsed + survey.WithoutManifest; count > 0 {
+		notes = append(notes, "No manifest was found for "+printable.Count(count, "object")+", so their removed fields do not show, nor do deleted objects. Give the owner's manifests with --desired.")
+	}
+	if g.outOfReach > 0 {
+		notes = append(notes, "Passed over "+printable.Count(g.outOfReach, "object")+" of these releases outside the namespace, which you may not read.")
+	}
+	return notes
 }

@@ -1,17 +1,18 @@
-// Package plan turns live objects into patches for a person to apply. Each request that it makes is a read or a dry run.
+// Package plan chooses patches for a person to apply, and proves each by a rehearsal
+// of the owner's next apply. Each request that it makes is a read or a dry run.
 package plan
 
 import (
-	"encoding/json"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/shape"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
-
-// Manager is the field manager of the patches.
-const Manager = "fieldwatch-plan"
 
 // Drift is how a field stands to what the owner wants.
 type Drift string
@@ -28,11 +29,33 @@ const (
 // Action is what the patch does with a field.
 type Action string
 
-// The actions.
+// The actions, the gentlest first.
 const (
+	Leave    Action = "leave"
 	HandOver Action = "hand-over"
 	Remove   Action = "remove"
-	Leave    Action = "leave"
+	Restore  Action = "restore"
+)
+
+// ChangesValue reports whether the action takes effect at once.
+func (a Action) ChangesValue() bool {
+	return a == Remove || a == Restore
+}
+
+// Fate is what a rehearsal did to a field.
+type Fate string
+
+// The fates.
+const (
+	// Conflicts means that the apply fails on this field, and Blocked that it fails for another reason.
+	Conflicts Fate = "conflicts"
+	Blocked   Fate = "blocked"
+	Reset     Fate = "resets"
+	Removed   Fate = "removes"
+	Restored  Fate = "restores"
+	Untouched Fate = "leaves"
+	// Unrehearsed is the fate of a field without a manifest.
+	Unrehearsed Fate = "unknown"
 )
 
 // Plans is the JSON document.
@@ -53,7 +76,7 @@ func (p *Plans) Faults() []string {
 	faults := slices.Clone(p.Gaps)
 	for i := range p.Plans {
 		if plan := &p.Plans[i]; plan.Error != "" {
-			faults = append(faults, "No plan for "+plan.objectName()+": "+plan.Error)
+			faults = append(faults, "No plan for "+plan.ObjectName()+": "+plan.Error)
 		}
 	}
 	return faults
@@ -61,25 +84,46 @@ func (p *Plans) Faults() []string {
 
 // Plan is for one object.
 type Plan struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitzero"`
-	Name       string `json:"name"`
-	UID        string `json:"uid,omitzero"`
-	// RestartsPods is true when the patch, or the owner's next apply, changes the pod template.
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Namespace  string          `json:"namespace,omitzero"`
+	Name       string          `json:"name"`
+	UID        string          `json:"uid,omitzero"`
+	Method     policies.Method `json:"method"`
+	MethodFrom desired.Source  `json:"methodFrom,omitzero"`
+	// WithoutPatch and AfterPatch are the verdicts on the owner's next apply. Each has a reason if it fails or is unknown.
+	WithoutPatch       preview.Verdict `json:"withoutPatch"`
+	WithoutPatchReason string          `json:"withoutPatchReason,omitzero"`
+	AfterPatch         preview.Verdict `json:"afterPatch"`
+	AfterPatchReason   string          `json:"afterPatchReason,omitzero"`
+	// RestartsPods is true when the patch, or the owner's next apply, makes a workload replace its pods.
 	RestartsPods bool `json:"restartsPods"`
+	// RestartsAtPatch and RestartsAtApply say which of the two does.
+	RestartsAtPatch bool `json:"restartsAtPatch,omitzero"`
+	RestartsAtApply bool `json:"restartsAtApply,omitzero"`
+	// MayWedge is true if a field that is handed over can turn immutable before the owner applies.
+	MayWedge bool `json:"mayWedge,omitzero"`
 	// Paused is true when the owner will not apply until it is resumed.
 	Paused bool    `json:"paused,omitzero"`
 	Fields []Field `json:"fields"`
-	// Patch has passed a dry run, and fails if the object has changed since.
-	Patch []Operation `json:"patch,omitempty"`
+	// Patch has passed a dry run, and fails if anything that it relies on has changed.
+	Patch shape.Patch `json:"patch,omitempty"`
+	// FollowUp hands the values that Patch wrote to the owner. One patch cannot do both: the API server gives a changed value to its writer.
+	FollowUp shape.Patch `json:"followUp,omitempty"`
 	// Error says why there is no patch.
 	Error string `json:"error,omitzero"`
 
-	resource schema.GroupVersionResource
+	// PatchEntries and FollowUpEntries are managedFields as each patch expects them. A status write changes their order.
+	PatchEntries    []metav1.ManagedFieldsEntry `json:"-"`
+	FollowUpEntries []metav1.ManagedFieldsEntry `json:"-"`
+	// MayHoldSecret is true if the API server's messages about the object must not be shown.
+	MayHoldSecret bool `json:"-"`
 }
 
-func (p *Plan) objectName() string { return record.ObjectName(p.Kind, p.Namespace, p.Name) }
+// ObjectName names the object for people.
+func (p *Plan) ObjectName() string {
+	return record.ObjectName(p.Kind, p.Namespace, p.Name)
+}
 
 // Field is what becomes of one manager's field. Path is empty for the whole object.
 type Field struct {
@@ -89,26 +133,17 @@ type Field struct {
 	Action  Action `json:"action"`
 	// Reason says why a field is left.
 	Reason string `json:"reason,omitzero"`
-	// NextApply is what the owner's next apply does, after the patch.
+	// Protected is true if the field is left only until --manager names its holder.
+	Protected bool `json:"protected,omitzero"`
+	// WithoutPatch and AfterPatch are what the owner's next apply does to it.
+	WithoutPatch Fate `json:"withoutPatch"`
+	AfterPatch   Fate `json:"afterPatch"`
+	// NextApply is AfterPatch in words, which the renderer fills in.
 	NextApply string `json:"nextApply"`
 
-	// whole is the outermost map around the field in which only this manager has a part, if there is one.
-	whole string
+	// Whole is the outermost map around the field in which only this manager has a part, if there is one.
+	Whole string `json:"-"`
 }
 
-// Operation is one of a JSON Patch.
-type Operation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitzero"`
-}
-
-func operation(op, path string, value any) Operation {
-	encoded, _ := json.Marshal(value) // It was decoded from JSON.
-	return Operation{op, path, encoded}
-}
-
-func encode(patch []Operation) []byte {
-	encoded, _ := json.Marshal(patch) // Its values are JSON already.
-	return encoded
-}
+// NeedsNoPatch is the reason for leaving a field that the owner puts right by itself.
+const NeedsNoPatch = "The owner's next apply sees to it."

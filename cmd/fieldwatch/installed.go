@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldwatch/fieldwatch/internal/doctor"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+func podFlags(pod *doctor.PolicyFlags) *policyFlags {
+	if len(pod.Sources) == 0 {
+		return &policyFlags{sources: []string{defaultPolicy}, ownerUsers: pod.OwnerUsers}
+	}
+	return &policyFlags{sources: pod.Sources, ownerUsers: pod.OwnerUsers}
+}
+
+// podFiles never opens a file of this machine, whatever a pod's flags name.
+func podFiles(pod *doctor.PolicyFlags) func(source string) ([]*policies.FieldPolicy, error) {
+	return func(source string) ([]*policies.FieldPolicy, error) {
+		if slices.Contains(policies.Presets(), source) {
+			return policies.Load(source)
+		}
+		content, found := pod.Files[source]
+		if !found {
+			return nil, fmt.Errorf("policy %s is in none of the pod's ConfigMaps", source)
+		}
+		file, err := policies.Read(strings.NewReader(content))
+		return file.Policies, err
+	}
+}
+
+// installed are the policies of the webhook in the cluster.
+type installed struct {
+	loadedPolicies
+	deployment string
+	isAuto     bool
+}
+
+// loadInstalled returns nil if fieldwatch is not installed.
+func loadInstalled(command *cobra.Command, config *rest.Config) (*installed, error) {
+	pod, err := doctor.InstalledPolicies(command.Context(), config)
+	if pod == nil {
+		return nil, err
+	}
+	loaded, err := podFlags(pod).loadWith(podFiles(pod))
+	if err != nil {
+		return nil, err
+	}
+	return &installed{loadedPolicies: loaded, deployment: pod.Deployment, isAuto: slices.Contains(pod.Sources, autoPolicy)}, nil
+}
+
+func (i *installed) String() string {
+	var names []string
+	for _, policy := range i.all() {
+		names = append(names, policy.Name)
+	}
+	return fmt.Sprintf("%s (%s)", i.deployment, strings.Join(names, ", "))
+}
+
+// useInstalled returns the policies of a command that was given none, and a note that says which they are.
+// The webhook's come first, so that what it allows is not reverted. The presets judge what those do not manage.
+func useInstalled(command *cobra.Command, config *rest.Config, presets *policies.Set) (*policies.Set, string, error) {
+	found, err := loadInstalled(command, config)
+	switch {
+	case apierrors.IsForbidden(err):
+		return presets, "Policies: the presets. You may not read those of an installed webhook, which may allow more.", nil
+	case err != nil && !apierrors.IsNotFound(err):
+		return nil, "", fmt.Errorf("reading the installed policies: %w; --policy does without them", err)
+	case found == nil:
+		return presets, "Policies: the presets.", nil
+	case found.isAuto:
+		return found.set(), "Policies: those of the webhook " + found.String() + ".", nil
+	}
+	note := "Policies: those of the webhook " + found.String() + ", and the presets for objects that those do not manage."
+	if err := found.addPresets(); err != nil {
+		return nil, "", err
+	}
+	return policies.NewSet().WithOneOf(found.all()...), note, nil
+}
+
+// noteOnInstalled says if a scan by the default policy judges otherwise than the webhook does. What it cannot read makes no note.
+func (f *policyFlags) noteOnInstalled(command *cobra.Command, config *rest.Config) []string {
+	if command.Flags().Changed("policy") {
+		return nil
+	}
+	found, _ := loadInstalled(command, config)
+	if found == nil || len(found.all()) == 1 && isPreset(found.all()[0], defaultPolicy) {
+		return nil
+	}
+	return []string{"This scan used the " + defaultPolicy + " preset. The webhook " + found.String() + " has other policies; give --policy the same to judge as it does."}
+}
+
+// isPreset passes over the owner's users, of which a scan knows nothing.
+func isPreset(policy *policies.FieldPolicy, name string) bool {
+	preset, err := policies.Load(name)
+	spec := policy.Spec
+	spec.Owner.Users = nil
+	return err == nil && reflect.DeepEqual(spec, preset[0].Spec)
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/render"
+)
+
+type previewFlags struct {
+	rehearsalFlags
+	exitCode bool
+}
+
+func newPreviewCommand() *cobra.Command {
+	var f previewFlags
+	command := &cobra.Command{
+		Use:   "preview [KIND[/NAME]...]",
+		Short: "Say whether the owner's next apply will fail, or undo someone's work",
+		Long: "Rehearse the next upgrade of each release or application on a copy, and say what it would do to which fields.\n" +
+			"It only reads and makes dry runs. Without --desired, it previews an upgrade that changes nothing in the manifests.",
+		Example: "  fieldwatch preview\n" +
+			"  helm template shop ./chart -n shop | fieldwatch preview --component shop -n shop --desired - --exit-code\n" +
+			"  fieldwatch preview --component shop -n shop --method server-side",
+		RunE: f.run,
+	}
+	f.addTo(command, "text", "json")
+	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if an apply fails or undoes something, and else with 2 if one is unknown")
+	return command
+}
+
+func (f *previewFlags) run(command *cobra.Command, targets []string) error {
+	r, err := f.prepare(command, targets)
+	if err != nil {
+		return err
+	}
+	previews, err := preview.Make(command.Context(), r.config, r.options)
+	r.progress.clear()
+	if err != nil {
+		return err
+	}
+	previews.Notes = append(previews.Notes, r.notes...)
+	out := command.OutOrStdout()
+	if f.output.value == "json" {
+		err = render.JSON(out, previews)
+	} else {
+		err = render.PreviewText(out, previews, terminalOf(out))
+	}
+	switch verdict := previews.Verdict(); {
+	case err != nil:
+		return err
+	case f.exitCode && (verdict == preview.Fails || verdict == preview.Undoes):
+		return exitCode(exitFindings)
+	case len(previews.Gaps) > 0:
+		return errors.New("the preview is incomplete")
+	case f.exitCode && verdict == preview.Unknown:
+		return exitCode(exitTrouble)
+	default:
+		return nil
+	}
+}

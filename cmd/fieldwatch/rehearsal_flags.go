@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// rehearsalFlags are shared by preview and plan.
+type rehearsalFlags struct {
+	objectFlags
+	desired []string
+	method  string
+	output  formatFlag
+}
+
+// rehearsing is what those flags come to.
+type rehearsing struct {
+	config   *rest.Config
+	options  preview.Options
+	progress progressLine
+	// notes say what was assumed where a flag was left out.
+	notes []string
+}
+
+func methodNames() (names []string) {
+	for _, method := range policies.Methods() {
+		names = append(names, string(method))
+	}
+	return names
+}
+
+func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
+	f.objectFlags.addTo(command, autoPolicy)
+	f.output.addTo(command, formats...)
+	flags := command.Flags()
+	flags.Lookup("policy").DefValue = "[those of the installed webhook, and auto]"
+	flags.StringArrayVar(&f.desired, "desired", nil, "the owner's next manifests: a `file`, a folder, or - for stdin (repeatable)")
+	flags.StringVar(&f.method, "method", "", "the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
+	completeFlag(command, "method", methodNames)
+}
+
+func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*rehearsing, error) {
+	r := &rehearsing{progress: newProgressLine(command), options: preview.Options{Method: policies.Method(f.method)}}
+	var scanErr, desiredErr, configErr, methodErr error
+	r.options.Scan, scanErr = f.options(targets)
+	if len(f.desired) > 0 {
+		r.options.Desired, desiredErr = desired.ReadFiles(f.desired, command.InOrStdin())
+	}
+	if f.method != "" && !slices.Contains(methodNames(), f.method) {
+		methodErr = fmt.Errorf("unknown --method %q; use %s", f.method, strings.Join(methodNames(), ", "))
+	}
+	r.config, configErr = f.kubectl.config("")
+	err := errors.Join(scanErr, f.output.check(), methodErr, desiredErr, configErr)
+	if err != nil {
+		return nil, err
+	}
+	if r.options.DefaultNamespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return nil, err
+	}
+	r.notes = f.narrowToOwnNamespace(command.Context(), r.config, &r.options.Scan)
+	if !command.Flags().Changed("policy") {
+		var note string
+		if r.options.Scan.Policies, note, err = useInstalled(command, r.config, r.options.Scan.Policies); err != nil {
+			return nil, err
+		}
+		r.notes = append(r.notes, note)
+	}
+	r.options.Scan.Progress = r.progress.showReading
+	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsing %d of %d objects", done+1, total)) }
+	return r, nil
+}

@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/shape"
+)
+
+// EntriesPointer is what the path of each operation on an entry starts with. Its index follows.
+const EntriesPointer = "/metadata/managedFields/"
+
+var statusPath = fieldpath.MakePathOrDie("status")
+
+// finish proves the patch: it must pass a dry run, and the owner's apply after it must do what the patch is for.
+func (p *planner) finish(ctx context.Context) error {
+	if len(p.patchedFields()) == 0 {
+		p.state(p.Live, p.withoutPatch)
+		return nil
+	}
+	patched, err := p.tryPatch(ctx)
+	if apply.IsRefusal(err) && slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
+		// Half a revert can be invalid, as a mount is without its volume.
+		for _, f := range p.openFields() {
+			if ownership.Overlaps(p.target.changed, f.At) {
+				p.writeAtOnce(f)
+			}
+		}
+		patched, err = p.tryPatch(ctx)
+	}
+	if err != nil {
+		return apply.DryRunError{Context: "the dry run of the patch failed", Cause: err}
+	}
+	if err := p.addFollowUp(patched); err != nil {
+		return err
+	}
+	afterPatch := p.Judge(ctx, patched, p.holdsLeft())
+	if err := p.check(afterPatch); err != nil {
+		return err
+	}
+	p.state(patched, afterPatch)
+	return nil
+}
+
+func (p *planner) patchedFields() []*field {
+	return p.fieldsWhere(func(f *field) bool { return f.Action != Leave })
+}
+
+// holdsLeft are the unexpected holds that the patch does not take.
+func (p *planner) holdsLeft() []foreign.Hold {
+	staying := p.holds.StayingAfter(p.handOverOf(p.patchedFields()))
+	return slices.DeleteFunc(slices.Clone(p.holds.Unexpected), func(hold foreign.Hold) bool { return !ownership.Touches(staying[hold.Entry], hold.At) })
+}
+
+// check is the last guard: no patch makes an apply fail that would have worked, or hides a field that the owner then leaves as it is.
+func (p *planner) check(afterPatch preview.Judgement) error {
+	rehearsal := afterPatch.Rehearsal
+	switch {
+	case p.Owner.Next == nil:
+		return nil
+	case rehearsal == nil:
+		return errors.New(afterPatch.Reason)
+	case rehearsal.Fails() && !p.withoutPatch.Rehearsal.Fails(), rehearsal.Object == nil:
+		return fmt.Errorf("the owner's apply would fail after the patch. %s", afterPatch.Reason)
+	}
+	reachesTarget := p.reachesTarget(rehearsal.Outcome)
+	for _, f := range p.patchedFields() {
+		if !reachesTarget(f) {
+			return fmt.Errorf("no patch was found after which the owner's apply puts %s right", f.Path)
+		}
+	}
+	return nil
+}
+
+// tryPatch builds the patch, and returns what the API server would store.
+func (p *planner) tryPatch(ctx context.Context) (*unstructured.Unstructured, error) {
+	fields := p.patchedFields()
+	var reliedOn, edited []fieldpath.Path
+	for _, f := range fields {
+		reliedOn = append(reliedOn, f.root)
+		if f.Action.ChangesValue() {
+			edited = append(edited, f.root)
+		}
+	}
+	valueTests, testsAllValues := shape.Tests(p.live, reliedOn)
+	before := p.holds.Ledger
+	entryTests, entryEdits := entryOperations(before, before.After(p.handOverOf(fields)), !testsAllValues)
+	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, shape.Towards(p.live, p.sent, edited))
+	p.plan.PatchEntries = p.Live.GetManagedFields()
+	return p.Stage.Server.Patch(ctx, p.plan.Patch)
+}
+
+// identityTests include the generation where the rehearsal rests on the spec as a whole, and no status write can change the generation.
+func (p *planner) identityTests(reliedOn []fieldpath.Path) shape.Patch {
+	tests := shape.Patch{shape.NewOperation("test", "/metadata/uid", p.Live.GetUID())}
+	isInSpec := func(path fieldpath.Path) bool { return *path[0].FieldName != "metadata" }
+	if generation := p.Live.GetGeneration(); generation > 0 && p.HasStatusSubresource && slices.ContainsFunc(reliedOn, isInSpec) {
+		tests = append(tests, shape.NewOperation("test", "/metadata/generation", generation))
+	}
+	return tests
+}
+
+// entryOperations turn one ledger into another, entry by entry, so that the entries of status writers stay as they then are.
+// Besides the entries that change, they test each applier's, because only an apply can come to hold a field without changing it.
+func entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, edits shape.Patch) {
+	for i, entry := range after.Entries {
+		pointer := EntriesPointer + strconv.Itoa(i)
+		switch {
+		case i >= len(before.Entries):
+			edits = append(edits, shape.NewOperation("add", EntriesPointer+"-", entry.ManagedFieldsEntry))
+		case entry != before.Entries[i]:
+			// The API server drops an entry that holds nothing. To remove it here would move the others.
+			tests = append(tests, entryTests(pointer, before.Entries[i], needsTimes)...)
+			edits = append(edits, shape.NewOperation("replace", pointer+"/fieldsV1", entry.FieldsV1))
+		case entry.IsApply() && !entry.Holds(statusPath):
+			tests = append(tests, entryTests(pointer, entry, false)...)
+		}
+	}
+	return tests, edits
+}
+
+// entryTests leave out the time of an entry that status writes go to, unless it has to stand in for a value that may be secret.
+func entryTests(pointer string, entry *ownership.LedgerEntry, needsTime bool) shape.Patch {
+	isTimeSteady := !entry.Holds(statusPath) && entry.Manager != apply.DryRunManager
+	if isTimeSteady || needsTime {
+		return shape.Patch{shape.NewOperation("test", pointer, entry.ManagedFieldsEntry)}
+	}
+	return shape.Patch{
+		shape.NewOperation("test", pointer+"/manager", entry.Manager),
+		shape.NewOperation("test", pointer+"/fieldsV1", entry.FieldsV1),
+	}
+}
+
+// addFollowUp hands the patch's own entry to the owner, in the plan and in the patched object.
+func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
+	before, err := ownership.LedgerOf(patched)
+	if err != nil {
+		return err
+	}
+	own := before.Find(metav1.ManagedFieldsEntry{Manager: apply.DryRunManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: p.APIVersion})
+	if own == nil || !slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
+		return nil
+	}
+	after := before.Merged(p.receiver.ManagedFieldsEntry, func(entry *ownership.LedgerEntry) bool { return entry == own })
+	tests, edits := entryOperations(before, after, false)
+	p.plan.FollowUp = slices.Concat(p.identityTests(nil), tests, edits)
+	p.plan.FollowUpEntries = patched.GetManagedFields()
+	patched.SetManagedFields(after.ManagedFields())
+	return nil
+}

@@ -1,0 +1,137 @@
+package render
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+)
+
+// PlanText shows no value, so none of a Secret's.
+func PlanText(out io.Writer, plans *plan.Plans) error {
+	page := printable.NewPage(out)
+	writeOverview(page, plans)
+	for i := range plans.Plans {
+		writePlan(page, &plans.Plans[i])
+		page.Line("")
+	}
+	for _, line := range slices.Concat(plans.Gaps, planTotals(plans), plans.Notes) {
+		page.Line("%s", line)
+	}
+	return page.Flush()
+}
+
+// PlanJSON adds each field's next apply in words.
+func PlanJSON(out io.Writer, plans *plan.Plans) error {
+	for i := range plans.Plans {
+		for j := range plans.Plans[i].Fields {
+			field := &plans.Plans[i].Fields[j]
+			field.NextApply = fateAfterPatch(field)
+		}
+	}
+	return JSON(out, plans)
+}
+
+// writeOverview lets a bot's fields stand out, and says what the script does at once.
+func writeOverview(page *printable.Page, plans *plan.Plans) {
+	type totals struct {
+		objects map[*plan.Plan]bool
+		actions map[plan.Action]int
+		fields  int
+	}
+	byManager := map[string]*totals{}
+	for i := range plans.Plans {
+		for _, field := range plans.Plans[i].Fields {
+			manager := cmp.Or(field.Manager, "(nobody)")
+			if byManager[manager] == nil {
+				byManager[manager] = &totals{objects: map[*plan.Plan]bool{}, actions: map[plan.Action]int{}}
+			}
+			byManager[manager].objects[&plans.Plans[i]] = true
+			byManager[manager].actions[field.Action]++
+			byManager[manager].fields++
+		}
+	}
+	if len(byManager) == 0 {
+		return
+	}
+	page.Row("MANAGER", "OBJECTS", "FIELDS", "HANDED OVER", "REMOVED", "RESTORED", "LEFT")
+	mostFirst := func(a, b string) int { return cmp.Or(byManager[b].fields-byManager[a].fields, cmp.Compare(a, b)) }
+	for _, manager := range slices.SortedFunc(maps.Keys(byManager), mostFirst) {
+		t := byManager[manager]
+		row := []string{manager, printable.Number(len(t.objects)), printable.Number(t.fields)}
+		for _, action := range []plan.Action{plan.HandOver, plan.Remove, plan.Restore, plan.Leave} {
+			row = append(row, printable.Number(t.actions[action]))
+		}
+		page.Row(row...)
+	}
+	page.Line("")
+	if lines := atOnce(plans); len(lines) > 0 {
+		for _, line := range lines {
+			page.Line("%s", line)
+		}
+		page.Line("")
+	}
+}
+
+func writePlan(page *printable.Page, p *plan.Plan) {
+	page.Line("%s", strings.TrimSpace(p.ObjectName()+"  "+methodText(p.Method, p.MethodFrom)))
+	if p.Error != "" {
+		page.Line("  No plan: %s", p.Error)
+		return
+	}
+	for _, line := range verdictLines(p) {
+		page.Line("  %s", line)
+	}
+	rows := joinWholeMaps(p.Fields)
+	writeFields(page, p, rows)
+	for _, line := range slices.Concat(reasonsForLeaving(rows), consequences(p)) {
+		page.Line("  %s", line)
+	}
+}
+
+func writeFields(page *printable.Page, p *plan.Plan, rows []plan.Field) {
+	if len(rows) == 0 {
+		return
+	}
+	// The last column would only repeat the one before it.
+	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.Field) bool { return f.WithoutPatch != plan.Unrehearsed })
+	headings := []string{"", "FIELD", "MANAGER", "DRIFT", "THE PATCH", "THE OWNER'S NEXT APPLY"}
+	if showsBoth {
+		headings = append(headings, "WITHOUT THE PATCH")
+	}
+	page.Row(headings...)
+	for i := range rows {
+		f := &rows[i]
+		row := []string{"", cmp.Or(f.Path, "(the object)"), cmp.Or(f.Manager, "-"), string(f.Drift), actionWords[f.Action], fateAfterPatch(f)}
+		if showsBoth {
+			row = append(row, fateWithoutPatch(f))
+		}
+		page.Row(row...)
+	}
+}
+
+// joinWholeMaps makes one row of a map, such as a probe, whose fields all fare alike.
+func joinWholeMaps(fields []plan.Field) (rows []plan.Field) {
+	for len(fields) > 0 {
+		row, count := fields[0], 1
+		for row.Whole != "" && count < len(fields) && fields[count].Whole == row.Whole {
+			count++
+		}
+		differs := func(f plan.Field) bool {
+			f.Path = row.Path
+			return f != row
+		}
+		if count > 1 && !slices.ContainsFunc(fields[:count], differs) {
+			row.Path = row.Whole + " (" + printable.Count(count, "field") + ")"
+			rows = append(rows, row)
+		} else {
+			rows = append(rows, fields[:count]...)
+		}
+		fields = fields[count:]
+	}
+	return rows
+}
