@@ -77,6 +77,29 @@ allow:
 # Cloud controllers set a load balancer's address and finalizer, and initialise nodes.
 - users: [k3s-cloud-controller-manager, "eks:cloud-controller-manager"]
   kinds: [Service, Node]
+# Well-known programs put their CA into the objects through which the API server calls them.
+- managers:
+  - cert-manager-cainjector
+  - cainjector
+  - kube-webhook-certgen
+  - service-ca-operator
+  - pilot-discovery
+  - gatekeeper
+  - external-secrets
+  - keda
+  - vault-k8s
+  - fieldwatch
+  kinds:
+  - ValidatingWebhookConfiguration.admissionregistration.k8s.io
+  - MutatingWebhookConfiguration.admissionregistration.k8s.io
+  - CustomResourceDefinition.apiextensions.k8s.io
+  - APIService.apiregistration.k8s.io
+  fields: [".webhooks[*].clientConfig.caBundle", .spec.conversion.webhook.clientConfig.caBundle, .spec.caBundle]
+# With self-managed certificates, fieldwatch fills the Secret that its chart makes.
+- managers: [fieldwatch]
+  kinds: [Secret]
+  names: ["*-self-managed-ca"]
+  fields: [.data, .metadata.annotations.cert-manager.io/*, .metadata.labels]
 # OpenShift gives each ServiceAccount a pull secret.
 - managers: [openshift.io/image-registry-pull-secrets_service-account-controller]
   kinds: [ServiceAccount]
