@@ -99,7 +99,7 @@ allow:
 - managers: [fieldwatch]
   kinds: [Secret]
   names: ["*-self-managed-ca"]
-  fields: [.data, .metadata.annotations.cert-manager.io/*, .metadata.labels]
+  fields: [.data]
 # OpenShift gives each ServiceAccount a pull secret.
 - managers: [openshift.io/image-registry-pull-secrets_service-account-controller]
   kinds: [ServiceAccount]

@@ -45,7 +45,8 @@ func IsBuiltIn(kind schema.GroupVersionKind) bool {
 
 // Changes compares what two versions of an object would be once stored, but for defaults, status and the server's own metadata.
 func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change {
-	return shape.Diff(k.Open(contentOf(asStored(before))), k.Open(contentOf(asStored(after))))
+	before, after = bothAsStored(before, after)
+	return shape.Diff(k.Open(contentOf(before)), k.Open(contentOf(after)))
 }
 
 // Sent opens a manifest, with a Secret's stringData where it will be stored.
@@ -53,22 +54,28 @@ func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
 	return k.Open(contentOf(withStringDataEncoded(manifest)))
 }
 
-// asStored spells an object's values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
-func asStored(object *unstructured.Unstructured) *unstructured.Unstructured {
-	object = withStringDataEncoded(object)
+// bothAsStored spells two objects' values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
+// If one does not fit the kind's Go type, both stay as they are. The dry run then tells whether it is invalid, or only newer.
+func bothAsStored(a, b *unstructured.Unstructured) (_, _ *unstructured.Unstructured) {
+	a, b = withStringDataEncoded(a), withStringDataEncoded(b)
+	storedA, storedB := respelled(a), respelled(b)
+	if storedA == nil || storedB == nil {
+		return a, b
+	}
+	return storedA, storedB
+}
+
+// respelled returns nil for an object that fits no Go type.
+func respelled(object *unstructured.Unstructured) *unstructured.Unstructured {
 	typed := builtIn(object.GroupVersionKind())
-	if typed == nil {
-		return object
+	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(contentOf(object), typed, true) != nil {
+		return nil
 	}
-	stripped := contentOf(object)
-	if runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(stripped, typed, true) != nil {
-		return object // The dry run will tell whether it is invalid, or newer than the Go type.
-	}
-	respelled, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	if err != nil {
-		return object
+		return nil
 	}
-	stored := &unstructured.Unstructured{Object: respelled}
+	stored := &unstructured.Unstructured{Object: content}
 	stored.SetGroupVersionKind(object.GroupVersionKind())
 	return stored
 }

@@ -109,7 +109,7 @@ func (k *Kind) LedgerAfter(start *unstructured.Unstructured, intent Intent, outc
 		return ownership.LedgerOf(outcome.Object)
 	}
 	// The API server respells and encodes the values before it compares them.
-	before, after := asStored(start).DeepCopy(), asStored(outcome.Object).DeepCopy()
+	before, after := bothAsStored(start.DeepCopy(), outcome.Object.DeepCopy())
 	before.SetManagedFields(start.GetManagedFields())
 	after.SetManagedFields(nil)
 	updated, err := k.fields.Update(before, after, intent.Manager)
@@ -126,6 +126,6 @@ func RestartsPods(object *unstructured.Unstructured, changes []shape.Change) boo
 	}
 	kind := ownership.GroupKind(object.GetAPIVersion(), object.GetKind())
 	return slices.ContainsFunc(changes, func(change shape.Change) bool {
-		return kinds.InPodTemplate(kind, ownership.PathOf(change.At).String())
+		return kinds.InPodTemplate(kind, ownership.PathOf(change.At).String()+".")
 	})
 }

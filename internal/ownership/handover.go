@@ -33,11 +33,8 @@ func (l *Ledger) Leaving(handOver HandOver) map[*LedgerEntry]*fieldpath.Set {
 		return leaving
 	}
 	for _, entry := range l.Entries {
-		for _, emptied := range entry.emptiedMaps(leaving[entry], around) {
-			if handOver.MayRelease(entry, emptied) {
-				leaving[entry].Insert(emptied)
-			}
-		}
+		emptied := slices.DeleteFunc(entry.emptiedMaps(leaving[entry], around), func(path fieldpath.Path) bool { return !handOver.MayRelease(entry, path) })
+		leaving[entry] = leaving[entry].Union(fieldpath.NewSet(emptied...))
 	}
 	return leaving
 }

@@ -20,6 +20,7 @@ type Ledger struct {
 type LedgerEntry struct {
 	metav1.ManagedFieldsEntry
 	// Fields has a Secret's stringData as data, which is where the values are.
+	// A union or a difference shares its branches, so insert nothing into one.
 	Fields *fieldpath.Set
 
 	stored *fieldpath.Set

@@ -60,7 +60,7 @@ func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err er
 			return false
 		}
 		entry := after.Find(f.Entry.ManagedFieldsEntry)
-		return entry != nil && (entry.Holds(f.At) || entry.Fields.Has(itemAround(f.At)))
+		return entry != nil && (entry.Holds(f.At) || holdsItemAround(entry, f.At))
 	}
 	reachesTarget := p.reachesTarget(outcome)
 	for _, f := range fields {
@@ -72,12 +72,14 @@ func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err er
 	return rest, nil
 }
 
-// itemAround returns the innermost list item that a path goes through, or nil.
-func itemAround(path fieldpath.Path) fieldpath.Path {
-	for len(path) > 0 && path[len(path)-1].FieldName != nil {
-		path = path[:len(path)-1]
+// holdsItemAround reports whether an entry holds a list item that a path goes through. It would keep the item after losing all that is in it.
+func holdsItemAround(entry *ownership.LedgerEntry, path fieldpath.Path) bool {
+	for depth, step := range path {
+		if step.FieldName == nil && entry.Fields.Has(path[:depth+1]) {
+			return true
+		}
 	}
-	return path
+	return false
 }
 
 // handOver returns the fields that the owner's apply does not put right even when they are its own.

@@ -108,7 +108,8 @@ func (g *gathering) notes(survey *preview.Survey) (notes []string) {
 		notes = append(notes, "No unexpected field is held by "+strings.Join(g.Managers, " or ")+". `fieldwatch scan` shows the managers' names.")
 	}
 	if count := g.unrehearsed + survey.WithoutManifest; count > 0 {
-		notes = append(notes, "No manifest was found for "+printable.Count(count, "object")+", so their removed fields do not show, nor do deleted objects. Give the owner's manifests with --desired.")
+		notes = append(notes, "No manifest was found for "+printable.Count(count, "object")+". "+
+			"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired.")
 	}
 	if g.outOfReach > 0 {
 		notes = append(notes, "Passed over "+printable.Count(g.outOfReach, "object")+" of these releases outside the namespace, which you may not read.")

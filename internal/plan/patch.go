@@ -95,7 +95,7 @@ func (p *planner) tryPatch(ctx context.Context) (*unstructured.Unstructured, err
 	}
 	valueTests, testsAllValues := shape.Tests(p.live, reliedOn)
 	before := p.holds.Ledger
-	entryTests, entryEdits := entryOperations(before, before.After(p.handOverOf(fields)), !testsAllValues)
+	entryTests, entryEdits := p.entryOperations(before, before.After(p.handOverOf(fields)), !testsAllValues)
 	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, shape.Towards(p.live, p.sent, edited))
 	p.plan.PatchEntries = p.Live.GetManagedFields()
 	return p.Stage.Server.Patch(ctx, p.plan.Patch)
@@ -112,8 +112,8 @@ func (p *planner) identityTests(reliedOn []fieldpath.Path) shape.Patch {
 }
 
 // entryOperations turn one ledger into another, entry by entry, so that the entries of status writers stay as they then are.
-// Besides the entries that change, they test each applier's, because only an apply can come to hold a field without changing it.
-func entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, edits shape.Patch) {
+// Besides the entries that change, they test the owner's and each applier's, because only an apply can come to hold a field without changing it.
+func (p *planner) entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, edits shape.Patch) {
 	for i, entry := range after.Entries {
 		pointer := EntriesPointer + strconv.Itoa(i)
 		switch {
@@ -123,7 +123,7 @@ func entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, e
 			// The API server drops an entry that holds nothing. To remove it here would move the others.
 			tests = append(tests, entryTests(pointer, before.Entries[i], needsTimes)...)
 			edits = append(edits, shape.NewOperation("replace", pointer+"/fieldsV1", entry.FieldsV1))
-		case entry.IsApply() && !entry.Holds(statusPath):
+		case entry == p.receiver, entry.IsApply() && !entry.Holds(statusPath):
 			tests = append(tests, entryTests(pointer, entry, false)...)
 		}
 	}
@@ -153,7 +153,7 @@ func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
 		return nil
 	}
 	after := before.Merged(p.receiver.ManagedFieldsEntry, func(entry *ownership.LedgerEntry) bool { return entry == own })
-	tests, edits := entryOperations(before, after, false)
+	tests, edits := p.entryOperations(before, after, false)
 	p.plan.FollowUp = slices.Concat(p.identityTests(nil), tests, edits)
 	p.plan.FollowUpEntries = patched.GetManagedFields()
 	patched.SetManagedFields(after.ManagedFields())

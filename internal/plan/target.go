@@ -79,13 +79,13 @@ type group struct {
 // The rest of such a struct is defaults, which nobody need hold.
 func (p *planner) groupByRoot() (groups []*group) {
 	open, kept := p.openFields(), fieldpath.NewSet()
-	for _, staying := range p.holds.StayingAfter(p.handOverOf(open)) {
-		kept = kept.Union(staying)
-	}
 	for _, f := range open {
 		if f.isSent {
 			kept.Insert(f.At)
 		}
+	}
+	for _, staying := range p.holds.StayingAfter(p.handOverOf(open)) {
+		kept = kept.Union(staying)
 	}
 	byRoot := map[string]*group{}
 	for _, f := range open {

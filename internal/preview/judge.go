@@ -93,7 +93,7 @@ func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstruc
 	}
 	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
 	if j.Verdict == Unknown {
-		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, or was removed by someone."
+		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, or puts back what someone removed or moved."
 	}
 	return nil
 }
@@ -189,7 +189,7 @@ func (s *Subject) effectByHolders(change shape.Change) Effect {
 	switch {
 	case len(s.othersOn(change)) > 0 || isScaledToZero:
 		return undoing(change)
-	case len(change.After) == 0, isNeverEdited, len(change.Before) > 0 && len(holders) > 0:
+	case len(change.After) == 0, isNeverEdited, len(change.Before) > 0 && len(holders) > 0 && !change.Reordered:
 		return UpdatesField
 	default:
 		return Sets

@@ -107,7 +107,7 @@ func (w previewWriter) object(o *preview.Object) {
 			updates++
 		}
 		if field.Path != "" && (field.Effect != preview.UpdatesField || updates <= maxUpdates) {
-			w.field(field)
+			w.field(field, o.Verdict)
 		}
 	}
 	if updates > maxUpdates {
@@ -127,15 +127,19 @@ const (
 	valueIndent = 2 + effectWidth
 )
 
-func (w previewWriter) field(f *preview.Field) {
-	path, holder := f.Path, ""
+func (w previewWriter) field(f *preview.Field, verdict preview.Verdict) {
+	effect, path, holder := string(f.Effect), f.Path, ""
+	if verdict == preview.Fails && f.Effect == preview.LeavesField {
+		// It is left only because the apply fails, and may well be the cause.
+		effect = "edited"
+	}
 	if f.Reordered {
 		path = "the order of " + path
 	}
 	if f.Manager != "" {
 		holder = "  held by " + f.Manager
 	}
-	w.line("  ", w.styled(effectStyles[f.Effect], padded(string(f.Effect), effectWidth)), printable.Text(path), w.styled(bold, holder))
+	w.line("  ", w.styled(effectStyles[f.Effect], padded(effect, effectWidth)), printable.Text(path), w.styled(bold, holder))
 	for _, line := range valueLines(f, w.Width-valueIndent) {
 		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, line.label), w.styled(line.style, line.text))
 	}

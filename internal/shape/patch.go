@@ -73,7 +73,7 @@ func EditAt(object, model *Node, path fieldpath.Path) Edit {
 }
 
 // Towards returns the patch that gives an object the model's values at the paths, and
-// removes what the model lacks there. A map or list that this empties goes too, if the model lacks it.
+// removes what the model lacks there. A collection that this empties goes too, if the model lacks it.
 func Towards(object, model *Node, paths []fieldpath.Path) Patch {
 	edits := editsByNode{}
 	for _, path := range paths {
@@ -121,7 +121,7 @@ func (e editsByNode) removeEmptied(model *Node) {
 			removed[edit.Within] += len(edit.Old) - len(edit.New)
 		}
 		for node, count := range removed {
-			if count == len(node.children) && node.step.FieldName != nil && !e.covers(node) && !model.Has(node.Path()) {
+			if count == len(node.children) && node.step.FieldName != nil && !node.IsStruct() && !e.covers(node) && !model.Has(node.Path()) {
 				e.add(Edit{Within: node.Parent, Old: []*Node{node}})
 				grew = true
 			}

@@ -31,6 +31,7 @@ locate_entries() {
     return 1
   fi
   say "$entries" | while IFS= read -r entry; do
+    [ -n "$entry" ] || continue
     line=$(grep -n -x -F -e "${entry#* }" "$file.entries") || { say "An entry of its managedFields has gone." >&2 && exit 1; }
     say "s|\"path\":\"/metadata/managedFields/@${entry%% *}@|\"path\":\"/metadata/managedFields/$((${line%%:*} - 1))|"
   done >"$file.sed"
