@@ -29,6 +29,8 @@ type Kind struct {
 
 // Server writes objects of one kind as the API server does.
 type Server struct {
+	// Types is the kind's schema.
+	Types    managedfields.TypeConverter
 	kind     Kind
 	managers map[[2]string]*managedfields.FieldManager
 }
@@ -46,11 +48,14 @@ metadata: {type: object, x-kubernetes-preserve-unknown-fields: true}`))), &objec
 		kinds = append(kinds, Tree{"group": kind.Group, "version": version, "kind": kind.Kind})
 	}
 	object.AddExtension("x-kubernetes-group-version-kind", kinds)
-	types := value(managedfields.NewTypeConverter(map[string]*spec.Schema{kind.Kind: &object}, false))
+	return NewServerOfTypes(kind, value(managedfields.NewTypeConverter(map[string]*spec.Schema{kind.Kind: &object}, false)))
+}
 
-	s := &Server{kind, map[[2]string]*managedfields.FieldManager{}}
+// NewServerOfTypes takes the kind's schema from elsewhere, such as client-go's for the built-in kinds.
+func NewServerOfTypes(kind Kind, types managedfields.TypeConverter) *Server {
+	s := &Server{Types: types, kind: kind, managers: map[[2]string]*managedfields.FieldManager{}}
 	for _, version := range kind.Versions {
-		for _, subresource := range []string{"", "status"} {
+		for _, subresource := range []string{"", "status", "scale"} {
 			served := kind.WithVersion(version)
 			s.managers[[2]string{served.GroupVersion().String(), subresource}] = value(
 				managedfields.NewDefaultFieldManager(types, scheme{kind}, scheme{kind}, scheme{kind}, served, served.GroupVersion(), subresource, nil))

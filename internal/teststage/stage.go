@@ -49,7 +49,8 @@ spec:
           items: {type: object, properties: {name: *text, value: *text}}`,
 }
 
-var server = sync.OnceValue(func() *testfields.Server { return testfields.NewServer(kind) })
+// Server writes the objects of every stage.
+var Server = sync.OnceValue(func() *testfields.Server { return testfields.NewServer(kind) })
 
 // Stage is one object, its owner and its records. Its methods panic on a fault, which is the test's.
 type Stage struct {
@@ -145,7 +146,7 @@ func (s *Stage) Delete(user string) Attempt {
 
 // Preview returns what a write would store, and logs nothing.
 func (s *Stage) Preview(request testfields.Request) (*unstructured.Unstructured, error) {
-	after, err := server().Write(s.Live, request)
+	after, err := Server().Write(s.Live, request)
 	if err == nil && s.Live == nil {
 		after.SetUID(types.UID(s.Cluster + "-uid-" + s.next()))
 	}

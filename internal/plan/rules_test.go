@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+const (
+	secret  = "apiVersion: v1\nkind: Secret\ndata: {a: b3duZXJz}"
+	webhook = "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\nwebhooks: [{name: a, clientConfig: {url: u}}]"
+	gadget  = "apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}"
+)
+
+// Each row is one rule. The object then has no patch, and the reason names the rule.
+func TestWhatAPlanLeaves(t *testing.T) {
+	for name, row := range map[string]struct {
+		manifest, writer, patch, reason string
+		method                          policies.Method
+		prepare                         func(*scene)
+		// isProtection means that the holder's exact name lifts the rule.
+		isProtection bool
+	}{
+		"status":                      {writer: "bot/status", patch: "status: {replicas: 1}", reason: "It is status"},
+		"status in the object":        {patch: "status: {replicas: 1}", reason: "It is status"},
+		"a write through status":      {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", reason: "subresource"},
+		"a finalizer":                 {patch: "metadata: {finalizers: [a]}", reason: "finalizer"},
+		"an owner reference":          {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", reason: "owner reference"},
+		"an allowed field in an item": {
+			writer: "allowed", patch: "spec: {template: {spec: {containers: [{name: side, image: a, env: [{name: A, value: b}]}]}}}", reason: "allows a field inside it",
+		},
+		"an allowed overwrite": {
+			manifest: deployment + "\n  minReadySeconds: 1", writer: "allowed", patch: "spec: {minReadySeconds: 2}", reason: "The policy allows it",
+		},
+		"an addition that no manifest proves": {
+			method: policies.ThreeWay, patch: variables(1), reason: "only its manifest can show", prepare: func(s *scene) { s.manifest = nil },
+		},
+		"an object that the owner leaves alone": {patch: variables(1), reason: "does not reconcile", prepare: func(s *scene) { s.method = policies.NoMethod }},
+		"an object without the owner": {
+			patch: variables(1), reason: "may be the owner", prepare: func(s *scene) { s.policy.Spec.Owner.Managers = []string{"other"} },
+		},
+		"the last manifest that a policy names": {
+			patch: "metadata: {annotations: {last: x}}", reason: "last manifest", prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
+		},
+		"a client-side owner's last manifest": {method: policies.ThreeWay, patch: "metadata: {annotations: {a.io/last-applied: x}}", reason: "last manifest"},
+		"a path to keep":                      {patch: variables(1), reason: "--keep", prepare: func(s *scene) { s.Keep = []string{".spec.*.env"} }},
+		"a path to keep inside an item":       {patch: variables(1), reason: "--keep", prepare: func(s *scene) { s.Keep = []string{`.spec.*[name="V0"].value`} }},
+		"an item in which another has a part": {patch: variables(1), reason: "other holds it too", prepare: func(s *scene) {
+			s.edit("other", inContainer("env: [{name: V0, value: other}]"))
+			s.Managers = []string{"kubectl-edit"}
+		}},
+		"a removal that the server refuses": {patch: "spec: {paused: true}", reason: "The server refuses", prepare: func(s *scene) {
+			s.refuses = requiring("spec", "paused")
+		}},
+		"a node port": {
+			manifest: "apiVersion: v1\nkind: Service\nspec: {type: NodePort}", patch: "spec: {healthCheckNodePort: 30001}", reason: "puts it back",
+			prepare: func(s *scene) {
+				s.server = testfields.NewServerOfTypes(testfields.Kind{GroupKind: s.live.GroupVersionKind().GroupKind(), Versions: []string{"v1"}, Default: func(content testfields.Tree) {
+					content["spec"].(testfields.Tree)["healthCheckNodePort"] = int64(30001)
+				}}, builtInTypes)
+			},
+		},
+		"a value that may be secret": {
+			manifest: "apiVersion: example.com/v1\nkind: SealedSecret\nspec: {key: a}", method: policies.TwoWay, patch: "spec: {key: b}", reason: "Secret's value",
+		},
+
+		"a caBundle":            {manifest: webhook, patch: "webhooks: [{name: a, clientConfig: {caBundle: Y2E=}}]", reason: "caBundle", isProtection: true},
+		"a webhook with its CA": {manifest: webhook, patch: "webhooks: [{name: b, clientConfig: {caBundle: Y2E=}}]", reason: "caBundle", isProtection: true},
+		"a program's secret":    {manifest: secret, writer: "bot", patch: "data: {b: Ym90}", reason: "A program put it", isProtection: true},
+		"a pause":               {patch: "metadata: {labels: {paused: a, frozen: a}}", reason: "pauses the owner", isProtection: true},
+		"a replica count":       {patch: "spec: {replicas: 4}", reason: "replica count", isProtection: true},
+		"a scaled custom kind":  {manifest: gadget, writer: "kubectl/scale", patch: "spec: {size: 1, count: 4}", reason: "replica count", isProtection: true},
+		"Helm's keep":           {patch: "metadata: {annotations: {helm.sh/resource-policy: keep}}", reason: "Helm from deleting", isProtection: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, cmp.Or(row.method, policies.ServerSide), cmp.Or(row.manifest, deployment))
+			writer := cmp.Or(row.writer, "kubectl-edit")
+			s.edit(writer, row.patch)
+			if row.prepare != nil {
+				row.prepare(s)
+			}
+			plan := s.plan()
+			require.Empty(t, plan.Error)
+			require.NotEmpty(t, plan.Fields)
+			assert.Empty(t, plan.Patch)
+			for _, f := range plan.Fields {
+				assert.Contains(t, f.Reason, row.reason, f.Path)
+				assert.Equal(t, row.isProtection, f.Protected)
+			}
+
+			manager, _, _ := strings.Cut(writer, "/")
+			s.Managers = []string{manager[:2] + "*"}
+			assert.Empty(t, s.plan().Patch, "a wildcard lifts nothing")
+			s.Managers = []string{manager}
+			assert.Equal(t, row.isProtection, s.plan().Patch != nil, "the holder's name lifts a protection, and nothing else")
+		})
+	}
+}
+
+func requiring(keys ...string) func(*unstructured.Unstructured) string {
+	return func(object *unstructured.Unstructured) string {
+		if _, found, _ := unstructured.NestedFieldNoCopy(object.Object, keys...); !found {
+			return strings.Join(keys, ".")
+		}
+		return ""
+	}
+}
+
+func TestAnEntryOfAnotherVersionIsLeft(t *testing.T) {
+	s := newScene(t, policies.ServerSide, gadget)
+	other := s.server.As(s.live, "v0")
+	other.Object["spec"] = testfields.Tree{"size": int64(1), "extra": "x"}
+	s.write(testfields.Request{Object: other, Manager: "kubectl-edit"})
+	s.live = s.server.As(s.live, "v1")
+
+	plan := s.plan()
+	require.Len(t, plan.Fields, 1)
+	assert.Contains(t, plan.Fields[0].Reason, "paths can differ between versions")
+	assert.Empty(t, plan.Patch)
+}
+
+func TestTwoReadingsOfTheEntriesGiveNoPatch(t *testing.T) {
+	s := newScene(t, policies.ServerSide, deployment)
+	s.edit("owner", inContainer("image: app:2"))
+	s.edit("kubectl-set", variables(1))
+	s.method = ""
+	plan := s.plan()
+	assert.Contains(t, plan.Error, "--method settles it")
+	assert.Empty(t, plan.Patch)
+}
