@@ -48,7 +48,7 @@ dist: ## Pack the binary, manifests and docs into dist/, for each of PLATFORMS
 	done
 
 test: ## Run the unit tests, and the end-to-end tests on a real API server
-	@hack/tools.sh cluster >/dev/null && hack/tools.sh helm >/dev/null
+	@hack/tools.sh cluster >/dev/null && hack/tools.sh helm >/dev/null && hack/tools.sh helm3 >/dev/null
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)

@@ -14,7 +14,7 @@ import (
 
 func installPolicyDefinitions(t *testing.T) {
 	kubectl(t, cluster.Admin, "apply --server-side --force-conflicts -f %s/crds", chart)
-	require.NoError(t, awaitDefinitions())
+	require.NoError(t, cluster.AwaitKinds())
 	t.Cleanup(func() { kubectl(t, cluster.Admin, "delete fieldpolicies,fieldpolicybindings --all") })
 }
 

@@ -41,31 +41,11 @@ func withCluster(run func()) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if err := installDefinitions(); err != nil {
+	if err := cluster.InstallTestKinds(); err != nil {
 		return err
 	}
 	run()
 	return nil
-}
-
-func installDefinitions() error {
-	module, err := testcluster.Run(testcluster.Command("", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager"), "")
-	if err != nil {
-		return err
-	}
-	certManager := filepath.Join(strings.TrimSpace(module.Stdout), "deploy", "crds")
-	if _, err := cluster.Admin.Kubectl("", "create", "-f", "testdata/crds.yaml", "-f", certManager); err != nil {
-		return err
-	}
-	return awaitDefinitions()
-}
-
-// awaitDefinitions polls, because kubectl wait fails on a definition that has no conditions yet.
-func awaitDefinitions() error {
-	return testcluster.Poll(func() (bool, error) {
-		_, err := cluster.Admin.Kubectl("", "wait", "--for=condition=Established", "crd", "--all")
-		return err == nil, nil
-	})
 }
 
 // kubectl splits the command at spaces, and returns what it printed.
@@ -99,9 +79,8 @@ func tool(t *testing.T, name string) string {
 }
 
 func helm(t *testing.T, user *testcluster.User, args ...string) (testcluster.Result, error) {
-	command := testcluster.Command(user.Kubeconfig, tool(t, "helm"), args...)
-	command.Env = append(command.Env, "HELM_CACHE_HOME="+t.TempDir(), "HELM_CONFIG_HOME="+t.TempDir(), "HELM_DATA_HOME="+t.TempDir())
-	return testcluster.Run(command, "")
+	t.Helper()
+	return user.Helm("helm", args...)
 }
 
 func eventually(t *testing.T, what string, condition func() bool) {

@@ -37,10 +37,9 @@ func scriptFor(t *testing.T, desired string, args ...string) string {
 }
 
 func runScript(t *testing.T, script string) (result testcluster.Result, dir string) {
-	command := testcluster.Command(cluster.Dev.Kubeconfig, "sh", writeFile(t, "revert.sh", script))
-	command.Dir, command.Env = t.TempDir(), append(command.Env, "PATH="+filepath.Dir(cluster.KubectlPath())+":"+os.Getenv("PATH"))
-	result, _ = testcluster.Run(command, "") // Callers check the exit code.
-	return result, command.Dir
+	dir = t.TempDir()
+	result, _ = cluster.Dev.Shell(dir, script) // Callers check the exit code.
+	return result, dir
 }
 
 func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
@@ -63,10 +62,10 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 		kubectl(t, cluster.Dev, "-n %s %s", namespace, edit)
 	}
 	versions := read("{.items[*].metadata.resourceVersion}")
-	arguments := []string{"-n", namespace, "--desired", "-"}
+	arguments := []string{"-n", namespace, "--desired", "-", "--method", "server-side"}
 	plans, gists := planned(t, desired, arguments...)
 	assert.Subset(t, gists, []string{
-		"ConfigMap  missing leave", "Deployment .spec.replicas missing leave", `Deployment .env[name="DEBUG"] adds hand-over`, "Deployment .image overrides hand-over",
+		"ConfigMap  missing leave", "Deployment .spec.replicas overrides leave", `Deployment .env[name="DEBUG"] adds hand-over`, "Deployment .image overrides hand-over",
 		"Deployment .livenessProbe.httpGet.port adds hand-over", "Deployment .resources.limits.cpu missing leave", "PersistentVolumeClaim .spec.volumeName adds leave",
 		"Secret .data.a overrides hand-over", "Secret .data.b adds hand-over", `Widget .metadata.finalizers[="example.com/keep"] adds leave`, "Widget .metadata.labels.team adds hand-over",
 	})
@@ -75,6 +74,8 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	}
 	_, blind := planned(t, "", "-n", namespace)
 	assert.Subset(t, blind, []string{"Deployment .image unknown leave", `Deployment .env[name="DEBUG"] unknown hand-over`})
+	_, forced := planned(t, desired, "-n", namespace, "--desired", "-")
+	assert.Contains(t, forced, "Deployment .image overrides leave", "the preset's owner forces, and so needs no help with an overwrite")
 	_, narrowed := planned(t, desired, append(arguments, "--manager=kubectl-set")...)
 	assert.Equal(t, []string{`Deployment .env[name="DEBUG"] adds hand-over`, "Deployment .image overrides hand-over"}, narrowed)
 	script := scriptFor(t, desired, arguments...)
@@ -123,42 +124,28 @@ func TestAPlanGoesOnPastAnObjectThatItMayNotPatch(t *testing.T) {
 	result = fieldwatch(cluster.Admin, "", "plan", "cm,widget", "-n", namespace, "--as=planner", "--ignore-bindings", "-o", "script")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, `No plan for ConfigMap .*cannot patch`, result.Stderr, "stdout goes to a file")
+	result, _ = runScript(t, result.Stdout)
+	assert.Equal(t, 1, result.ExitCode, "the script does not pass for a whole revert")
+	assert.Contains(t, result.Stdout, "Patched Widget")
 }
 
-func TestAPlanCleansUpForHelm(t *testing.T) {
-	for mode, flags := range helmModes(t) {
-		t.Run(mode, func(t *testing.T) {
-			namespace, shop := newNamespace(t), t.TempDir()
-			require.NoError(t, os.Mkdir(filepath.Join(shop, "templates"), 0o700))
-			template := "# A comment\n---\n" + strings.NewReplacer(`  namespace: ""`+"\n", "", `{"operator.kyma-project.io/managed-by":"kyma"}`, "{}").Replace(deployment(""))
-			require.NoError(t, os.WriteFile(filepath.Join(shop, "templates", "app.yaml"), []byte(template), 0o600))
-			require.NoError(t, os.WriteFile(filepath.Join(shop, "Chart.yaml"), []byte("{apiVersion: v2, name: shop, version: 1.0.0}"), 0o600))
-			upgrade := func() error {
-				_, err := helm(t, cluster.Admin, append([]string{"upgrade", "--install", "shop", shop, "-n", namespace}, flags...)...)
-				return err
-			}
-			require.NoError(t, upgrade())
-			spec := func() string { return kubectl(t, cluster.Admin, "-n %s get deploy app -o jsonpath={.spec}", namespace) }
-			pristine := spec()
-			kubectl(t, cluster.Dev, "-n %s set image deploy/app app=hotfix", namespace)
-			kubectl(t, cluster.Dev, "-n %s set env deploy/app A=1 B=2", namespace)
-			want := []string{`Deployment .env[name="A"] adds remove`, `Deployment .env[name="B"] adds remove`, "Deployment .image overrides leave"}
-			if mode == "server-side" {
-				require.ErrorContains(t, upgrade(), "conflict")
-				want = []string{`Deployment .env[name="A"] adds hand-over`, `Deployment .env[name="B"] adds hand-over`, "Deployment .image overrides hand-over"}
-				scan := fieldwatch(cluster.Admin, "", "scan", "--policy=helm", "-n", namespace, "-o", "json").Stdout
-				assert.Contains(t, openFindings(t, scan), "Deployment .image held", "a scan alone cannot tell an overwrite from an addition")
-			}
-			manifests, err := helm(t, cluster.Admin, "get", "manifest", "shop", "-n", namespace)
-			require.NoError(t, err)
-			arguments := []string{"--policy=helm", "-n", namespace, "--desired", "-"}
-			_, gists := planned(t, manifests.Stdout, arguments...)
-			assert.Equal(t, want, gists)
-			result, _ := runScript(t, scriptFor(t, manifests.Stdout, arguments...))
-			require.Zero(t, result.ExitCode, result.Stderr)
-			require.NoError(t, upgrade())
-			assert.Equal(t, pristine, spec())
-			assert.Zero(t, fieldwatch(cluster.Admin, "", "scan", "--policy=helm", "-n", namespace, "--exit-code").ExitCode)
-		})
-	}
+func TestADesiredThatIsACopyIsRefused(t *testing.T) {
+	namespace := newNamespace(t)
+	ownerApplies(t, configMap(namespace))
+	result := fieldwatch(cluster.Admin, kubectl(t, cluster.Admin, "-n %s get cm app -o yaml", namespace), "plan", "--desired", "-")
+	assert.Equal(t, 2, result.ExitCode)
+	assert.Contains(t, result.Stderr, "ConfigMap "+namespace+"/app is a copy from a cluster")
+	assert.Empty(t, result.Stdout)
+}
+
+func TestAKeepThatNamesNothingStopsThePlan(t *testing.T) {
+	namespace := newNamespace(t)
+	ownerApplies(t, configMap(namespace))
+	kubectl(t, cluster.Dev, `-n %s patch cm app -p {"data":{"c":"3","d":"4"}}`, namespace)
+	_, gists := planned(t, "", "-n", namespace, "--keep", ".data.c")
+	assert.Equal(t, []string{"ConfigMap .data.c unknown leave", "ConfigMap .data.d unknown hand-over"}, gists)
+	result := fieldwatch(cluster.Admin, "", "plan", "-n", namespace, "--keep", ".data.C", "-o", "script")
+	assert.Equal(t, 2, result.ExitCode)
+	assert.Contains(t, result.Stderr, "--keep .data.C names no field")
+	assert.Empty(t, result.Stdout)
 }

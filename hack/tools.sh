@@ -102,6 +102,14 @@ opensearch)
 helm)
   if [[ -n "${HELM_BINARY:-}" ]]; then echo "$HELM_BINARY"; else conda_or_go helm kubernetes-helm=4.2 helm.sh/helm/v4/cmd/helm v4.2.4; fi
   ;;
+helm3)
+  if have micromamba; then
+    prefix=$(from_conda helm3 kubernetes-helm=3.19)
+    echo "$prefix/bin/helm"
+  else
+    from_go helm helm.sh/helm/v3/cmd/helm v3.19.0
+  fi
+  ;;
 golangci-lint) conda_or_go golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2 ;;
 controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen v0.23.0 ;;
 apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff v0.0.0-20261211212107-2c960c75c82f ;;

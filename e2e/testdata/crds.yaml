@@ -1,4 +1,4 @@
-# Stand-ins for other projects' kinds, and Widget, which has two versions and a scale subresource.
+# Stand-ins for other projects' kinds, Widget, which has two versions and a scale subresource, and Gadget, which has no schema.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.example.com}
@@ -55,6 +55,19 @@ spec:
   names: {kind: ManagedResource, plural: managedresources}
   versions:
   - name: v1alpha1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: gadgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Gadget, plural: gadgets}
+  versions:
+  - name: v1
     served: true
     storage: true
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}

@@ -122,6 +122,25 @@ func (u *User) Kubectl(stdin string, args ...string) (Result, error) {
 	return Run(Command(u.Kubeconfig, u.kubectl, args...), stdin)
 }
 
+// Helm runs the tool "helm" or "helm3" as this user, with none of this machine's settings.
+func (u *User) Helm(tool string, args ...string) (Result, error) {
+	path, err := Tool(tool)
+	if err != nil {
+		return Result{ExitCode: -1, Stderr: err.Error()}, err
+	}
+	command, home := Command(u.Kubeconfig, path, args...), filepath.Join(filepath.Dir(u.Kubeconfig), "helm")
+	command.Env = append(command.Env, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
+	return Run(command, "")
+}
+
+// Shell runs a script in a folder as this user, with kubectl and fieldwatch on its PATH.
+func (u *User) Shell(dir, script string) (Result, error) {
+	command := Command(u.Kubeconfig, "sh", "-s")
+	programs := filepath.Dir(u.kubectl) + ":" + filepath.Dir(u.Kubeconfig)
+	command.Dir, command.Env = dir, append(command.Env, "PATH="+programs+":"+os.Getenv("PATH"))
+	return Run(command, script)
+}
+
 // Apply does what the owner does: a forced server-side apply.
 func (u *User) Apply(manager, manifest string) error {
 	_, err := u.Kubectl(manifest, "apply", "--server-side", "--force-conflicts", "--field-manager", manager, "-f", "-")
