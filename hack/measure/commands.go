@@ -19,9 +19,9 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
 )
 
-// timed prints a command's median time and highest memory in three runs.
+// timed prints a command's median time, CPU time and highest memory in three runs.
 func timed(name string, command func() *exec.Cmd) error {
-	var seconds []float64
+	var seconds, cpu []float64
 	peak, output := 0.0, &lineCounter{}
 	for range 3 {
 		process := command()
@@ -41,8 +41,9 @@ func timed(name string, command func() *exec.Cmd) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		seconds = append(seconds, time.Since(start).Seconds())
+		cpu = append(cpu, (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds())
 	}
-	fmt.Printf("%-52s %6.2f s %7.1f MB %9d lines\n", name, median(seconds), peak, output.lines.Load()/3)
+	fmt.Printf("%-52s %6.2f s %6.2f s of CPU %7.1f MB %9d lines\n", name, median(seconds), median(cpu), peak, output.lines.Load()/3)
 	return nil
 }
 
