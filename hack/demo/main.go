@@ -52,6 +52,7 @@ The cluster is up, and its records appear here. Ctrl-C stops it. In another term
   cd %s && export KUBECONFIG=%s PATH=%s:$PATH
   kubectl -n kyma-system scale deployment api --replicas=3
   fieldwatch history deploy/api -f webhook.log
+  fieldwatch preview --desired module.yaml
   fieldwatch plan --desired module.yaml
 
 `, printable.Shell(cluster.Dir), printable.Shell(cluster.Dev.Kubeconfig), printable.Shell(story.programs()))

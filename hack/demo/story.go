@@ -21,7 +21,7 @@ type step struct {
 	shell   string
 }
 
-const ownersApply = "kubectl apply --server-side --field-manager=" + testcluster.OwnerManager + " -f module.yaml"
+const ownersApply = "kubectl apply --server-side --force-conflicts --field-manager=" + testcluster.OwnerManager + " -f module.yaml"
 
 var steps = []step{
 	{title: "Opt a namespace in", shell: "kubectl create namespace kyma-system && kubectl label namespace kyma-system fieldwatch.dev/audit=enabled"},
@@ -31,10 +31,11 @@ var steps = []step{
 	{shell: `kubectl -n kyma-system patch deployment api -p '{"spec":{"template":{"spec":{"containers":[{"name":"app","resources":{"limits":{"memory":null}}}]}}}}'`},
 	{title: "Who changed what?", shell: "fieldwatch history deploy/api -f webhook.log"},
 	{title: "What will become of it?", shell: "fieldwatch scan -o json > scan.log && fieldwatch report webhook.log scan.log"},
-	{title: "How can it be reverted?", shell: "fieldwatch plan --desired module.yaml"},
+	{title: "What will the owner's next apply do?", shell: "fieldwatch preview --desired module.yaml"},
+	{title: "How can the rest be reverted?", shell: "fieldwatch plan --desired module.yaml"},
 	{title: "A person runs the plan", shell: "fieldwatch plan --desired module.yaml -o script > revert.sh && sh revert.sh"},
-	{title: "The owner's next apply meets no conflict, and undoes all three", byOwner: true, shell: ownersApply},
-	{title: "Nothing is left", shell: "fieldwatch scan --exit-code"},
+	{title: "The owner's next apply undoes all three", byOwner: true, shell: ownersApply},
+	{title: "Nothing is left", shell: "fieldwatch preview --desired module.yaml --exit-code"},
 }
 
 type story struct {
