@@ -21,9 +21,13 @@ import (
 
 // timed prints a command's median time, CPU time and highest memory in three runs.
 func timed(name string, command func() *exec.Cmd) error {
+	return timedRuns(3, name, command)
+}
+
+func timedRuns(runs int, name string, command func() *exec.Cmd) error {
 	var seconds, cpu []float64
 	peak, output := 0.0, &lineCounter{}
-	for range 3 {
+	for range runs {
 		process := command()
 		process.Stdout, process.Stderr = output, os.Stderr
 		start := time.Now()
@@ -43,7 +47,7 @@ func timed(name string, command func() *exec.Cmd) error {
 		seconds = append(seconds, time.Since(start).Seconds())
 		cpu = append(cpu, (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds())
 	}
-	fmt.Printf("%-52s %6.2f s %6.2f s of CPU %7.1f MB %9d lines\n", name, median(seconds), median(cpu), peak, output.lines.Load()/3)
+	fmt.Printf("%-52s %6.2f s %6.2f s of CPU %7.1f MB %9d lines\n", name, median(seconds), median(cpu), peak, int(output.lines.Load())/runs)
 	return nil
 }
 

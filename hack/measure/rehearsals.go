@@ -103,7 +103,7 @@ func (l *lab) preview() error {
 	loop := fmt.Sprintf(`for n in $(seq 0 %d); do "$0" get manifest shop -n shop-$n | "$1" diff -n shop-$n -f -; [ $? -le 1 ] || exit 1; done`, releases-1)
 	return cmp.Or(
 		timed("fieldwatch preview", func() *exec.Cmd { return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "preview") }),
-		timed("helm get manifest | kubectl diff, for each", func() *exec.Cmd {
+		timedRuns(1, "helm get manifest | kubectl diff, for each", func() *exec.Cmd {
 			return testcluster.Command(admin.Kubeconfig, "sh", "-c", loop, helm, l.cluster.KubectlPath())
 		}),
 	)
