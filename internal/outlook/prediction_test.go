@@ -68,12 +68,16 @@ func inputsOf(records []*record.Record) []input {
 	return []input{{"log", only(false)}, {"scans", only(true)}, {"both", records}}
 }
 
-// check takes the object as it was before the owner's next apply.
-func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured, seen map[string]int) (faults []string) {
-	var lines []string
-	for _, r := range in.records {
+func linesOf(records []*record.Record) (lines []string) {
+	for _, r := range records {
 		lines = append(lines, r.Line())
 	}
+	return lines
+}
+
+// check takes the object as it was before the owner's next apply.
+func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured, seen map[string]int) (faults []string) {
+	lines := linesOf(in.records)
 	findings := findingsIn(t, jumbled(lines, w.Rand))
 	if ordered := describe(t, findingsIn(t, lines)); !slices.Equal(ordered, describe(t, findings)) {
 		faults = append(faults, fmt.Sprintf("the order of the lines matters: %q", ordered))
