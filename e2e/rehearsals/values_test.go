@@ -14,7 +14,7 @@ import (
 
 // This file reads values by its own means, so that a fault in the product's cannot hide.
 
-var allocated = regexp.MustCompile(`"(127\.96\.[\d.]+|[0-9a-f-]{36})"|("nodePort":)\d+`)
+var allocated = regexp.MustCompile(`"(127\.96\.[\d.]+|[0-9a-f-]{36})"|("nodePort":) ?\d+`)
 
 // contentOf returns what an apply can change, the same for each copy of an object.
 func (r release) contentOf(live *unstructured.Unstructured) tree {

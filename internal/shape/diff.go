@@ -62,29 +62,29 @@ func (d *differences) compare(before, after []*Node) {
 }
 
 func (d *differences) compareChildren(before, after *Node) {
-	var orderBefore, orderAfter []string
 	for _, child := range before.Children() {
-		others := after.childrenAt(child.id)
-		if child != before.byID[child.id][0] {
-			continue
+		if same := before.childrenAt(child.id); child == same[0] {
+			d.compare(same, after.childrenAt(child.id))
 		}
-		if len(others) > 0 {
-			orderBefore = append(orderBefore, child.id)
-		}
-		d.compare(before.byID[child.id], others)
 	}
 	for _, child := range after.Children() {
-		switch {
-		case child != after.byID[child.id][0]:
-		case len(before.childrenAt(child.id)) > 0:
-			orderAfter = append(orderAfter, child.id)
-		default:
-			d.compare(nil, after.byID[child.id])
+		if same := after.childrenAt(child.id); child == same[0] && len(before.childrenAt(child.id)) == 0 {
+			d.compare(nil, same)
 		}
 	}
-	if !slices.Equal(orderBefore, orderAfter) {
+	if !slices.Equal(orderOf(before, after), orderOf(after, before)) {
 		*d = append(*d, Change{At: before.Path(), Before: []*Node{before}, After: []*Node{after}, Reordered: true})
 	}
+}
+
+// orderOf lists the children that the other node has as often.
+func orderOf(node, other *Node) (ids []string) {
+	for _, child := range node.Children() {
+		if len(node.childrenAt(child.id)) == len(other.childrenAt(child.id)) {
+			ids = append(ids, child.id)
+		}
+	}
+	return ids
 }
 
 func emptyNode() *Node {

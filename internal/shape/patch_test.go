@@ -80,3 +80,17 @@ func TestOnlyTheLossOfDeclaredFieldsMayBeDefaults(t *testing.T) {
 	assert.True(t, changeOf(Tree{"tolerations": []any{Tree{"key": "a", "operator": "Equal"}}}, Tree{"tolerations": []any{Tree{"key": "a"}}}).MayBeDefaults())
 	assert.False(t, changeOf(Tree{"nodeSelector": Tree{"a": "1", "b": "2"}}, Tree{"nodeSelector": Tree{"a": "1"}}).MayBeDefaults())
 }
+
+func TestADuplicateThatMovesIsAChangeOfOrder(t *testing.T) {
+	of := podType(t)
+	withVariables := func(names ...string) *Node {
+		var env []any
+		for _, name := range names {
+			env = append(env, Tree{"name": name})
+		}
+		return of.Open(pod(Tree{"name": "app", "env": env}).Object)
+	}
+	changes := Diff(withVariables("A", "B", "A"), withVariables("A", "A", "B"))
+	require.Len(t, changes, 1)
+	assert.True(t, changes[0].Reordered)
+}
