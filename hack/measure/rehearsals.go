@@ -69,7 +69,9 @@ func (l *lab) plan() error {
 			}
 			_, installErr := admin.Helm("helm", "install", "shop", chart, "-n", namespace, "--create-namespace", fmt.Sprint("--server-side=", serverSide))
 			_, editErr := admin.Kubectl("", edit...)
-			command := func() *exec.Cmd { return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "plan", "-n", namespace) }
+			command := func() *exec.Cmd {
+				return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "plan", "-n", namespace)
+			}
 			name := fmt.Sprintf("plan, %d left-over variables, server-side %t", variables, serverSide)
 			if err := cmp.Or(installErr, editErr, timed(name, command)); err != nil {
 				return err

@@ -38,11 +38,6 @@ func builtIn(kind schema.GroupVersionKind) runtime.Object {
 	return nil
 }
 
-// IsBuiltIn reports whether client-side Helm knows the kind, and so patches it three-way.
-func IsBuiltIn(kind schema.GroupVersionKind) bool {
-	return builtIn(kind) != nil
-}
-
 // Changes compares what two versions of an object would be once stored, but for defaults, status and the server's own metadata.
 func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change {
 	before, after = bothAsStored(before, after)

@@ -17,9 +17,6 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-// DryRunManager is the field manager of the dry runs, and of a plan's patches.
-const DryRunManager = "fieldwatch-plan"
-
 // ErrNotPermitted means that the user may not make a dry run. That says nothing about the owner's write.
 var ErrNotPermitted = errors.New("a dry run takes the same permission as the write")
 
@@ -48,14 +45,14 @@ var dryRun = []string{metav1.DryRunAll}
 
 // Patch returns what the API server would store.
 func (c DryRunClient) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
-	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: DryRunManager}
+	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: ownership.PlanManager}
 	object, err := c.Objects.Patch(ctx, c.Name, types.JSONPatchType, patch.JSON(), options)
 	return object, markPermission(err)
 }
 
 // Create reports whether the API server would store a new object.
 func (c DryRunClient) Create(ctx context.Context, object *unstructured.Unstructured) error {
-	_, err := c.Objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: DryRunManager})
+	_, err := c.Objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: ownership.PlanManager})
 	return markPermission(err)
 }
 

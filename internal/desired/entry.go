@@ -11,14 +11,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 )
 
-var (
-	metadataFields  = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"), fieldpath.MakePathOrDie("status"))
-	finalizerFields = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "finalizers"), fieldpath.MakePathOrDie("status"))
-)
-
-func holdsOnlyFinalizers(entry *ownership.LedgerEntry) bool {
-	return entry.Fields.RecursiveDifference(finalizerFields).Empty()
-}
+var metadataFields = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"), fieldpath.MakePathOrDie("status"))
 
 func holdsOnlyMetadata(entry *ownership.LedgerEntry) bool {
 	return entry.Fields.RecursiveDifference(metadataFields).Empty()

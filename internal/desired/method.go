@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -32,7 +32,7 @@ func (w *weighing) findMethod() {
 	default:
 		w.findMethodByEntries()
 	}
-	if owner.IsHelm && owner.Method == policies.ThreeWay && !apply.IsBuiltIn(w.Live.GroupVersionKind()) {
+	if owner.IsHelm && owner.Method == policies.ThreeWay && !kinds.IsBuiltIn(w.Live.GroupVersionKind().GroupKind()) {
 		owner.Method = policies.TwoWay
 	}
 }
@@ -51,7 +51,7 @@ func (w *weighing) findMethodByEntries() {
 	// An owner may keep a finalizer, or reconcile a Role, with plain updates under a name of their own.
 	isRival := func(update *ownership.LedgerEntry) bool {
 		hasSameName := slices.ContainsFunc(applies, func(entry *ownership.LedgerEntry) bool { return entry.Manager == update.Manager })
-		return (hasSameName || owner.IsHelm) && !holdsOnlyFinalizers(update)
+		return (hasSameName || owner.IsHelm) && !ownership.HasOnlyFinalizers(update.Fields)
 	}
 	isListed := func(entry *ownership.LedgerEntry) bool { return w.Policy.Spec.Owner.HasManager(entry.Manager) }
 	switch {

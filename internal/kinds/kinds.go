@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // builtIn has Kubernetes' usual kinds, with their short names.
@@ -50,4 +51,9 @@ func BuiltIn(spelling string) string {
 // InPodTemplate reports whether a change of a path makes a workload replace its pods. It takes the kind as Kind.group.
 func InPodTemplate(kind, path string) bool {
 	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kind) && strings.HasPrefix(path, ".spec.template.")
+}
+
+// IsBuiltIn reports whether a kind is of one of the groups that Helm and kubectl have Go types for.
+func IsBuiltIn(kind schema.GroupKind) bool {
+	return scheme.Scheme.IsGroupRegistered(kind.Group) || kind.Group == "apiextensions.k8s.io"
 }

@@ -20,6 +20,9 @@ const (
 	beforeFirstApply = "before-first-apply"
 )
 
+// PlanManager is the field manager of a plan's patches, and of every dry run.
+const PlanManager = "fieldwatch-plan"
+
 // Entry is one item of managedFields. A manager has one for each operation
 // and subresource that it used, and for updates one for each API version.
 type Entry struct {
@@ -113,6 +116,19 @@ func compareEntries(a, b *Entry) int {
 
 func (e *Entry) isUpdate() bool {
 	return e.Operation == string(metav1.ManagedFieldsOperationUpdate)
+}
+
+// HoldsOnlyFinalizers is true for the entry that a server-side owner gets from adding a finalizer with an update.
+func (e *Entry) HoldsOnlyFinalizers() bool {
+	set, err := e.fieldSet()
+	return err == nil && HasOnlyFinalizers(set)
+}
+
+var finalizersAndStatus = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "finalizers"), fieldpath.MakePathOrDie("status"))
+
+// HasOnlyFinalizers passes over status.
+func HasOnlyFinalizers(set *fieldpath.Set) bool {
+	return set.RecursiveDifference(finalizersAndStatus).Empty()
 }
 
 func (e *Entry) fieldSet() (*fieldpath.Set, error) {

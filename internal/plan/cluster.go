@@ -56,7 +56,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, er
 	slices.SortFunc(g.plans, func(a, b Plan) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
 	})
-	notes := append(survey.Notes, g.notes(survey)...)
+	notes := slices.Concat(survey.Notes, g.notes(survey))
 	return &Plans{Schema: 1, ClusterID: survey.ClusterID, Examined: survey.Examined, Plans: g.plans, Gaps: survey.Gaps, Notes: notes}, nil
 }
 

@@ -132,7 +132,7 @@ func (p *planner) entryOperations(before, after *ownership.Ledger, needsTimes bo
 
 // entryTests leave out the time of an entry that status writes go to, unless it has to stand in for a value that may be secret.
 func entryTests(pointer string, entry *ownership.LedgerEntry, needsTime bool) shape.Patch {
-	isTimeSteady := !entry.Holds(statusPath) && entry.Manager != apply.DryRunManager
+	isTimeSteady := !entry.Holds(statusPath) && entry.Manager != ownership.PlanManager
 	if isTimeSteady || needsTime {
 		return shape.Patch{shape.NewOperation("test", pointer, entry.ManagedFieldsEntry)}
 	}
@@ -148,7 +148,7 @@ func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	own := before.Find(metav1.ManagedFieldsEntry{Manager: apply.DryRunManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: p.APIVersion})
+	own := before.Find(metav1.ManagedFieldsEntry{Manager: ownership.PlanManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: p.APIVersion})
 	if own == nil || !slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
 		return nil
 	}

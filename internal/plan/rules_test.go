@@ -28,11 +28,11 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		// isProtection means that the holder's exact name lifts the rule.
 		isProtection bool
 	}{
-		"status":                      {writer: "bot/status", patch: "status: {replicas: 1}", reason: "It is status"},
-		"status in the object":        {patch: "status: {replicas: 1}", reason: "It is status"},
-		"a write through status":      {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", reason: "subresource"},
-		"a finalizer":                 {patch: "metadata: {finalizers: [a]}", reason: "finalizer"},
-		"an owner reference":          {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", reason: "owner reference"},
+		"status":                 {writer: "bot/status", patch: "status: {replicas: 1}", reason: "It is status"},
+		"status in the object":   {patch: "status: {replicas: 1}", reason: "It is status"},
+		"a write through status": {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", reason: "subresource"},
+		"a finalizer":            {patch: "metadata: {finalizers: [a]}", reason: "finalizer"},
+		"an owner reference":     {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", reason: "owner reference"},
 		"an allowed field in an item": {
 			writer: "allowed", patch: "spec: {template: {spec: {containers: [{name: side, image: a, env: [{name: A, value: b}]}]}}}", reason: "allows a field inside it",
 		},

@@ -3,11 +3,13 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/internal/testfields"
@@ -52,7 +55,7 @@ func newScene(t *testing.T, method policies.Method, manifest string) *scene {
 	s := &scene{T: t, manifest: object(t, manifest+"\nmetadata: {name: app, namespace: shop, labels: {managed: \"true\"}}"), method: method}
 	kind := s.manifest.GroupVersionKind()
 	types := builtInTypes
-	if !apply.IsBuiltIn(kind) {
+	if !scheme.Scheme.Recognizes(kind) {
 		types = managedfields.NewDeducedTypeConverter()
 	}
 	s.server = testfields.NewServerOfTypes(testfields.Kind{GroupKind: kind.GroupKind(), Versions: []string{kind.Version, "v0"}}, types)
@@ -97,7 +100,7 @@ func (s *scene) Patch(_ context.Context, patch shape.Patch) (*unstructured.Unstr
 	if s.refuses != nil && s.refuses(patched) != "" {
 		return nil, apierrors.NewInvalid(patched.GroupVersionKind().GroupKind(), "app", validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(patched)), "refused")})
 	}
-	return s.server.Write(s.live, testfields.Request{Object: patched, Manager: apply.DryRunManager})
+	return s.server.Write(s.live, testfields.Request{Object: patched, Manager: ownership.PlanManager})
 }
 
 func (*scene) Create(context.Context, *unstructured.Unstructured) error { return nil }
@@ -131,13 +134,24 @@ func (s *scene) actions() map[string]Action {
 	return actions
 }
 
-// run stores a plan's patches.
+// run stores a plan's patches. Like the script, it finds the entries wherever their times have since put them.
 func (s *scene) run(plan Plan) {
-	for _, patch := range []shape.Patch{plan.Patch, plan.FollowUp} {
-		var err error
-		s.live, err = s.Patch(s.Context(), patch)
-		require.NoError(s, err)
+	s.runPatch(plan.Patch, plan.PatchEntries)
+	s.runPatch(plan.FollowUp, plan.FollowUpEntries)
+}
+
+func (s *scene) runPatch(patch shape.Patch, order []metav1.ManagedFieldsEntry) {
+	position := func(entry metav1.ManagedFieldsEntry) int {
+		return slices.IndexFunc(order, func(other metav1.ManagedFieldsEntry) bool {
+			return other.Manager == entry.Manager && other.Operation == entry.Operation
+		})
 	}
+	entries := s.live.GetManagedFields()
+	slices.SortStableFunc(entries, func(a, b metav1.ManagedFieldsEntry) int { return position(a) - position(b) })
+	s.live.SetManagedFields(entries)
+	var err error
+	s.live, err = s.Patch(s.Context(), patch)
+	require.NoError(s, err)
 }
 
 const deployment = `apiVersion: apps/v1

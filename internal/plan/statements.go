@@ -33,7 +33,7 @@ func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.J
 		}
 		f.Drift, f.WithoutPatch, f.AfterPatch = p.driftOf(f), fateWithout(f), fateAfter(f)
 		// A Job's template can be changed only while the Job is suspended and has never run.
-		isJobsTemplate := p.Key.GroupKind.String() == "Job.batch" && strings.HasPrefix(f.Path, ".spec.template.")
+		isJobsTemplate := p.GroupKind.String() == "Job.batch" && strings.HasPrefix(f.Path, ".spec.template.")
 		plan.MayWedge = plan.MayWedge || isJobsTemplate && f.Action == HandOver && f.AfterPatch != Untouched
 		plan.Fields = append(plan.Fields, f.Field)
 	}

@@ -197,7 +197,7 @@ func (n *Node) add(content any, of Type, step fieldpath.PathElement) {
 
 // stepTo fills in the keys that have a default, as a port's protocol does.
 func (n *Node) stepTo(item any) fieldpath.PathElement {
-	names := n.of.atom().List.Keys
+	names := n.of.atom().Keys
 	if len(names) == 0 {
 		return fieldpath.PathElement{Value: new(value.NewValueInterface(item))}
 	}
