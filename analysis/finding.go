@@ -55,7 +55,12 @@ type Owner struct {
 	Applied time.Time
 	// Reach is what the policy says that the owner undoes.
 	Reach policies.Reach
+	// Method is how the owner applies, by the policy or by its entries. It is empty for a server-side apply, or if the owner is absent.
+	Method policies.Method
 }
+
+// UnknownMethod is the Method of an owner that writes by plain updates, in a way that its entries do not show.
+const UnknownMethod policies.Method = "unknown"
 
 // Field is one field that a write changed, or that a manager holds.
 type Field struct {

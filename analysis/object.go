@@ -2,10 +2,8 @@ package analysis
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -38,24 +36,6 @@ func identify(object *ownership.Object, spec *policies.FieldPolicySpec) Object {
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
 		UID: object.UID, ResourceVersion: object.ResourceVersion, Component: spec.ComponentOf(object),
 	}
-}
-
-func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
-	return Owner{Present: object.HeldBy(owner.HasManager), Applied: ownerApplied(object, owner)}
-}
-
-// ownerApplied takes the oldest apply, because each of the owner's managers may send other fields.
-func ownerApplied(object *ownership.Object, owner *policies.Owner) time.Time {
-	var times []time.Time
-	for _, entry := range object.Entries {
-		if owner.HasManager(entry.Manager) && entry.Operation == string(metav1.ManagedFieldsOperationApply) && entry.Subresource == "" {
-			times = append(times, timeOf(entry))
-		}
-	}
-	if len(times) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
 }
 
 func timeOf(entry ownership.Entry) time.Time {

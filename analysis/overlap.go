@@ -44,6 +44,7 @@ func (j *judgement) asksForValues(path ownership.Path) bool {
 
 func (j *judgement) overlap(change *ownership.Change) Overlap {
 	held, holds := slices.ContainsFunc(change.HeldBefore, j.isOwners), slices.ContainsFunc(change.HeldAfter, j.isOwners)
+	isUnheldValue := change.Kind != ownership.Added && len(change.HeldBefore) == 0
 	switch {
 	case !j.before.Tracked():
 		return UnknownOverlap
@@ -51,7 +52,7 @@ func (j *judgement) overlap(change *ownership.Change) Overlap {
 		return Shared
 	case held:
 		return Taken
-	case j.ownerLostElsewhere():
+	case j.ownerLostElsewhere(), isUnheldValue && slices.ContainsFunc(change.SentWholeBy, j.isOwners):
 		return UnknownOverlap
 	default:
 		return NoOverlap

@@ -32,7 +32,7 @@ func (w *writer) changes(differences []difference) (changes, dropped []Change) {
 
 func (d *difference) as(kind ChangeKind) Change {
 	return Change{
-		Path: d.path, Kind: kind, Whole: d.whole, inSecret: d.inSecret,
+		Path: d.path, Kind: kind, Whole: d.whole, SentWholeBy: d.sentWhole, inSecret: d.inSecret,
 		HeldBefore: d.previousHolders(), HeldAfter: d.after.holds.managers(),
 		Old: d.before.value.Text, New: d.after.value.Text,
 	}

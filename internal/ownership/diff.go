@@ -49,6 +49,8 @@ type surroundings struct {
 	// whole is the length of the path of the outermost map that comes or goes, or 0.
 	whole    int
 	inSecret bool
+	// sentWhole are the appliers that hold a list or map around the field as one value, as they do if it was atomic when they applied.
+	sentWhole []string
 }
 
 // previousHolders leaves out stale holds: entries keep listing fields that the
@@ -83,15 +85,27 @@ func diff(ctx context.Context, before, after *Object) ([]difference, error) {
 }
 
 func (d *differ) visit(n *node) {
+	outer := d.around.sentWhole
 	switch {
 	case len(d.path) >= maxDepth || n.comesOrGoesEmpty():
 		d.report(n)
 	case n.isGranularMap():
+		d.noteWholeHolds(n)
 		d.visitMap(n, nil)
 	case n.both(rawjson.Value.IsList) && n.isSplit():
+		d.noteWholeHolds(n)
 		d.visitList(n)
 	default:
 		d.report(n)
+	}
+	d.around.sentWhole = outer
+}
+
+func (d *differ) noteWholeHolds(n *node) {
+	for _, held := range n.before.holds {
+		if held.fieldsV1.IsEmpty() && !held.entry.isUpdate() {
+			d.around.sentWhole = append(slices.Clip(d.around.sentWhole), held.entry.Manager)
+		}
 	}
 }
 

@@ -29,6 +29,8 @@ type Change struct {
 	APIVersion string
 	// HeldBefore and HeldAfter are the managers of the field or of anything inside it, sorted.
 	HeldBefore, HeldAfter []string
+	// SentWholeBy are the appliers that hold a list or map around the field as one value. They may send the field without holding it.
+	SentWholeBy []string
 	// Old and New are JSON, or empty where the field is absent or unknown. They may be secret.
 	Old, New string
 

@@ -17,7 +17,7 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 	r.Reason, r.Operation, r.Request, r.Manager, r.Overlap = finding.Reason, finding.Operation, request, finding.Manager, finding.Overlap
 	r.TrackingReset, r.MarkerRemoved = finding.TrackingReset, finding.MarkerRemoved
 	r.PausedBy, r.LiftedBy = strings.Join(finding.PausedBy, ","), finding.LiftedBy
-	r.OwnerApplied, r.OwnerReverts = finding.Owner.Applied, finding.Owner.Reach
+	r.setOwner(finding.Owner)
 	r.OwnerAbsent = !finding.Owner.Present && finding.Operation != analysis.Create
 	if finding.ResetCauseUnknown {
 		r.ResetCause = UnknownCause
@@ -31,7 +31,7 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 func OfInventory(inventory *analysis.Inventory) *Record {
 	r := newRecord(Inventory, inventory.Status != analysis.Clean, inventoryMessage(inventory))
 	r.setObject(inventory.Policy.Name, inventory.Object)
-	r.OwnerApplied, r.OwnerReverts = inventory.Owner.Applied, inventory.Owner.Reach
+	r.setOwner(inventory.Owner)
 	r.Overlap, r.FieldCount = inventory.Overlap, countFields(inventory)
 	room := r.cutTexts()
 	r.Holdings = &Holdings{
@@ -79,6 +79,10 @@ func newRecord(event analysis.Event, warn bool, message string) *Record {
 func (r *Record) setObject(policy string, object analysis.Object) {
 	r.Policy, r.Component, r.APIVersion, r.Kind = policy, object.Component, object.APIVersion, object.Kind
 	r.Namespace, r.Name, r.UID, r.ResourceVersion = object.Namespace, object.Name, object.UID, object.ResourceVersion
+}
+
+func (r *Record) setOwner(owner analysis.Owner) {
+	r.OwnerApplied, r.OwnerReverts, r.OwnerMethod = owner.Applied, owner.Reach, owner.Method
 }
 
 func countFields(inventory *analysis.Inventory) (count int) {

@@ -41,9 +41,10 @@ type Record struct {
 	UID             string `json:"uid,omitzero"`
 	ResourceVersion string `json:"resourceVersion,omitzero"`
 
-	OwnerApplied time.Time      `json:"ownerApplied,omitzero"`
-	OwnerAbsent  bool           `json:"ownerAbsent,omitzero"`
-	OwnerReverts policies.Reach `json:"ownerReverts,omitzero"`
+	OwnerApplied time.Time       `json:"ownerApplied,omitzero"`
+	OwnerAbsent  bool            `json:"ownerAbsent,omitzero"`
+	OwnerReverts policies.Reach  `json:"ownerReverts,omitzero"`
+	OwnerMethod  policies.Method `json:"ownerMethod,omitzero"`
 
 	Operation analysis.Operation `json:"operation,omitzero"`
 	Request
@@ -133,6 +134,8 @@ const WholeCluster = "cluster"
 type ScanTotals struct {
 	// Scope is equal for two scans that looked at the same objects.
 	Scope string `json:"scope,omitzero"`
+	// Began is before the first object was read.
+	Began time.Time `json:"began,omitzero"`
 	// Policies are those that it judged any object by.
 	Policies        []string     `json:"policies,omitempty"`
 	Objects         int          `json:"objects"`

@@ -161,6 +161,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 
 func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
+	s.listed = time.Now()
 	s.Progress(t.String(), s.run.Objects)
 	err := listing{t, s.Namespace, s.Selector.String(), s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))

@@ -17,16 +17,16 @@ func (o Records) Add(run *Run, managed Managed) error {
 	inventory := managed.Inventory
 	r := record.OfInventory(inventory)
 	r.Saved = run.Saved
-	return o.write(run, r)
+	return o.write(run, r, managed.Listed)
 }
 
 // Finish writes the scan-summary.
 func (o Records) Finish(run *Run) error {
-	return o.write(run, record.OfScan(run.ScanTotals))
+	return o.write(run, record.OfScan(run.ScanTotals), time.Now())
 }
 
-func (o Records) write(run *Run, r *record.Record) error {
-	r.Time, r.Cluster, r.ClusterID, r.ScanID = time.Now(), run.Cluster, run.ClusterID, run.ID
+func (o Records) write(run *Run, r *record.Record, at time.Time) error {
+	r.Time, r.Cluster, r.ClusterID, r.ScanID = at, run.Cluster, run.ClusterID, run.ID
 	_, err := io.WriteString(o.Out, r.Line())
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
@@ -54,6 +55,8 @@ type Managed struct {
 	// Resource is empty for an object from a file.
 	Resource            schema.GroupVersionResource
 	Labels, Annotations map[string]string
+	// Listed is when the list that has the object began. Every page of a list shows the cluster as it was then.
+	Listed time.Time
 }
 
 // Run is what is known about a scan as a whole.
@@ -100,6 +103,8 @@ type scan struct {
 	unbound *policies.Set
 	// inForce has the names in run.Policies.
 	inForce map[string]bool
+	// listed is when the latest list began.
+	listed time.Time
 	// failure is an error from the Output.
 	failure error
 }
@@ -112,6 +117,8 @@ func newScan(options Options, source string) *scan {
 		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{}, unbound: options.Policies, inForce: map[string]bool{},
 		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, PassedOver: map[string]int{}, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
 	}
+	s.listed = time.Now().UTC()
+	s.run.Began = s.listed
 	for _, name := range policies.Presets() {
 		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool { return policy.Name == name || policy.Base() == name })
 		if preset, err := policies.Load(name); err == nil && !isInForce { // They are compiled in, and tested.
@@ -193,7 +200,7 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
-		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations}
+		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations, Listed: s.listed}
 		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, managed))
 	}
 	s.count(verdict)
