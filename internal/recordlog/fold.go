@@ -15,8 +15,8 @@ const maxFoldBytes = 1 << 20
 
 const maxVersionDigits = 20
 
-// folder holds back the repeats of a record, and emits them as one when its window ends.
-type folder struct {
+// Folder holds back the repeats of a record, and emits them as one when its window ends.
+type Folder struct {
 	window time.Duration
 	emit   func(*record.Record)
 
@@ -25,6 +25,11 @@ type folder struct {
 	// A Record itself would keep the whole review in memory.
 	open  map[string]*repeats
 	bytes int
+}
+
+// NewFolder calls emit with each folded record, from another goroutine.
+func NewFolder(window time.Duration, emit func(*record.Record)) *Folder {
+	return &Folder{window: window, emit: emit, open: map[string]*repeats{}}
 }
 
 // repeats counts the repeats of a record, and has what is particular to the last.
@@ -52,8 +57,8 @@ func (seen *repeats) add(r *record.Record) {
 	}
 }
 
-// absorb reports whether the record is a repeat, and so is taken care of.
-func (f *folder) absorb(r *record.Record) bool {
+// Absorb reports whether the record is a repeat, and so is taken care of.
+func (f *Folder) Absorb(r *record.Record) bool {
 	if f.window <= 0 {
 		return false
 	}
@@ -78,7 +83,7 @@ func (f *folder) absorb(r *record.Record) bool {
 	return false
 }
 
-func (f *folder) close(key string) {
+func (f *Folder) close(key string) {
 	seen := f.open[key]
 	if seen == nil {
 		return
@@ -94,7 +99,8 @@ func (f *folder) close(key string) {
 	}
 }
 
-func (f *folder) flush() {
+// Flush emits the repeats so far.
+func (f *Folder) Flush() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for key := range f.open {

@@ -41,7 +41,7 @@ type Options struct {
 type Log struct {
 	options         Options
 	buffer          *Buffer
-	folder          folder
+	folder          *Folder
 	reviews, errors atomic.Int64
 	ownerUsers      ownerUsers
 }
@@ -49,14 +49,14 @@ type Log struct {
 // New returns a log that writes to out.
 func New(out io.Writer, options Options) *Log {
 	log := &Log{options: options, buffer: NewBuffer(out, bufferBytes)}
-	log.folder = folder{window: options.RepeatWindow, emit: log.write, open: map[string]*repeats{}}
+	log.folder = NewFolder(options.RepeatWindow, log.write)
 	return log
 }
 
 // Add logs a record now, or later as part of a folded one.
 func (l *Log) Add(r *record.Record) {
 	r.Time = time.Now()
-	if !l.folder.absorb(r) {
+	if !l.folder.Absorb(r) {
 		l.write(r)
 	}
 }
@@ -114,7 +114,7 @@ func (l *Log) heartbeat() {
 
 // flush ends with a heartbeat, so that the log itself has the final counts.
 func (l *Log) flush() {
-	l.folder.flush()
+	l.folder.Flush()
 	if l.buffer.Flush(flushTimeout) {
 		l.heartbeat()
 		l.buffer.Flush(time.Second)

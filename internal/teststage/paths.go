@@ -102,12 +102,13 @@ func (h Holdings) Has(manager, path string) bool {
 func MergeIntoOwner(matches func(manager string) bool) func(*unstructured.Unstructured) {
 	return func(object *unstructured.Unstructured) {
 		entries, merged := object.GetManagedFields(), fieldpath.NewSet()
+		isMerged := func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "" && matches(entry.Manager) }
 		for _, entry := range entries {
-			if entry.Manager == Owner || matches(entry.Manager) {
+			if entry.Manager == Owner || isMerged(entry) {
 				merged = merged.Union(setOf(entry))
 			}
 		}
-		entries = slices.DeleteFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return matches(entry.Manager) })
+		entries = slices.DeleteFunc(entries, isMerged)
 		encoded, err := merged.ToJSON()
 		if err != nil {
 			panic(err)

@@ -4,9 +4,11 @@
 package teststage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -38,6 +41,7 @@ spec:
     a: &text {type: string}
     b: *text
     c: *text
+    replicas: {type: integer}
     probe: {type: object, additionalProperties: *text}
     template:
       type: object
@@ -52,6 +56,20 @@ spec:
 // Server writes the objects of every stage.
 var Server = sync.OnceValue(func() *testfields.Server { return testfields.NewServer(kind) })
 
+// customServer writes a custom kind with a default, for the owners that do not apply server-side.
+var customServer = sync.OnceValue(func() *testfields.Server {
+	custom := kind
+	custom.GroupKind = customKind.GroupKind()
+	custom.Default = func(content Tree) {
+		if spec, _ := content["spec"].(Tree); spec != nil && spec["a"] == nil {
+			spec["a"] = "default"
+		}
+	}
+	return testfields.NewServer(custom)
+})
+
+var customKind = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}
+
 // Stage is one object, its owner and its records. Its methods panic on a fault, which is the test's.
 type Stage struct {
 	Policy  *policies.FieldPolicy
@@ -63,17 +81,27 @@ type Stage struct {
 	// Records are the webhook's and the scans', in order.
 	Records []*record.Record
 
+	// Nameless leaves the manager's name out of each request, as most clients do.
+	Nameless bool
+
 	serial int
+	// lastSent is the last manifest of an owner that does not apply server-side.
+	lastSent *unstructured.Unstructured
 }
 
-// New returns a stage on which the owner has applied a spec.
+// New returns a stage on which the owner has applied a spec, server-side and with force.
 func New(config Tree) *Stage {
+	return NewWithMethod(config, "")
+}
+
+// NewWithMethod is New for an owner that has another method, and a custom kind.
+func NewWithMethod(config Tree, method policies.Method) *Stage {
 	s := &Stage{Cluster: "prod", Config: config, Policy: &policies.FieldPolicy{Spec: policies.FieldPolicySpec{
 		Managed: policies.Managed{Markers: policies.Markers{Labels: []string{"managed"}}},
 		Owner:   policies.Owner{Managers: []string{Owner}, Users: []string{Owner}},
 		Pause:   policies.Pause{Markers: policies.Markers{Labels: []string{"paused"}}},
 	}}}
-	s.Policy.Name = "team"
+	s.Policy.Name, s.Policy.Spec.Owner.Applies.Method = "team", method
 	s.Reconcile()
 	return s
 }
@@ -83,6 +111,8 @@ type Attempt struct {
 	stage *Stage
 	// After is nil for a delete.
 	After *unstructured.Unstructured
+	// Records are those of its review.
+	Records []*record.Record
 }
 
 // Store lets the write land. One that changes nothing keeps the version.
@@ -109,21 +139,71 @@ func Manifest(spec Tree) *unstructured.Unstructured {
 	return object
 }
 
-// Reconcile is the owner's forced apply.
+func (s *Stage) isCustom() bool {
+	return s.Policy.Spec.Owner.Applies.Method != ""
+}
+
+func (s *Stage) server() *testfields.Server {
+	if s.isCustom() {
+		return customServer()
+	}
+	return Server()
+}
+
+func (s *Stage) manifest(spec Tree, labels map[string]string) *unstructured.Unstructured {
+	object := Manifest(spec)
+	object.SetLabels(labels)
+	if s.isCustom() {
+		object.SetGroupVersionKind(customKind)
+	}
+	return object
+}
+
+var marker = map[string]string{"managed": "true"}
+
+// Reconcile stores the owner's apply.
 func (s *Stage) Reconcile() {
-	s.Create(Owner+"/"+Owner, s.Config).Store()
+	s.OwnersApply().Store()
+}
+
+// OwnersApply carries out the owner's method.
+func (s *Stage) OwnersApply() Attempt {
+	const who = Owner + "/" + Owner
+	if !s.isCustom() {
+		return s.Create(who, s.Config)
+	}
+	intent := apply.Intent{Method: s.Policy.Spec.Owner.Applies.Method, Last: s.lastSent, Next: s.manifest(s.Config, marker)}
+	s.lastSent = intent.Next
+	if s.Live == nil {
+		return s.review(who, testfields.Request{Object: intent.Next})
+	}
+	merger, err := apply.NewKind(customKind, s.server().Types)
+	must(err)
+	outcome, err := merger.CarryOut(s.Live, intent)
+	must(cmp.Or(err, outcome.Refusal))
+	return s.review(who, testfields.Request{Object: outcome.Object})
 }
 
 // Create is a forced apply that also sets the policy's marker. Each writer is given as "user/manager".
 func (s *Stage) Create(who string, spec Tree) Attempt {
-	object := Manifest(spec)
-	object.SetLabels(map[string]string{"managed": "true"})
-	return s.review(who, testfields.Request{Object: object, Apply: true, Force: true})
+	return s.review(who, testfields.Request{Object: s.manifest(spec, marker), Apply: true, Force: true})
 }
 
 // Apply is a forced apply of a spec.
 func (s *Stage) Apply(who string, spec Tree) Attempt {
-	return s.review(who, testfields.Request{Object: Manifest(spec), Apply: true, Force: true})
+	return s.review(who, testfields.Request{Object: s.manifest(spec, nil), Apply: true, Force: true})
+}
+
+// Scale sets .spec.replicas through the subresource, whose review has no manager's name.
+func (s *Stage) Scale(who string, replicas int64) Attempt {
+	user, manager, _ := strings.Cut(who, "/")
+	object := s.Live.DeepCopy()
+	from, _ := Get(object.Object, ".spec.replicas").(int64)
+	Put(object.Object, ".spec.replicas", replicas)
+	after, err := s.Preview(testfields.Request{Object: object, Manager: manager, Subresource: "scale"})
+	must(err)
+	scale := &analysis.Scale{Keys: []string{"spec", "replicas"}, From: from, To: replicas}
+	return Attempt{stage: s, After: after, Records: s.judge(analysis.Write{Before: s.Live, After: s.Live, User: user, Subresource: "scale", Scale: scale})}
 }
 
 // Edit is an update of the live object.
@@ -140,13 +220,12 @@ func (s *Stage) Set(who, path string, value any) Attempt {
 
 // Delete is a delete by a user.
 func (s *Stage) Delete(user string) Attempt {
-	s.judge(analysis.Write{Before: s.Live, User: user})
-	return Attempt{stage: s}
+	return Attempt{stage: s, Records: s.judge(analysis.Write{Before: s.Live, User: user})}
 }
 
 // Preview returns what a write would store, and logs nothing.
 func (s *Stage) Preview(request testfields.Request) (*unstructured.Unstructured, error) {
-	after, err := Server().Write(s.Live, request)
+	after, err := s.server().Write(s.Live, request)
 	if err == nil && s.Live == nil {
 		after.SetUID(types.UID(s.Cluster + "-uid-" + s.next()))
 	}
@@ -158,27 +237,33 @@ func (s *Stage) review(who string, request testfields.Request) Attempt {
 	write.User, write.Manager, _ = strings.Cut(who, "/")
 	request.Manager = write.Manager
 	after, err := s.Preview(request)
-	if err != nil {
-		panic(err)
-	}
-	if write.After = after; s.Live != nil {
+	must(err)
+	write.After = after
+	if s.Live != nil {
 		write.Before = s.Live
 	}
-	s.judge(write)
-	return Attempt{s, after}
+	if s.Nameless && !request.Apply {
+		write.Manager = ""
+	}
+	return Attempt{stage: s, After: after, Records: s.judge(write)}
 }
 
-func (s *Stage) judge(write analysis.Write) {
+func (s *Stage) judge(write analysis.Write) []*record.Record {
 	write.Time = time.Now()
 	findings, err := analysis.Judge(context.Background(), write, s.Policy)
-	if err != nil {
-		panic(err)
-	}
-	request := record.Request{User: write.User, RequestUID: "request-" + s.next()}
+	must(err)
+	request, first := record.Request{User: write.User, Subresource: write.Subresource, RequestUID: "request-" + s.next()}, len(s.Records)
 	for i := range findings {
 		s.log(record.OfWrite(&findings[i], request))
 	}
 	time.Sleep(time.Millisecond)
+	return slices.Clone(s.Records[first:])
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }
 
 func (s *Stage) log(r *record.Record) {
@@ -196,9 +281,7 @@ func (s *Stage) scan(object *unstructured.Unstructured, scope string) {
 	id, totals := fmt.Sprint(s.Cluster, "-scan-", s.next()), record.ScanTotals{Scope: scope, Policies: []string{s.Policy.Name}}
 	if object != nil {
 		inventory, err := analysis.Inspect(object, s.Policy)
-		if err != nil {
-			panic(err)
-		}
+		must(err)
 		r := record.OfInventory(inventory)
 		r.ScanID, r.Saved, totals.Managed = id, scope != record.WholeCluster, 1
 		s.log(r)
