@@ -80,6 +80,9 @@ func (o *origin) add(r *record.Record) {
 	case record.Inventory, record.ScanSummary:
 		run := entryOf(o.scans, r.ScanID)
 		run.started, run.totals = Earlier(run.started, at), cmp.Or(r.ScanTotals, run.totals)
+		if r.ScanTotals != nil {
+			run.started = Earlier(run.started, r.Began.UTC())
+		}
 		if r.Event == record.Inventory || r.ScanTotals != nil && r.Objects == 0 {
 			o.latestScan = Later(o.latestScan, at)
 		}

@@ -12,25 +12,35 @@ import (
 // Event is one write to an object, or one look at it. There may be millions, so
 // it has only what differs between the repeats of a write.
 type Event struct {
-	// Record is shared between events. It lacks the object's name, and what the other members have.
-	*record.Record
-	UID string
+	// Content is shared between an object's events.
+	*Content
 	// Version is the one that a write started from, or that a scan saw. It is 0 when unknown.
 	Version uint64
-	// Values are the old and new value of each of the record's fields, or nil.
-	Values *[][2]*string
 
-	// at and ownerApplied are in Unix nanoseconds, and 0 when unknown.
-	at, ownerApplied int64
+	// at is in Unix nanoseconds, and 0 when unknown.
+	at int64
 	// id stands for the request's UID or the scan's ID.
 	id uint64
 	// Reviews is how many reviews the event stands for, and Writes how many writes: more than one only where folding lost their versions.
 	Reviews, Writes int32
+	// Life counts the objects that have had this name. Versions order the events of one life.
+	Life int32
 	// leeway is how many seconds after Time the write may have been made, if it was folded.
 	leeway uint16
 	Fate   Fate
 	// Saved is true for a scan of files, whose time says nothing about the object.
 	Saved bool
+}
+
+// Content is what an event says.
+type Content struct {
+	// Record is shared between objects. It lacks the object's name, and what an Event and its Content have.
+	*record.Record
+	UID string
+	// Values are the old and new value of each of the record's fields, or nil.
+	Values *[][2]*string
+	// ownerApplied is in Unix nanoseconds, and 0 when unknown.
+	ownerApplied int64
 }
 
 // Fate is what became of a write. A review is only an attempt.
@@ -60,11 +70,30 @@ func (f Fate) String() string {
 // MaxSkew is how far the clocks of replicas, scans and the API server are assumed to differ.
 const MaxSkew = 2 * time.Second
 
+// EntryPrecision is that of the times in managedFields.
+const EntryPrecision = time.Second
+
 // Time is zero when unknown.
 func (e *Event) Time() time.Time { return fromNanos(e.at) }
 
 // OwnerApplied is the time of the owner's last apply that had changed the object by then, or zero.
 func (e *Event) OwnerApplied() time.Time { return fromNanos(e.ownerApplied) }
+
+// ShowsApplySince reports whether the event shows that the owner has applied after an earlier one.
+func (e *Event) ShowsApplySince(earlier *Event) bool {
+	// An apply under the owner's name by someone else moves the owner's time too.
+	if e.Life != earlier.Life || e.Version == earlier.Version || earlier.Reason == analysis.WrongUser {
+		return false
+	}
+	known := earlier.OwnerApplied()
+	if known.IsZero() {
+		known = earlier.Time().Add(MaxSkew)
+	}
+	return e.OwnerApplied().After(known)
+}
+
+// IsFolded is true for one of the earlier repeats in a folded record, of which little more than the version is known.
+func (e *Event) IsFolded() bool { return e.leeway > 0 }
 
 // IsScan is false for a write.
 func (e *Event) IsScan() bool { return e.Event == record.Inventory }

@@ -12,8 +12,10 @@ import (
 // requestTimeout is the longest that the API server works on a write.
 const requestTimeout = time.Minute
 
-// settleFates judges the writes by their versions: of all that start from one, at most one is stored.
-func settleFates(events []Event) {
+// settleFates is the one place that decides whether each write was stored. It asks the
+// versions first, because at most one write from each is stored, and then the fields.
+func (o *Object) settleFates() {
+	events := o.Events
 	var previous []Event
 	for run := range runs(events, sameVersion) {
 		if run[0].Version != 0 {
@@ -24,6 +26,7 @@ func settleFates(events []Event) {
 	}
 	settleRace(previous, nil)
 	settleCreates(events)
+	o.settleByWitnesses()
 	for run := range runs(events, sameVersion) {
 		sharePauseFates(run)
 	}
@@ -52,7 +55,8 @@ func settleVersion(run []Event) {
 		}
 		e.Fate = max(stillThere(e, lastScan, 0), stillThere(e, lastWrite, MaxSkew))
 		if attempt := tried[e.Record]; attempt != nil {
-			if e.Writes = 1; attempt.Fate == NotStored {
+			e.Writes = 1
+			if attempt.Fate == NotStored {
 				e.Fate = max(e.Fate, Doubtful)
 			}
 			attempt.Fate = max(attempt.Fate, Retried)
@@ -115,7 +119,7 @@ func retriesIn(next []Event) func(*Event) bool {
 	}
 	return func(e *Event) bool {
 		retry := retries[attemptOf(e)]
-		if retry == nil || retry.UID != e.UID || retry.after(e) > MaxSkew {
+		if retry == nil || retry.Life != e.Life || retry.after(e) > MaxSkew {
 			return false
 		}
 		// A retry is so quick that a scan between the two speaks for a second write.
@@ -142,7 +146,7 @@ func attemptOf(e *Event) attempt {
 // settleCreates finds the creates of a name that was taken: admission comes before the API server notices that.
 func settleCreates(events []Event) {
 	var lastSeen *Event
-	for life := range runs(events, func(a, b *Event) bool { return a.UID == b.UID }) {
+	for life := range runs(events, func(a, b *Event) bool { return a.Life == b.Life }) {
 		if create := &life[0]; life[len(life)-1].Operation == analysis.Create {
 			create.Fate = stillThere(create, lastSeen, MaxSkew)
 			continue

@@ -40,6 +40,14 @@ type Listing struct {
 	Mention
 }
 
+// LeavesNoHold reports whether a write leaves nothing that a scan would list under its manager.
+func (s *Step) LeavesNoHold() bool {
+	field := s.Field
+	holdsNothing := field.Change == analysis.Removed || field.Change == analysis.Reassigned || field.Released
+	isTrustedName := s.Event.Event == analysis.Contested || s.Reason == analysis.WrongUser
+	return holdsNothing || isTrustedName || s.Manager == ""
+}
+
 // Relation is where another path lies.
 type Relation uint8
 
@@ -50,15 +58,14 @@ const (
 	Within
 )
 
-// Fields returns the history of each path that a record names, sorted. Every scan is a step in each.
-func (o *Object) Fields() []Field {
+func (o *Object) gatherFields() []Field {
 	fields := map[string]*Field{}
 	o.eachMention(func(_ int, _ *record.Manager, mention Mention) {
 		entryOf(fields, mention.Field.Path).Path = mention.Field.Path
 	})
 	contents := map[string][]*Field{}
 	for path, field := range fields {
-		for _, item := range itemsAround(path) {
+		for _, item := range ItemsAround(path) {
 			contents[item] = append(contents[item], field)
 		}
 	}
@@ -67,7 +74,7 @@ func (o *Object) Fields() []Field {
 		for _, inner := range contents[mention.Field.Path] {
 			inner.add(o, index, entry, mention, Around)
 		}
-		for _, item := range itemsAround(mention.Field.Path) {
+		for _, item := range ItemsAround(mention.Field.Path) {
 			if outer := fields[item]; outer != nil {
 				outer.add(o, index, entry, mention, Within)
 			}
@@ -161,9 +168,9 @@ func mapsAlongWith(field *record.Field) (paths []string) {
 // maxItemsAround is far above any real path's, and keeps a forged one cheap.
 const maxItemsAround = 16
 
-// itemsAround returns the paths of the list items that a path lies in. A record
+// ItemsAround returns the paths of the list items that a path lies in. A record
 // has only the path's text, in which a dot may be part of a key, but an item's end is plain.
-func itemsAround(path string) (items []string) {
+func ItemsAround(path string) (items []string) {
 	for end := 0; len(items) < maxItemsAround; {
 		next := strings.Index(path[end:], "].")
 		if next < 0 {

@@ -14,8 +14,10 @@ type Object struct {
 	Cluster *Cluster
 	// Kind is Kind.group.
 	Policy, Component, Kind, Namespace, Name string
-	// Events are in order: by UID, and within one by version.
+	// Events are in order: by life, and within one by version.
 	Events []Event
+	// Fields has the history of each path that a record names, sorted. Every scan is a step in each.
+	Fields []Field
 	// Records is how many distinct records they were made of.
 	Records int
 	// Gone is the time of a later scan that would have listed the object, and does not.
@@ -142,7 +144,8 @@ func assemble(parts []part) (objects []*Object) {
 	for _, events := range inOrder(all.events, first.cluster.Identified()) {
 		object := &Object{Cluster: first.cluster, Policy: first.policy, Component: all.component, Kind: first.kind, Namespace: first.namespace, Name: first.name}
 		object.Events, object.Records = withoutRepeats(events)
-		settleFates(object.Events)
+		object.Fields = object.gatherFields()
+		object.settleFates()
 		object.Gone = object.goneAt()
 		objects = append(objects, object)
 	}
@@ -155,7 +158,8 @@ func (o *Object) goneAt() (gone time.Time) {
 	for i := range o.Events {
 		e := &o.Events[i]
 		if run := o.Cluster.scans[e.id]; e.IsScan() && run != nil && run.totals != nil {
-			if listedBy[run] = true; !slices.Contains(scopes, run.totals.Scope) {
+			listedBy[run] = true
+			if !slices.Contains(scopes, run.totals.Scope) {
 				scopes = append(scopes, run.totals.Scope)
 			}
 		}

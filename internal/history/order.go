@@ -12,32 +12,74 @@ import (
 // maxRestamp is how far a shipper's own time for a record may lie from the record's.
 const maxRestamp = 10 * time.Second
 
-// inOrder sorts events by UID, oldest first. Where the cluster is not known, a
+// maxDisorder is how far versions and the clock may disagree before the versions count as turned back.
+const maxDisorder = 5 * time.Minute
+
+// inOrder sorts events into lives, oldest first. Where the cluster is not known, a
 // UID follows another only after a logged delete, and otherwise starts a list of its own.
 func inOrder(events []Event, oneCluster bool) [][]Event {
-	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.UID, b.UID) })
-	lives := slices.Collect(runs(events, func(a, b *Event) bool { return a.UID == b.UID }))
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.UID, b.UID), cmp.Compare(a.at, b.at)) })
+	var lives [][]Event
+	for ofUID := range runs(events, func(a, b *Event) bool { return a.UID == b.UID }) {
+		lives = append(lives, splitWhereRewound(ofUID)...)
+	}
 	for _, life := range lives {
 		sortLife(life)
 	}
 	if len(lives) <= 1 {
 		return lives
 	}
-	byVersion := !slices.ContainsFunc(lives, func(life []Event) bool { return life[len(life)-1].Version == 0 })
-	slices.SortStableFunc(lives, func(a, b []Event) int {
-		if byVersion && oneCluster {
-			return cmp.Compare(a[len(a)-1].Version, b[len(b)-1].Version)
-		}
-		return cmp.Compare(firstSeen(a), firstSeen(b))
-	})
+	sortLives(lives, oneCluster)
 	var objects [][]Event
 	for i, life := range lives {
-		if i == 0 || !oneCluster && lives[i-1][len(lives[i-1])-1].Operation != analysis.Delete {
+		if i == 0 || !oneCluster && !follows(life, lives[i-1]) {
 			objects = append(objects, nil)
+		}
+		for j := range life {
+			life[j].Life = int32(i)
 		}
 		objects[len(objects)-1] = append(objects[len(objects)-1], life...)
 	}
 	return objects
+}
+
+func follows(life, earlier []Event) bool {
+	last := earlier[len(earlier)-1]
+	return last.Operation == analysis.Delete || last.UID == life[0].UID
+}
+
+// splitWhereRewound takes events in the order of their times. A restore of etcd turns versions back, and keeps UIDs.
+func splitWhereRewound(events []Event) (lives [][]Event) {
+	start, settled, highest := 0, 0, uint64(0)
+	for i := range events {
+		e := &events[i]
+		for ; settled < i && e.after(&events[settled]) > maxDisorder; settled++ {
+			if !events[settled].Saved {
+				highest = max(highest, events[settled].Version)
+			}
+		}
+		if !e.Saved && e.Version != 0 && e.Version < highest {
+			lives = append(lives, events[start:i:i])
+			start, settled, highest = i, i, 0
+		}
+	}
+	return append(lives, events[start:])
+}
+
+// sortLives goes by versions if all lives have them, and the clock does not contradict them.
+func sortLives(lives [][]Event, oneCluster bool) {
+	lastVersion := func(life []Event) uint64 { return life[len(life)-1].Version }
+	slices.SortStableFunc(lives, func(a, b []Event) int { return cmp.Compare(lastVersion(a), lastVersion(b)) })
+	byVersion := oneCluster && lastVersion(lives[0]) != 0
+	for i := 1; i < len(lives); i++ {
+		earlier, later := firstSeen(lives[i-1]), firstSeen(lives[i])
+		byVersion = byVersion && (later == 0 || time.Duration(earlier-later) <= maxDisorder) && lives[i][0].UID != lives[i-1][0].UID
+	}
+	if !byVersion {
+		slices.SortStableFunc(lives, func(a, b []Event) int {
+			return cmp.Or(cmp.Compare(firstSeen(a), firstSeen(b)), cmp.Compare(a[0].UID, b[0].UID))
+		})
+	}
 }
 
 // firstSeen is 0 for an object that only saved files show.
@@ -103,7 +145,7 @@ func runs(events []Event, together func(a, b *Event) bool) iter.Seq[[]Event] {
 	}
 }
 
-func sameVersion(a, b *Event) bool { return a.UID == b.UID && a.Version == b.Version }
+func sameVersion(a, b *Event) bool { return a.Life == b.Life && a.Version == b.Version }
 
 // withoutRepeats drops the records that were given more than once, and counts those that are left.
 func withoutRepeats(events []Event) (kept []Event, records int) {
@@ -115,7 +157,8 @@ func withoutRepeats(events []Event) (kept []Event, records int) {
 	kept = events[:0]
 	var seen map[identity]int64
 	for run := range runs(events, sameVersion) {
-		if seen = nil; len(run) > 1 {
+		seen = nil
+		if len(run) > 1 {
 			seen = make(map[identity]int64, len(run))
 		}
 		for _, e := range run {
@@ -123,7 +166,8 @@ func withoutRepeats(events []Event) (kept []Event, records int) {
 			if at, found := seen[key]; found && (e.at == at || e.id != 0 && time.Duration(e.at-at) < maxRestamp) {
 				continue
 			}
-			if kept = append(kept, e); seen != nil {
+			kept = append(kept, e)
+			if seen != nil {
 				seen[key] = e.at
 			}
 			if e.leeway == 0 {

@@ -26,7 +26,7 @@ func (s *Store) hash(r *record.Record) uint64 {
 	var h hasher
 	h.SetSeed(s.seed)
 	h.texts(string(r.Event), string(r.Reason), r.Policy, r.APIVersion, r.Kind, string(r.OwnerReverts), string(r.Operation), r.Subresource,
-		r.PropagationPolicy, r.User, r.Manager, string(r.Overlap), r.ResetCause, r.PausedBy, string(r.LiftedBy))
+		string(r.OwnerMethod), r.PropagationPolicy, r.User, r.Manager, string(r.Overlap), r.ResetCause, r.PausedBy, string(r.LiftedBy))
 	h.texts(r.Groups...)
 	h.flags(r.OwnerAbsent, r.TrackingReset, r.MarkerRemoved)
 	h.fields(r.FieldCount, r.Fields)

@@ -56,8 +56,9 @@ func NewStore() *Store {
 // Add takes the record over, and may change it.
 func (s *Store) Add(entry logs.Entry) {
 	r := entry.Record
-	from := entryOf(s.origins, originKey{r.Cluster, r.ClusterID, entry.Manifest})
-	if from.add(r); r.Event == record.Heartbeat || r.Event == record.ScanSummary {
+	from := entryOf(s.origins, originKey{name: r.Cluster, id: r.ClusterID, manifest: entry.Manifest})
+	from.add(r)
+	if r.Event == record.Heartbeat || r.Event == record.ScanSummary {
 		return
 	}
 	kind := objectType{r.Policy, ownership.GroupKind(r.APIVersion, r.Kind), r.Namespace}
@@ -67,20 +68,33 @@ func (s *Store) Add(entry logs.Entry) {
 	object := entryOf(s.objects, objectKey{from, s.types[kind], r.Name})
 	object.noteComponent(r.Component, toNanos(r.Time))
 
-	event := Event{UID: r.UID, Values: takeValues(r), at: toNanos(r.Time), ownerApplied: toNanos(r.OwnerApplied), Saved: r.Holdings != nil && r.Saved}
-	if last := len(object.events) - 1; last >= 0 && object.events[last].UID == r.UID {
-		// One copy of each is enough.
-		previous := &object.events[last]
-		if event.UID = previous.UID; sameValues(event.Values, previous.Values) {
-			event.Values = previous.Values
+	event := Event{at: toNanos(r.Time), id: s.idOf(r.RequestUID + r.ScanID), Saved: r.Holdings != nil && r.Saved}
+	event.Version, _ = strconv.ParseUint(r.ResourceVersion, 10, 64) // It stays unknown.
+	event.Reviews = int32(min(max(r.Count, 1), maxCount))
+	content, folded := Content{UID: r.UID, Values: takeValues(r), ownerApplied: toNanos(r.OwnerApplied)}, r.Folded
+	content.Record = s.share(r)
+	event.Content = object.share(content)
+	object.events = appendUnfolded(object.events, event, folded)
+}
+
+// recentEvents are searched for the same content. A fight takes turns between a few.
+const recentEvents = 4
+
+// share returns a recent event's copy of the content, if there is one.
+func (o *objectEvents) share(content Content) *Content {
+	for _, e := range slices.Backward(o.events[max(0, len(o.events)-recentEvents):]) {
+		if e.UID != content.UID {
+			continue
+		}
+		content.UID = e.UID
+		if sameValues(content.Values, e.Values) {
+			content.Values = e.Values
+		}
+		if content == *e.Content {
+			return e.Content
 		}
 	}
-	event.Version, _ = strconv.ParseUint(r.ResourceVersion, 10, 64) // It stays unknown.
-	event.id = s.idOf(r.RequestUID + r.ScanID)
-	event.Reviews = int32(min(max(r.Count, 1), maxCount))
-	folded := r.Folded
-	event.Record = s.share(r)
-	object.events = appendUnfolded(object.events, event, folded)
+	return new(content)
 }
 
 func (s *Store) idOf(text string) uint64 {
@@ -103,7 +117,8 @@ func appendUnfolded(events []Event, last Event, folded record.Folded) []Event {
 		return append(events, last)
 	}
 	earlier := last
-	earlier.at, earlier.ownerApplied, earlier.Reviews = cmp.Or(toNanos(folded.Since), last.at), 0, 1
+	earlier.Content = &Content{Record: last.Record, UID: last.UID, Values: last.Values}
+	earlier.at, earlier.Reviews = cmp.Or(toNanos(folded.Since), last.at), 1
 	earlier.leeway = uint16(min(max(time.Duration(last.at-earlier.at)/time.Second+1, 0), math.MaxUint16))
 	earlier.Writes = int32(min(max(folded.Versions-len(folded.ResourceVersions)+1, 1), maxCount))
 	for _, text := range folded.ResourceVersions {

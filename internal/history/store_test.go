@@ -58,7 +58,7 @@ func TestClustersAreToldApartAndJoined(t *testing.T) {
 
 func TestAFoldedRecordIsAnEventForEachVersion(t *testing.T) {
 	folded := wrote(9, "a", "", "x")
-	folded.Count, folded.Folded = 20, record.Folded{Since: folded.Time.Add(-time.Minute), Versions: 5, ResourceVersions: []string{"101", "103", "109"}}
+	folded.Count, folded.Folded = 20, record.Folded{Since: folded.Time.Add(-8 * time.Minute), Versions: 5, ResourceVersions: []string{"101", "103", "109"}}
 	_, objects := finish(folded, testlog.With(testlog.TookBack(2, "edit", ".x"), func(r *record.Record) { r.Cluster, r.UID = "a", "x" }))
 	var got []string
 	for _, e := range objects[0].Events {

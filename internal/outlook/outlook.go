@@ -52,7 +52,7 @@ type Finding struct {
 // Of returns an object's findings, and the fields' histories, in which the replay has settled each write's fate.
 // The policy may be nil: it only adds to records that do not say what the owner reverts.
 func Of(object *history.Object, policy *policies.FieldPolicy) ([]Finding, []history.Field) {
-	o, fields := newObjectFacts(object, policy), object.Fields()
+	o, fields := newObjectFacts(object, policy), object.Fields
 	cases := append(o.wholeCases(), o.fieldCases(fields)...)
 	findings := make([]Finding, len(cases))
 	for i, c := range cases {
