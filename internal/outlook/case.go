@@ -1,12 +1,13 @@
 package outlook
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // The changes that a finding can have besides those of a record's field.
@@ -23,49 +24,34 @@ const (
 // Who is a writer. Either part is empty when unknown.
 type Who struct{ Manager, User string }
 
-// Case is the facts on what one writer did to one field, or to a whole object.
+func whoOf(step *history.Step) Who {
+	return Who{Manager: step.Manager, User: step.User}
+}
+
+// Case is one writer's stretch of a field's states, or of the events of a whole object.
 type Case struct {
-	Who
+	// mark is the writer's last one. If no attempt of the writer's can have been stored, its Write is the last attempt.
+	mark
 	// Path is empty for the whole object.
 	Path   string
 	Change analysis.Change
-	// Write is the writer's last write that counts as stored, or else the last attempt. It is nil if none was logged.
-	Write *history.Step
 	// Writes counts those that were stored, as far as is known, and Reviews all attempts.
 	Writes, Reviews int
 	First, Last     time.Time
-	// Sighting is the latest scan after Write, if it shows the writer's manager holding the field.
-	Sighting *Sighting
 	// Fields is how many fields the case stands for, if its Path is a map that came or went whole.
 	Fields int
 	// Deletion is the first half of a forced replacement.
 	Deletion *history.Step
 
-	object *objectFacts
+	object *object
+	// states are all of the field's, and owner the interest in the last one that has the mark.
+	states []state
+	owner  interest
+	// turns are the indices of the states in which the writer wrote, or in which its mark ended.
+	turns []int
 	// refused is an attempt after Write that does not count.
 	refused *history.Step
-	// comeback is the other party's write between two of this writer's.
-	comeback *history.Step
-	end      ending
-	owner    ownerFacts
-	// missingIn is a saved copy, later than Write, that does not show the field.
-	missingIn *history.Step
-	// handedOver is an edit of managedFields that gave the field to the owner.
-	handedOver *history.Step
-	// perhapsEnded is another's later write that may or may not have been stored.
-	perhapsEnded *history.Step
-	// hasCompany is true when another foreign manager holds the field too, or a part of it.
-	hasCompany bool
-	// superseded is true when a finding around or inside the field has taken this one's place.
-	superseded bool
-	// hidden is true when no scan would list the writer as the field's holder.
-	hidden bool
-}
-
-// Sighting is a scan that shows a field.
-type Sighting struct {
-	Scan *history.Step
-	history.Listing
+	end     ending
 }
 
 // ending is why a write's result is no longer there. Its zero value means that it may be.
@@ -74,115 +60,98 @@ type ending struct {
 	by   *history.Step
 }
 
-type endingKind int
-
-const (
-	takenBack endingKind = iota + 1
-	overwritten
-	undone
-	notInScan
-	objectDeleted
-	objectReplaced
-	objectGone
-	restoredUnseen
-	trackedAgain
-)
-
-// ownerFacts is what is known of the owner's interest in a field. Each is the step that shows it.
-type ownerFacts struct {
-	sends, doesNotSend, shares *history.Step
-	// mayRevert is a write, to an item around the field or in doubt, after which the owner's next apply may change the field.
-	mayRevert *history.Step
+// casesOf returns a case for each writer that a field's states show, in the order in which they began.
+func (o *object) casesOf(field history.Field) (cases []*Case) {
+	states, byWho := o.fold(field), map[Who]*Case{}
+	caseOf := func(who Who) *Case {
+		if byWho[who] == nil {
+			byWho[who] = &Case{mark: mark{Who: who}, Path: field.Path, object: o, states: states}
+			cases = append(cases, byWho[who])
+		}
+		return byWho[who]
+	}
+	for i := range states {
+		s := &states[i]
+		if s.isFinding {
+			caseOf(whoOf(s.step)).addAttempt(i)
+		}
+		for _, m := range s.ended {
+			c := caseOf(m.Who)
+			c.mark, c.end, c.turns = m, ending{kind: s.ending, by: s.step}, append(c.turns, i)
+		}
+		if i+1 == len(states) || states[i+1].step.Life != s.step.Life {
+			for _, m := range s.marks {
+				caseOf(m.Who).outlast(m, s)
+			}
+		}
+	}
+	for _, c := range cases {
+		c.Change = c.change()
+		if c.refused != nil && c.Write != nil && c.refused.Index <= c.Write.Index {
+			c.refused = nil
+		}
+	}
+	return cases
 }
 
-func (c *Case) isOpen() bool { return c.end.kind == 0 }
-
-func (c *Case) isWholeObject() bool { return c.Path == "" }
-
-// landed is false when nothing but attempts in doubt speak for the case.
-func (c *Case) landed() bool { return c.Write == nil || c.Write.Fate.Counts() }
-
-// Surviving reports whether the latest scan shows the writer's hold, and nothing has happened to it since.
-func (c *Case) Surviving() bool {
-	return c.isOpen() && c.landed() && c.Sighting != nil && c.missingIn == nil && c.perhapsEnded == nil
-}
-
-// RestartsPods reports whether a change of the field rolls out new pods.
-func (c *Case) RestartsPods() bool { return kinds.InPodTemplate(c.object.Kind, c.Path) }
-
-// latest is the last step that shows the case.
-func (c *Case) latest() *history.Step {
+func (c *Case) addAttempt(index int) {
+	step := c.states[index].step
+	c.count(step)
 	switch {
-	case c.Sighting != nil:
-		return c.Sighting.Scan
-	case c.Write != nil:
-		return c.Write
-	case c.handedOver != nil:
-		return c.handedOver
+	case step.Fate.Counts():
+		c.turns = append(c.turns, index)
+	case c.Write == nil && len(c.turns) == 0, c.Write != nil && c.Write.Fate > history.Doubtful:
+		c.Write = step
 	default:
-		return c.end.by
+		c.refused = step
 	}
 }
 
-// reach is what the owner undoes of this writer's changes, by the newest record that says.
-func (c *Case) reach() policies.Reach {
-	var recorded policies.Reach
-	subresource := ""
-	if c.Sighting != nil {
-		recorded, subresource = c.Sighting.Entry.OwnerReverts, c.Sighting.Entry.Subresource
-	} else if c.Write != nil {
-		recorded, subresource = c.Write.OwnerReverts, c.Write.Subresource
+// outlast takes a mark that no step of its life has ended.
+func (c *Case) outlast(m mark, last *state) {
+	life := c.object.lifeOf(last.step)
+	c.mark, c.owner, c.end = m, last.owner, life.end
+	c.hasCompany = c.hasCompany || slices.ContainsFunc(last.marks, func(other mark) bool { return other.Manager != m.Manager && other.handedOver == nil })
+	c.perhapsEnded = cmp.Or(c.perhapsEnded, life.perhapsDeleted)
+	if c.Write != nil && c.Sighting != nil && c.Sighting.Scan.Index < life.lastWholeScan {
+		c.Sighting = nil
 	}
-	switch newest := c.object.Events[len(c.object.Events)-1].OwnerReverts; {
-	case newest == policies.Nothing:
-		return newest
-	case recorded != "" && recorded != policies.Nothing:
-		return recorded
-	case c.object.policy != nil:
-		return c.object.policy.Spec.Owner.Reverts.Reach(nil, nil, c.Manager, subresource)
-	default:
-		return policies.OwnFields
+	if c.isOpen() && c.isRestoredUnseen() {
+		c.end = ending{kind: restoredUnseen, by: cmp.Or(c.handedOver, c.Write)}
 	}
 }
 
 // count adds an attempt to the totals.
 func (c *Case) count(step *history.Step) {
-	if c.Reviews == 0 || step.Time().Before(c.First) {
-		c.First = step.Time()
-	}
-	if c.Reviews += int(step.Reviews); step.Time().After(c.Last) {
-		c.Last = step.Time()
-	}
+	c.First, c.Last = history.Earlier(c.First, step.Time()), history.Later(c.Last, step.Time())
+	c.Reviews += int(step.Reviews)
 	if step.Fate.Counts() {
 		c.Writes += int(step.Writes)
 	}
 }
 
-// casebook has the cases of one path, in the order in which they began.
-type casebook struct {
-	object *objectFacts
-	path   string
-	cases  []*Case
-	index  map[caseKey]*Case
+func (c *Case) isOpen() bool {
+	return c.end.kind == 0
 }
 
-type caseKey struct {
-	Who
-	// whole is what happened to the object, and empty for a field.
-	whole analysis.Change
+func (c *Case) isWholeObject() bool {
+	return c.Path == ""
 }
 
-func (b *casebook) caseOf(who Who, whole analysis.Change) *Case {
-	key := caseKey{who, whole}
-	if c := b.index[key]; c != nil {
-		return c
+// Surviving reports whether the latest scan shows the writer's hold, and nothing has happened to it since.
+func (c *Case) Surviving() bool {
+	return c.isOpen() && c.isLanded() && c.Sighting != nil && c.missingIn == nil && c.perhapsEnded == nil
+}
+
+// RestartsPods reports whether a change of the field rolls out new pods.
+func (c *Case) RestartsPods() bool {
+	return kinds.InPodTemplate(c.object.Kind, c.Path)
+}
+
+// latest is the last step that shows the case.
+func (c *Case) latest() *history.Step {
+	if c.Sighting != nil {
+		return c.Sighting.Scan
 	}
-	if b.index == nil {
-		b.index = map[caseKey]*Case{}
-	}
-	c := &Case{Who: who, Path: b.path, Change: whole, object: b.object}
-	b.cases, b.index[key] = append(b.cases, c), c
-	return c
+	return cmp.Or(c.Write, c.handedOver, c.end.by, c.missingIn)
 }
-
-func whoOf(step *history.Step) Who { return Who{step.Manager, step.User} }

@@ -20,7 +20,7 @@ func TestItemsThatSeveralWritersShare(t *testing.T) {
 		later()
 	}
 	check(t, map[string]story{
-		"a claim inside an item brings its first writer back": {
+		"a claim inside an item keeps its first writer's finding open": {
 			func(s *stage) {
 				s.Apply(ci, withValue("1")).Store()
 				s.Apply(ci, tree{}).Store()
@@ -29,7 +29,7 @@ func TestItemsThatSeveralWritersShare(t *testing.T) {
 				s.Set(dev, item+".value", "3").Store()
 			},
 			[]string{
-				"ci/gitops claimed " + item + ": stays, 2 writes", "dev/edit added " + item + ": restarts-pods",
+				"ci/gitops added " + item + ": unknown", "dev/edit added " + item + ": restarts-pods",
 				"ci/gitops claimed " + item + ".value: resolved", "dev/edit modified " + item + ".value: restarts-pods",
 			},
 		},

@@ -8,26 +8,21 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// objectFacts is what all the cases of an object share.
-type objectFacts struct {
+// object is what all the cases of an object share.
+type object struct {
 	*history.Object
 	policy *policies.FieldPolicy
-	lives  map[string]*life
-	// explained has the fields of scans and reclaims that a write to an item around them, or to a field within them, accounts for.
-	explained map[explanation]bool
-	paused    bool
+	// lives are in order, from that of the first event.
+	lives    []life
+	isPaused bool
 }
 
-type explanation struct {
-	index         int
-	path, manager string
-}
-
-// life is the time that a name had one UID.
+// life is the time in which a name had one object.
 type life struct {
-	last   int
-	end    ending
-	create *history.Event
+	// last is the index of its last event, and lastWholeScan that of the last scan which listed all unexpected fields.
+	last, lastWholeScan int
+	end                 ending
+	create              *history.Event
 	// perhapsDeleted is a delete that may have been stored, if no record of a later version follows.
 	perhapsDeleted *history.Step
 	// reclaims has, by the owner's manager, the events in which it changed a value back.
@@ -36,64 +31,47 @@ type life struct {
 	lastWrites map[string]*history.Event
 }
 
-func newObjectFacts(object *history.Object, policy *policies.FieldPolicy) *objectFacts {
-	o := &objectFacts{Object: object, policy: policy, lives: make(map[string]*life, 1), paused: PausedBy(object) != nil}
-	var earlier []*life
-	for i := range object.Events {
-		e := &object.Events[i]
-		if o.lives[e.UID] == nil {
-			o.lives[e.UID] = &life{}
+func newObject(source *history.Object, policy *policies.FieldPolicy) *object {
+	o := &object{Object: source, policy: policy, isPaused: PausedBy(source) != nil}
+	for i := range o.Events {
+		if i == 0 || o.Events[i].Life != o.Events[i-1].Life {
+			o.lives = append(o.lives, life{lastWrites: map[string]*history.Event{}})
 		}
-		l := o.lives[e.UID]
-		if l.add(e, i); e.Version == 0 && e.Operation == analysis.Create {
-			continue // A create is no proof that the name was free.
-		}
-		if len(earlier) == 0 || earlier[0] != l {
-			for _, previous := range earlier {
-				if previous.end.kind == 0 && e.UID != "" {
-					previous.end = ending{objectReplaced, o.step(i)}
-				}
-			}
-			earlier = []*life{l}
-		}
-		if l.end = (ending{}); e.Operation == analysis.Delete && e.Fate.Counts() {
-			l.end = ending{objectDeleted, o.step(i)}
-		}
-		if e.Operation == analysis.Delete && e.Fate == history.Doubtful {
-			l.perhapsDeleted = o.step(i)
-		} else if l.perhapsDeleted != nil && (e.IsScan() || e.Version != l.perhapsDeleted.Version) {
-			l.perhapsDeleted = nil
+		o.addToLife(&o.lives[len(o.lives)-1], i)
+	}
+	for i := range o.lives {
+		if life := &o.lives[i]; life.end.kind == 0 {
+			life.end = o.endAfter(life.last)
 		}
 	}
-	o.endLives()
 	return o
 }
 
-// endLives ends those that a later scan shows to be over, and those of which only the create was logged before another began.
-func (o *objectFacts) endLives() {
-	for _, l := range o.lives {
-		next := l.last + 1
-		switch {
-		case l.end.kind != 0:
-		case next < len(o.Events) && o.Events[next].Version != 0 && o.Events[l.last].UID != "":
-			l.end = ending{objectReplaced, o.step(next)}
-		case !o.Gone.IsZero() && !o.Events[l.last].MarkerRemoved:
-			l.end = ending{kind: objectGone}
-		}
-	}
+func (o *object) lifeOf(step *history.Step) *life {
+	return &o.lives[step.Life-o.Events[0].Life]
 }
 
-func (l *life) add(e *history.Event, index int) {
-	l.last = index
-	if e.IsScan() {
-		return
+func (o *object) step(index int) *history.Step {
+	return &history.Step{Event: &o.Events[index], Index: index}
+}
+
+func (o *object) addToLife(l *life, index int) {
+	e := &o.Events[index]
+	l.last, l.end = index, ending{}
+	if l.perhapsDeleted != nil && (e.IsScan() || e.Version != l.perhapsDeleted.Version) {
+		l.perhapsDeleted = nil
 	}
-	if l.lastWrites == nil {
-		l.lastWrites = map[string]*history.Event{}
+	if !e.IsScan() {
+		l.lastWrites[e.Manager] = e
 	}
-	l.lastWrites[e.Manager] = e
 	switch {
+	case e.IsScan() && e.Status != analysis.Untracked && e.UnlistedFields() == 0:
+		l.lastWholeScan = index
+	case e.Operation == analysis.Delete && e.Fate == history.Doubtful:
+		l.perhapsDeleted = o.step(index)
 	case !e.Fate.Counts():
+	case e.Operation == analysis.Delete:
+		l.end = ending{kind: objectDeleted, by: o.step(index)}
 	case e.Operation == analysis.Create:
 		l.create = e
 	case e.Event == analysis.Reclaimed && len(e.Fields) > 0 && e.Fields[0].Change != analysis.Reassigned:
@@ -104,41 +82,46 @@ func (l *life) add(e *history.Event, index int) {
 	}
 }
 
-func (o *objectFacts) step(index int) *history.Step {
-	return &history.Step{Event: &o.Events[index], Index: index}
+// endAfter says what the records after a life's last event show. A create is no proof that the name was free.
+func (o *object) endAfter(last int) ending {
+	own := &o.Events[last]
+	for next := last + 1; next < len(o.Events); next++ {
+		switch e := &o.Events[next]; {
+		case e.UID == own.UID:
+			return ending{kind: objectRewound, by: o.step(next)}
+		case e.UID != "" && (e.Version != 0 || e.Operation != analysis.Create):
+			return ending{kind: objectReplaced, by: o.step(next)}
+		}
+	}
+	if !o.Gone.IsZero() && !own.MarkerRemoved {
+		return ending{kind: objectGone}
+	}
+	return ending{}
 }
 
 // appliedBetween reports whether the owner applied after one step, and before the event at an index.
-func (o *objectFacts) appliedBetween(step *history.Step, index int) bool {
+func (o *object) appliedBetween(step *history.Step, index int) bool {
 	later := &o.Events[index]
-	// An apply under the owner's name by someone else moves the owner's time too.
-	if later.UID != step.UID || index <= step.Index || step.Reason == analysis.WrongUser {
+	if later.Life != step.Life || index <= step.Index || step.Reason == analysis.WrongUser {
 		return false
 	}
-	known := step.OwnerApplied()
-	if known.IsZero() {
-		known = step.Time().Add(history.MaxSkew)
-	}
-	if later.Version != step.Version && later.OwnerApplied().After(known) {
-		return true
-	}
-	return step.Field != nil && slices.ContainsFunc(step.Field.Others, func(manager string) bool {
-		reclaims := o.lives[step.UID].reclaims[manager]
+	return later.ShowsApplySince(step.Event) || step.Field != nil && slices.ContainsFunc(step.Field.Others, func(manager string) bool {
+		reclaims := o.lifeOf(step).reclaims[manager]
 		next, _ := slices.BinarySearch(reclaims, step.Index+1)
 		return next < len(reclaims) && reclaims[next] <= index
 	})
 }
 
 // appliedSince reports whether the owner is known to have applied after a step.
-func (o *objectFacts) appliedSince(step *history.Step) bool {
-	return o.appliedBetween(step, o.lives[step.UID].last)
+func (o *object) appliedSince(step *history.Step) bool {
+	return o.appliedBetween(step, o.lifeOf(step).last)
 }
 
 // PausedBy returns the event that shows an object to be paused now, or nil. It is the pause itself, if that was logged.
 func PausedBy(object *history.Object) (since *history.Event) {
 	for i := range object.Events {
 		e := &object.Events[i]
-		if since != nil && e.UID != since.UID && e.Version != 0 {
+		if since != nil && e.Life != since.Life && e.Version != 0 {
 			since = nil
 		}
 		switch {

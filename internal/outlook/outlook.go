@@ -1,5 +1,8 @@
-// Package outlook says what a history predicts. A replay gathers the facts on
-// each writer's part in each field, and the first rule that fits them gives the outlook.
+// Package outlook says what a history predicts.
+//
+// A fold turns a field's steps into states (state.go, with writes.go and scans.go). A case is one
+// writer's stretch of those states (case.go). Each rule is a question about a case, in a file named after
+// its outlook, and the first that fits decides. Last, the findings on items and maps are merged (merge.go).
 package outlook
 
 import (
@@ -49,16 +52,18 @@ type Finding struct {
 	Evidence []string
 }
 
-// Of returns an object's findings, and the fields' histories, in which the replay has settled each write's fate.
-// The policy may be nil: it only adds to records that do not say what the owner reverts.
-func Of(object *history.Object, policy *policies.FieldPolicy) ([]Finding, []history.Field) {
-	o, fields := newObjectFacts(object, policy), object.Fields
-	cases := append(o.wholeCases(), o.fieldCases(fields)...)
-	findings := make([]Finding, len(cases))
-	for i, c := range cases {
-		findings[i] = judge(c)
+// Of returns an object's findings. The policy may be nil: it only adds to records that do not say what the owner reverts.
+func Of(source *history.Object, policy *policies.FieldPolicy) (findings []Finding) {
+	o := newObject(source, policy)
+	for _, c := range o.wholeCases() {
+		findings = append(findings, judge(c))
 	}
-	return mergeWholeMaps(findings), fields
+	for _, field := range o.Fields {
+		for _, c := range o.casesOf(field) {
+			findings = append(findings, judge(c))
+		}
+	}
+	return mergeMaps(mergeItems(findings))
 }
 
 func judge(c *Case) Finding {

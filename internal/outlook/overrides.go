@@ -13,8 +13,10 @@ func overrides(c *Case) string {
 	switch {
 	case c.ownerLeavesObject() && c.Change != Deleted:
 		return ""
-	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lives[c.Write.UID].end.kind == objectDeleted:
+	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lifeOf(c.Write).end.kind == objectDeleted:
 		return "The owner held fields of it when it was deleted at " + when(c.Write) + ", so its next apply creates it again."
+	case c.handedOver != nil && (c.hasCompany || !c.method().IsServerSide()):
+		return ""
 	case c.handedOver != nil:
 		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) + ", so the next apply resets or prunes it."
 	case sends != nil && !c.object.appliedSince(sends) && sends == c.Write:
@@ -28,12 +30,10 @@ func overrides(c *Case) string {
 	}
 }
 
-func (c *Case) ownerLeavesObject() bool { return c.reach() == policies.Nothing }
-
 func (c *Case) isRemovedByOwner() bool {
 	if c.isWholeObject() || c.owner.shares != nil || c.Change == analysis.Removed {
 		return false
 	}
 	isContent := !strings.HasPrefix(c.Path, ".metadata.") && !strings.HasPrefix(c.Path, ".status.")
-	return c.reach() == policies.Additions && !c.hidden && !c.hasCompany || c.reach() == policies.Content && isContent
+	return c.reach() == policies.Additions && !c.isHidden && !c.hasCompany || c.reach() == policies.Content && isContent
 }

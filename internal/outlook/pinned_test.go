@@ -22,7 +22,7 @@ func answers(t *testing.T) string {
 	var all strings.Builder
 	for seed := uint64(1); seed <= pinnedStories; seed++ {
 		synctest.Test(t, func(t *testing.T) {
-			w := newWorld(seed)
+			w := newWorld(seed, false)
 			w.play()
 			for _, input := range inputsOf(w.Records) {
 				for _, line := range describe(t, findingsIn(t, linesOf(input.records))) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/teststage"
 )
 
@@ -26,6 +27,7 @@ var (
 
 const (
 	applier   = "ci/gitops"
+	replicas  = ".spec.replicas"
 	otherItem = `.spec.template.env[name="Y"]`
 )
 
@@ -33,8 +35,10 @@ type world struct {
 	*rand.Rand
 	*teststage.Stage
 	removesKubectl bool
-	script         []string
-	values         int
+	// isVaried adds the plays and owners that the pinned stories lack.
+	isVaried bool
+	script   []string
+	values   int
 
 	// standing has for each leaf who set or removed it last, and who has claimed it since. turns has all who changed it, with a gap for each new object.
 	standing, turns map[string][]Who
@@ -47,15 +51,31 @@ type world struct {
 	wholeWrites             []string
 	lastDeleter             string
 
-	refusals, unrecorded []moment
-	mapsAddedByOwner     []string
+	// isStored has the records of the writes that landed, and refused those of the writes that were turned down.
+	isStored map[*record.Record]bool
+	refused  []*record.Record
+	// unrecorded are the events that leave no record, as docs/outlooks.md names them.
+	unrecorded []moment
 }
 
 // moment is something that happened to a path, or with none to the object.
 type moment struct {
-	path, version string
-	at            time.Time
-	dropped       bool
+	what, path string
+	at         time.Time
+}
+
+// The events that leave no record.
+const (
+	ownerDeletes  = "the owner's delete"
+	ownerDrops    = "the owner's ceasing to send a field"
+	applierLetsGo = "an applier's letting go"
+	ownerAddsMap  = "the owner's adding a map"
+	ownerPutsBack = "the owner's putting back a removed field"
+	handOver      = "a hand-over"
+)
+
+func (w *world) leavesNoRecord(what, path string) {
+	w.unrecorded = append(w.unrecorded, moment{what: what, path: path, at: time.Now()})
 }
 
 func (w *world) chance(percent int) bool { return w.IntN(100) < percent }
@@ -67,6 +87,10 @@ func (w *world) note(format string, args ...any) {
 func (w *world) play() {
 	for range 3 + w.IntN(10) {
 		time.Sleep([]time.Duration{0, time.Second, 5 * time.Second, 90 * time.Second}[w.IntN(4)])
+		if w.isVaried && w.Live != nil && w.chance(25) {
+			w.playVaried()
+			continue
+		}
 		switch n := w.IntN(100); {
 		case w.Live == nil || n < 15:
 			w.ownerApplies()
@@ -84,7 +108,7 @@ func (w *world) play() {
 		case n < 63:
 			w.apply()
 		default:
-			_, write := w.update()
+			write := w.update()
 			w.store(write())
 		}
 	}
@@ -97,20 +121,45 @@ func (w *world) play() {
 	}
 }
 
+func (w *world) playVaried() {
+	switch w.IntN(3) {
+	case 0:
+		w.values++
+		w.note("scaler scales to %d", w.values+1)
+		w.store("scaler/kubectl", w.Scale("scaler/kubectl", int64(w.values+1)))
+	case 1:
+		manager := []string{"kubectl-edit", "sync", "gitops"}[w.IntN(3)]
+		w.note("admin hands over what %s holds", manager)
+		if w.holds.Has(teststage.Owner, "") {
+			w.store("admin/patch", w.Edit("admin/patch", teststage.MergeIntoOwner(func(name string) bool { return name == manager })))
+			w.leavesNoRecord(handOver, "")
+		}
+	default:
+		// The same write over and over is what the webhook folds.
+		write := w.update()
+		for range 3 {
+			w.store(write())
+			time.Sleep(time.Duration(w.IntN(4)) * time.Second)
+			w.ownerApplies()
+		}
+		w.store(write())
+	}
+}
+
 func (w *world) newValue() string {
 	w.values++
 	return fmt.Sprint(w.values)
 }
 
 // update returns a write that can be tried more than once. It sets a leaf, or removes it or what it is in.
-func (w *world) update() (path string, write func() (string, teststage.Attempt)) {
+func (w *world) update() func() (string, teststage.Attempt) {
 	who, path, value := updaters[w.IntN(len(updaters))], leaves[w.IntN(len(leaves))], any(w.newValue())
 	if w.chance(25) {
 		if value, path = nil, strings.TrimSuffix(path, ".value"); w.chance(50) {
 			path = strings.TrimSuffix(path, ".port")
 		}
 	}
-	return path, func() (string, teststage.Attempt) {
+	return func() (string, teststage.Attempt) {
 		w.note("%s tries %s = %v at version %s", who, path, value, w.Live.GetResourceVersion())
 		return who, w.Set(who, path, value)
 	}
@@ -131,26 +180,25 @@ func (w *world) apply() {
 }
 
 func (w *world) refuse() {
-	refusal := moment{version: w.Live.GetResourceVersion()}
+	var attempt teststage.Attempt
 	if w.chance(15) {
 		w.note("bob tries to delete")
-		w.Delete("bob")
+		attempt = w.Delete("bob")
 	} else {
-		var write func() (string, teststage.Attempt)
-		refusal.path, write = w.update()
-		write()
+		write := w.update()
+		_, attempt = write()
 	}
-	refusal.at = time.Now()
 	w.note("  refused")
-	if w.refusals = append(w.refusals, refusal); w.chance(70) {
+	w.refused = append(w.refused, attempt.Records...)
+	if w.chance(70) {
 		time.Sleep(90 * time.Second)
 	}
 }
 
 // race has two writes start from one version. The API server tries the loser again.
 func (w *world) race() {
-	_, loser := w.update()
-	_, winner := w.update()
+	loser := w.update()
+	winner := w.update()
 	loser()
 	w.store(winner())
 	w.store(loser())
@@ -158,10 +206,11 @@ func (w *world) race() {
 
 func (w *world) delete(user string) {
 	w.note("%s deletes", user)
-	if w.lastDeleter = user; user == teststage.Owner {
-		w.unrecorded = append(w.unrecorded, moment{})
+	w.lastDeleter = user
+	if user == teststage.Owner {
+		w.leavesNoRecord(ownerDeletes, "")
 	}
-	w.Delete(user).Store()
+	w.land(w.Delete(user))
 	w.wholeWrites = append(w.wholeWrites, user+" "+string(analysis.Delete))
 	clear(w.standing)
 	w.holds = nil
@@ -174,7 +223,7 @@ func (w *world) upgrade() {
 	path, value := leaves[w.IntN(len(leaves))], any(w.newValue())
 	if w.chance(25) {
 		value, path = nil, strings.TrimSuffix(path, ".value")
-		w.unrecorded = append(w.unrecorded, moment{path: path, dropped: true})
+		w.leavesNoRecord(ownerDrops, path)
 	}
 	teststage.Put(tree{"spec": w.Config}, path, value)
 	w.note("the owner now sends %s = %v", path, value)
@@ -187,7 +236,14 @@ func (w *world) ownerApplies() {
 	if w.removesKubectl && w.Live != nil {
 		w.store(owner, w.Edit(owner, teststage.MergeIntoOwner(func(manager string) bool { return strings.HasPrefix(manager, "kubectl") })))
 	}
-	w.store(owner, w.Create(owner, w.Config))
+	w.store(owner, w.OwnersApply())
+}
+
+func (w *world) land(attempt teststage.Attempt) {
+	attempt.Store()
+	for _, r := range attempt.Records {
+		w.isStored[r] = true
+	}
 }
 
 // store lets a write land, and notes what it did to each leaf.
@@ -195,10 +251,10 @@ func (w *world) store(writer string, attempt teststage.Attempt) {
 	var who Who
 	who.User, who.Manager, _ = strings.Cut(writer, "/")
 	before := w.Live
-	attempt.Store()
+	w.land(attempt)
 	w.held, w.holds = w.holds, teststage.HoldingsOf(w.Live)
 	w.note("  stored as version %s", w.Live.GetResourceVersion())
-	for _, leaf := range leaves {
+	for _, leaf := range append([]string{replicas}, leaves...) {
 		w.track(leaf, who, before)
 		if parent, inItem := strings.CutSuffix(leaf, ".value"); inItem {
 			w.track(parent, who, before)
@@ -219,7 +275,7 @@ func (w *world) trackMap(path string, who Who, before *unstructured.Unstructured
 		return
 	}
 	if exists && who.User == teststage.Owner {
-		w.mapsAddedByOwner = append(w.mapsAddedByOwner, path)
+		w.leavesNoRecord(ownerAddsMap, path)
 	}
 	w.standing[path], w.turns[path] = []Who{who}, append(w.turns[path], who)
 }
@@ -238,21 +294,28 @@ func (w *world) track(path string, who Who, before *unstructured.Unstructured) {
 	if isItem {
 		changed, ownerResetsValue = (was == nil) != (is == nil), changed && who.User == teststage.Owner
 	}
+	if was == nil && is != nil && who.User == teststage.Owner {
+		w.leavesNoRecord(ownerPutsBack, path)
+	}
 	holds := func(who Who) bool { return w.holds.Has(who.Manager, path) }
 	held := func(who Who) bool { return w.held.Has(who.Manager, path) }
 	switch {
 	case changed:
 		w.standing[path], w.turns[path] = []Who{who}, append(w.turns[path], who)
 	case ownerResetsValue:
-		w.standing[path] = slices.DeleteFunc(w.standing[path], func(earlier Who) bool { return w.held.Has(earlier.Manager, path+".value") })
+		w.standing[path] = slices.DeleteFunc(w.standing[path], func(earlier Who) bool {
+			isHandedOver := !held(earlier)
+			return isHandedOver || w.held.Has(earlier.Manager, path+".value")
+		})
 		w.turns[path] = append(w.turns[path], who)
 	case !held(who) && holds(who) && (!isItem || who.Manager == "gitops" || who.User == teststage.Owner):
 		w.standing[path], w.turns[path] = append(w.standing[path], who), append(w.turns[path], who)
 	}
 	w.standing[path] = slices.DeleteFunc(w.standing[path], func(earlier Who) bool {
-		lost := !changed && is != nil && held(earlier) && !holds(earlier)
+		// A hand-over takes the hold, and leaves the value.
+		lost := !changed && is != nil && held(earlier) && !holds(earlier) && (who.User != "admin" || w.held.Has(teststage.Owner, path))
 		if lost && earlier == who {
-			w.unrecorded = append(w.unrecorded, moment{path: path}) // An applier let go of a field that others hold.
+			w.leavesNoRecord(applierLetsGo, path)
 		}
 		return lost
 	})
@@ -273,13 +336,15 @@ func pathsOf(f Finding) []string {
 }
 
 func isWriter(f Finding) func(Who) bool {
-	return func(who Who) bool { return who == f.Who || f.User == "" && who.Manager == f.Manager }
+	return func(who Who) bool {
+		return who == f.Who || f.User == "" && who.Manager == f.Manager || f.Manager == "" && who.User == f.User
+	}
 }
 
 // stands reports whether the writer's write is the one in place. A scan claims only a hold, which for an item or a map may be on a part.
 func (w *world) stands(f Finding) bool {
 	paths := pathsOf(f)
-	if f.Write == nil && f.Outlook.Meaning().Open {
+	if f.Write == nil && f.Outlook.Meaning().Open && f.handedOver == nil {
 		return w.finalHolds.Has(f.Manager, f.Path)
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
@@ -290,8 +355,11 @@ func (w *world) stands(f Finding) bool {
 	})
 }
 
+// stored reports whether the very attempt that a finding rests on landed.
 func (w *world) stored(f Finding) bool {
-	return f.Writes > 0 || w.stands(f) && f.Change != analysis.Removed && !strings.HasSuffix(f.Path, "]") && !strings.HasSuffix(f.Path, ".value")
+	return slices.ContainsFunc(w.Records, func(r *record.Record) bool {
+		return w.isStored[r] && r.User == f.User && r.Time.Equal(f.Write.Time())
+	})
 }
 
 // fought reports whether the writer is X or Y in some X, Y, X on one object.

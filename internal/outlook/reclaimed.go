@@ -1,14 +1,17 @@
 package outlook
 
 import (
+	"time"
+
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // reclaimed fits when a reclaimed record follows the write.
 func reclaimed(c *Case) string {
 	switch by := c.end.by; {
-	case c.end.kind != takenBack:
+	case c.end.kind != takenBack || !c.isLanded():
 		return ""
 	case by.Relation == history.Within:
 		return "The owner took back " + by.Field.Path + " at " + when(by) + "."
@@ -17,4 +20,25 @@ func reclaimed(c *Case) string {
 	default:
 		return "The owner took it back at " + when(by) + "."
 	}
+}
+
+// Write names one write to one field, by its event's index.
+type Write struct {
+	Index int
+	Path  string
+}
+
+// TakenBack returns when the owner took back each write that it did, also those that their writers followed with another.
+func TakenBack(source *history.Object, policy *policies.FieldPolicy) map[Write]time.Time {
+	o, times := newObject(source, policy), map[Write]time.Time{}
+	for _, field := range o.Fields {
+		for _, s := range o.fold(field) {
+			for _, m := range s.ended {
+				if s.ending == takenBack && m.Write != nil && m.isLanded() {
+					times[Write{Index: m.Write.Index, Path: field.Path}] = s.step.Time()
+				}
+			}
+		}
+	}
+	return times
 }

@@ -17,7 +17,7 @@ func TestReclaimed(t *testing.T) {
 			func(s *stage) {
 				s.Set(dev, owned, "2").Store()
 				s.Reconcile()
-				s.Records[1].Time = s.Records[0].Time.Add(-time.Hour)
+				s.Records[1].Time = s.Records[0].Time.Add(-3 * time.Minute)
 			},
 			[]string{"dev/edit modified .spec.a: reclaimed"},
 		},

@@ -16,6 +16,8 @@ func stays(c *Case) string {
 		return ""
 	case c.ownerLeavesObject():
 		return "The object has a marker under which the owner creates it, and then leaves it alone."
+	case c.method() == policies.TwoWay && !isHelmsMarker(c.Path):
+		return "On a custom kind, client-side Helm sends only what its chart changes, and never looks at the live object."
 	case proof == nil || c.mayBePrunedAsOwners() || c.mayBeBackUnseen():
 		return ""
 	case proof.IsScan():
@@ -29,7 +31,10 @@ func stays(c *Case) string {
 // remove but for another holder, and for a removal from an object that the owner replaces.
 func (c *Case) mayBePrunedAsOwners() bool {
 	borrowed := c.Write != nil && c.Write.Reason == analysis.WrongUser
-	return borrowed || c.hasCompany && c.reach() == policies.Additions || c.isInItemThatOwnerRemoves() || c.Change == analysis.Removed && c.reach() == policies.Content
+	// A client-side patch replaces a custom kind's list whole.
+	isInWholeList := !c.method().IsServerSide() && !c.object.isBuiltIn() && strings.Contains(c.Path, "[")
+	isRemovalFromReplaced := c.Change == analysis.Removed && c.reach() == policies.Content
+	return borrowed || isInWholeList || isRemovalFromReplaced || c.hasCompany && c.reach() == policies.Additions || c.isInItemThatOwnerRemoves()
 }
 
 // isInItemThatOwnerRemoves reports whether a scan shows the item as another manager's, whose additions the owner removes.

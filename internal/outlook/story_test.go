@@ -87,8 +87,7 @@ func objectsIn(t *testing.T, lines []string) []*history.Object {
 
 func findingsIn(t *testing.T, lines []string) (all []Finding) {
 	for _, object := range objectsIn(t, lines) {
-		findings, _ := Of(object, nil)
-		all = append(all, findings...)
+		all = append(all, Of(object, nil)...)
 	}
 	return all
 }

@@ -1,68 +1,83 @@
 package outlook
 
 import (
-	"slices"
-
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
 )
 
 // wholeCases returns the creates, deletes and losses of tracking.
-func (o *objectFacts) wholeCases() []*Case {
-	book := casebook{object: o}
-	var open []*Case
+func (o *object) wholeCases() (cases []*Case) {
+	type key struct {
+		Who
+		change analysis.Change
+	}
+	byKey, open := map[key]*Case{}, map[*Case]bool{}
 	for i := range o.Events {
-		if e := &o.Events[i]; e.IsScan() {
-			open = endByScan(open, o.step(i))
+		if o.Events[i].IsScan() {
+			endByScan(open, o.step(i))
 		}
-		if c := book.wholeCaseAt(i); c != nil && c.landed() && !slices.Contains(open, c) {
-			open = append(open, c)
+		who, change := o.wholeChangeAt(i)
+		if change == "" {
+			continue
+		}
+		c := byKey[key{who, change}]
+		if c == nil {
+			c = &Case{mark: mark{Who: who}, Change: change, object: o}
+			cases, byKey[key{who, change}] = append(cases, c), c
+		}
+		c.addWholeEvent(o.step(i))
+		if c.isLanded() && change != Deleted {
+			open[c] = true
 		}
 	}
-	for _, c := range book.cases {
+	for _, c := range cases {
 		if c.isOpen() {
 			c.end = o.endOf(c)
 		}
 	}
-	return book.cases
+	return cases
 }
 
-// wholeCaseAt adds an event to its case, if it is about the whole object.
-func (b *casebook) wholeCaseAt(index int) *Case {
-	o, e := b.object, &b.object.Events[index]
-	who, change := Who{e.Manager, e.User}, analysis.Change("")
+// wholeChangeAt returns no change for an event that is not about the whole object.
+func (o *object) wholeChangeAt(index int) (Who, analysis.Change) {
+	e := &o.Events[index]
+	who := Who{Manager: e.Manager, User: e.User}
 	switch isWrite := e.Event == analysis.UnexpectedWrite; {
 	case e.IsScan() && e.Status == analysis.Untracked:
-		c := b.caseOf(Who{}, Untracked)
-		c.missingIn, c.end = o.step(index), ending{}
-		return c
+		return Who{}, Untracked
 	case e.TrackingReset && e.ResetCause != "":
-		who, change = Who{}, Reset
+		return Who{}, Reset
 	case e.TrackingReset:
-		change = Reset
+		return who, Reset
 	case isWrite && e.Operation == analysis.Create && o.isReplacement(index-1):
-		change = Replaced
+		return who, Replaced
 	case isWrite && e.Operation == analysis.Create:
-		change = Created
+		return who, Created
 	case isWrite && e.Operation == analysis.Delete && !o.isReplacement(index) && !o.undoesCreate(index):
-		change = Deleted
+		return who, Deleted
 	default:
-		return nil
+		return who, ""
 	}
-	c, step := b.caseOf(who, change), o.step(index)
-	if change == Replaced {
-		c.Deletion = o.step(index - 1)
+}
+
+func (c *Case) addWholeEvent(step *history.Step) {
+	if c.Change == Untracked {
+		c.missingIn, c.end = step, ending{}
+		return
 	}
-	if c.count(step); c.Write != nil && c.landed() && !step.Fate.Counts() {
+	c.count(step)
+	if c.Change == Replaced {
+		c.Deletion = c.object.step(step.Index - 1)
+	}
+	if c.Write != nil && c.isLanded() && !step.Fate.Counts() {
 		c.refused = step
 	} else {
 		c.Write, c.refused, c.end = step, nil, ending{}
 	}
-	return c
 }
 
 // isReplacement reports whether the event is a user's delete that the same user's create follows.
-func (o *objectFacts) isReplacement(index int) bool {
+func (o *object) isReplacement(index int) bool {
 	if index < 0 || index+1 >= len(o.Events) {
 		return false
 	}
@@ -72,44 +87,35 @@ func (o *objectFacts) isReplacement(index int) bool {
 }
 
 // undoesCreate reports whether a delete only removes an object that the owner never had, and whose create is a finding.
-func (o *objectFacts) undoesCreate(index int) bool {
+func (o *object) undoesCreate(index int) bool {
 	deletion := &o.Events[index]
-	create := o.lives[deletion.UID].create
+	create := o.lifeOf(o.step(index)).create
 	return deletion.Fate.Counts() && deletion.Overlap == analysis.NoOverlap && create == &o.Events[0]
 }
 
 // endByScan ends the cases after which a scan shows the object in the owner's hands again.
-func endByScan(open []*Case, scan *history.Step) []*Case {
-	return slices.DeleteFunc(open, func(c *Case) bool {
-		isTracked := scan.Status != analysis.Untracked
-		switch c.Change {
-		case Untracked, Reset:
-			isTracked = isTracked && scan.OwnerPresent
-		case Created, Replaced:
-			isTracked = scan.Status == analysis.Clean && scan.OwnerPresent && !scan.Saved && scan.UID == c.Write.UID
-		default:
-			return false
+func endByScan(open map[*Case]bool, scan *history.Step) {
+	for c := range open {
+		isOwners := scan.Status != analysis.Untracked && scan.OwnerPresent
+		if c.Change == Created || c.Change == Replaced {
+			isOwners = isOwners && scan.Status == analysis.Clean && !scan.Saved && scan.Life == c.Write.Life
 		}
-		if isTracked {
-			c.end = ending{trackedAgain, scan}
+		if isOwners {
+			c.end = ending{kind: trackedAgain, by: scan}
+			delete(open, c)
 		}
-		return isTracked
-	})
+	}
 }
 
-func (o *objectFacts) endOf(c *Case) ending {
-	step := c.Write
-	if step == nil {
-		step = c.missingIn
-	}
-	l := o.lives[step.UID]
+func (o *object) endOf(c *Case) ending {
+	l := o.lifeOf(c.latest())
 	if c.Change != Deleted {
 		return l.end
 	}
 	// A delete is over when the object is back.
 	for next := l.last + 1; next < len(o.Events); next++ {
 		if e := &o.Events[next]; e.Version != 0 || e.Fate.Counts() {
-			return ending{objectReplaced, o.step(next)}
+			return ending{kind: objectReplaced, by: o.step(next)}
 		}
 	}
 	return ending{}

@@ -40,25 +40,39 @@ func scanName(scan *history.Step) string {
 
 // caveats are what a reader should know beside the evidence.
 func caveats(c *Case, outlook Outlook) (notes []string) {
-	add := func(applies bool, note func() string) {
-		if applies {
-			notes = append(notes, note())
-		}
+	if between := c.otherPartysTurn(); between != nil && outlook != Fight {
+		notes = append(notes, "There was a fight over it. "+c.fightStory(between))
 	}
-	open := outlook.Meaning().Open && c.isOpen()
-	add(c.Deletion != nil, func() string {
-		return "Deleted at " + when(c.Deletion) + ", with propagation policy " + cmp.Or(c.Deletion.PropagationPolicy, "unset (the kind's default)") + ", and created anew at " + when(c.Write) + "."
-	})
-	add(c.refused != nil && c.refused.Fate != history.Retried, func() string { return "A later attempt, at " + when(c.refused) + ", does not count as stored." })
-	add(c.Write == nil && c.User != "", func() string { return c.String() + " created the object." })
-	add(c.Write == nil && c.User == "" && !c.isWholeObject(), func() string { return "No logged write set it, so its user is unknown." })
-	add(open && c.wroteUnlogged(), func() string {
-		return "That manager wrote to the object again at " + TimeText(c.Sighting.Entry.Time) + " with no record, perhaps as another user."
-	})
-	add(open && c.Write != nil && c.Write.Reason == analysis.WrongUser, func() string { return "The writer borrowed a trusted manager name, so no scan shows this." })
-	add(open && c.lacksOwner(), func() string { return "No entry of the owner's was found in the object." })
-	add(open && c.object.paused, func() string { return "The object is paused, so the owner does not apply for now." })
-	add(open && c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.hidden, func() string { return "No later scan confirms this." })
+	if c.Deletion != nil {
+		propagation := cmp.Or(c.Deletion.PropagationPolicy, "unset (the kind's default)")
+		notes = append(notes, "Deleted at "+when(c.Deletion)+", with propagation policy "+propagation+", and created anew at "+when(c.Write)+".")
+	}
+	if c.refused != nil && c.refused.Fate != history.Retried {
+		notes = append(notes, "A later attempt, at "+when(c.refused)+", does not count as stored.")
+	}
+	if c.Write == nil && c.User != "" {
+		notes = append(notes, c.String()+" created the object.")
+	} else if c.Write == nil && !c.isWholeObject() {
+		notes = append(notes, "No logged write set it, so its user is unknown.")
+	}
+	if !outlook.Meaning().Open || !c.isOpen() {
+		return notes
+	}
+	if c.wroteUnlogged() {
+		notes = append(notes, "That manager wrote to the object again at "+TimeText(c.Sighting.Entry.Time)+" with no record, perhaps as another user.")
+	}
+	if c.Write != nil && c.Write.Reason == analysis.WrongUser {
+		notes = append(notes, "The writer borrowed a trusted manager name, so no scan shows this.")
+	}
+	if c.lacksOwner() {
+		notes = append(notes, "No entry of the owner's was found in the object.")
+	}
+	if c.object.isPaused {
+		notes = append(notes, "The object is paused, so the owner does not apply for now.")
+	}
+	if c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.isHidden {
+		notes = append(notes, "No later scan confirms this.")
+	}
 	return notes
 }
 
@@ -66,7 +80,7 @@ func (c *Case) wroteUnlogged() bool {
 	if c.Write == nil || c.Sighting == nil {
 		return false
 	}
-	last := c.object.lives[c.Write.UID].lastWrites[c.Sighting.Entry.Name]
+	last := c.object.lifeOf(c.Write).lastWrites[c.Sighting.Entry.Name]
 	return last != nil && c.Sighting.Entry.Time.Sub(last.Time()) > history.MaxSkew
 }
 

@@ -69,7 +69,7 @@ func (b *builder) addObject(source *history.Object) {
 	if object.cluster = place; len(b.Clusters) > 1 {
 		b.spread.add(object)
 	}
-	findings, _ := outlook.Of(source, b.known[source.Policy])
+	findings := outlook.Of(source, b.known[source.Policy])
 	first := len(b.Findings)
 	for i := range findings {
 		if finding := findingOf(object, &findings[i]); b.Filter.showsWriter(finding.Who) && b.Filter.showsOutlook(finding.Outlook) {

@@ -46,59 +46,40 @@ func History(store *history.Store, filter Filter, own []*policies.FieldPolicy) (
 	return lines
 }
 
-type lineKey struct {
-	index int
-	path  string
-}
-
 func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line) {
 	object := objectOf(source)
-	findings, fields := outlook.Of(source, policy)
-	outlooks := map[lineKey]outlook.Outlook{}
-	for _, f := range findings {
+	outlooks, takenBack := map[outlook.Write]outlook.Outlook{}, outlook.TakenBack(source, policy)
+	for _, f := range outlook.Of(source, policy) {
 		if f.Write != nil {
-			outlooks[lineKey{f.Write.Index, f.Path}] = f.Outlook
+			outlooks[outlook.Write{Index: f.Write.Index, Path: f.Path}] = f.Outlook
 		}
 	}
 	for i := range source.Events {
 		if e := &source.Events[i]; wholeChange(e) != "" && e.Fate != history.Retried {
 			line := lineOf(object, &history.Step{Event: e, Index: i})
-			if line.Change, line.Overlap = wholeChange(e), e.Overlap; !isPauseChange(line.Change) {
-				line.Outlook = outlooks[lineKey{index: i}]
+			line.Change, line.Overlap = wholeChange(e), e.Overlap
+			if !isPauseChange(line.Change) {
+				line.Outlook = outlooks[outlook.Write{Index: i}]
 			}
 			lines = append(lines, line)
 		}
 	}
-	for _, field := range fields {
-		lines = appendFieldLines(lines, object, field, outlooks)
+	for _, field := range source.Fields {
+		for i := range field.Steps {
+			step := &field.Steps[i]
+			if step.IsScan() || step.Fate == history.Retried || step.Relation != history.Same {
+				continue
+			}
+			line, write := lineOf(object, step), outlook.Write{Index: step.Index, Path: field.Path}
+			line.Path, line.Change, line.Overlap, line.Old, line.New = field.Path, step.Field.Change, step.Field.Overlap, step.Old, step.New
+			line.Outlook, line.TakenBack = outlooks[write], takenBack[write]
+			if line.Outlook == "" && step.Field.Whole != "" {
+				line.Outlook = outlooks[outlook.Write{Index: step.Index, Path: step.Field.Whole}]
+			}
+			lines = append(lines, line)
+		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(a.index-b.index, cmp.Compare(a.Path, b.Path)) })
-	return lines
-}
-
-func appendFieldLines(lines []Line, object *Object, field history.Field, outlooks map[lineKey]outlook.Outlook) []Line {
-	unanswered := -1
-	for i := range field.Steps {
-		step := &field.Steps[i]
-		if step.IsScan() || step.Fate == history.Retried {
-			continue
-		}
-		if isReclaim := step.Event.Event == analysis.Reclaimed; isReclaim && step.Fate.Counts() && unanswered >= 0 {
-			lines[unanswered].TakenBack, unanswered = step.Time(), -1
-		} else if !isReclaim && step.Fate.Counts() && step.Relation == history.Same {
-			unanswered = len(lines)
-		}
-		if step.Relation != history.Same {
-			continue
-		}
-		line := lineOf(object, step)
-		line.Path, line.Change, line.Overlap, line.Old, line.New = field.Path, step.Field.Change, step.Field.Overlap, step.Old, step.New
-		line.Outlook = outlooks[lineKey{step.Index, field.Path}]
-		if line.Outlook == "" && step.Field.Whole != "" {
-			line.Outlook = outlooks[lineKey{step.Index, step.Field.Whole}]
-		}
-		lines = append(lines, line)
-	}
 	return lines
 }
 
