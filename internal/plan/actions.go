@@ -51,7 +51,12 @@ func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err er
 	outcome := p.withoutPatch.Rehearsal.Outcome
 	after := p.holds.Ledger
 	if outcome.Object != nil {
-		if after, err = p.Stage.LedgerAfter(p.Live, p.Owner.Intent, outcome); err != nil {
+		// The API server settles the holders before it drops a field, such as one that a Service's new type forbids.
+		local := apply.Outcome{Object: p.withoutPatch.Rehearsal.Local}
+		if local.Object == nil || p.Owner.Intent.Method.IsServerSide() {
+			local = outcome
+		}
+		if after, err = p.Stage.LedgerAfter(p.Live, p.Owner.Intent, local); err != nil {
 			return nil, err
 		}
 	}
