@@ -69,6 +69,7 @@ func (f *reportFlags) run(command *cobra.Command, files []string) error {
 	if err := errors.Join(ownErr, rejudgeErr, f.output.check(), f.parseTimes(), f.checkOutlooks()); err != nil {
 		return err
 	}
+	setGCPercent(50) // Every record leaves an entry, and the default would let the heap grow to twice their size.
 	store, read, err := f.read(command, nil)
 	if err != nil {
 		return err

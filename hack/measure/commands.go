@@ -78,6 +78,7 @@ func (l *lab) scan() error {
 		run(l.cluster.Fieldwatch, "scan cm -o json"), run(l.cluster.Fieldwatch, "scan -o json"), run(l.cluster.Fieldwatch, "scan"))
 }
 
+// report also measures the fieldwatch binary that BESIDE names.
 func (l *lab) report() error {
 	s, samplesErr := l.samples(40)
 	server, serverErr := l.start(&testcluster.Server{})
@@ -90,16 +91,25 @@ func (l *lab) report() error {
 		return err
 	}
 	path := filepath.Join(l.cluster.Dir, "records.log")
-	for _, size := range [][2]int{{100_000, 1000}, {1_000_000, 1000}, {1_000_000, 1_000_000}} {
+	for _, size := range [][2]int{{1_000_000, 1000}, {200_000, 200_000}} {
 		if err := writeLog(path, records[0], size[0], size[1]); err != nil {
 			return err
 		}
 		name := fmt.Sprintf("%d records, %d distinct findings", size[0], size[1])
-		if err := timed(name, func() *exec.Cmd { return testcluster.Command("", l.cluster.Fieldwatch, "report", path) }); err != nil {
+		if err := timeReport(name, l.cluster.Fieldwatch, path); err != nil {
 			return err
+		}
+		if beside := os.Getenv("BESIDE"); beside != "" {
+			if err := timeReport("  BESIDE", beside, path); err != nil {
+				return err
+			}
 		}
 	}
 	return os.Remove(path)
+}
+
+func timeReport(name, binary, log string) error {
+	return timed(name, func() *exec.Cmd { return testcluster.Command("", binary, "report", log) })
 }
 
 // writeLog varies a real record over objects and a week, in no order, with kubectl's prefixes.

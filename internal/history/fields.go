@@ -65,7 +65,7 @@ func (o *Object) gatherFields() []Field {
 	})
 	contents := map[string][]*Field{}
 	for path, field := range fields {
-		for _, item := range ItemsAround(path) {
+		for _, item := range itemsAround(path) {
 			contents[item] = append(contents[item], field)
 		}
 	}
@@ -74,7 +74,7 @@ func (o *Object) gatherFields() []Field {
 		for _, inner := range contents[mention.Field.Path] {
 			inner.add(o, index, entry, mention, Around)
 		}
-		for _, item := range ItemsAround(mention.Field.Path) {
+		for _, item := range itemsAround(mention.Field.Path) {
 			if outer := fields[item]; outer != nil {
 				outer.add(o, index, entry, mention, Within)
 			}
@@ -168,9 +168,9 @@ func mapsAlongWith(field *record.Field) (paths []string) {
 // maxItemsAround is far above any real path's, and keeps a forged one cheap.
 const maxItemsAround = 16
 
-// ItemsAround returns the paths of the list items that a path lies in. A record
+// itemsAround returns the paths of the list items that a path lies in. A record
 // has only the path's text, in which a dot may be part of a key, but an item's end is plain.
-func ItemsAround(path string) (items []string) {
+func itemsAround(path string) (items []string) {
 	for end := 0; len(items) < maxItemsAround; {
 		next := strings.Index(path[end:], "].")
 		if next < 0 {

@@ -17,6 +17,8 @@ func (s *Store) share(r *record.Record) *record.Record {
 	key := s.hash(r)
 	if s.shared[key] == nil {
 		s.shared[key] = r
+	} else if s.shared[key] != r {
+		r.Release()
 	}
 	return s.shared[key]
 }

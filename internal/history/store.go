@@ -53,7 +53,7 @@ func NewStore() *Store {
 	}
 }
 
-// Add takes the record over, and may change it.
+// Add takes the record over, and may change it or use its memory again.
 func (s *Store) Add(entry logs.Entry) {
 	r := entry.Record
 	from := entryOf(s.origins, originKey{name: r.Cluster, id: r.ClusterID, manifest: entry.Manifest})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,4 +121,14 @@ func TestSharingLosesNoKey(t *testing.T) {
 			require.Equal(t, want, got, path)
 		}
 	})
+}
+
+// BenchmarkStore reads lines as serve writes them.
+func BenchmarkStore(b *testing.B) {
+	log := strings.Repeat(wrote(1, "prod", "id", "uid").Line(), 1000)
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := logs.Read(strings.NewReader(log), NewStore().Add)
+		require.NoError(b, err)
+	}
 }

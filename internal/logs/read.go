@@ -4,6 +4,7 @@
 package logs
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"time"
@@ -45,7 +46,7 @@ func (s *Skips) count(cause *int) {
 // Read hands each record in a log to found, as soon as it is whole.
 func Read(log io.Reader, found func(Entry)) (Skips, error) {
 	var skips Skips
-	s := scanner{source: transform.NewReader(log, unicode.BOMOverride(transform.Nop)), skips: &skips, found: func(entry Entry) {
+	s := scanner{source: transform.NewReader(bufio.NewReaderSize(log, 64<<10), unicode.BOMOverride(transform.Nop)), skips: &skips, found: func(entry Entry) {
 		if entry.Time.IsZero() && entry.Manifest == "" {
 			skips.count(&skips.Broken)
 		} else {

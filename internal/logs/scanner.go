@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 const (
@@ -38,7 +39,9 @@ func (s *scanner) scan() error {
 		s.atLineStart = c == '\n'
 		switch c {
 		case '{':
-			s.begin()
+			if !s.takeRestOfLine() {
+				s.begin()
+			}
 		case '}':
 			s.end()
 		case '"':
@@ -55,11 +58,31 @@ func (s *scanner) scan() error {
 	return s.failure()
 }
 
+// takeRestOfLine decodes a record that is as serve wrote it, without walking it first. See history's BenchmarkStore.
+func (s *scanner) takeRestOfLine() bool {
+	if len(s.open) > 0 || s.lineHasObject {
+		return false
+	}
+	line := s.peekLine()
+	if !bytes.HasPrefix(line, []byte(`{"time":`)) {
+		return false
+	}
+	r, err := record.Decode(line)
+	if err != nil || r.Schema != record.Schema || !isKnown(r.Event) || r.Time.IsZero() {
+		return false
+	}
+	s.next += len(line) - 1
+	s.lineCounted = true
+	s.found(Entry{Record: r})
+	return true
+}
+
 func (s *scanner) begin() {
 	if len(s.open) == maxDepth {
 		s.abandon()
 	}
-	s.open, s.lineHasText = append(s.open, object{start: s.offset() - 1}), true
+	s.open = append(s.open, object{start: s.offset() - 1})
+	s.lineHasText, s.lineHasObject = true, true
 }
 
 func (s *scanner) end() {
@@ -129,7 +152,7 @@ func (s *scanner) endLine() {
 		s.skips.Skipped++
 	}
 	s.everCounted = s.everCounted || s.lineCounted
-	s.lineHasText, s.lineCounted = false, false
+	s.lineHasText, s.lineHasObject, s.lineCounted = false, false, false
 }
 
 func (s *scanner) readString() {

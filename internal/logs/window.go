@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -20,7 +21,7 @@ type scanner struct {
 
 	open                                  []object
 	atLineStart, lineHasText, lineCounted bool
-	everCounted                           bool
+	lineHasObject, everCounted            bool
 	// quoting is how many strings the input lies in.
 	quoting int
 
@@ -56,16 +57,36 @@ func (s *scanner) fill(keep int64) bool {
 			break
 		}
 	}
+	s.readOn(keep)
+	return s.next < len(s.buffer)
+}
+
+// readOn adds to the buffer, unless the input has ended, and keeps what lies after keep.
+func (s *scanner) readOn(keep int64) {
 	if unneeded := int(keep - s.dropped); unneeded > len(s.buffer)/2 {
 		s.buffer, s.dropped, s.next = slices.Delete(s.buffer, 0, unneeded), keep, s.next-unneeded
 	}
-	for s.next == len(s.buffer) && s.source != nil && s.err == nil {
+	for end := len(s.buffer); end == len(s.buffer) && s.source != nil && s.err == nil; {
 		var n int
 		s.buffer = slices.Grow(s.buffer, readBytes)
-		n, s.err = s.source.Read(s.buffer[s.next:cap(s.buffer)])
-		s.buffer = s.buffer[:s.next+n]
+		n, s.err = s.source.Read(s.buffer[end:cap(s.buffer)])
+		s.buffer = s.buffer[:end+n]
 	}
-	return s.next < len(s.buffer)
+}
+
+// peekLine returns the line from the byte that was just read, or nil if its end is not near. No object may be open.
+func (s *scanner) peekLine() []byte {
+	rest := s.buffer[s.next-1:]
+	// What ends like a record may be one, which must not wait for more input.
+	if len(rest) < readBytes && bytes.IndexByte(rest, '\n') < 0 && !bytes.HasSuffix(rest, []byte("}")) {
+		s.readOn(s.offset() - 1)
+		rest = s.buffer[s.next-1:]
+	}
+	end := bytes.IndexByte(rest[:min(len(rest), 2*readBytes)], '\n')
+	if end < 0 {
+		return nil
+	}
+	return rest[:end]
 }
 
 // restOfString reads past a string whose opening quote has been read, and

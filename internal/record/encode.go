@@ -1,6 +1,8 @@
 package record
 
 import (
+	"sync"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,9 +19,16 @@ func (r *Record) Line() string {
 	return printable.Text(string(encoded)) + "\n"
 }
 
+// spare has the records that were decoded and not kept. It saves a report a third of its garbage: see history's BenchmarkStore.
+var spare = sync.Pool{New: func() any { return &Record{} }}
+
+// Release lets Decode use a record's memory again.
+func (r *Record) Release() { spare.Put(r) }
+
 // Decode reads one record. With an error, the record has the keys that came before the fault.
 func Decode(line []byte) (*Record, error) {
-	r := &Record{}
+	r := spare.Get().(*Record)
+	*r = Record{Fields: r.Fields[:0]}
 	err := json.Unmarshal(line, r, lenient)
 	switch {
 	case r.Event == Inventory && r.Holdings == nil:
