@@ -1,8 +1,6 @@
 package outlook
 
 import (
-	"time"
-
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -28,17 +26,17 @@ type Write struct {
 	Path  string
 }
 
-// TakenBack returns when the owner took back each write that it did, also those that their writers followed with another.
-func TakenBack(source *history.Object, policy *policies.FieldPolicy) map[Write]time.Time {
-	o, times := newObject(source, policy), map[Write]time.Time{}
+// TakenBack returns the step in which the owner took back each write that it did, also those that their writers followed with another.
+func TakenBack(source *history.Object, policy *policies.FieldPolicy) map[Write]*history.Step {
+	o, steps := newObject(source, policy), map[Write]*history.Step{}
 	for _, field := range o.Fields {
 		for _, s := range o.fold(field) {
 			for _, m := range s.ended {
 				if s.ending == takenBack && m.Write != nil && m.isLanded() {
-					times[Write{Index: m.Write.Index, Path: field.Path}] = s.step.Time()
+					steps[Write{Index: m.Write.Index, Path: field.Path}] = s.step
 				}
 			}
 		}
 	}
-	return times
+	return steps
 }

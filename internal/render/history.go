@@ -84,6 +84,9 @@ func answerTo(l *report.Line) (style, answer string) {
 		stored = "borrowed name; " + stored
 	}
 	switch {
+	case l.TakenBackPart != "":
+		part := strings.TrimPrefix(l.TakenBackPart, l.Path)
+		return green, "[" + stored + "; the owner took back its " + part + " at " + outlook.TimeText(l.TakenBack) + "]"
 	case !l.TakenBack.IsZero():
 		return green, "[" + stored + "; the owner took it back at " + outlook.TimeText(l.TakenBack) + "]"
 	case l.Outlook != "" && l.Outlook != outlook.NotStored:

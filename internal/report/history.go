@@ -28,6 +28,8 @@ type Line struct {
 	// TakenBack is when the owner undid this write. Outlook is set on a writer's last write to the field.
 	TakenBack time.Time       `json:"takenBack,omitzero"`
 	Outlook   outlook.Outlook `json:"outlook,omitzero"`
+	// TakenBackPart is the field that the owner took back, if that was only a part of the item. The writer may still share the rest.
+	TakenBackPart string `json:"takenBackPart,omitzero"`
 
 	// index keeps one object's lines in the order of its versions.
 	index int
@@ -72,7 +74,13 @@ func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line
 			}
 			line, write := lineOf(object, step), outlook.Write{Index: step.Index, Path: field.Path}
 			line.Path, line.Change, line.Overlap, line.Old, line.New = field.Path, step.Field.Change, step.Field.Overlap, step.Old, step.New
-			line.Outlook, line.TakenBack = outlooks[write], takenBack[write]
+			line.Outlook = outlooks[write]
+			if reclaim := takenBack[write]; reclaim != nil {
+				line.TakenBack = reclaim.Time()
+				if reclaim.Relation == history.Within {
+					line.TakenBackPart = reclaim.Field.Path
+				}
+			}
 			if line.Outlook == "" && step.Field.Whole != "" {
 				line.Outlook = outlooks[outlook.Write{Index: step.Index, Path: step.Field.Whole}]
 			}
