@@ -15,7 +15,7 @@ const peace = 24 * time.Hour
 // fight fits when stored writes to one object have the other party's between them, and that may still be going on.
 func fight(c *Case) string {
 	between := c.otherPartysTurn()
-	if between == nil || c.end.kind >= objectDeleted {
+	if between == nil || c.object.lifeOf(c.latest()).end.kind != 0 {
 		return ""
 	}
 	// A write that is still in place may yet be undone by the owner, however long that takes.

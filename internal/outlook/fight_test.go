@@ -2,9 +2,17 @@ package outlook
 
 import (
 	"testing"
+	"time"
 
 	"github.com/fieldwatch/fieldwatch/internal/teststage"
 )
+
+func fightTwice(s *stage) {
+	for range 2 {
+		s.Set(dev, owned, "2").Store()
+		s.Reconcile()
+	}
+}
 
 func TestFight(t *testing.T) {
 	check(t, map[string]story{
@@ -40,6 +48,29 @@ func TestFight(t *testing.T) {
 				s.Set(dev, free, "3").Store()
 			},
 			[]string{"dev/edit modified .spec.c: fight, 2 writes", "bot/sync modified .spec.c: fight"},
+		},
+		"over when the object is deleted": {
+			func(s *stage) {
+				fightTwice(s)
+				s.Delete("bot").Store()
+			},
+			[]string{"bot/ deleted: overrides", "dev/edit modified .spec.a: reclaimed, 2 writes"},
+		},
+		"over after a day of peace": {
+			func(s *stage) {
+				fightTwice(s)
+				time.Sleep(peace)
+				s.Scan()
+			},
+			[]string{"dev/edit modified .spec.a: reclaimed, 2 writes"},
+		},
+		"not over after an hour": {
+			func(s *stage) {
+				fightTwice(s)
+				time.Sleep(time.Hour)
+				s.Scan()
+			},
+			[]string{"dev/edit modified .spec.a: fight, 2 writes"},
 		},
 		"not without the other party between": {
 			func(s *stage) { s.Set(dev, owned, "2").Store(); later(); s.Set(dev, owned, "3").Store(); s.Reconcile() },
