@@ -46,26 +46,38 @@ func setAction(fields []*field, action Action) {
 	}
 }
 
+// ledgersAfter gives the holders by the stored result and by the method's own. The API server settles them between
+// the two: after it has filled in defaults, and before it drops a field, such as one that a Service's new type forbids.
+func (p *planner) ledgersAfter(rehearsal *apply.Rehearsal) (ledgers []*ownership.Ledger, err error) {
+	if rehearsal.Object == nil {
+		return []*ownership.Ledger{p.holds.Ledger}, nil
+	}
+	outcomes := []apply.Outcome{rehearsal.Outcome}
+	if rehearsal.Local != nil && !p.Owner.Method.IsServerSide() {
+		outcomes = append(outcomes, apply.Outcome{Object: rehearsal.Local})
+	}
+	for _, outcome := range outcomes {
+		ledger, err := p.Stage.LedgerAfter(p.Live, p.Owner.Intent, outcome)
+		if err != nil {
+			return nil, err
+		}
+		ledgers = append(ledgers, ledger)
+	}
+	return ledgers, nil
+}
+
 // leaveWhatTheOwnerMends returns the fields that need more. The holder must lose the field too, or a scan would go on listing it.
 func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err error) {
 	outcome := p.withoutPatch.Rehearsal.Outcome
-	after := p.holds.Ledger
-	if outcome.Object != nil {
-		// The API server settles the holders before it drops a field, such as one that a Service's new type forbids.
-		local := apply.Outcome{Object: p.withoutPatch.Rehearsal.Local}
-		if local.Object == nil || p.Owner.Intent.Method.IsServerSide() {
-			local = outcome
-		}
-		if after, err = p.Stage.LedgerAfter(p.Live, p.Owner.Intent, local); err != nil {
-			return nil, err
-		}
+	ledgers, err := p.ledgersAfter(p.withoutPatch.Rehearsal)
+	if err != nil {
+		return nil, err
 	}
 	isStillHeld := func(f *field) bool {
-		if f.Entry == nil {
-			return false
-		}
-		entry := after.Find(f.Entry.ManagedFieldsEntry)
-		return entry != nil && (entry.Holds(f.At) || holdsItemAround(entry, f.At))
+		return f.Entry != nil && slices.ContainsFunc(ledgers, func(after *ownership.Ledger) bool {
+			entry := after.Find(f.Entry.ManagedFieldsEntry)
+			return entry != nil && (entry.Holds(f.At) || holdsItemAround(entry, f.At))
+		})
 	}
 	reachesTarget := p.reachesTarget(outcome)
 	for _, f := range fields {

@@ -46,6 +46,9 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		"an object without the owner": {
 			patch: variables(1), reason: "may be the owner", prepare: func(s *scene) { s.policy.Spec.Owner.Managers = []string{"other"} },
 		},
+		"a field under another of the owner's names": {
+			manifest: deployment + "\n  minReadySeconds: 1", writer: "renamed", patch: "spec: {minReadySeconds: 2}", reason: "another of its names",
+		},
 		"the last manifest that a policy names": {
 			patch: "metadata: {annotations: {last: x}}", reason: "last manifest", prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
 		},
