@@ -55,6 +55,14 @@ func TestWhatIsNoEvidence(t *testing.T) {
 			},
 			[]string{"dev/owner modified .spec.a: overrides"},
 		},
+		"the entry's time after such an apply": {
+			func(s *stage) {
+				s.Create("dev/owner", tree{"a": "2", "b": "1"}).Store()
+				later()
+				s.Set(bot, free, "1").Store()
+			},
+			[]string{"dev/owner modified .spec.a: overrides", "bot/sync added .spec.c: stays"},
+		},
 		"the old version, 59 seconds after an attempt": {
 			func(s *stage) {
 				s.Set(dev, free, "1")
