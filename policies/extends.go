@@ -46,6 +46,10 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 	s.Owner.Users = append(s.Owner.Users, more.Owner.Users...)
 	s.Owner.Reverts.add(more.Owner.Reverts)
 	s.Owner.Applies.add(more.Owner.Applies)
+	s.Owner.GovernedBy = append(s.Owner.GovernedBy, more.Owner.GovernedBy...)
+	s.Owner.Transient = append(s.Owner.Transient, more.Owner.Transient...)
+	s.Owner.FrontEnd.Users = append(s.Owner.FrontEnd.Users, more.Owner.FrontEnd.Users...)
+	s.Owner.FrontEnd.Log = cmp.Or(more.Owner.FrontEnd.Log, s.Owner.FrontEnd.Log)
 
 	s.Allow = append(s.Allow, more.Allow...)
 
@@ -54,10 +58,7 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 	s.Component.Labels = slices.Concat(more.Component.Labels, s.Component.Labels)
 	s.Component.CutAt = cmp.Or(more.Component.CutAt, s.Component.CutAt)
 
-	s.Pause.add(more.Pause.Markers)
-	s.Pause.Kinds = append(s.Pause.Kinds, more.Pause.Kinds...)
-	s.Pause.OnlyWith.add(more.Pause.OnlyWith)
-	s.Pause.SuspendKinds = append(s.Pause.SuspendKinds, more.Pause.SuspendKinds...)
+	s.Pause.extend(more.Pause)
 
 	s.LogValues = s.LogValues || more.LogValues
 	s.LogValuesOf = append(s.LogValuesOf, more.LogValuesOf...)
@@ -73,6 +74,7 @@ func (r *Reverts) add(more Reverts) {
 	r.WholeObjects = r.WholeObjects || more.WholeObjects
 	r.NoAdditionsOn.add(more.NoAdditionsOn)
 	r.NothingOn.add(more.NothingOn)
+	r.PerhapsNothingOn = append(r.PerhapsNothingOn, more.PerhapsNothingOn...)
 }
 
 func (a *Applies) add(more Applies) {
@@ -80,4 +82,25 @@ func (a *Applies) add(more Applies) {
 	a.Forces = a.Forces || more.Forces
 	a.Adds.add(more.Adds)
 	a.LastManifestIn = cmp.Or(more.LastManifestIn, a.LastManifestIn)
+	a.NeedsLastManifest = a.NeedsLastManifest || more.NeedsLastManifest
+	a.AddsToTemplates = a.AddsToTemplates || more.AddsToTemplates
+	a.ReplacesAs = append(a.ReplacesAs, more.ReplacesAs...)
+	a.ReplacesMetadata = a.ReplacesMetadata || more.ReplacesMetadata
+	a.CreatesOnly.add(more.CreatesOnly)
+	a.Keeps = append(a.Keeps, more.Keeps...)
+}
+
+func (p *Pause) extend(more Pause) {
+	// A limit where the preset has none is for the policy's own markers, and must not turn the preset's off.
+	narrows := len(p.Kinds) == 0 && len(more.Kinds) > 0 || !more.OnlyWith.isZero()
+	if narrows && p.OnlyWith.isZero() && !p.isZero() {
+		p.Also = append(p.Also, Objects{Markers: *p.Markers.DeepCopy(), Kinds: slices.Clone(p.Kinds)})
+	}
+	p.add(more.Markers)
+	p.Kinds = append(p.Kinds, more.Kinds...)
+	p.OnlyWith.add(more.OnlyWith)
+	p.SuspendKinds = append(p.SuspendKinds, more.SuspendKinds...)
+	p.Switches = append(p.Switches, more.Switches...)
+	p.Also = append(p.Also, more.Also...)
+	p.AppliesDespite.add(more.AppliesDespite)
 }

@@ -27,6 +27,26 @@ func (m *Markers) find(labels, annotations map[string]string) []string {
 	return nil
 }
 
+// findAll is find for every marker that an object has.
+func (m *Markers) findAll(object *ownership.Object) (found [][]string) {
+	for _, marker := range m.Labels {
+		if key, isThere := m.match(marker, object.Labels); isThere {
+			found = append(found, []string{"metadata", "labels", key})
+		}
+	}
+	for _, marker := range m.Annotations {
+		if key, isThere := m.match(marker, object.Annotations); isThere {
+			found = append(found, []string{"metadata", "annotations", key})
+		}
+	}
+	return found
+}
+
+// AreOn reports whether an object with these labels and annotations has one of the markers.
+func (m *Markers) AreOn(labels, annotations map[string]string) bool {
+	return m.find(labels, annotations) != nil
+}
+
 // match returns the key in values that a "key" or "key=value" marker matches.
 func (m *Markers) match(marker string, values map[string]string) (key string, found bool) {
 	keyPattern, valuePattern, valued := strings.Cut(marker, "=")
@@ -62,5 +82,12 @@ func (m *Markers) admit(object *ownership.Object) bool {
 }
 
 func (o *Objects) include(object *ownership.Object) bool {
-	return o.admit(object) && pattern.Admits(o.Kinds, object.GroupKind())
+	if !o.admit(object) || o.Except.AreOn(object.Labels, object.Annotations) {
+		return false
+	}
+	kind := object.GroupKind()
+	if !pattern.Admits(o.Kinds, kind) || pattern.Any(o.ExceptKinds, kind) {
+		return false
+	}
+	return len(o.Managers) == 0 || object.HeldBy(func(manager string) bool { return pattern.Any(o.Managers, manager) })
 }

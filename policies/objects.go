@@ -45,22 +45,6 @@ func (s *FieldPolicySpec) MarkerRemoved(before, after *ownership.Object) bool {
 		slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(before) && objects.removedBetween(before, after) })
 }
 
-// PauseMarker returns the map keys that lead to the marker or field that pauses
-// the object, or nil. The object may be nil.
-func (s *FieldPolicySpec) PauseMarker(object *ownership.Object) []string {
-	if object == nil {
-		return nil
-	}
-	pause := &s.Pause
-	if marker := pause.find(object.Labels, object.Annotations); marker != nil && pattern.Admits(pause.Kinds, object.GroupKind()) && pause.OnlyWith.admit(object) {
-		return marker
-	}
-	if len(pause.SuspendKinds) > 0 && pattern.Any(pause.SuspendKinds, object.GroupKind()) && object.Suspended() {
-		return []string{"spec", "suspend"}
-	}
-	return nil
-}
-
 // ComponentOf names the module or release that the object belongs to, if any.
 func (s *FieldPolicySpec) ComponentOf(object *ownership.Object) string {
 	name := firstValue(s.Component.Annotations, object.Annotations)

@@ -17,6 +17,10 @@ const (
 	Content Reach = "content"
 	// Additions means that it also removes all of this manager's additions.
 	Additions Reach = "additions"
+	// Everything means that it removes everyone's additions outside status.
+	Everything Reach = "everything"
+	// UnknownReach means that it may have been told to leave the object alone.
+	UnknownReach Reach = "unknown"
 )
 
 // Reach says what the owner undoes of what a manager wrote, through a subresource or not, to an object with these labels and annotations.

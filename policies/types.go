@@ -88,7 +88,7 @@ type Markers struct {
 	IgnoreCase bool `json:"ignoreCase,omitempty"`
 }
 
-// Objects are those that have one of the markers and one of the kinds. Either may be left out.
+// Objects are those that fit every key that is given.
 //
 // +kubebuilder:validation:MinProperties=1
 type Objects struct {
@@ -97,6 +97,17 @@ type Objects struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Kinds []string `json:"kinds,omitempty"`
+	// managers limits it to objects in which one of these holds a field.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	Managers []string `json:"managers,omitempty"`
+	// except leaves out the objects that have one of these markers.
+	// +optional
+	Except Markers `json:"except,omitzero"`
+	// exceptKinds leaves out these kinds.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	ExceptKinds []string `json:"exceptKinds,omitempty"`
 }
 
 // Managed picks objects by their markers, or by the owner's presence in managedFields.
@@ -116,80 +127,6 @@ type Managed struct {
 	// except leaves out objects with these markers, such as those of another owner.
 	// +optional
 	Except Markers `json:"except,omitzero"`
-}
-
-// Owner identifies the managing controller.
-type Owner struct {
-	// managers are the owner's field manager names.
-	// +optional
-	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:items:MinLength=1
-	Managers []string `json:"managers,omitempty"`
-	// managersOn are further names, which are the owner's on some kinds only.
-	// +optional
-	// +listType=atomic
-	ManagersOn []ManagersOn `json:"managersOn,omitempty"`
-	// holdsMarker finds an owner that writes under the name of whatever program it is built into. On
-	// an object where none of its managers holds a field, the holder of one of these markers counts as one.
-	// +optional
-	HoldsMarker Markers `json:"holdsMarker,omitzero"`
-	// users are who the owner authenticates as. With them, a write is the
-	// owner's when its user is; without, when its manager name is.
-	// +optional
-	// +kubebuilder:validation:items:MinLength=1
-	Users []string `json:"users,omitempty"`
-	// reverts says what the owner undoes besides changes to the fields that it sends. Outlooks rest on it.
-	// +optional
-	Reverts Reverts `json:"reverts,omitzero"`
-	// applies says how the owner writes its objects. Previews and plans rehearse its next apply by it.
-	// +optional
-	Applies Applies `json:"applies,omitzero"`
-}
-
-// Applies describes how an owner writes its objects.
-type Applies struct {
-	// method is the owner's way to apply. Without it, the owner's entries in managedFields tell.
-	// +optional
-	Method Method `json:"method,omitempty"`
-	// forces says that the owner wins conflicts wherever it applies server-side.
-	// +optional
-	Forces bool `json:"forces,omitempty"`
-	// adds are the keys of the labels and annotations that the owner adds to its manifests. They may have wildcards.
-	// +optional
-	Adds Markers `json:"adds,omitzero"`
-	// lastManifestIn is the annotation in which the owner keeps its last manifest.
-	// +optional
-	LastManifestIn string `json:"lastManifestIn,omitempty"`
-}
-
-// ManagersOn suits a name that other programs use too, such as "manager".
-type ManagersOn struct {
-	// managers are field manager names.
-	// +required
-	// +kubebuilder:validation:MinItems=1
-	Managers []string `json:"managers"`
-	// kinds are written as Kind.group, or as Kind in the core group.
-	// +required
-	// +kubebuilder:validation:MinItems=1
-	Kinds []string `json:"kinds"`
-}
-
-// Reverts describes an owner that does more, or less, than apply its own fields.
-type Reverts struct {
-	// additionsOf are the managers whose added fields the owner removes, as Flux does with kubectl's.
-	// +optional
-	// +kubebuilder:validation:items:MinLength=1
-	AdditionsOf []string `json:"additionsOf,omitempty"`
-	// wholeObjects says that the owner replaces objects, and so removes all
-	// that anyone added outside metadata and status.
-	// +optional
-	WholeObjects bool `json:"wholeObjects,omitempty"`
-	// noAdditionsOn are markers on which neither of those holds.
-	// +optional
-	NoAdditionsOn Markers `json:"noAdditionsOn,omitzero"`
-	// nothingOn are markers of objects that the owner creates, and then leaves alone.
-	// +optional
-	NothingOn Markers `json:"nothingOn,omitzero"`
 }
 
 // Rule allows the writes that match every key that it gives.
@@ -244,22 +181,6 @@ type Component struct {
 	// cutAt drops this text and all after it from the name.
 	// +optional
 	CutAt string `json:"cutAt,omitempty"`
-}
-
-// Pause lists the markers that stop an owner from reconciling.
-type Pause struct {
-	Markers `json:",inline"`
-	// kinds limits the markers to the kinds on which they have that effect.
-	// +optional
-	// +kubebuilder:validation:items:MinLength=1
-	Kinds []string `json:"kinds,omitempty"`
-	// onlyWith limits the markers to objects that also have one of these.
-	// +optional
-	OnlyWith Markers `json:"onlyWith,omitzero"`
-	// suspendKinds are the kinds that spec.suspend pauses.
-	// +optional
-	// +kubebuilder:validation:items:MinLength=1
-	SuspendKinds []string `json:"suspendKinds,omitempty"`
 }
 
 // Status is what fieldwatch says about a policy or a binding.

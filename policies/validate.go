@@ -25,10 +25,7 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	if spec.Extends == "" && spec.Managed.isZero() && !spec.Managed.HeldByOwner && len(spec.Managed.HeldByOwnerOn) == 0 {
 		c.add(field.Required(path.Child("managed"), "give labels, annotations or heldByOwner, or extend a preset"))
 	}
-	for i, objects := range spec.Managed.HeldByOwnerOn {
-		c.markers(path.Child("managed", "heldByOwnerOn").Index(i), objects.Markers)
-		c.each(path.Child("managed", "heldByOwnerOn").Index(i).Child("kinds"), objects.Kinds, kindFaults)
-	}
+	c.eachObjects(path.Child("managed", "heldByOwnerOn"), spec.Managed.HeldByOwnerOn)
 	c.each(path.Child("managed", "exceptHeldBy"), spec.Managed.ExceptHeldBy, nameFaults)
 	c.markers(path.Child("managed"), spec.Managed.Markers)
 	c.markers(path.Child("managed", "except"), spec.Managed.Except)
@@ -36,31 +33,14 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	if spec.Extends == "" && len(spec.Owner.Managers) == 0 {
 		c.add(field.Required(path.Child("owner", "managers"), "give the owner's field manager names"))
 	}
-	c.each(path.Child("owner", "managers"), spec.Owner.Managers, nameFaults)
-	for i, more := range spec.Owner.ManagersOn {
-		at := path.Child("owner", "managersOn").Index(i)
-		if len(more.Managers) == 0 || len(more.Kinds) == 0 {
-			c.add(field.Required(at, "give managers and kinds"))
-		}
-		c.each(at.Child("managers"), more.Managers, nameFaults)
-		c.each(at.Child("kinds"), more.Kinds, kindFaults)
-	}
-	c.markers(path.Child("owner", "holdsMarker"), spec.Owner.HoldsMarker)
-	c.each(path.Child("owner", "users"), spec.Owner.Users, nameFaults)
-	c.each(path.Child("owner", "reverts", "additionsOf"), spec.Owner.Reverts.AdditionsOf, nameFaults)
-	c.markers(path.Child("owner", "reverts", "noAdditionsOn"), spec.Owner.Reverts.NoAdditionsOn)
-	c.markers(path.Child("owner", "reverts", "nothingOn"), spec.Owner.Reverts.NothingOn)
-	c.applies(path.Child("owner", "applies"), &spec.Owner.Applies)
+	c.owner(path.Child("owner"), &spec.Owner)
 
 	for i := range spec.Allow {
 		c.rule(path.Child("allow").Index(i), &spec.Allow[i])
 	}
 	c.each(path.Child("component", "annotations"), spec.Component.Annotations, componentKeyFaults)
 	c.each(path.Child("component", "labels"), spec.Component.Labels, componentKeyFaults)
-	c.markers(path.Child("pause"), spec.Pause.Markers)
-	c.each(path.Child("pause", "kinds"), spec.Pause.Kinds, kindFaults)
-	c.markers(path.Child("pause", "onlyWith"), spec.Pause.OnlyWith)
-	c.each(path.Child("pause", "suspendKinds"), spec.Pause.SuspendKinds, kindFaults)
+	c.pause(path.Child("pause"), &spec.Pause)
 	c.each(path.Child("logValuesOf"), spec.LogValuesOf, pathFaults)
 	return c.faults
 }
@@ -127,13 +107,17 @@ func (c *checker) markers(path *field.Path, markers Markers) {
 	})
 }
 
-func (c *checker) applies(path *field.Path, applies *Applies) {
-	if applies.Method != "" && !slices.Contains(Methods(), applies.Method) {
-		c.add(field.NotSupported(path.Child("method"), applies.Method, Methods()))
-	}
-	c.markers(path.Child("adds"), applies.Adds)
-	if applies.LastManifestIn != "" {
-		c.value(path.Child("lastManifestIn"), applies.LastManifestIn, validation.IsQualifiedName)
+func (c *checker) objects(path *field.Path, objects *Objects) {
+	c.markers(path, objects.Markers)
+	c.each(path.Child("kinds"), objects.Kinds, kindFaults)
+	c.each(path.Child("managers"), objects.Managers, nameFaults)
+	c.markers(path.Child("except"), objects.Except)
+	c.each(path.Child("exceptKinds"), objects.ExceptKinds, kindFaults)
+}
+
+func (c *checker) eachObjects(path *field.Path, list []Objects) {
+	for i := range list {
+		c.objects(path.Index(i), &list[i])
 	}
 }
 

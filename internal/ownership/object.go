@@ -162,9 +162,9 @@ func (o *Object) IsSecret() bool {
 	return o.Kind == "Secret" && !strings.Contains(o.APIVersion, "/")
 }
 
-// Suspended reports whether spec.suspend is true. It is false when only the metadata is known.
-func (o *Object) Suspended() bool {
-	return o.json.Get("spec", "suspend").Text == "true"
+// JSONAt returns the value that these map keys lead to. It is empty if there is none, or if only the metadata is known.
+func (o *Object) JSONAt(keys ...string) string {
+	return o.json.Get(keys...).Text
 }
 
 // Tracked reports whether the API server records who holds the object's fields.

@@ -201,12 +201,38 @@ spec:
                     description: heldByOwnerOn is heldByOwner for these objects alone.
                       It suits a marker that others set too.
                     items:
-                      description: Objects are those that have one of the markers
-                        and one of the kinds. Either may be left out.
+                      description: Objects are those that fit every key that is given.
                       minProperties: 1
                       properties:
                         annotations:
                           description: annotations are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        except:
+                          description: except leaves out the objects that have one
+                            of these markers.
+                          properties:
+                            annotations:
+                              description: annotations are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            ignoreCase:
+                              description: ignoreCase compares the values in any letter
+                                case.
+                              type: boolean
+                            labels:
+                              description: labels are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                          type: object
+                        exceptKinds:
+                          description: exceptKinds leaves out these kinds.
                           items:
                             minLength: 1
                             type: string
@@ -224,6 +250,13 @@ spec:
                           type: array
                         labels:
                           description: labels are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        managers:
+                          description: managers limits it to objects in which one
+                            of these holds a field.
                           items:
                             minLength: 1
                             type: string
@@ -270,10 +303,123 @@ spec:
                               type: string
                             type: array
                         type: object
+                      addsToTemplates:
+                        description: addsToTemplates says that the owner puts what
+                          it adds into the templates of pods, jobs and claims too.
+                        type: boolean
+                      createsOnly:
+                        description: |-
+                          createsOnly are markers in a manifest under which the owner creates the object, and then leaves it alone.
+                          On the live object they mean nothing.
+                        properties:
+                          annotations:
+                            description: annotations are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                          ignoreCase:
+                            description: ignoreCase compares the values in any letter
+                              case.
+                            type: boolean
+                          labels:
+                            description: labels are written as "key" or "key=value".
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                        type: object
                       forces:
                         description: forces says that the owner wins conflicts wherever
                           it applies server-side.
                         type: boolean
+                      keeps:
+                        description: keeps are the fields whose live values the owner
+                          keeps.
+                        items:
+                          description: Keep names fields whose live values an owner
+                            keeps, whatever its manifest says.
+                          minProperties: 1
+                          properties:
+                            annotations:
+                              description: annotations are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            except:
+                              description: except leaves out the objects that have
+                                one of these markers.
+                              properties:
+                                annotations:
+                                  description: annotations are written as "key" or
+                                    "key=value".
+                                  items:
+                                    minLength: 1
+                                    type: string
+                                  type: array
+                                ignoreCase:
+                                  description: ignoreCase compares the values in any
+                                    letter case.
+                                  type: boolean
+                                labels:
+                                  description: labels are written as "key" or "key=value".
+                                  items:
+                                    minLength: 1
+                                    type: string
+                                  type: array
+                              type: object
+                            exceptKinds:
+                              description: exceptKinds leaves out these kinds.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            fields:
+                              description: fields are paths as records show them,
+                                and cover all below them.
+                              items:
+                                pattern: ^\..
+                                type: string
+                              minItems: 1
+                              type: array
+                            ignoreCase:
+                              description: ignoreCase compares the values in any letter
+                                case.
+                              type: boolean
+                            kinds:
+                              description: kinds are written as Kind.group, or as
+                                Kind in the core group.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            labels:
+                              description: labels are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            managers:
+                              description: managers limits it to objects in which
+                                one of these holds a field.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            when:
+                              description: when limits the rule. Without it, the owner
+                                keeps even a field's absence.
+                              enum:
+                              - set
+                              - unsent
+                              - autoscaled
+                              type: string
+                          required:
+                          - fields
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
                       lastManifestIn:
                         description: lastManifestIn is the annotation in which the
                           owner keeps its last manifest.
@@ -289,7 +435,50 @@ spec:
                         - replace
                         - none
                         type: string
+                      needsLastManifest:
+                        description: needsLastManifest says that the owner fails on
+                          an object that has lost that annotation, and has others.
+                        type: boolean
+                      replacesAs:
+                        description: replacesAs are the owner's names for a replace.
+                          An object in which it has only these is taken to be replaced.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      replacesMetadata:
+                        description: replacesMetadata says that a replace also removes
+                          the labels, annotations and finalizers that others added.
+                        type: boolean
                     type: object
+                  frontEnd:
+                    description: frontEnd is a program through which people write,
+                      such as the owner's web interface.
+                    properties:
+                      log:
+                        description: log says where the person's name is to be found,
+                          as in "Argo CD's own log".
+                        type: string
+                      users:
+                        description: users are who it authenticates as.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                    type: object
+                  governedBy:
+                    description: governedBy are the kinds of resource that tell the
+                      owner how to apply an object. Previews and plans read them.
+                    items:
+                      description: Governor is a kind of resource that tells an owner
+                        how to apply other objects.
+                      enum:
+                      - Application.argoproj.io
+                      - Kustomization.kustomize.toolkit.fluxcd.io
+                      - HelmRelease.helm.toolkit.fluxcd.io
+                      - ManagedResource.resources.gardener.cloud
+                      type: string
+                    type: array
                   holdsMarker:
                     description: |-
                       holdsMarker finds an owner that writes under the name of whatever program it is built into. On
@@ -398,12 +587,160 @@ spec:
                               type: string
                             type: array
                         type: object
+                      perhapsNothingOn:
+                        description: perhapsNothingOn are objects that the owner may
+                          have been told to leave alone. Outlooks predict nothing
+                          for them.
+                        items:
+                          description: Objects are those that fit every key that is
+                            given.
+                          minProperties: 1
+                          properties:
+                            annotations:
+                              description: annotations are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            except:
+                              description: except leaves out the objects that have
+                                one of these markers.
+                              properties:
+                                annotations:
+                                  description: annotations are written as "key" or
+                                    "key=value".
+                                  items:
+                                    minLength: 1
+                                    type: string
+                                  type: array
+                                ignoreCase:
+                                  description: ignoreCase compares the values in any
+                                    letter case.
+                                  type: boolean
+                                labels:
+                                  description: labels are written as "key" or "key=value".
+                                  items:
+                                    minLength: 1
+                                    type: string
+                                  type: array
+                              type: object
+                            exceptKinds:
+                              description: exceptKinds leaves out these kinds.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            ignoreCase:
+                              description: ignoreCase compares the values in any letter
+                                case.
+                              type: boolean
+                            kinds:
+                              description: kinds are written as Kind.group, or as
+                                Kind in the core group.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            labels:
+                              description: labels are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            managers:
+                              description: managers limits it to objects in which
+                                one of these holds a field.
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
                       wholeObjects:
                         description: |-
                           wholeObjects says that the owner replaces objects, and so removes all
                           that anyone added outside metadata and status.
                         type: boolean
                     type: object
+                  transient:
+                    description: |-
+                      transient are fields that come and go in the owner's normal work, such as a request that it removes when it is done.
+                      It is no finding when the owner and an allowed writer take them from each other.
+                    items:
+                      description: FieldsOn are some fields of some objects.
+                      minProperties: 1
+                      properties:
+                        annotations:
+                          description: annotations are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        except:
+                          description: except leaves out the objects that have one
+                            of these markers.
+                          properties:
+                            annotations:
+                              description: annotations are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            ignoreCase:
+                              description: ignoreCase compares the values in any letter
+                                case.
+                              type: boolean
+                            labels:
+                              description: labels are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                          type: object
+                        exceptKinds:
+                          description: exceptKinds leaves out these kinds.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        fields:
+                          description: fields are paths as records show them, and
+                            cover all below them.
+                          items:
+                            pattern: ^\..
+                            type: string
+                          minItems: 1
+                          type: array
+                        ignoreCase:
+                          description: ignoreCase compares the values in any letter
+                            case.
+                          type: boolean
+                        kinds:
+                          description: kinds are written as Kind.group, or as Kind
+                            in the core group.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        labels:
+                          description: labels are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        managers:
+                          description: managers limits it to objects in which one
+                            of these holds a field.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                      required:
+                      - fields
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   users:
                     description: |-
                       users are who the owner authenticates as. With them, a write is the
@@ -417,12 +754,100 @@ spec:
                 description: pause lists the markers that stop the owner from reconciling
                   an object.
                 properties:
+                  also:
+                    description: also are further markers, each with kinds of its
+                      own.
+                    items:
+                      description: Objects are those that fit every key that is given.
+                      minProperties: 1
+                      properties:
+                        annotations:
+                          description: annotations are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        except:
+                          description: except leaves out the objects that have one
+                            of these markers.
+                          properties:
+                            annotations:
+                              description: annotations are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                            ignoreCase:
+                              description: ignoreCase compares the values in any letter
+                                case.
+                              type: boolean
+                            labels:
+                              description: labels are written as "key" or "key=value".
+                              items:
+                                minLength: 1
+                                type: string
+                              type: array
+                          type: object
+                        exceptKinds:
+                          description: exceptKinds leaves out these kinds.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        ignoreCase:
+                          description: ignoreCase compares the values in any letter
+                            case.
+                          type: boolean
+                        kinds:
+                          description: kinds are written as Kind.group, or as Kind
+                            in the core group.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        labels:
+                          description: labels are written as "key" or "key=value".
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                        managers:
+                          description: managers limits it to objects in which one
+                            of these holds a field.
+                          items:
+                            minLength: 1
+                            type: string
+                          type: array
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   annotations:
                     description: annotations are written as "key" or "key=value".
                     items:
                       minLength: 1
                       type: string
                     type: array
+                  appliesDespite:
+                    description: appliesDespite are the markers that stop only a part
+                      of the owner's work. Its next apply goes ahead.
+                    properties:
+                      annotations:
+                        description: annotations are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      ignoreCase:
+                        description: ignoreCase compares the values in any letter
+                          case.
+                        type: boolean
+                      labels:
+                        description: labels are written as "key" or "key=value".
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                    type: object
                   ignoreCase:
                     description: ignoreCase compares the values in any letter case.
                     type: boolean
@@ -466,6 +891,36 @@ spec:
                       minLength: 1
                       type: string
                     type: array
+                  switches:
+                    description: switches are other fields that pause an object, as
+                      spec.suspend does.
+                    items:
+                      description: Switch is a true-or-false field that pauses objects
+                        of some kinds.
+                      properties:
+                        field:
+                          description: field is a path below .spec through maps alone,
+                            such as .spec.paused.
+                          pattern: ^\.spec(\.[^.*\[]+)+$
+                          type: string
+                        kinds:
+                          description: kinds are written as Kind.group, or as Kind
+                            in the core group.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                        value:
+                          description: value is the one that pauses. A field that
+                            is absent pauses nothing.
+                          type: boolean
+                      required:
+                      - field
+                      - kinds
+                      - value
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
             type: object
             x-kubernetes-validations:
