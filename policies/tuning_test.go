@@ -105,3 +105,27 @@ func TestWarningsNameWhatCanNeverMatch(t *testing.T) {
 		assert.Equal(t, want == "", warnings == "", rule)
 	}
 }
+
+func TestALimitOnAPolicysOwnPausesLeavesThePresetsOn(t *testing.T) {
+	isPaused := func(spec *FieldPolicySpec, kind, key, value string) bool {
+		return spec.PauseMarker(&ownership.Object{APIVersion: "v1", Kind: kind, Annotations: map[string]string{key: value}}) != nil
+	}
+	byKind := &read(t, "{extends: flux, pause: {annotations: [frozen], kinds: [Secret]}}").Spec
+	assert.True(t, isPaused(byKind, "Secret", "frozen", "1"))
+	assert.False(t, isPaused(byKind, "ConfigMap", "frozen", "1"))
+	byMarker := &read(t, "{extends: flux, pause: {annotations: [frozen], onlyWith: {labels: [tier]}}}").Spec
+	assert.False(t, isPaused(byMarker, "ConfigMap", "frozen", "1"))
+	for _, spec := range []*FieldPolicySpec{byKind, byMarker} {
+		assert.True(t, isPaused(spec, "ConfigMap", "kustomize.toolkit.fluxcd.io/reconcile", "Disabled"))
+	}
+}
+
+func TestArgoCDsEntryAloneDoesNotMakeEveryObjectItsOwn(t *testing.T) {
+	manages := func(kind, manager string, labels map[string]string) bool {
+		return preset(t, "argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.Entry{{Manager: manager}}})
+	}
+	assert.True(t, manages("ConfigMap", "argocd-controller", nil))
+	assert.False(t, manages("Namespace", "argocd-controller", nil))
+	assert.False(t, manages("Event", "argocd-application-controller", nil))
+	assert.False(t, manages("ConfigMap", "argocd-controller", map[string]string{"kustomize.toolkit.fluxcd.io/name": "apps"}))
+}

@@ -12,14 +12,62 @@ spec:
     - labels: [app.kubernetes.io/instance, argocd.argoproj.io/instance]
     # It puts no marker on a CRD.
     - kinds: [CustomResourceDefinition.apiextensions.k8s.io]
+    # A person's kubectl apply strips the tracking-id, and Argo CD goes on managing the object.
+    # It also creates Namespaces that it does not manage, and its entry outlasts a move to another owner.
+    - managers: [argocd-controller]
+      exceptKinds: [Namespace]
+      except: &otherOwners
+        labels: ["*.toolkit.fluxcd.io/name", operator.kyma-project.io/managed-by, resources.gardener.cloud/managed-by]
+        annotations: [meta.helm.sh/release-name]
+    - managers: [argocd-application-controller]
+      exceptKinds: [Namespace, Event, Event.events.k8s.io, Application.argoproj.io, AppProject.argoproj.io]
+      except: *otherOwners
   owner:
     managers: [argocd-controller, argocd-application-controller, argocd]
+    reverts:
+      # It patches from the annotation that such an apply has overwritten. Server-side, it takes the entry over.
+      additionsOf: [kubectl-client-side-apply]
     applies:
       forces: true
       lastManifestIn: kubectl.kubernetes.io/last-applied-configuration
+      replacesAs: [argocd-application-controller, argocd]
+      replacesMetadata: true
+    governedBy: [Application.argoproj.io]
+    transient:
+    - kinds: [Application.argoproj.io]
+      fields: &requests
+      - .metadata.annotations.argocd.argoproj.io/refresh
+      - .metadata.annotations.argocd.argoproj.io/hydrate
+      - .operation
+      - .status.operationState
+    # A replace removes it, and Kubernetes puts it back at once.
+    - kinds: [Deployment.apps]
+      fields: [.metadata.annotations.deployment.kubernetes.io/revision]
+    frontEnd:
+      users: &server ["system:serviceaccount:*argocd-server"]
+      log: Argo CD's own log
+  allow:
+  # Refresh and Sync.
+  - managers: [argocd-server]
+    kinds: [Application.argoproj.io]
+    fields: *requests
+  # A write that only removes a field has no name.
+  - users: *server
+    kinds: [Application.argoproj.io]
+    fields: *requests
   pause:
     kinds: [Application.argoproj.io]
-    annotations: [argocd.argoproj.io/skip-reconcile=true]
+    annotations:
+    - argocd.argoproj.io/skip-reconcile=true
+    - argocd.argoproj.io/skip-reconcile=True
+    - argocd.argoproj.io/skip-reconcile=TRUE
+    - argocd.argoproj.io/skip-reconcile=t
+    - argocd.argoproj.io/skip-reconcile=T
+    - argocd.argoproj.io/skip-reconcile=1
+    switches:
+    - kinds: [Application.argoproj.io]
+      field: .spec.syncPolicy.automated.enabled
+      value: false
   component:
     # The value is APPLICATION:GROUP/KIND:NAMESPACE/NAME.
     annotations: [argocd.argoproj.io/tracking-id]

@@ -23,6 +23,7 @@ spec:
       forces: true
       adds:
         labels: ["*.toolkit.fluxcd.io/name", "*.toolkit.fluxcd.io/namespace"]
+    governedBy: [HelmRelease.helm.toolkit.fluxcd.io, Kustomization.kustomize.toolkit.fluxcd.io]
   allow:
   # Flux's own name for a manual edit that it leaves in place.
   - managers: [flux-client-side-apply]
@@ -57,3 +58,7 @@ spec:
     annotations: *pauses
     ignoreCase: true
     suspendKinds: ["*.toolkit.fluxcd.io"]
+    # It stops the correction of drift, and not an upgrade.
+    appliesDespite:
+      labels: [helm.toolkit.fluxcd.io/driftDetection]
+      annotations: [helm.toolkit.fluxcd.io/driftDetection]
