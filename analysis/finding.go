@@ -31,6 +31,8 @@ type Finding struct {
 	ResetCauseUnknown bool
 	// MarkerRemoved is true when the write removed one of the policy's managed markers.
 	MarkerRemoved bool
+	// PersonIn says where to find the person who asked for the write, if its user is the policy's front end.
+	PersonIn string
 
 	// PausedBy are the managers that hold, or held, the pause marker.
 	PausedBy []string
@@ -57,6 +59,9 @@ type Owner struct {
 	Reach policies.Reach
 	// Method is how the owner applies, by the policy or by its entries. It is empty for a server-side apply, or if the owner is absent.
 	Method policies.Method
+	// LastManifestLost is true when the object lacks the annotation that the owner patches from, and Fails when the
+	// owner's next apply fails for want of it. For a write, both are about the object as the write leaves it.
+	LastManifestLost, Fails bool
 }
 
 // UnknownMethod is the Method of an owner that writes by plain updates, in a way that its entries do not show.
@@ -79,6 +84,8 @@ type Field struct {
 	HoldersAfter []string
 	// ToOwner is true when a Reassigned field went from other managers to the owner alone.
 	ToOwner bool
+	// Kept is empty unless the policy says that the owner keeps the field's live value, or may.
+	Kept Kept
 	// Old and New are JSON. They are empty where the field is absent, where
 	// the policy asks for no values, and wherever they may be a Secret's.
 	Old, New string

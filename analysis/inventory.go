@@ -55,7 +55,10 @@ func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, e
 		Policy: policy, Object: identify(parsed, spec), Status: Clean, Overlap: NoOverlap,
 		Owner: ownerOf(parsed, &spec.Owner), Paused: spec.PauseMarker(parsed) != nil,
 	}
-	inventory.Owner.Reach = spec.Owner.Reverts.Reach(parsed.Labels, parsed.Annotations, "", "")
+	inventory.Owner.Reach = spec.Owner.ReachOn(parsed, inventory.Owner.Method, "", "")
+	if inventory.Owner.Fails {
+		inventory.Status = Unexpected
+	}
 	if !parsed.Tracked() {
 		inventory.Status, inventory.Overlap = Untracked, UnknownOverlap
 	}
@@ -69,10 +72,12 @@ func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, own
 	entry := Entry{
 		Manager: holding.Entry.Manager, Operation: metav1.ManagedFieldsOperationType(holding.Entry.Operation),
 		Subresource: holding.Entry.Subresource, Time: timeOf(holding.Entry),
-		Reach: owner.Reverts.Reach(object.Labels, object.Annotations, holding.Entry.Manager, holding.Entry.Subresource),
+		Reach: owner.ReachOn(object, i.Owner.Method, holding.Entry.Manager, holding.Entry.Subresource),
 	}
+	keeping := keeping{rules: owner.Applies.KeepsOn(object)}
 	for _, held := range holding.Fields {
 		field := Field{Path: Path(held.Path), Whole: firstSteps(held.Path, held.Whole), Holders: held.Holders, Overlap: heldOverlap(held, owner)}
+		field.Kept = keeping.of(held.Path, "")
 		i.Overlap.raiseTo(field.Overlap)
 		entry.Fields = append(entry.Fields, field)
 	}

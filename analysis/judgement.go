@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fieldwatch/fieldwatch/internal/foreign"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -87,8 +88,23 @@ func (j *judgement) finding(event Event) Finding {
 		finding.Object.Component = cmp.Or(j.spec.ComponentOf(j.before), finding.Object.Component)
 		finding.Owner = ownerOf(j.before, &j.spec.Owner)
 	}
-	finding.Owner.Reach = j.spec.Owner.Reverts.Reach(j.object().Labels, j.object().Annotations, j.writer.Manager, j.Subresource)
+	owner := &j.spec.Owner
+	finding.Owner.Reach = j.reach(finding.Owner.Method)
+	finding.Owner.LastManifestLost, finding.Owner.Fails = false, false
+	if j.after != nil {
+		finding.Owner.LastManifestLost, finding.Owner.Fails = owner.HasLostLastManifest(j.after)
+	}
+	finding.PersonIn = owner.FrontEnd.LogOf(j.User)
 	return finding
+}
+
+// reach goes by the markers that the write leaves. A doubt counts only if it was there before, and so is not the writer's doing.
+func (j *judgement) reach(method policies.Method) policies.Reach {
+	reach := j.spec.Owner.ReachOn(j.object(), method, j.writer.Manager, j.Subresource)
+	if reach == policies.UnknownReach && j.before != nil {
+		return j.spec.Owner.ReachOn(j.before, method, j.writer.Manager, j.Subresource)
+	}
+	return reach
 }
 
 func (j *judgement) unexpected() (Finding, bool) {
@@ -119,8 +135,11 @@ func (j *judgement) reason(permit policies.Permit) Reason {
 func (j *judgement) contested() (Finding, bool) {
 	finding := j.finding(Contested)
 	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
-		return j.overlap(change) == Taken || change.Kind != ownership.Claimed && j.ownerLostElsewhere()
+		isTaken := j.overlap(change) == Taken || change.Kind != ownership.Claimed && j.ownerLostElsewhere()
+		return isTaken && !j.spec.Owner.IsTransient(j.before, change.Path)
 	})
+	// There is no contest over a value that the owner keeps.
+	finding.Fields = slices.DeleteFunc(finding.Fields, func(field Field) bool { return field.Kept == AlwaysKept })
 	j.addCost(&finding)
 	return finding, len(finding.Fields) > 0 || j.resetsTracking() && finding.Overlap == Taken
 }
@@ -134,7 +153,7 @@ func (j *judgement) reclaimed() (Finding, bool) {
 	finding.Fields = j.fields(changes, j.takesBack)
 	for i := range finding.Fields {
 		field := &finding.Fields[i]
-		field.Overlap = "" // It measures others against the owner.
+		field.Overlap, field.Kept = "", "" // They measure others against the owner.
 		if field.Change == Claimed {
 			field.Change = Reassigned
 		}
@@ -158,11 +177,23 @@ func (j *judgement) onlyOverwrites() bool {
 
 // takesBack reports whether the owner changed another manager's field, or moved it into its own entry.
 func (j *judgement) takesBack(change *ownership.Change) bool {
+	if j.isRoutineClearing(change) {
+		return false
+	}
 	if !change.ValueStays() {
 		return slices.ContainsFunc(change.HeldBefore, j.isForeign)
 	}
 	ownerHolds := slices.ContainsFunc(change.HeldAfter, func(manager string) bool { return !j.isForeign(manager) })
 	return ownerHolds && lostBy(change, j.isForeign)
+}
+
+// isRoutineClearing picks a transient field that only allowed managers held.
+func (j *judgement) isRoutineClearing(change *ownership.Change) bool {
+	if !j.spec.Owner.IsTransient(j.before, change.Path) {
+		return false
+	}
+	isExpected := foreign.Survey(j.before, j.spec).Expected
+	return !slices.ContainsFunc(change.HeldBefore, func(manager string) bool { return j.isForeign(manager) && !isExpected(manager, change.Path) })
 }
 
 // trackingLost is the last resort: fields are no longer tracked, and nobody unexpected is known to have done it.

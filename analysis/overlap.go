@@ -13,6 +13,7 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 		return nil
 	}
 	var fields []Field
+	keeping := j.keeping()
 	for i := range changes {
 		change := &changes[i]
 		if !wanted(change) {
@@ -23,6 +24,7 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 			Change: Change(change.Kind), Overlap: j.overlap(change), Holders: change.HeldBefore, HoldersAfter: change.HeldAfter,
 		}
 		field.ToOwner = change.Kind == ownership.Reassigned && len(change.HeldAfter) > 0 && !slices.ContainsFunc(change.HeldAfter, j.isNotOwners) && lostBy(change, j.isNotOwners)
+		field.Kept = keeping.of(change.Path, field.Change)
 		if j.asksForValues(change.Path) && !change.MayBeSecret() {
 			field.Old, field.New = change.Old, change.New
 		}

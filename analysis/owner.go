@@ -26,6 +26,7 @@ func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
 		}
 	}
 	result := Owner{Present: object.HeldBy(owner.HasManager), Applied: oldest(applies), Method: methodOf(object, owner, applies, updates)}
+	result.LastManifestLost, result.Fails = owner.HasLostLastManifest(object)
 	// Only these two compare the whole object with their manifest when they update it.
 	if result.Method == policies.ThreeWay || result.Method == policies.Replace {
 		result.Applied = oldest(slices.Concat(applies, updates))
@@ -46,7 +47,7 @@ func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates 
 		return ""
 	case declared != "":
 		return declared
-	case owner.Reverts.WholeObjects:
+	case owner.Reverts.WholeObjects, owner.IsReplaced(object):
 		return policies.Replace
 	case slices.ContainsFunc(updates, isRival):
 		return UnknownMethod

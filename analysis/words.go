@@ -88,6 +88,16 @@ func (o *Overlap) raiseTo(other Overlap) {
 	}
 }
 
+// Kept says how sure it is that the owner keeps a field's live value.
+type Kept string
+
+// The degrees.
+const (
+	AlwaysKept Kept = "yes"
+	// PerhapsKept rests on the manifest or on an autoscaler, neither of which the object shows.
+	PerhapsKept Kept = "perhaps"
+)
+
 // LiftedBy is how the manager that lifted a pause relates to the one that set it.
 type LiftedBy string
 

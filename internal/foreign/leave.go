@@ -1,13 +1,13 @@
 package foreign
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // Revert is what is known about an intended revert of one hold.
@@ -85,26 +85,9 @@ func isCABundle(path fieldpath.Path) bool {
 	return last.FieldName != nil && *last.FieldName == "caBundle"
 }
 
-// isPauseMarker asks the policy about an object that has no other marker, because it names only the first that it finds.
+// isPauseMarker is also true for a map that has a pause marker inside it.
 func (h *Holds) isPauseMarker(path ownership.Path) bool {
-	if h.Spec.PauseMarker(h.Object) == nil {
-		return false
-	}
-	rest := *h.Object
-	rest.Labels, rest.Annotations = maps.Clone(rest.Labels), maps.Clone(rest.Annotations)
-	for {
-		keys := h.Spec.PauseMarker(&rest)
-		switch {
-		case keys == nil:
-			return false
-		case strings.HasPrefix("."+strings.Join(keys, ".")+".", path.String()+"."):
-			return true
-		case keys[1] == "labels":
-			delete(rest.Labels, keys[2])
-		case keys[1] == "annotations":
-			delete(rest.Annotations, keys[2])
-		default:
-			return false
-		}
-	}
+	return slices.ContainsFunc(h.Spec.PauseSigns(h.Object), func(sign policies.PauseSign) bool {
+		return strings.HasPrefix("."+strings.Join(sign.Keys, ".")+".", path.String()+".")
+	})
 }

@@ -30,7 +30,7 @@ func (s *Store) hash(r *record.Record) uint64 {
 	h.texts(string(r.Event), string(r.Reason), r.Policy, r.APIVersion, r.Kind, string(r.OwnerReverts), string(r.Operation), r.Subresource,
 		string(r.OwnerMethod), r.PropagationPolicy, r.User, r.Manager, string(r.Overlap), r.ResetCause, r.PausedBy, string(r.LiftedBy))
 	h.texts(r.Groups...)
-	h.flags(r.OwnerAbsent, r.TrackingReset, r.MarkerRemoved)
+	h.flags(r.OwnerAbsent, r.TrackingReset, r.MarkerRemoved, r.LastManifestLost, r.OwnerFails)
 	h.fields(r.FieldCount, r.Fields)
 	if r.Holdings != nil {
 		h.texts(string(r.Status))
@@ -69,7 +69,7 @@ func (h *hasher) fields(count int, fields []record.Field) {
 	maphash.WriteComparable(&h.Hash, [2]int{count, len(fields)})
 	for i := range fields {
 		f := &fields[i]
-		h.texts(f.Path, string(f.Change), string(f.Overlap), f.Whole, f.APIVersion)
+		h.texts(f.Path, string(f.Change), string(f.Overlap), f.Whole, f.APIVersion, string(f.Kept))
 		h.texts(f.Others...)
 		h.texts(f.HeldBy...)
 		h.flags(f.Exclusive, f.Unheld, f.Released, f.ToOwner)

@@ -101,7 +101,7 @@ func (b *budget) fitFields(fields []analysis.Field, manager string) []Field {
 }
 
 func (f *Field) hasRareKeys() bool {
-	return f.Whole != "" || f.APIVersion != "" || f.Unheld || f.Released || len(f.HeldBy) > 0
+	return f.Whole != "" || f.APIVersion != "" || f.Unheld || f.Released || len(f.HeldBy) > 0 || f.Kept != ""
 }
 
 // fitManagers names all the managers before it lists any fields, and gives each a fair part of what is left.

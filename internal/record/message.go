@@ -35,6 +35,25 @@ func writeMessage(f *analysis.Finding, user string) string {
 	}
 }
 
+// writeRemarks are what a reader of the message needs besides.
+func writeRemarks(f *analysis.Finding) (remarks string) {
+	if f.Owner.Fails {
+		remarks += "; " + ownerFails
+	}
+	if f.PersonIn != "" {
+		remarks += "; the person who asked for it is in " + f.PersonIn
+	}
+	return remarks
+}
+
+const ownerFails = "the owner's next apply fails, because the object has lost the annotation with its last manifest"
+
+// Recovery tells a person how to unblock an owner that fails without its last manifest. The key may be unknown.
+func Recovery(key string) string {
+	return "To recover, put the annotation back with an empty manifest (kubectl annotate KIND NAME " + cmp.Or(key, "KEY") + "='{}'), and have the owner apply. " +
+		"That one apply removes no field that the manifest has dropped."
+}
+
 func nameOf(object analysis.Object) string {
 	return ObjectName(object.Kind, object.Namespace, object.Name)
 }
@@ -93,10 +112,12 @@ func verb(event analysis.Event, change analysis.Change, overlap analysis.Overlap
 
 func inventoryMessage(inventory *analysis.Inventory) string {
 	object := nameOf(inventory.Object)
-	switch inventory.Status {
-	case analysis.Untracked:
+	switch {
+	case inventory.Status == analysis.Untracked:
 		return object + " has no managedFields, so its writers are unknown"
-	case analysis.Unexpected:
+	case inventory.Owner.Fails:
+		return object + ": " + ownerFails
+	case inventory.Status == analysis.Unexpected:
 		names := make([]string, len(inventory.Entries))
 		for i := range inventory.Entries {
 			names[i] = inventory.Entries[i].Manager

@@ -12,7 +12,7 @@ import (
 // OfWrite returns the record of a finding on a write.
 func OfWrite(finding *analysis.Finding, request Request) *Record {
 	expected := finding.Event == analysis.Contested || finding.Event == analysis.Reclaimed
-	r := newRecord(finding.Event, !expected, writeMessage(finding, request.User))
+	r := newRecord(finding.Event, !expected, writeMessage(finding, request.User)+writeRemarks(finding))
 	r.setObject(finding.Policy.Name, finding.Object)
 	r.Reason, r.Operation, r.Request, r.Manager, r.Overlap = finding.Reason, finding.Operation, request, finding.Manager, finding.Overlap
 	r.TrackingReset, r.MarkerRemoved = finding.TrackingReset, finding.MarkerRemoved
@@ -83,6 +83,7 @@ func (r *Record) setObject(policy string, object analysis.Object) {
 
 func (r *Record) setOwner(owner analysis.Owner) {
 	r.OwnerApplied, r.OwnerReverts, r.OwnerMethod = owner.Applied, owner.Reach, owner.Method
+	r.LastManifestLost, r.OwnerFails = owner.LastManifestLost, owner.Fails
 }
 
 func countFields(inventory *analysis.Inventory) (count int) {
@@ -96,7 +97,7 @@ func countFields(inventory *analysis.Inventory) (count int) {
 func fieldOf(source *analysis.Field, manager string) Field {
 	field := Field{
 		Path: PathText(source.Path), Whole: PathText(source.Whole), APIVersion: source.APIVersion, Change: source.Change, Overlap: source.Overlap,
-		Others: without(source.Holders, manager), Old: valueText(source.Old), New: valueText(source.New),
+		Others: without(source.Holders, manager), Old: valueText(source.Old), New: valueText(source.New), Kept: source.Kept,
 	}
 	field.Exclusive = len(field.Others) == 0
 	hasValue := source.Change == analysis.Modified || source.Change == analysis.Reassigned

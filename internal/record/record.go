@@ -45,6 +45,9 @@ type Record struct {
 	OwnerAbsent  bool            `json:"ownerAbsent,omitzero"`
 	OwnerReverts policies.Reach  `json:"ownerReverts,omitzero"`
 	OwnerMethod  policies.Method `json:"ownerMethod,omitzero"`
+	// LastManifestLost and OwnerFails are about the object as a write leaves it.
+	LastManifestLost bool `json:"lastManifestLost,omitzero"`
+	OwnerFails       bool `json:"ownerFails,omitzero"`
 
 	Operation analysis.Operation `json:"operation,omitzero"`
 	Request
@@ -103,6 +106,7 @@ type Field struct {
 	Released   bool             `json:"released,omitzero"`
 	HeldBy     []string         `json:"heldBy,omitempty"`
 	ToOwner    bool             `json:"toOwner,omitzero"`
+	Kept       analysis.Kept    `json:"kept,omitzero"`
 	Old        *string          `json:"old,omitzero"`
 	New        *string          `json:"new,omitzero"`
 }
