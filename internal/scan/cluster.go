@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
@@ -123,7 +122,7 @@ func (s *clusterScan) checkNamespace(ctx context.Context) error {
 // maySuspend reports whether a policy needs the kind's spec, to tell if an object is paused.
 func (s *clusterScan) maySuspend(t target) bool {
 	for policy := range s.Policies.All() {
-		if pattern.Any(policy.Spec.Pause.SuspendKinds, t.kind().GroupKind().String()) {
+		if policy.Spec.Pause.NeedsSpec(t.kind().GroupKind().String()) {
 			return true
 		}
 	}

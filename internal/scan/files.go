@@ -69,7 +69,7 @@ func (s *fileScan) keep(json rawjson.Value) {
 	saved := &savedCopy{identity: strings.Clone(identityOf(object)), tracked: object.Tracked(), json: json.Text}
 	saved.version, _ = strconv.ParseUint(object.ResourceVersion, 10, 64) // Without one, no copy is newer than another.
 	if !isPolicyOrBinding(object) {
-		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":{"suspend":` + strconv.FormatBool(object.Suspended()) + `}}`
+		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":` + switchesIn(json.Get("spec")) + `}`
 	}
 	k := kind{schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), object.Namespace != ""}
 	s.copies[k], s.tracked = append(s.copies[k], saved), s.tracked || saved.tracked
@@ -77,6 +77,20 @@ func (s *fileScan) keep(json rawjson.Value) {
 	if newest := s.newest[saved.identity]; newest == nil || saved.supersedes(newest) {
 		s.newest[saved.identity] = saved
 	}
+}
+
+// switchesIn cuts a map down to its true-or-false fields, any of which a policy may take for a pause.
+func switchesIn(members rawjson.Value) string {
+	var kept []string
+	for key, value := range members.Pairs() {
+		switch {
+		case value.Text == "true", value.Text == "false":
+			kept = append(kept, key.Text+":"+value.Text)
+		case value.IsMap():
+			kept = append(kept, key.Text+":"+switchesIn(value))
+		}
+	}
+	return "{" + strings.Join(kept, ",") + "}"
 }
 
 func isPolicyOrBinding(object *ownership.Object) bool {

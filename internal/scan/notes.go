@@ -8,12 +8,16 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // Notes keeps a scan that looked at the wrong things from reading as "all is well".
 func (r *Run) Notes() (notes []string) {
 	if r.Ownerless > 0 {
 		notes = append(notes, fmt.Sprintf("No entry of the owner's was found in %s, so the owner itself may be among their managers. If so, add its name to owner.managers.", printable.Count(r.Ownerless, "object")))
+	}
+	for _, key := range r.failsFor {
+		notes = append(notes, "The owner cannot update an object that has lost "+key+". "+record.Recovery(key))
 	}
 	var others []string
 	for _, preset := range slices.Sorted(maps.Keys(r.PassedOver)) {

@@ -68,6 +68,8 @@ type Run struct {
 	BoundElsewhere int
 	// Ownerless counts the managed objects in which no entry of the owner's was found.
 	Ownerless int
+	// failsFor are the annotations for want of which an owner's next apply fails.
+	failsFor []string
 	// OtherComponents counts the managed objects that Options.Component left out.
 	OtherComponents int
 	// InForce is Options.Policies with the bindings, and OptedIn applies Options.OptIn. Both serve objects that are read later.
@@ -196,6 +198,10 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		}
 		if !inventory.Owner.Present && inventory.Status == analysis.Unexpected {
 			s.run.Ownerless++
+		}
+		key := bound.Policy.Spec.Owner.Applies.LastManifestIn
+		if inventory.Owner.Fails && !slices.Contains(s.run.failsFor, key) {
+			s.run.failsFor = append(s.run.failsFor, key)
 		}
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status

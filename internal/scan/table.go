@@ -42,7 +42,9 @@ func (t *Table) Add(_ *Run, managed Managed) error {
 			rows = append(rows, row{object, manager, text, "-", "-"})
 		}
 	}
-	note(inventory.Paused, "-", "(paused: the owner does not reconcile it)")
+	note(inventory.Paused, "-", "(paused)")
+	note(inventory.Owner.Fails, "unknown", "(it has lost its last manifest, so the owner's next apply fails)")
+	note(inventory.Owner.LastManifestLost && !inventory.Owner.Fails, "unknown", "(it has lost its last manifest, so the owner's next apply prunes no field)")
 	note(inventory.Status == analysis.Untracked, "unknown", "(untracked: it has no managedFields)")
 	note(inventory.Status == analysis.Unexpected && !inventory.Owner.Present, "-", "(no entry of the owner's was found)")
 	for _, held := range byField(inventory) {
