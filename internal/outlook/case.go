@@ -19,6 +19,8 @@ const (
 	Replaced  analysis.Change = "forced-replacement"
 	Reset     analysis.Change = "tracking-reset"
 	Untracked analysis.Change = "untracked"
+	// Stuck is an object that the owner cannot apply, where no logged write accounts for that.
+	Stuck analysis.Change = "last-manifest-lost"
 )
 
 // Who is a writer. Either part is empty when unknown.

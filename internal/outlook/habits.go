@@ -73,11 +73,11 @@ func (c *Case) reach() policies.Reach {
 		recorded, subresource = c.Write.OwnerReverts, c.Write.Subresource
 	}
 	switch newest := c.object.Events[len(c.object.Events)-1].OwnerReverts; {
-	case newest == policies.Nothing:
+	case newest == policies.Nothing, newest == policies.UnknownReach:
 		return newest
 	case c.method() == policies.Replace && recorded == "":
 		return policies.Content
-	case recorded != "" && recorded != policies.Nothing:
+	case recorded != "" && recorded != policies.Nothing && recorded != policies.UnknownReach:
 		return recorded
 	case c.object.policy != nil:
 		return c.object.policy.Spec.Owner.Reverts.Reach(nil, nil, c.Manager, subresource)
@@ -88,4 +88,23 @@ func (c *Case) reach() policies.Reach {
 
 func (c *Case) ownerLeavesObject() bool {
 	return c.reach() == policies.Nothing || c.method() == policies.NoMethod
+}
+
+// replacesContent reports whether the owner removes whatever its manifest lacks outside metadata.
+func (c *Case) replacesContent() bool {
+	return c.reach() == policies.Content || c.reach() == policies.Everything
+}
+
+// kept says whether the owner keeps the field's live value, by the newest record that has the field.
+func (c *Case) kept() analysis.Kept {
+	switch {
+	case c.isWholeObject():
+		return ""
+	case c.Sighting != nil && c.Sighting.Relation == history.Same:
+		return c.Sighting.Field.Kept
+	case c.Write != nil:
+		return c.Write.Field.Kept
+	default:
+		return ""
+	}
 }

@@ -29,6 +29,8 @@ type life struct {
 	reclaims map[string][]int
 	// lastWrites has each manager's last logged write.
 	lastWrites map[string]*history.Event
+	// hasWriteThatFailsOwner is true if a logged write left the object without the last manifest that the owner needs.
+	hasWriteThatFailsOwner bool
 }
 
 func newObject(source *history.Object, policy *policies.FieldPolicy) *object {
@@ -63,6 +65,7 @@ func (o *object) addToLife(l *life, index int) {
 	}
 	if !e.IsScan() {
 		l.lastWrites[e.Manager] = e
+		l.hasWriteThatFailsOwner = l.hasWriteThatFailsOwner || e.OwnerFails && e.Fate.Counts()
 	}
 	switch {
 	case e.IsScan() && e.Status != analysis.Untracked && e.UnlistedFields() == 0:

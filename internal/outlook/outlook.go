@@ -37,6 +37,8 @@ var rules = []struct {
 	{Reclaimed, reclaimed},
 	{Resolved, resolved},
 	{Unknown, inDoubt},
+	{Unknown, ownerFails},
+	{Unknown, mayBeKept},
 	{Overrides, overrides},
 	{Shared, shared},
 	{RestartsPods, restartsPods},

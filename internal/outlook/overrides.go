@@ -1,6 +1,7 @@
 package outlook
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
@@ -11,7 +12,7 @@ import (
 func overrides(c *Case) string {
 	sends := c.owner.sends
 	switch {
-	case c.ownerLeavesObject() && c.Change != Deleted:
+	case !c.isSurelyUndone() && c.Change != Deleted:
 		return ""
 	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lifeOf(c.Write).end.kind == objectDeleted:
 		return "The owner held fields of it when it was deleted at " + when(c.Write) + ", so its next apply creates it again."
@@ -24,7 +25,7 @@ func overrides(c *Case) string {
 	case sends != nil && !c.object.appliedSince(sends):
 		return whoOf(sends).String() + " took it from the owner at " + when(sends) + ", and no record shows the owner taking it back."
 	case c.isRemovedByOwner():
-		return "The policy says that the owner removes what " + c.Manager + " adds."
+		return "The policy says that the owner removes what " + cmp.Or(c.Manager, "this writer") + " adds."
 	default:
 		return ""
 	}
@@ -34,6 +35,16 @@ func (c *Case) isRemovedByOwner() bool {
 	if c.isWholeObject() || c.owner.shares != nil || c.Change == analysis.Removed {
 		return false
 	}
-	isContent := !strings.HasPrefix(c.Path, ".metadata.") && !strings.HasPrefix(c.Path, ".status.")
-	return c.reach() == policies.Additions && !c.isHidden && !c.hasCompany || c.reach() == policies.Content && isContent
+	isStatus := strings.HasPrefix(c.Path, ".status.")
+	isContent := !isStatus && (!strings.HasPrefix(c.Path, ".metadata.") || strings.HasPrefix(c.Path, ".metadata.ownerReferences"))
+	switch c.reach() {
+	case policies.Additions:
+		return !c.isHidden && !c.hasCompany
+	case policies.Content:
+		return isContent
+	case policies.Everything:
+		return !isStatus
+	default:
+		return false
+	}
 }

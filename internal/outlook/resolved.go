@@ -66,9 +66,9 @@ func (c *Case) isRestoredUnseen() bool {
 		// Entries' times have whole seconds, so an apply in the second of the hand-over is taken as after it.
 		isInScan := last.IsScan() && !last.OwnerApplied().Before(c.handedOver.Time().Truncate(history.EntryPrecision))
 		isPruned := c.method().IsServerSide() && !c.hasCompany || c.method() == policies.Replace
-		return isPruned && (isInScan || c.object.appliedSince(c.handedOver))
+		return isPruned && c.isSurelyUndone() && (isInScan || c.object.appliedSince(c.handedOver))
 	}
 	leavesNoHolder := c.isHidden && c.Write != nil && c.Write.Event.Event != analysis.Contested
 	isCertain := c.isLanded() && c.perhapsEnded == nil && c.owner.sends != nil
-	return leavesNoHolder && isCertain && c.object.appliedSince(c.Write) && !c.ownerLeavesObject()
+	return leavesNoHolder && isCertain && c.object.appliedSince(c.Write) && c.isSurelyUndone()
 }

@@ -16,6 +16,8 @@ func stays(c *Case) string {
 		return ""
 	case c.ownerLeavesObject():
 		return "The object has a marker under which the owner creates it, and then leaves it alone."
+	case c.kept() == analysis.AlwaysKept:
+		return "The policy says that the owner keeps this field's live value."
 	case c.method() == policies.TwoWay && !isHelmsMarker(c.Path):
 		return "On a custom kind, client-side Helm sends only what its chart changes, and never looks at the live object."
 	case proof == nil || c.mayBePrunedAsOwners() || c.mayBeBackUnseen():
@@ -33,7 +35,7 @@ func (c *Case) mayBePrunedAsOwners() bool {
 	borrowed := c.Write != nil && c.Write.Reason == analysis.WrongUser
 	// A client-side patch replaces a custom kind's list whole.
 	isInWholeList := !c.method().IsServerSide() && !c.object.isBuiltIn() && strings.Contains(c.Path, "[")
-	isRemovalFromReplaced := c.Change == analysis.Removed && c.reach() == policies.Content
+	isRemovalFromReplaced := c.Change == analysis.Removed && c.replacesContent()
 	return borrowed || isInWholeList || isRemovalFromReplaced || c.hasCompany && c.reach() == policies.Additions || c.isInItemThatOwnerRemoves()
 }
 

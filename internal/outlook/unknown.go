@@ -25,6 +25,8 @@ func unknown(c *Case) string {
 	switch {
 	case c.Change == Untracked:
 		return "It had no managedFields in the " + scanName(c.missingIn) + "."
+	case c.Change == Stuck:
+		return "It had lost the owner's last manifest in the " + scanName(c.missingIn) + ", and no later scan shows it back."
 	case c.Change == Reset && c.Write.ResetCause != "":
 		return "Tracking was lost at " + when(c.Write) + ", during a write by " + whoOf(c.Write).String() + ". The API server may have done that by itself."
 	case c.Change == Reset:

@@ -45,6 +45,8 @@ func (o *object) wholeChangeAt(index int) (Who, analysis.Change) {
 	switch isWrite := e.Event == analysis.UnexpectedWrite; {
 	case e.IsScan() && e.Status == analysis.Untracked:
 		return Who{}, Untracked
+	case e.IsScan() && e.OwnerFails && !o.lifeOf(o.step(index)).hasWriteThatFailsOwner:
+		return Who{}, Stuck
 	case e.TrackingReset && e.ResetCause != "":
 		return Who{}, Reset
 	case e.TrackingReset:
@@ -61,7 +63,7 @@ func (o *object) wholeChangeAt(index int) (Who, analysis.Change) {
 }
 
 func (c *Case) addWholeEvent(step *history.Step) {
-	if c.Change == Untracked {
+	if c.Change == Untracked || c.Change == Stuck {
 		c.missingIn, c.end = step, ending{}
 		return
 	}
@@ -96,7 +98,7 @@ func (o *object) undoesCreate(index int) bool {
 // endByScan ends the cases after which a scan shows the object in the owner's hands again.
 func endByScan(open map[*Case]bool, scan *history.Step) {
 	for c := range open {
-		isOwners := scan.Status != analysis.Untracked && scan.OwnerPresent
+		isOwners := scan.Status != analysis.Untracked && scan.OwnerPresent && (c.Change != Stuck || !scan.OwnerFails)
 		if c.Change == Created || c.Change == Replaced {
 			isOwners = isOwners && scan.Status == analysis.Clean && !scan.Saved && scan.Life == c.Write.Life
 		}

@@ -2,7 +2,9 @@ package outlook
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
@@ -55,6 +57,9 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	} else if c.Write == nil && !c.isWholeObject() {
 		notes = append(notes, "No logged write set it, so its user is unknown.")
 	}
+	if log := c.personsLog(); log != "" {
+		notes = append(notes, "That user writes for people, and the person who asked for it is in "+log+".")
+	}
 	if !outlook.Meaning().Open || !c.isOpen() {
 		return notes
 	}
@@ -68,12 +73,36 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		notes = append(notes, "No entry of the owner's was found in the object.")
 	}
 	if c.object.isPaused {
-		notes = append(notes, "The object is paused, so the owner does not apply for now.")
+		notes = append(notes, "The object has a pause marker, so the owner may not apply for now.")
+	}
+	if governors := c.governors(); governors != "" && slices.Contains([]Outlook{Overrides, Stays, RestartsPods}, outlook) {
+		notes = append(notes, "This assumes the owner's defaults, which the object's "+governors+" can change. `fieldwatch preview` reads it.")
 	}
 	if c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.isHidden {
 		notes = append(notes, "No later scan confirms this.")
 	}
 	return notes
+}
+
+// personsLog is empty unless the writer is the policy's front end.
+func (c *Case) personsLog() string {
+	if c.object.policy == nil {
+		return ""
+	}
+	return c.object.policy.Spec.Owner.FrontEnd.LogOf(c.User)
+}
+
+// governors names the kinds that may tell the owner to apply in another way.
+func (c *Case) governors() string {
+	if c.object.policy == nil {
+		return ""
+	}
+	var kinds []string
+	for _, governor := range c.object.policy.Spec.Owner.GovernedBy {
+		kind, _, _ := strings.Cut(string(governor), ".")
+		kinds = append(kinds, kind)
+	}
+	return strings.Join(kinds, " or ")
 }
 
 func (c *Case) wroteUnlogged() bool {

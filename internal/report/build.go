@@ -119,7 +119,7 @@ func findingOf(object *Object, source *outlook.Finding) *Finding {
 		}
 	case source.Sighting != nil:
 		f.Overlap = source.Sighting.Field.Overlap
-	case source.Change == outlook.Untracked:
+	case source.Change == outlook.Untracked, source.Change == outlook.Stuck:
 		f.Overlap = analysis.UnknownOverlap
 	}
 	return f
