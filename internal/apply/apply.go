@@ -24,6 +24,10 @@ type Intent struct {
 	LastManifestIn string
 	// Absorbs, if set, picks the entries that a server-side owner merges into its own before it applies.
 	Absorbs func(*ownership.LedgerEntry) bool
+	// Kept are the fields for which the owner sends what the live object has, whatever Next says.
+	Kept []fieldpath.Path
+	// Overwrites names the parts of metadata, such as "labels", in which a replace keeps nothing of the live object's.
+	Overwrites []string
 }
 
 // Entry names the entry of managedFields that the owner writes to.
@@ -68,6 +72,13 @@ func (o Outcome) Fails() bool {
 
 // CarryOut changes neither the object nor the manifests. An error means that the outcome cannot be told.
 func (k *Kind) CarryOut(live *unstructured.Unstructured, intent Intent) (Outcome, error) {
+	if len(intent.Kept) > 0 && intent.Method != policies.NoMethod {
+		next, err := k.withLiveValues(intent.Next, live, intent.Kept)
+		if err != nil {
+			return Outcome{}, err
+		}
+		intent.Next = next
+	}
 	switch intent.Method {
 	case policies.ServerSide, policies.ServerSideForced:
 		return k.serverSide(live, intent)

@@ -8,13 +8,17 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-// replace sends the manifest in place of the object's content. It keeps the live metadata, with the manifest's labels and annotations on top.
+// replace sends the manifest in place of the object's content. Unless it overwrites them, it keeps the live metadata, with the manifest's labels and annotations on top.
 func replace(live *unstructured.Unstructured, intent Intent) Outcome {
 	result, kept := intent.Next.DeepCopy(), live.DeepCopy()
 	kept.SetLabels(overlaid(live.GetLabels(), result.GetLabels()))
 	kept.SetAnnotations(overlaid(live.GetAnnotations(), result.GetAnnotations()))
 	kept.SetOwnerReferences(result.GetOwnerReferences())
-	result.Object["metadata"] = kept.Object["metadata"].(shape.Tree)
+	metadata, sent := kept.Object["metadata"].(shape.Tree), result.Object["metadata"].(shape.Tree)
+	for _, part := range intent.Overwrites {
+		metadata[part] = sent[part]
+	}
+	result.Object["metadata"] = metadata
 	return Outcome{Object: result}
 }
 
