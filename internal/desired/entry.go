@@ -36,6 +36,8 @@ func (w *weighing) findEntry() {
 	switch {
 	case owner.Entry != nil:
 		owner.Manager = owner.Entry.Manager
+	case owner.MethodFrom == FromGovernor && w.Terms.Manager != "":
+		owner.Manager = w.Terms.Manager
 	case len(updates) > 0 && (!owner.IsHelm || w.movesToServerSide()):
 		previous, _ := w.mainEntry(updates)
 		owner.Manager = previous.Manager

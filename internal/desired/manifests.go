@@ -2,15 +2,11 @@ package desired
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
-	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -70,46 +66,4 @@ func withoutStatus(manifest *unstructured.Unstructured) *unstructured.Unstructur
 	copied := manifest.DeepCopy()
 	delete(copied.Object, "status")
 	return copied
-}
-
-// withOwnersMarkers adds the live labels and annotations that the owner puts on its manifests. It changes the manifest.
-func (w *weighing) withOwnersMarkers(manifest *unstructured.Unstructured) *unstructured.Unstructured {
-	managed, adds := &w.spec.Managed, &w.spec.Owner.Applies.Adds
-	labels := slices.Concat(adds.Labels, managed.Labels, w.spec.Component.Labels)
-	annotations := slices.Concat(adds.Annotations, managed.Annotations, w.spec.Component.Annotations)
-	for _, objects := range managed.HeldByOwnerOn {
-		labels, annotations = append(labels, objects.Labels...), append(annotations, objects.Annotations...)
-	}
-	w.copyMarkers(manifest, "labels", labels, w.Live.GetLabels())
-	w.copyMarkers(manifest, "annotations", annotations, w.Live.GetAnnotations())
-	return manifest
-}
-
-func (w *weighing) copyMarkers(manifest *unstructured.Unstructured, where string, markers []string, live map[string]string) {
-	for key, value := range live {
-		_, isSent, _ := unstructured.NestedFieldNoCopy(manifest.Object, "metadata", where, key)
-		isMarker := slices.ContainsFunc(markers, func(marker string) bool {
-			markerKey, _, _ := strings.Cut(marker, "=")
-			return pattern.Matches(markerKey, key)
-		})
-		if isSent || !isMarker || key == w.lastManifestKey() {
-			continue
-		}
-		setMarker(manifest, where, key, value)
-		path := fieldpath.MakePathOrDie("metadata", where, key)
-		if w.owner.Entry == nil || !w.owner.Entry.Holds(path) {
-			w.owner.Guessed.Insert(path)
-		}
-	}
-}
-
-// setMarker sets a label or an annotation. The others stay as they are, even the null ones that SetLabels would drop.
-func setMarker(manifest *unstructured.Unstructured, where, key, value string) {
-	metadata := manifest.Object["metadata"].(shape.Tree)
-	markers, _ := metadata[where].(shape.Tree)
-	if markers == nil {
-		markers = shape.Tree{}
-	}
-	markers[key] = value
-	metadata[where] = markers
 }

@@ -17,10 +17,12 @@ func (w *weighing) findMethod() {
 	case w.Release != nil && w.Given == nil && !w.Release.Has(KeyOf(w.Live)):
 		// An earlier revision left it behind, or it is a copy.
 		owner.Method, owner.MethodFrom = policies.NoMethod, FromRelease
-	case w.spec.Owner.Reverts.Reach(w.Live.GetLabels(), w.Live.GetAnnotations(), "", "") == policies.Nothing:
+	case w.spec.Owner.Reverts.Reach(w.Live.GetLabels(), w.Live.GetAnnotations(), "", "") == policies.Nothing, w.isOnlyCreated():
 		owner.Method, owner.MethodFrom = policies.NoMethod, FromPolicy
 	case w.Method != "":
 		owner.Method, owner.MethodFrom = w.Method, FromFlag
+	case w.Terms.Method != "":
+		owner.Method, owner.MethodFrom = w.Terms.Method, FromGovernor
 	case w.Release != nil && w.Release.IsServerSide:
 		owner.Method, owner.MethodFrom = w.serverSide(), FromRelease
 	case w.Release != nil:
@@ -29,12 +31,23 @@ func (w *weighing) findMethod() {
 		owner.Method, owner.MethodFrom = applies.Method, FromPolicy
 	case w.spec.Owner.Reverts.WholeObjects:
 		owner.Method, owner.MethodFrom = policies.Replace, FromPolicy
+	case w.spec.Owner.IsReplaced(w.parsed):
+		owner.Method, owner.MethodFrom = policies.Replace, FromEntries
 	default:
 		w.findMethodByEntries()
 	}
 	if owner.IsHelm && owner.Method == policies.ThreeWay && !kinds.IsBuiltIn(w.Live.GroupVersionKind().GroupKind()) {
 		owner.Method = policies.TwoWay
 	}
+}
+
+// isOnlyCreated goes by the manifest, because the owner never looks for those markers on the live object.
+func (w *weighing) isOnlyCreated() bool {
+	markers := &w.spec.Owner.Applies.CreatesOnly
+	if w.Given != nil {
+		return markers.AreOn(w.Given.GetLabels(), w.Given.GetAnnotations())
+	}
+	return markers.AreOn(nil, w.Terms.ManifestAnnotations)
 }
 
 func (w *weighing) serverSide() policies.Method {

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/governor"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -24,6 +26,8 @@ type Evidence struct {
 	// Helm is zero unless the object belongs to a Helm release. Release is nil if that could not be read.
 	Helm    ReleaseName
 	Release *Release
+	// Terms are those of the resource that governs the object.
+	Terms governor.Terms
 }
 
 // IsAppliedByHelm tells Helm's objects from those that another owner has taken over, or has rendered from a chart, with Helm's annotations.
@@ -56,6 +60,8 @@ type Owner struct {
 	// EntryInDoubt is true if the owner may apply under another of its names, which would never take up what Entry is handed.
 	EntryInDoubt bool
 	IsHelm       bool
+	// Unevaluated describes a rule that may keep the owner from changing a field, and that cannot be evaluated.
+	Unevaluated string
 }
 
 // IsStray reports whether an entry is an update under the name of an owner that applies server-side and does not force.
@@ -70,10 +76,11 @@ type Source string
 
 // The sources, the best first.
 const (
-	FromFlag    Source = "flag"
-	FromRelease Source = "release"
-	FromPolicy  Source = "policy"
-	FromEntries Source = "entries"
+	FromFlag     Source = "flag"
+	FromGovernor Source = "governor"
+	FromRelease  Source = "release"
+	FromPolicy   Source = "policy"
+	FromEntries  Source = "entries"
 )
 
 // Weigh returns an error only for an object whose metadata is malformed.
@@ -86,11 +93,13 @@ func (e Evidence) Weigh() (*Owner, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := weighing{Evidence: e, spec: e.Policy.Spec.On(parsed), ledger: ledger, owner: &Owner{IsHelm: e.Helm.Name != ""}}
+	w := weighing{Evidence: e, parsed: parsed, spec: e.Policy.Spec.On(parsed), ledger: ledger}
+	w.owner = &Owner{IsHelm: e.Helm.Name != "", Unevaluated: e.Terms.Unevaluated}
 	w.findMethod()
 	w.findEntry()
 	w.findManifests()
 	w.findAbsorbed()
+	w.findOverwrites()
 	w.owner.Holds, err = foreign.Find(parsed, w.spec, ledger)
 	return w.owner, err
 }
@@ -98,21 +107,33 @@ func (e Evidence) Weigh() (*Owner, error) {
 // weighing is an Owner under way.
 type weighing struct {
 	Evidence
+	parsed *ownership.Object
 	spec   *policies.FieldPolicySpec
 	ledger *ownership.Ledger
 	owner  *Owner
 }
 
-// findAbsorbed knows two clean-ups: Helm's of its own client-side entry, and that of the managers whose additions the owner removes.
+// findAbsorbed knows three clean-ups: Helm's of its own client-side entry, kubectl's of the entry that has
+// the last-applied annotation, and that of the managers whose additions the owner removes.
 func (w *weighing) findAbsorbed() {
 	if !w.owner.Method.IsServerSide() {
 		return
 	}
 	labels, annotations := w.Live.GetLabels(), w.Live.GetAnnotations()
 	reverts, manager, migrates := &w.spec.Owner.Reverts, w.owner.Manager, w.movesToServerSide()
+	hasKubectlBuiltIn := w.spec.Owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
+	lastApplied := fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	w.owner.Absorbs = func(entry *ownership.LedgerEntry) bool {
 		isOwn := migrates && entry.Manager == manager && entry.Subresource == ""
-		return isOwn || reverts.Reach(labels, annotations, entry.Manager, entry.Subresource) == policies.Additions
+		isClientSide := hasKubectlBuiltIn && !entry.IsApply() && entry.Holds(lastApplied)
+		return isOwn || isClientSide || reverts.Reach(labels, annotations, entry.Manager, entry.Subresource) == policies.Additions
+	}
+}
+
+func (w *weighing) findOverwrites() {
+	w.owner.Overwrites = w.Terms.Overwrites
+	if w.spec.Owner.Applies.ReplacesMetadata {
+		w.owner.Overwrites = []string{"labels", "annotations", "finalizers"}
 	}
 }
 

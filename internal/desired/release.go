@@ -43,9 +43,9 @@ func (r ReleaseName) String() string {
 // Mark returns a copy of a manifest with the label and the annotations that Helm adds.
 func (r ReleaseName) Mark(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	marked := manifest.DeepCopy()
-	setMarker(marked, "labels", helmLabel, "Helm")
-	setMarker(marked, "annotations", releaseNameKey, r.Name)
-	setMarker(marked, "annotations", releaseNamespaceKey, r.Namespace)
+	setMarker(marked.Object, "labels", helmLabel, "Helm")
+	setMarker(marked.Object, "annotations", releaseNameKey, r.Name)
+	setMarker(marked.Object, "annotations", releaseNamespaceKey, r.Namespace)
 	return marked
 }
 

@@ -14,15 +14,17 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/governor"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
 // cluster is the way to one cluster's objects, schemas and releases. It is safe to share.
 type cluster struct {
-	config   *rest.Config
-	objects  dynamic.Interface
-	schemas  *apply.Schemas
-	releases *desired.Releases
+	config    *rest.Config
+	objects   dynamic.Interface
+	schemas   *apply.Schemas
+	releases  *desired.Releases
+	governors *governor.Cluster
 	// served has each version of each kind, and anyVersion one of them.
 	served     map[schema.GroupVersionKind]metav1.APIResource
 	anyVersion map[schema.GroupKind]metav1.APIResource
@@ -47,6 +49,7 @@ func connect(config *rest.Config) (*cluster, error) {
 	}
 	c.schemas = apply.NewSchemas(discoverer.OpenAPIV3())
 	c.releases = &desired.Releases{Metadata: partial, Objects: c.objects, IsNamespaced: c.isNamespaced}
+	c.governors = &governor.Cluster{Client: c.clientOfKind}
 	return c, c.discover(discoverer)
 }
 
@@ -86,6 +89,15 @@ func (c *cluster) client(key desired.Key, apiVersion string) dynamic.ResourceInt
 		return nil
 	}
 	return c.objects.Resource(kind.GroupVersion().WithResource(resource.Name)).Namespace(key.Namespace)
+}
+
+// clientOfKind returns nil if the cluster serves no version of a kind.
+func (c *cluster) clientOfKind(kind schema.GroupKind) dynamic.NamespaceableResourceInterface {
+	resource, isServed := c.anyVersion[kind]
+	if !isServed {
+		return nil
+	}
+	return c.objects.Resource(schema.GroupVersionResource{Group: resource.Group, Version: resource.Version, Resource: resource.Name})
 }
 
 // openReleases returns those of a namespace, or of all, and what went wrong with the others.

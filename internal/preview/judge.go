@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/foreign"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
@@ -21,6 +22,8 @@ type Judgement struct {
 	Rehearsal *apply.Rehearsal
 }
 
+const lostLastManifest = "It has lost the annotation with the owner's last manifest, so the next apply removes no field that the manifest has dropped."
+
 // Judge rehearses the apply on the live object, or on a patched copy in which these unexpected holds are left.
 // Either way, a change counts against those who hold the field in the live object.
 func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, unexpected []foreign.Hold) Judgement {
@@ -30,6 +33,8 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 		j.Rehearsal = &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}
 	case s.Owner.Doubt != "":
 		return s.unknown(unexpected, s.Owner.Doubt)
+	case s.Owner.Next == nil && s.hasLostLastManifest():
+		return s.unknown(unexpected, lostLastManifest+" Give the owner's manifest with --desired.")
 	case s.Owner.Next == nil:
 		return s.unknown(unexpected, "No manifest was found for it. Give the owner's with --desired.")
 	default:
@@ -40,11 +45,17 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 	}
 	j.Validated = j.Rehearsal.Unvalidated == nil
 	switch {
+	case s.Owner.Unevaluated != "" && (j.Rehearsal.Fails() || len(s.withoutBookkeeping(j.Rehearsal.Changes)) > 0):
+		return s.unknown(unexpected, s.Owner.Unevaluated)
 	case len(j.Rehearsal.Conflicts) > 0:
 		s.judgeConflicts(&j, start)
 	case j.Rehearsal.Refusal != nil:
 		j.Verdict, j.Fields = Fails, s.unexpectedFields(unexpected, LeavesField)
 		j.Reason = "The apply is refused: " + s.Explain(j.Rehearsal.Refusal)
+		if s.Terms.Recreates {
+			j.Verdict, j.Fields = Unknown, s.unexpectedFields(unexpected, UnknownEffect)
+			j.Reason = "The owner may delete the object and create it anew, because its update is refused: " + s.Explain(j.Rehearsal.Refusal)
+		}
 	default:
 		if err := s.judgeChanges(ctx, &j, start, unexpected); err != nil {
 			return s.unknown(unexpected, sentence(s.Describe(err)))
@@ -94,6 +105,8 @@ func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstruc
 	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
 	if j.Verdict == Unknown {
 		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, or puts back what someone removed or moved."
+	} else if s.hasLostLastManifest() {
+		j.Verdict, j.Reason = graver(j.Verdict, Leaves), lostLastManifest
 	}
 	return nil
 }
@@ -109,7 +122,7 @@ func (s *Subject) notOwnersValues(holds []foreign.Hold) []foreign.Hold {
 
 // Effects tells the changes that the new manifest accounts for from those that undo something.
 func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured, changes []shape.Change) (fields []Field, err error) {
-	changes = slices.DeleteFunc(slices.Clone(changes), s.isBookkeeping)
+	changes = s.withoutBookkeeping(changes)
 	if len(changes) == 0 {
 		return nil, nil
 	}
@@ -129,9 +142,13 @@ func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured,
 	return fields, nil
 }
 
-// isBookkeeping picks the owner's own update of the annotation that has its last manifest.
-func (s *Subject) isBookkeeping(change shape.Change) bool {
-	return change.At.Equals(fieldpath.MakePathOrDie("metadata", "annotations", s.Owner.LastManifestIn)) && len(s.othersOn(change)) == 0
+// withoutBookkeeping leaves out the transient fields, and the owner's own update of the annotation that has its last manifest.
+func (s *Subject) withoutBookkeeping(changes []shape.Change) []shape.Change {
+	holds, lastManifest := s.Owner.Holds, fieldpath.MakePathOrDie("metadata", "annotations", desired.LastManifestKey(s.Owner.Holds.Spec))
+	return slices.DeleteFunc(slices.Clone(changes), func(change shape.Change) bool {
+		isOwnRecord := change.At.Equals(lastManifest) && !s.Owner.IsHelm && len(s.othersOn(change)) == 0
+		return isOwnRecord || holds.Spec.Owner.IsTransient(holds.Object, ownership.PathOf(change.At))
+	})
 }
 
 // drift returns where an object differs from the owner's last manifest.

@@ -110,6 +110,8 @@ type Component struct {
 	// Counts has how many objects have each verdict, and NotValidated how many lacked a dry run.
 	Counts       map[Verdict]int `json:"counts"`
 	NotValidated int             `json:"notValidated,omitzero"`
+	// Paused counts the objects that the owner does not apply for now.
+	Paused int `json:"paused,omitzero"`
 }
 
 // Object is the verdict on one object.
@@ -123,6 +125,11 @@ type Object struct {
 	Name       string          `json:"name"`
 	Method     policies.Method `json:"method"`
 	MethodFrom desired.Source  `json:"methodFrom,omitzero"`
+	// Governor is the resource that tells the owner how to apply the object. AssumesDefaults is true if that could not be read.
+	Governor        string `json:"governor,omitzero"`
+	AssumesDefaults bool   `json:"assumesDefaults,omitzero"`
+	// Paused is true if the owner does not apply by itself until it is resumed. The verdict is about the apply that follows.
+	Paused bool `json:"paused,omitzero"`
 	// Validated is true if the API server has seen the result in a dry run, or if the apply changes nothing.
 	Validated    bool    `json:"validated"`
 	RestartsPods bool    `json:"restartsPods"`
@@ -180,6 +187,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 
 // componentsOf also gives a cluster-scoped object the namespace of its component, if that has just one.
 func componentsOf(objects []Object) []Component {
+	fillInPolicies(objects)
 	namespaces := map[ComponentName][]string{}
 	for _, object := range objects {
 		anywhere := ComponentName{Policy: object.Of.Policy, Component: object.Of.Component}
@@ -205,11 +213,29 @@ func componentsOf(objects []Object) []Component {
 	return components
 }
 
+// fillInPolicies gives an object that does not exist the policy of its component's other objects.
+func fillInPolicies(objects []Object) {
+	policyOf := map[ComponentName]string{}
+	for _, object := range objects {
+		name := ComponentName{Component: object.Of.Component, Namespace: object.Of.Namespace}
+		policyOf[name] = max(policyOf[name], object.Of.Policy)
+	}
+	for i := range objects {
+		if object := &objects[i]; object.Of.Policy == "" && object.Of.Component != "" {
+			object.Policy = policyOf[object.Of]
+			object.Of.Policy = object.Policy
+		}
+	}
+}
+
 func (c *Component) add(object *Object) {
 	c.Verdict = graver(c.Verdict, object.Verdict)
 	c.Counts[object.Verdict]++
 	if !object.Validated && object.Verdict != Unknown {
 		c.NotValidated++
+	}
+	if object.Paused {
+		c.Paused++
 	}
 }
 

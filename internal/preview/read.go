@@ -14,7 +14,9 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/governor"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -65,6 +67,8 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 	if err := checkAdoption(subject); err != nil {
 		return err
 	}
+	subject.Terms = s.governors.TermsOf(ctx, governor.Object{Live: subject.Live, Manifest: manifest, Spec: &subject.Policy.Spec})
+	subject.Of.Component = cmp.Or(subject.Of.Component, subject.Terms.Component)
 	if subject.Owner, err = subject.Weigh(); err != nil {
 		return err
 	}
@@ -72,8 +76,21 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 		s.moveToOwnersVersion(ctx, subject)
 	}
 	subject.Stage.Live, subject.HasStatusSubresource = subject.Live, s.withStatus[subject.Live.GroupVersionKind()]
-	subject.Stage.Kind, err = s.schemas.Kind(subject.Live.GroupVersionKind())
-	return err
+	if subject.Stage.Kind, err = s.schemas.Kind(subject.Live.GroupVersionKind()); err != nil {
+		return err
+	}
+	subject.FindKept(subject.Owner, subject.Stage.Kind)
+	return checkLastManifest(subject)
+}
+
+// checkLastManifest finds an object on which the owner gives up before it has sent anything.
+func checkLastManifest(subject *Subject) error {
+	owner := &subject.Policy.Spec.Owner
+	if _, isFatal := owner.HasLostLastManifest(subject.Owner.Holds.Object); !isFatal || subject.IsDropped || subject.IsLeftAlone() {
+		return nil
+	}
+	key := owner.Applies.LastManifestIn
+	return Doomed{errors.New("it has lost " + key + ", without which the owner cannot update it. " + record.Recovery(key))}
 }
 
 // get leaves Live nil for an object that does not exist.
@@ -134,12 +151,27 @@ func (s *surveyor) findPolicy(subject *Subject, manifest *unstructured.Unstructu
 	}
 	switch {
 	case subject.Given != nil && subject.Live != nil:
-		return errUnmanaged
+		return s.findCreator(subject)
 	case subject.Given != nil, len(versions) == 0:
 		return nil
 	default:
 		return errNoSubject
 	}
+}
+
+// findCreator is for an object without any marker. An owner may put none on one that it only creates.
+func (s *surveyor) findCreator(subject *Subject) error {
+	live, err := ownership.FromObject(subject.Live)
+	if err != nil {
+		return err
+	}
+	for policy := range s.run.InForce.All() {
+		owner := &policy.Spec.Owner
+		if owner.Applies.CreatesOnly.AreOn(subject.Given.GetLabels(), subject.Given.GetAnnotations()) && live.HeldBy(owner.HasManager) {
+			return s.setPolicy(subject, live, []*policies.FieldPolicy{policy})
+		}
+	}
+	return errUnmanaged
 }
 
 func (s *surveyor) policiesOf(object *ownership.Object) (managing []*policies.FieldPolicy) {

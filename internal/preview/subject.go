@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -67,6 +68,7 @@ func (s *Subject) newObject() Object {
 	}
 	if s.Owner != nil {
 		object.Method, object.MethodFrom = s.Owner.Method, s.Owner.MethodFrom
+		object.Governor, object.AssumesDefaults, object.Paused = s.Terms.Name, s.Terms.Unread != "", s.IsPaused()
 	}
 	return object
 }
@@ -166,4 +168,16 @@ func (s *Subject) Describe(err error) string {
 // IsLeftAlone reports whether the owner never applies the object.
 func (s *Subject) IsLeftAlone() bool {
 	return s.Owner.Method == policies.NoMethod
+}
+
+// IsPaused reports whether the owner does not apply the object by itself until someone resumes it.
+func (s *Subject) IsPaused() bool {
+	signs := s.Owner.Holds.Spec.PauseSigns(s.Owner.Holds.Object)
+	return s.Terms.IsPaused || slices.ContainsFunc(signs, func(sign policies.PauseSign) bool { return sign.StopsApplies })
+}
+
+// hasLostLastManifest is true for an object from which a client-side owner's next apply prunes nothing.
+func (s *Subject) hasLostLastManifest() bool {
+	isLost, _ := s.Owner.Holds.Spec.Owner.HasLostLastManifest(s.Owner.Holds.Object)
+	return isLost && s.Owner.Method == policies.ThreeWay
 }

@@ -70,7 +70,7 @@ func (c candidates) Add(_ *scan.Run, m scan.Managed) error {
 	found := &candidate{
 		Key: key, apiVersion: m.Resource.GroupVersion().String(), helm: desired.ReleaseOf(m.Annotations),
 		of:              ComponentName{Policy: m.Policy.Name, Component: strings.Clone(m.Object.Component), Namespace: key.Namespace},
-		isDirty:         m.Status != analysis.Clean || c[key] != nil && c[key].isDirty,
+		isDirty:         m.Status != analysis.Clean || m.Owner.LastManifestLost || c[key] != nil && c[key].isDirty,
 		hasLastManifest: m.Annotations[desired.LastManifestKey(&m.Policy.Spec)] != "",
 	}
 	if found.helm.Name == found.of.Component && found.helm.Namespace != "" {
@@ -96,6 +96,8 @@ type surveyor struct {
 	result Survey
 	// unreadReleases counts Helm's objects whose release could not be read.
 	unreadReleases int
+	// unreadGovernors counts, by its kind, the objects whose governor could not be read.
+	unreadGovernors map[string]int
 }
 
 // workers overlap the requests for one object with the work on another.
@@ -107,7 +109,7 @@ func EachSubject(ctx context.Context, config *rest.Config, options Options, visi
 	if err != nil {
 		return nil, err
 	}
-	s := &surveyor{cluster: cluster, Options: options}
+	s := &surveyor{cluster: cluster, Options: options, unreadGovernors: map[string]int{}}
 	s.selects = scan.Selects(options.Scan.Targets, slices.Collect(maps.Values(cluster.anyVersion)))
 	chosen, err := s.choose(ctx)
 	if err != nil {
@@ -207,9 +209,13 @@ func (s *surveyor) admit(subject *Subject) bool {
 	if owner.IsHelm && subject.Release == nil {
 		s.unreadReleases++
 	}
-	if owner.Next == nil && len(owner.Holds.Unexpected) == 0 && owner.Holds.Object.Tracked() && !subject.IsLeftAlone() {
+	isUntouched := len(owner.Holds.Unexpected) == 0 && owner.Holds.Object.Tracked() && !subject.hasLostLastManifest()
+	if owner.Next == nil && isUntouched && !subject.IsLeftAlone() {
 		s.result.WithoutManifest++
 		return false
+	}
+	if kind := subject.Terms.Unread; kind != "" {
+		s.unreadGovernors[kind]++
 	}
 	return true
 }
@@ -218,6 +224,10 @@ func (s *surveyor) addNotes() {
 	if s.unreadReleases > 0 {
 		s.note("Helm's record of the release could not be read for %s, so their entries in managedFields stand in for its method and its last manifest.",
 			printable.Count(s.unreadReleases, "object"))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(s.unreadGovernors)) {
+		s.note("The %s of %s could not be read, as when it is in another cluster. The owner's defaults are assumed, so a pause, another method or an ignored field does not show.",
+			kind, printable.Count(s.unreadGovernors[kind], "object"))
 	}
 	if len(s.Desired) == 0 {
 		s.result.Notes = append(s.result.Notes, s.run.Notes()...)
