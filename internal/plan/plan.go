@@ -91,6 +91,9 @@ type Plan struct {
 	UID        string          `json:"uid,omitzero"`
 	Method     policies.Method `json:"method"`
 	MethodFrom desired.Source  `json:"methodFrom,omitzero"`
+	// Governor is the resource that tells the owner how to apply the object. AssumesDefaults is true if that could not be read.
+	Governor        string `json:"governor,omitzero"`
+	AssumesDefaults bool   `json:"assumesDefaults,omitzero"`
 	// WithoutPatch and AfterPatch are the verdicts on the owner's next apply. Each has a reason if it fails or is unknown.
 	WithoutPatch       preview.Verdict `json:"withoutPatch"`
 	WithoutPatchReason string          `json:"withoutPatchReason,omitzero"`

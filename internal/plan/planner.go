@@ -105,7 +105,7 @@ func (p *planner) open() {
 	}
 	p.receiver = cmp.Or(p.Owner.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.Owner.Intent.Entry(p.APIVersion)})
 	p.plan.UID, p.plan.Method, p.plan.MethodFrom = string(p.Live.GetUID()), p.Owner.Method, p.Owner.MethodFrom
-	p.plan.Paused = p.holds.Spec.PauseMarker(p.holds.Object) != nil
+	p.plan.Paused, p.plan.Governor, p.plan.AssumesDefaults = p.IsPaused(), p.Terms.Name, p.Terms.Unread != ""
 	p.plan.MayHoldSecret = apply.MayHoldSecret(p.Live) || apply.MayHoldSecret(p.Owner.Next)
 }
 
@@ -136,7 +136,7 @@ func (p *planner) failed(err error) Plan {
 	known := p.plan
 	return Plan{
 		APIVersion: known.APIVersion, Kind: known.Kind, Namespace: known.Namespace, Name: known.Name, UID: known.UID,
-		Method: known.Method, MethodFrom: known.MethodFrom,
+		Method: known.Method, MethodFrom: known.MethodFrom, Governor: known.Governor, AssumesDefaults: known.AssumesDefaults, Paused: known.Paused,
 		WithoutPatch: known.WithoutPatch, WithoutPatchReason: known.WithoutPatchReason,
 		AfterPatch: known.WithoutPatch, AfterPatchReason: known.WithoutPatchReason,
 		Fields: []Field{}, Error: p.Describe(err),

@@ -20,12 +20,28 @@ func (p *planner) applyRules() {
 			f.leave("--keep names it.")
 		} else if obstacle := p.obstacle(f, revert); obstacle != "" {
 			f.leave(obstacle)
-		} else if protection := p.holds.Protection(revert); protection != "" && !isNamed {
+		} else if protection := p.protection(revert); protection != "" && !isNamed {
 			f.leave(protection)
 			f.Protected = true
 		}
 	}
 	p.keepWhatOthersNeed()
+}
+
+const ownerKeepsIt = "The owner keeps the live value, by design or because it is told to ignore the field."
+
+func (p *planner) protection(revert foreign.Revert) string {
+	protection := p.holds.Protection(revert)
+	if protection == "" && p.Owner.Keeps(revert.At) && p.mayOutlastApply(revert.At) {
+		return ownerKeepsIt
+	}
+	return protection
+}
+
+// mayOutlastApply is false for an item that the owner removes whole, with the kept fields in it.
+func (p *planner) mayOutlastApply(path fieldpath.Path) bool {
+	rehearsal := p.withoutPatch.Rehearsal
+	return rehearsal == nil || rehearsal.Object == nil || !p.live.Has(path) || p.Stage.Open(rehearsal.Object.Object).Has(path)
 }
 
 // isKept is true for a field at or below a path of --keep, and for an item or a whole value that has such a path inside it.
@@ -63,6 +79,11 @@ func (p *planner) obstacle(f *field, revert foreign.Revert) string {
 	switch {
 	case p.IsLeftAlone():
 		return "The owner does not reconcile this object."
+	case owner.Unevaluated != "":
+		return owner.Unevaluated
+	case p.Given == nil && owner.Keeps(f.At) && p.mayOutlastApply(f.At):
+		// The owner's last manifest has the live value there, too.
+		return ownerKeepsIt
 	case hasNoEntry && p.Release == nil:
 		return "No entry of the owner's was found, so this manager may be the owner."
 	case p.mayBeOwnersLastManifest(f):

@@ -78,7 +78,7 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 }
 
 func writePlan(page *printable.Page, p *plan.Plan) {
-	page.Line("%s", strings.TrimSpace(p.ObjectName()+"  "+methodText(p.Method, p.MethodFrom)))
+	page.Line("%s", strings.TrimSpace(p.ObjectName()+"  "+methodText(p.Method, p.MethodFrom, p.Governor)))
 	if p.Error != "" {
 		page.Line("  No plan: %s", p.Error)
 		return

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,15 +52,16 @@ func fateAfterPatch(f *plan.Field) string {
 	}
 }
 
-func methodText(method policies.Method, source desired.Source) string {
+func methodText(method policies.Method, source desired.Source, governor string) string {
 	if method == "" {
 		return ""
 	}
 	return fmt.Sprintf("(method %s, %s)", method, map[desired.Source]string{
-		desired.FromFlag:    "from --method",
-		desired.FromRelease: "from Helm's release",
-		desired.FromPolicy:  "from the policy",
-		desired.FromEntries: "going by the owner's entries",
+		desired.FromFlag:     "from --method",
+		desired.FromGovernor: "from " + cmp.Or(governor, "its sync options"),
+		desired.FromRelease:  "from Helm's release",
+		desired.FromPolicy:   "from the policy",
+		desired.FromEntries:  "going by the owner's entries",
 	}[source])
 }
 
@@ -134,8 +136,16 @@ func consequences(p *plan.Plan) (lines []string) {
 	if p.MayWedge {
 		lines = append(lines, "Have the owner apply before this Job is resumed. Its template then turns immutable, and every apply would fail on what was handed over.")
 	}
-	if p.Paused {
-		lines = append(lines, "The owner is paused for this object, and will not apply until it is resumed.")
+	return append(lines, termsLines(p.Paused, p.AssumesDefaults)...)
+}
+
+// termsLines say what qualifies each statement about the owner's next apply.
+func termsLines(isPaused, assumesDefaults bool) (lines []string) {
+	if isPaused {
+		lines = append(lines, "The owner is paused for this object, and will not apply by itself until it is resumed.")
+	}
+	if assumesDefaults {
+		lines = append(lines, "This assumes the owner's defaults, because the resource that governs the object could not be read.")
 	}
 	return lines
 }

@@ -84,6 +84,9 @@ func countsText(c preview.Component) string {
 			parts = append(parts, string(verdict)+": "+printable.Number(count))
 		}
 	}
+	if c.Paused > 0 {
+		parts = append(parts, "paused: "+printable.Number(c.Paused))
+	}
 	if c.NotValidated > 0 {
 		parts = append(parts, "not validated: "+printable.Number(c.NotValidated))
 	}
@@ -96,7 +99,7 @@ func (w previewWriter) object(o *preview.Object) {
 		of = " of " + o.Component
 	}
 	w.line(w.styled(verdictStyles[o.Verdict], string(o.Verdict)), "  ", w.styled(bold, record.ObjectName(o.Kind, o.Namespace, o.Name)),
-		printable.Text(of), "  ", w.styled(faint, methodText(o.Method, o.MethodFrom)))
+		printable.Text(of), "  ", w.styled(faint, printable.Text(methodText(o.Method, o.MethodFrom, o.Governor))))
 	if o.Reason != "" {
 		w.line("  ", printable.Text(o.Reason))
 	}
@@ -115,6 +118,9 @@ func (w previewWriter) object(o *preview.Object) {
 	}
 	if o.RestartsPods {
 		w.line("  Pods restart.")
+	}
+	for _, line := range termsLines(o.Paused, o.AssumesDefaults) {
+		w.line("  ", line)
 	}
 	if !o.Validated && o.Verdict != preview.Unknown {
 		w.line("  This was not validated by a dry run.")
