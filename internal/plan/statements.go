@@ -51,7 +51,7 @@ func (p *planner) driftOf(f *field) Drift {
 		return Missing
 	case !f.isSent:
 		return Adds
-	case isChanged && !f.isShared, f.isSettled && !f.isShared && (p.isComposite(f) || p.IsLeftAlone()):
+	case isChanged && !f.isShared, f.isSettled && !f.isShared && (p.isComposite(f) || p.IsLeftAlone() || p.Owner.Keeps(f.At)):
 		return Overrides
 	default:
 		return Shared
