@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -19,9 +18,6 @@ const (
 	headBytes = 32 << 10
 	// largeBodyBudget is shared by the longer bodies in flight.
 	largeBodyBudget = 40 << 20
-	maxInFlight     = 1024
-	// clientTimeout frees what a slow client holds. The API server has given up long before.
-	clientTimeout = 5 * time.Second
 )
 
 var (

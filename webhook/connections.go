@@ -8,18 +8,18 @@ import (
 	"sync"
 )
 
-// maxConnections leaves room above maxInFlight for the API servers' idle ones.
+// maxConnections also bounds the reviews in flight, because a connection carries one at a time.
 const maxConnections = 1500
 
-// connections bounds the open ones by closing whichever has waited longest for a request.
-// To stop accepting instead would let idle strangers hold up every write.
+// connections bounds the open ones by closing whichever has gone longest without starting or finishing a request.
+// To stop accepting, or to spare the requests under way, would let stalled strangers shut out every review.
 type connections struct {
 	limit int
 
 	mu sync.Mutex
-	// open has a place in waiting for each connection that is not serving a request.
-	open    map[net.Conn]*list.Element
-	waiting list.List
+	// open has each connection's place in byProgress, where the stalest comes first.
+	open       map[net.Conn]*list.Element
+	byProgress list.List
 }
 
 func newConnections(limit int) *connections {
@@ -31,23 +31,27 @@ func (c *connections) track(connection net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	place, isOpen := c.open[connection]
-	if place != nil {
-		c.waiting.Remove(place)
-	}
 	switch {
-	case state == http.StateNew, state == http.StateIdle && isOpen:
-		c.open[connection] = c.waiting.PushBack(connection)
-	case state == http.StateActive && isOpen:
-		c.open[connection] = nil
+	case state == http.StateNew:
+		c.open[connection] = c.byProgress.PushBack(connection)
+	case !isOpen:
+		// It was closed here, and the server has yet to notice.
+	case state == http.StateActive, state == http.StateIdle:
+		c.byProgress.MoveToBack(place)
 	default:
+		c.byProgress.Remove(place)
 		delete(c.open, connection)
 	}
 	if len(c.open) > c.limit {
-		oldest := c.waiting.Remove(c.waiting.Front()).(net.Conn)
-		delete(c.open, oldest)
-		if secure, ok := oldest.(*tls.Conn); ok {
-			oldest = secure.NetConn() // TLS's own goodbye could block.
-		}
-		_ = oldest.Close()
+		c.closeStalest()
 	}
+}
+
+func (c *connections) closeStalest() {
+	stalest := c.byProgress.Remove(c.byProgress.Front()).(net.Conn)
+	delete(c.open, stalest)
+	if secure, ok := stalest.(*tls.Conn); ok {
+		stalest = secure.NetConn() // TLS's own goodbye could block.
+	}
+	_ = stalest.Close()
 }

@@ -15,7 +15,7 @@ type fakeConnection struct {
 
 func (c *fakeConnection) Close() error { c.closed = true; return nil }
 
-func TestTheConnectionThatHasWaitedLongestMakesRoom(t *testing.T) {
+func TestTheStalestConnectionMakesRoom(t *testing.T) {
 	all, bound := make([]fakeConnection, 6), newConnections(3)
 	enter := func(i int, states ...http.ConnState) {
 		for _, state := range states {
@@ -30,19 +30,18 @@ func TestTheConnectionThatHasWaitedLongestMakesRoom(t *testing.T) {
 		}
 		return numbers
 	}
-	enter(0, http.StateNew, http.StateActive)
-	enter(1, http.StateNew)
+	enter(0, http.StateNew)
+	enter(1, http.StateNew, http.StateActive)
 	enter(2, http.StateNew)
-	enter(1, http.StateActive, http.StateIdle)
+	enter(0, http.StateActive, http.StateIdle)
 	assert.Empty(t, closed())
 	enter(3, http.StateNew, http.StateActive)
-	assert.Equal(t, []int{2}, closed())
+	assert.Equal(t, []int{1}, closed(), "a stalled request is not spared")
 
-	enter(2, http.StateClosed)
-	enter(1, http.StateActive)
-	enter(4, http.StateNew)
-	assert.Equal(t, []int{2, 4}, closed(), "a review under way is never cut off")
+	enter(1, http.StateIdle, http.StateClosed)
 	enter(0, http.StateClosed)
+	enter(4, http.StateNew)
+	assert.Equal(t, []int{1}, closed())
 	enter(5, http.StateNew)
-	assert.Equal(t, []int{2, 4}, closed())
+	assert.Equal(t, []int{1, 2}, closed())
 }

@@ -21,7 +21,6 @@ type handler struct {
 	metrics     *metrics
 	certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
-	inFlight    *semaphore.Weighted
 	largeBodies *semaphore.Weighted
 	// draining asks clients to reconnect, and so to move to another replica.
 	draining atomic.Bool
@@ -38,7 +37,6 @@ func newHandler(options Options) (*handler, error) {
 		failures:    newFailures(options, metrics),
 		metrics:     metrics,
 		certificate: options.Certificate,
-		inFlight:    semaphore.NewWeighted(maxInFlight),
 		largeBodies: semaphore.NewWeighted(largeBodyBudget),
 	}, nil
 }
@@ -50,14 +48,6 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		h.refuse(w, http.StatusMethodNotAllowed, errors.New("a review must be sent with POST"))
 		return
 	}
-	if !h.inFlight.TryAcquire(1) {
-		h.refuse(w, http.StatusTooManyRequests, errOverloaded)
-		return
-	}
-	defer h.inFlight.Release(1)
-
-	// A writer that has no deadlines is no network connection.
-	_ = http.NewResponseController(w).SetReadDeadline(start.Add(clientTimeout))
 	body := &body{budget: h.largeBodies}
 	defer body.release()
 	text, readErr := body.read(request)
@@ -94,6 +84,10 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 		w.Header().Set("Connection", "close")
 	}
 	writeAllowed(w, review, notes)
+}
+
+func (h *handler) refuseUnknownPath(w http.ResponseWriter, _ *http.Request) {
+	h.refuse(w, http.StatusNotFound, errors.New("a review must be sent to "+auditPath))
 }
 
 func (h *handler) refuse(w http.ResponseWriter, status int, err error) {

@@ -27,7 +27,10 @@ const (
 	// scalePath takes the scale writes that no selector could sort out.
 	scalePath = "/audit/scale"
 
-	headerTimeout = 30 * time.Second
+	// readTimeout frees what a slow client holds, on any route. The API server has given up long before.
+	readTimeout = 5 * time.Second
+	// writeTimeout does the same for a client that does not read its answer.
+	writeTimeout = 10 * time.Second
 	// idleTimeout outlasts client-go's, so that the API server never sends a review down a connection that is closing.
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 32 << 10
@@ -79,10 +82,15 @@ func NewServer(options Options) (*Server, error) {
 	mux := http.NewServeMux()
 	mux.Handle(auditPath, guarded)
 	mux.Handle(scalePath, guarded)
+	mux.HandleFunc("/", handler.refuseUnknownPath)
 	// controller-runtime's server gives no way to bound its connections.
 	https := &http.Server{
-		Handler: mux, ConnState: newConnections(maxConnections).track,
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		Handler:        mux,
+		ConnState:      newConnections(maxConnections).track,
+		ReadTimeout:    readTimeout,
+		WriteTimeout:   writeTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
 	}
 	return &Server{options: options, handler: handler, https: https}, nil
 }
