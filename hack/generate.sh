@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the deep copies, the CRDs and the plain install file: into the checkout, or into a copy to compare with.
+# Writes the deep copies, the CRDs, the chart's schema for policies and the plain install file: into the checkout, or into a copy to compare with.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=${1:-.}
@@ -8,6 +8,7 @@ controller_gen=$(hack/tools.sh controller-gen)
 helm=$(hack/tools.sh helm)
 
 "$controller_gen" object crd paths=./policies "output:object:dir=$root/policies" "output:crd:dir=$manifests/chart/crds"
+go run ./hack/chartschema "$manifests/chart"
 {
   cat <<EOF
 # Generated from the chart's default values by \`make generate\`. It needs cert-manager.
