@@ -31,6 +31,12 @@ func (j *judgement) isManaged() bool {
 	return spec.Manages(j.before) || spec.Manages(j.after)
 }
 
+func (j *judgement) isByOwner() bool {
+	// A scale write has no name, but it is kubectl that makes one, and never a tool like Helm.
+	isByHand := j.spec.Owner.RunByPeople && j.Scale != nil && j.writer.Manager == ""
+	return j.spec.Owner.Is(j.writer) && !isByHand
+}
+
 func (j *judgement) isOwners(manager string) bool {
 	return j.spec.Owner.HasManager(manager)
 }
@@ -52,8 +58,10 @@ func (j *judgement) permit() policies.Permit {
 // isRoutine recognises most traffic without opening a field set: the owner
 // taking nothing from others, or an allowed writer nothing from the owner.
 func (j *judgement) isRoutine() bool {
-	if j.spec.Owner.Is(j.writer) {
-		return j.takesNothingFrom(j.isForeign)
+	if j.isByOwner() {
+		// The entries may yet show another of the user's tools.
+		needsName := j.spec.Owner.RunByPeople && j.writer.Manager == "" && j.operation() != Delete
+		return !needsName && j.takesNothingFrom(j.isForeign)
 	}
 	return j.permit().Everything && j.takesNothingFrom(j.isOwners)
 }
@@ -65,7 +73,7 @@ func (j *judgement) takesNothingFrom(managers func(string) bool) bool {
 func (j *judgement) findings() []Finding {
 	j.writer.Manager = j.effect.Manager
 	rules := []func() (Finding, bool){j.unexpected, j.contested, j.trackingLost}
-	if j.spec.Owner.Is(j.writer) {
+	if j.isByOwner() {
 		rules = []func() (Finding, bool){j.reclaimed, j.trackingLost}
 	}
 	var findings []Finding
@@ -200,7 +208,7 @@ func (j *judgement) isRoutineClearing(change *ownership.Change) bool {
 func (j *judgement) trackingLost() (Finding, bool) {
 	finding := j.finding(TrackingLost)
 	finding.Fields = j.fields(j.effect.Dropped, func(*ownership.Change) bool { return true })
-	if j.spec.Owner.Is(j.writer) && len(finding.Fields) == 0 {
+	if j.isByOwner() && len(finding.Fields) == 0 {
 		finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
 			return change.Kind == ownership.Reassigned && len(change.HeldAfter) == 0 && lostBy(change, j.isForeign)
 		})

@@ -44,6 +44,7 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 	s.Owner.ManagersOn = append(s.Owner.ManagersOn, more.Owner.ManagersOn...)
 	s.Owner.HoldsMarker.add(more.Owner.HoldsMarker)
 	s.Owner.Users = append(s.Owner.Users, more.Owner.Users...)
+	s.Owner.RunByPeople = s.Owner.RunByPeople || more.Owner.RunByPeople
 	s.Owner.Reverts.add(more.Owner.Reverts)
 	s.Owner.Applies.add(more.Owner.Applies)
 	s.Owner.GovernedBy = append(s.Owner.GovernedBy, more.Owner.GovernedBy...)

@@ -20,6 +20,10 @@ type Owner struct {
 	// +optional
 	// +kubebuilder:validation:items:MinLength=1
 	Users []string `json:"users,omitempty"`
+	// runByPeople says that the owner is a tool such as Helm, whose users run kubectl too.
+	// Their writes under any other manager name are then not the owner's.
+	// +optional
+	RunByPeople bool `json:"runByPeople,omitempty"`
 	// reverts says what the owner undoes besides changes to the fields that it sends. Outlooks rest on it.
 	// +optional
 	Reverts Reverts `json:"reverts,omitzero"`

@@ -38,12 +38,21 @@ func (o *Owner) managersOn(kind string) (names []string) {
 	return names
 }
 
+// HasUser reports whether the user is one of the owner's.
+func (o *Owner) HasUser(user string) bool {
+	return pattern.Any(o.Users, user)
+}
+
 // Is reports whether the writer is the owner.
 func (o *Owner) Is(w Writer) bool {
-	if len(o.Users) > 0 && !w.NameOnly {
-		return pattern.Any(o.Users, w.User)
+	switch {
+	case len(o.Users) == 0 || w.NameOnly:
+		return o.HasManager(w.Manager)
+	case o.RunByPeople && w.Manager != "":
+		return o.HasUser(w.User) && o.HasManager(w.Manager)
+	default:
+		return o.HasUser(w.User)
 	}
-	return o.HasManager(w.Manager)
 }
 
 // Permit is what a policy allows a writer, other than the owner, on one kind.

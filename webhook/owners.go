@@ -7,8 +7,7 @@ import (
 )
 
 func ownerUserOf(policy *policies.FieldPolicy, user string) record.OwnerUser {
-	owner := &policy.Spec.Owner
-	return record.OwnerUser{Policy: policy.Name, User: user, Trusted: len(owner.Users) > 0 && owner.Is(policies.Writer{User: user})}
+	return record.OwnerUser{Policy: policy.Name, User: user, Trusted: policy.Spec.Owner.HasUser(user)}
 }
 
 // mayShowNewOwnerUser reports whether a review that changes nothing is worth parsing all the same. An owner at rest sends no others.

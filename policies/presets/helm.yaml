@@ -21,6 +21,7 @@ spec:
     exceptHeldBy: [argocd-controller, argocd-application-controller, argocd]
   owner:
     managers: [helm, terraform-provider-helm*]
+    runByPeople: true
     # Helm's SDK writes under the name of the program that it is built into.
     holdsMarker:
       annotations: [meta.helm.sh/release-name]
