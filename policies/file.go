@@ -129,3 +129,8 @@ func decode(source document, into interface{ Validate() field.ErrorList }) field
 func oneLine(message string) string {
 	return printable.Text(strings.ReplaceAll(message, "\n  ", " "))
 }
+
+// Binds reports whether one of the bindings names the policy.
+func (f File) Binds(policyName string) bool {
+	return slices.ContainsFunc(f.Bindings, func(binding *FieldPolicyBinding) bool { return binding.Spec.PolicyName == policyName })
+}

@@ -23,6 +23,7 @@ const (
 // +kubebuilder:printcolumn:name="Owner",type=string,JSONPath=`.spec.owner.managers[0]`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Bound",type=string,JSONPath=`.status.conditions[?(@.type=="Bound")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type FieldPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -185,7 +186,8 @@ type Component struct {
 
 // Status is what fieldwatch says about a policy or a binding.
 type Status struct {
-	// conditions has one of type Ready, whose message says what is wrong.
+	// conditions has one of type Ready, whose message says what is wrong. A policy also has one
+	// of type Bound, which is false while no binding names it, and it therefore has no effect.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -20,6 +20,9 @@ func (e *examination) checkPolicies(ctx context.Context) {
 	before := len(e.checks)
 	for _, policy := range stored.Policies {
 		e.checkReady("fieldpolicy", policy.Name, policy.Generation, policy.Status)
+		if !stored.Binds(policy.Name) {
+			e.say(Warning, "policies", "", "The fieldpolicy %s has no effect, because no FieldPolicyBinding names it.", policy.Name)
+		}
 	}
 	for _, binding := range stored.Bindings {
 		e.checkReady("fieldpolicybinding", binding.Name, binding.Generation, binding.Status)

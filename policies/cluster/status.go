@@ -59,13 +59,13 @@ func (w *Watcher) keepStatus(ctx context.Context) {
 // writeStatuses tries all objects, and returns the last error.
 func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last error) {
 	inForce := w.inForce.Load()
-	write := func(resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, ready metav1.Condition) {
+	write := func(resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, conditions ...metav1.Condition) {
 		// Ready must not come before the change has taken effect.
 		if (*inForce)[object.UID] != object.Generation {
 			return
 		}
 		// After a conflict or a deletion, the watch brings the newer state.
-		if err := w.writeStatus(ctx, resource, object, status, ready); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if err := w.writeStatus(ctx, resource, object, status, conditions); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			last = err
 		}
 	}
@@ -75,7 +75,7 @@ func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last e
 		if _, applied := (*inForce)[policy.UID]; applied {
 			valid[policy.Name] = len(faults) == 0
 		}
-		write(policyResource, &policy.ObjectMeta, policy.Status, policyCondition(faults))
+		write(policyResource, &policy.ObjectMeta, policy.Status, policyCondition(faults), boundCondition(file.Binds(policy.Name)))
 	}
 	for _, binding := range file.Bindings {
 		write(bindingResource, &binding.ObjectMeta, binding.Status, bindingCondition(binding, valid))
@@ -87,7 +87,14 @@ func policyCondition(faults field.ErrorList) metav1.Condition {
 	if len(faults) > 0 {
 		return invalid(faults)
 	}
-	return metav1.Condition{Status: metav1.ConditionTrue, Reason: "Valid", Message: "The policy is valid."}
+	return ready("Valid", "The policy is valid. It has an effect only while it is bound.")
+}
+
+func boundCondition(isBound bool) metav1.Condition {
+	if isBound {
+		return metav1.Condition{Type: "Bound", Status: metav1.ConditionTrue, Reason: "Bound", Message: "A FieldPolicyBinding names the policy."}
+	}
+	return metav1.Condition{Type: "Bound", Status: metav1.ConditionFalse, Reason: "NoBinding", Message: "The policy has no effect, because no FieldPolicyBinding names it."}
 }
 
 func bindingCondition(binding *policies.FieldPolicyBinding, validPolicies map[string]bool) metav1.Condition {
@@ -101,7 +108,7 @@ func bindingCondition(binding *policies.FieldPolicyBinding, validPolicies map[st
 	case !valid:
 		return notReady("PolicyInvalid", fmt.Sprintf("FieldPolicy %q is invalid; see its Ready condition.", name))
 	default:
-		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "Bound", Message: "The binding is in force."}
+		return ready("Bound", "The binding is in force.")
 	}
 }
 
@@ -109,8 +116,12 @@ func invalid(faults field.ErrorList) metav1.Condition {
 	return notReady("Invalid", fmt.Sprintf("%.4000s", faults[:min(len(faults), maxListedFaults)].ToAggregate()))
 }
 
+func ready(reason, message string) metav1.Condition {
+	return metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: reason, Message: message}
+}
+
 func notReady(reason, message string) metav1.Condition {
-	return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message}
+	return metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, Reason: reason, Message: message}
 }
 
 // statusPatch fails with a conflict unless the object is still at this version.
@@ -121,16 +132,24 @@ type statusPatch struct {
 	Status policies.Status `json:"status"`
 }
 
-func (w *Watcher) writeStatus(ctx context.Context, resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, ready metav1.Condition) error {
-	ready.Type, ready.ObservedGeneration = "Ready", object.Generation
-	// The library words some faults in random order, so the message alone is no reason to write.
-	if current := meta.FindStatusCondition(status.Conditions, ready.Type); current != nil &&
-		current.Status == ready.Status && current.Reason == ready.Reason && current.ObservedGeneration == ready.ObservedGeneration {
-		return nil
-	}
+// isCurrent passes over the message, because the library words some faults in random order.
+func isCurrent(status policies.Status, wanted metav1.Condition) bool {
+	current := meta.FindStatusCondition(status.Conditions, wanted.Type)
+	return current != nil && current.Status == wanted.Status && current.Reason == wanted.Reason && current.ObservedGeneration == wanted.ObservedGeneration
+}
+
+func (w *Watcher) writeStatus(ctx context.Context, resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, conditions []metav1.Condition) error {
 	patch := statusPatch{Status: policies.Status{Conditions: slices.Clone(status.Conditions)}}
 	patch.Metadata.ResourceVersion = object.ResourceVersion
-	meta.SetStatusCondition(&patch.Status.Conditions, ready)
+	hasNews := false
+	for _, condition := range conditions {
+		condition.ObservedGeneration = object.Generation
+		hasNews = hasNews || !isCurrent(status, condition)
+		meta.SetStatusCondition(&patch.Status.Conditions, condition)
+	}
+	if !hasNews {
+		return nil
+	}
 	encoded, err := json.Marshal(patch)
 	if err != nil {
 		return err

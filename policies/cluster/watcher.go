@@ -24,9 +24,13 @@ import (
 // Watcher follows the cluster's policies and bindings, and keeps their status.
 // When it cannot reach them, it carries on with what it has.
 type Watcher struct {
+	client dynamic.Interface
+	log    logr.Logger
+
+	// mu guards the two parts of current. stored is empty until the cluster has been read.
+	mu       sync.Mutex
 	fallback *policies.Set
-	client   dynamic.Interface
-	log      logr.Logger
+	stored   policies.File
 
 	policies, bindings, namespaces *feed
 
@@ -128,7 +132,7 @@ func (w *Watcher) Run(ctx context.Context) {
 	go w.keepStatus(ctx)
 	for {
 		start, file := time.Now(), w.cached()
-		w.current.Store(w.fallback.With(file, w.namespaceLabels))
+		w.setStored(file)
 		w.inForce.Store(generationsOf(file))
 		w.settle()
 		signal(w.statusDue)
@@ -140,6 +144,21 @@ func (w *Watcher) Run(ctx context.Context) {
 		case <-w.changed:
 		}
 	}
+}
+
+// SetFallback replaces the policies for objects that no binding matches.
+func (w *Watcher) SetFallback(fallback *policies.Set) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fallback = fallback
+	w.current.Store(w.fallback.With(w.stored, w.namespaceLabels))
+}
+
+func (w *Watcher) setStored(stored policies.File) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stored = stored
+	w.current.Store(w.fallback.With(w.stored, w.namespaceLabels))
 }
 
 func (w *Watcher) cached() policies.File {

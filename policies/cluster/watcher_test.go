@@ -174,3 +174,16 @@ func TestEachStatusIsWrittenOnceAndRebuildsNothing(t *testing.T) {
 		assert.Same(t, set, f.Policies())
 	})
 }
+
+func TestAPolicyWithoutABindingSaysThatItHasNoEffect(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, append(bound(t), stored(t, "FieldPolicy", "idle", "{extends: helm}"))...)
+		file, err := Read(t.Context(), f.client)
+		require.NoError(t, err)
+		var reasons []string
+		for _, policy := range file.Policies {
+			reasons = append(reasons, policy.Name+" "+policy.Status.Conditions[1].Reason)
+		}
+		assert.ElementsMatch(t, []string{"team Bound", "idle NoBinding"}, reasons)
+	})
+}

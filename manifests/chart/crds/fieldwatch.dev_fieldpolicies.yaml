@@ -26,6 +26,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Bound")].status
+      name: Bound
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -663,6 +666,11 @@ spec:
                           that anyone added outside metadata and status.
                         type: boolean
                     type: object
+                  runByPeople:
+                    description: |-
+                      runByPeople says that the owner is a tool such as Helm, whose users run kubectl too.
+                      Their writes under any other manager name are then not the owner's.
+                    type: boolean
                   transient:
                     description: |-
                       transient are fields that come and go in the owner's normal work, such as a request that it removes when it is done.
@@ -936,8 +944,9 @@ spec:
             description: status says whether the policy can be used.
             properties:
               conditions:
-                description: conditions has one of type Ready, whose message says
-                  what is wrong.
+                description: |-
+                  conditions has one of type Ready, whose message says what is wrong. A policy also has one
+                  of type Bound, which is false while no binding names it, and it therefore has no effect.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -186,8 +186,9 @@ spec:
             description: status says whether the binding is in force.
             properties:
               conditions:
-                description: conditions has one of type Ready, whose message says
-                  what is wrong.
+                description: |-
+                  conditions has one of type Ready, whose message says what is wrong. A policy also has one
+                  of type Bound, which is false while no binding names it, and it therefore has no effect.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
