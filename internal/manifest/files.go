@@ -3,12 +3,12 @@ package manifest
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/folder"
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 )
 
@@ -40,17 +40,16 @@ func (f Files) note(name string, err error) {
 }
 
 func (f Files) readFolder(root string, visit func(rawjson.Value)) {
-	files := 0
-	// The separator makes the walk follow a root that is a link. Each fault is noted on the way.
-	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
-			files++
-			err = f.readFile(path, visit)
-		}
-		f.note(path, err)
-		return nil
+	listing := folder.List(root, func(name string) bool {
+		return slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 	})
-	if files == 0 {
+	for _, fault := range listing.Faults {
+		f.Failed(fault.Path, fault.Err)
+	}
+	for _, path := range listing.Files {
+		f.note(path, f.readFile(path, visit))
+	}
+	if len(listing.Files) == 0 {
 		f.Failed(root, errors.New("has no .yaml, .yml or .json files"))
 	}
 }
