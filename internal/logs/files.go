@@ -2,101 +2,92 @@ package logs
 
 import (
 	"compress/gzip"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-)
 
-// Result says what came of reading.
-type Result struct {
-	Skips
-	// Empty names the sources in which no record was found.
-	Empty []string
-}
+	"github.com/fieldwatch/fieldwatch/internal/folder"
+)
 
 // Files reads files, folders and, for "-", stdin, several at once. A name that ends in .gz is gunzipped.
 // Only one call of found runs at a time.
-func Files(paths []string, stdin io.Reader, found func(Entry)) (Result, error) {
-	names, empty, err := listFiles(paths)
-	if err != nil {
-		return Result{}, err
-	}
+func Files(paths []string, stdin io.Reader, found func(Entry)) Result {
+	var mu sync.Mutex
+	return EachFile(paths, stdin, func(log io.Reader) (records int, skips Skips, err error) {
+		skips, err = Read(log, func(entry Entry) {
+			mu.Lock()
+			defer mu.Unlock()
+			records++
+			found(entry)
+		})
+		return records, skips, err
+	})
+}
+
+// ReadFunc reads one log, and says how much it found there.
+type ReadFunc func(log io.Reader) (found int, skips Skips, err error)
+
+// EachFile opens what Files opens, and calls read for several files at once.
+func EachFile(paths []string, stdin io.Reader, read ReadFunc) Result {
+	var result Result
 	var mu sync.Mutex
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
-	result := Result{Empty: empty}
-	for _, name := range names {
+	for _, name := range listFiles(paths, &result) {
 		readers.Go(func() error {
-			records := 0
-			skips, err := readFile(name, stdin, func(entry Entry) {
-				mu.Lock()
-				defer mu.Unlock()
-				records++
-				found(entry)
-			})
+			found, skips, err := readFile(name, stdin, read)
 			mu.Lock()
 			defer mu.Unlock()
-			if result.Add(skips); records == 0 {
-				result.Empty = append(result.Empty, name)
-			}
-			return err
+			result.Add(skips)
+			result.addSource(name, found, err)
+			return nil
 		})
 	}
-	err = readers.Wait()
-	slices.Sort(result.Empty)
-	return result, err
+	_ = readers.Wait() // The result has each failure.
+	result.sort()
+	return result
 }
 
-func listFiles(paths []string) (names, emptyFolders []string, err error) {
+func listFiles(paths []string, result *Result) (names []string) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+		info, err := os.Stat(path)
+		if path == "-" || err != nil || !info.IsDir() {
 			names = append(names, path)
 			continue
 		}
-		before := len(names)
-		// The separator makes the walk follow a root that is a link.
-		err := filepath.WalkDir(path+string(filepath.Separator), func(name string, _ fs.DirEntry, err error) error {
-			if info, statErr := os.Stat(name); err == nil && statErr == nil && info.Mode().IsRegular() {
-				names = append(names, name)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, nil, err
+		listing := folder.List(path, func(string) bool { return true })
+		for _, fault := range listing.Faults {
+			result.addSource(fault.Path, 0, fault.Err)
 		}
-		if len(names) == before {
-			emptyFolders = append(emptyFolders, path)
+		if len(listing.Files) == 0 {
+			result.addSource(path, 0, nil)
 		}
+		names = append(names, listing.Files...)
 	}
 	slices.Sort(names)
-	return slices.Compact(names), emptyFolders, nil
+	return slices.Compact(names)
 }
 
-func readFile(name string, log io.Reader, found func(Entry)) (skips Skips, err error) {
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return skips, err
-		}
-		defer file.Close()
-		log = file
+func readFile(name string, stdin io.Reader, read ReadFunc) (int, Skips, error) {
+	if name == "-" {
+		return read(stdin)
 	}
-	if strings.HasSuffix(strings.ToLower(name), ".gz") {
-		log, err = gzip.NewReader(log)
-	}
-	if err == nil {
-		skips, err = Read(log, found)
-	}
+	file, err := os.Open(name)
 	if err != nil {
-		return skips, fmt.Errorf("reading %s: %w", name, err)
+		return 0, Skips{}, err
 	}
-	return skips, nil
+	defer file.Close()
+	if !strings.HasSuffix(strings.ToLower(name), ".gz") {
+		return read(file)
+	}
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return 0, Skips{}, err
+	}
+	return read(unzipped)
 }

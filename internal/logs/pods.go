@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
@@ -18,8 +18,8 @@ const (
 	podSelector      = "app.kubernetes.io/name=fieldwatch"
 	container        = "fieldwatch"
 	defaultNamespace = "fieldwatch"
-	// relistInterval is how soon a follower notices a new pod.
-	relistInterval = 2 * time.Second
+	// rolloutTime is how far apart the replicas of one rollout may start.
+	rolloutTime = 5 * time.Minute
 )
 
 // Pods are those of the chart: the webhook's, and the scan job's.
@@ -34,7 +34,7 @@ func (p Pods) List(ctx context.Context) ([]corev1.Pod, error) {
 	list, err := p.Client.Pods(p.Namespace).List(ctx, metav1.ListOptions{LabelSelector: podSelector})
 	switch {
 	case apierrors.IsForbidden(err) && p.Namespace == "":
-		return Pods{p.Client, defaultNamespace}.List(ctx)
+		return Pods{Client: p.Client, Namespace: defaultNamespace}.List(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("looking for fieldwatch's pods: %w", err)
 	case len(list.Items) == 0:
@@ -44,85 +44,97 @@ func (p Pods) List(ctx context.Context) ([]corev1.Pod, error) {
 }
 
 // Read reads all that the pods' logs still have, also from before a container's last restart.
+// It reads them side by side, because a pod on a dead node takes long to fail. Only one call of found runs at a time.
 func (p Pods) Read(ctx context.Context, found func(Entry)) (Result, error) {
 	pods, err := p.List(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	var result Result
+	var mu sync.Mutex
+	var readers sync.WaitGroup
+	logs := make([]podLog, len(pods))
 	for i := range pods {
-		pod, records := &pods[i], 0
-		count := func(entry Entry) { records++; found(entry) }
-		if len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].RestartCount > 0 {
-			skips, _ := p.ReadOne(ctx, pod, corev1.PodLogOptions{Previous: true}, count) // The node may have deleted it.
-			result.Add(skips)
-		}
-		// A container that has not started has no log, and neither has one whose node has gone.
-		skips, err := p.ReadOne(ctx, pod, corev1.PodLogOptions{}, count)
-		if err != nil && pod.Status.Phase == corev1.PodRunning {
-			return Result{}, err
-		}
-		if result.Add(skips); records == 0 {
-			result.Empty = append(result.Empty, "pod "+pod.Name)
-		}
+		logs[i].pod = &pods[i]
+		readers.Go(func() {
+			p.readWhole(ctx, &logs[i], func(entry Entry) {
+				mu.Lock()
+				defer mu.Unlock()
+				found(entry)
+			})
+		})
+	}
+	readers.Wait()
+	result := Result{Notes: lateStarts(logs)}
+	for _, log := range logs {
+		result.Add(log.skips)
+		result.addSource("pod "+log.pod.Name, log.records, log.err)
 	}
 	return result, nil
 }
 
-// ReadOne reads one pod's log.
-func (p Pods) ReadOne(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(Entry)) (skips Skips, err error) {
-	options.Container = container
-	log, err := p.Client.Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
-	if err == nil {
-		defer log.Close()
-		skips, err = Read(log, found)
-	}
-	if err != nil {
-		return skips, fmt.Errorf("reading the log of pod %s/%s: %w", pod.Namespace, pod.Name, err)
-	}
-	return skips, nil
+// podLog is what came of reading one pod.
+type podLog struct {
+	pod     *corev1.Pod
+	records int
+	first   time.Time
+	skips   Skips
+	err     error
 }
 
-// Follow reads on from a time until ctx ends, through restarts and new pods. A
-// record can come twice, and only one call of found or of failed runs at a time.
-func (p Pods) Follow(ctx context.Context, since time.Time, found func(Entry), failed func(error)) {
-	var mu sync.Mutex
-	var readers sync.WaitGroup
-	defer readers.Wait()
-	// following has the pods that are being read, and resume where each of the others left off.
-	following, resume := map[types.UID]bool{}, map[types.UID]time.Time{}
-	follow := func(pod *corev1.Pod, from time.Time) {
-		_, err := p.ReadOne(ctx, pod, corev1.PodLogOptions{Follow: true, SinceTime: &metav1.Time{Time: from}}, func(entry Entry) {
-			mu.Lock()
-			defer mu.Unlock()
-			resume[pod.UID] = entry.Time
-			found(entry)
-		})
-		mu.Lock()
-		defer mu.Unlock()
-		if delete(following, pod.UID); err != nil && ctx.Err() == nil {
-			failed(err)
+func (p Pods) readWhole(ctx context.Context, log *podLog, found func(Entry)) {
+	count := func(entry Entry) {
+		if log.records == 0 {
+			log.first = entry.Time
+		}
+		log.records++
+		found(entry)
+	}
+	status := &log.pod.Status
+	if len(status.ContainerStatuses) > 0 && status.ContainerStatuses[0].RestartCount > 0 {
+		log.skips, _ = p.ReadOne(ctx, log.pod, corev1.PodLogOptions{Previous: true}, count) // The node may have deleted it.
+	}
+	skips, err := p.stream(ctx, log.pod, corev1.PodLogOptions{}, count, func(Skips) {})
+	log.skips.Add(skips)
+	// A container that has not started has no log, and a node need not keep that of one that has ended.
+	if status.Phase == corev1.PodRunning || status.Phase == corev1.PodUnknown {
+		log.err = err
+	}
+}
+
+// lateStarts names the replicas whose logs begin well after another's. The API server may have called only those.
+func lateStarts(logs []podLog) (notes []string) {
+	replicas := slices.DeleteFunc(slices.Clone(logs), func(log podLog) bool {
+		return log.records == 0 || log.pod.Labels["app.kubernetes.io/component"] != "webhook"
+	})
+	slices.SortFunc(replicas, func(a, b podLog) int { return a.first.Compare(b.first) })
+	for _, log := range replicas {
+		if log.first.Sub(replicas[0].first) > rolloutTime {
+			start := log.first.UTC().Format(time.RFC3339)
+			notes = append(notes, "The log of pod "+log.pod.Name+" reaches back only to "+start+", so some earlier writes may be missing.")
 		}
 	}
-	for ticks := time.Tick(relistInterval); ctx.Err() == nil; {
-		pods, err := p.List(ctx)
-		mu.Lock()
-		if err != nil && ctx.Err() == nil {
-			failed(err)
-		}
-		for i := range pods {
-			if pod := &pods[i]; pod.Status.Phase == corev1.PodRunning && !following[pod.UID] {
-				from := since
-				if following[pod.UID] = true; resume[pod.UID].After(since) {
-					from = resume[pod.UID]
-				}
-				readers.Go(func() { follow(pod, from) })
-			}
-		}
-		mu.Unlock()
-		select {
-		case <-ctx.Done():
-		case <-ticks:
-		}
+	return notes
+}
+
+// ReadOne reads one pod's log.
+func (p Pods) ReadOne(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(Entry)) (Skips, error) {
+	skips, err := p.stream(ctx, pod, options, found, func(Skips) {})
+	return skips, inPod(pod, err)
+}
+
+func inPod(pod *corev1.Pod, err error) error {
+	if err == nil {
+		return nil
 	}
+	return fmt.Errorf("reading the log of pod %s/%s: %w", pod.Namespace, pod.Name, err)
+}
+
+func (p Pods) stream(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(Entry), lost func(Skips)) (Skips, error) {
+	options.Container = container
+	log, err := p.Client.Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
+	if err != nil {
+		return Skips{}, err
+	}
+	defer log.Close()
+	return Follow(log, found, lost)
 }

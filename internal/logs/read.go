@@ -6,6 +6,7 @@ package logs
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"time"
 
@@ -24,37 +25,51 @@ type Entry struct {
 	Manifest string
 }
 
-// Skips counts what was not used. Skipped is all of it, and includes the other three.
-type Skips struct {
-	Skipped     int `json:"skipped"`
-	Broken      int `json:"broken"`
-	TooLong     int `json:"tooLong"`
-	NewerSchema int `json:"newerSchema"`
-}
-
-// Add adds up the counts.
-func (s *Skips) Add(more Skips) {
-	s.Skipped, s.Broken = s.Skipped+more.Skipped, s.Broken+more.Broken
-	s.TooLong, s.NewerSchema = s.TooLong+more.TooLong, s.NewerSchema+more.NewerSchema
-}
-
-func (s *Skips) count(cause *int) {
-	s.Skipped++
-	*cause++
-}
-
 // Read hands each record in a log to found, as soon as it is whole.
 func Read(log io.Reader, found func(Entry)) (Skips, error) {
+	return Follow(log, found, func(Skips) {})
+}
+
+// Follow is Read for a log that may never end. It tells lost of each record that it has to skip, when it meets it.
+func Follow(log io.Reader, found func(Entry), lost func(Skips)) (Skips, error) {
 	var skips Skips
-	s := scanner{source: transform.NewReader(bufio.NewReaderSize(log, 64<<10), unicode.BOMOverride(transform.Nop)), skips: &skips, found: func(entry Entry) {
+	text, err := textOf(log)
+	if err != nil {
+		return skips, err
+	}
+	s := scanner{source: text, skips: &skips, lost: lost}
+	s.found = func(entry Entry) {
 		if entry.Time.IsZero() && entry.Manifest == "" {
 			skips.count(&skips.Broken)
-		} else {
-			found(entry)
+			return
 		}
-	}}
-	err := s.scan()
+		found(entry)
+	}
+	err = s.scan()
 	return skips, err
+}
+
+// packings have the first bytes of what would otherwise read as a log without records.
+var packings = map[string]string{
+	"\x1f\x8b": "it is compressed with gzip; give it a name that ends in .gz, or pipe it through gunzip",
+	"\x28\xb5": "it is compressed with zstd; unpack it first",
+	"\xfd7":    "it is compressed with xz; unpack it first",
+	"BZh":      "it is compressed with bzip2; unpack it first",
+	"PK\x03":   "it is a zip archive; unpack it first",
+}
+
+func textOf(log io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(log, 64<<10)
+	start, err := buffered.Peek(3)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	for magic, cause := range packings {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return nil, errors.New(cause)
+		}
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // decode takes an object that has the keys schema and event. It returns nothing for another program's.

@@ -138,21 +138,47 @@ func zipped(text string) []byte {
 	return out.Bytes()
 }
 
-func TestFoldersAndGzip(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "day"), 0o700))
-	for name, content := range map[string][]byte{"a.log": []byte(sample), "day/b.log.gz": zipped(sample), "notes.txt": []byte("hello")} {
+func TestAFaultyFileCostsOnlyItsOwnRecords(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(elsewhere, "b.log.gz"), zipped(sample), 0o600))
+	for name, target := range map[string]string{"day": elsewhere, "same-day": elsewhere, "loop": dir, "dangling": "nowhere"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, name)))
+	}
+	for name, content := range map[string][]byte{"a.log": []byte(sample), "notes.txt": []byte("hello"), "cut.gz": zipped(sample)[:30], "packed.log": zipped(sample)} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
+	t.Chdir(dir)
 	records := 0
-	result, err := Files([]string{dir, "-"}, strings.NewReader(sample), func(Entry) { records++ })
-	require.NoError(t, err)
+	result := Files([]string{".", "-", "absent.log"}, strings.NewReader(sample), func(Entry) { records++ })
 	assert.Equal(t, 3*strings.Count(sample, "\n"), records)
-	assert.Equal(t, []string{filepath.Join(dir, "notes.txt")}, result.Empty)
+	assert.Equal(t, []string{"notes.txt"}, result.Empty)
+	assert.Equal(t, []string{
+		"absent.log: no such file or directory",
+		"cut.gz: unexpected EOF",
+		"dangling: no such file or directory",
+		"packed.log: it is compressed with gzip; give it a name that ends in .gz, or pipe it through gunzip",
+	}, result.Unread)
+}
 
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "cut.gz"), zipped(sample)[:200], 0o600))
-	_, err = Files([]string{dir}, nil, func(Entry) {})
-	assert.ErrorContains(t, err, "cut.gz")
+func TestNumbersMayBeWrittenAsDoubles(t *testing.T) {
+	lines := func(log string) (all []string) {
+		_, err := Read(strings.NewReader(log), func(entry Entry) { all = append(all, entry.Line()) })
+		require.NoError(t, err)
+		return all
+	}
+	for _, suffix := range []string{".0", "e+00"} {
+		assert.Equal(t, lines(sample), lines(regexp.MustCompile(`(":\d+)([,}])`).ReplaceAllString(sample, "${1}"+suffix+"$2")))
+	}
+	assert.Empty(t, lines(strings.ReplaceAll(sample, `"schema":1`, `"schema":1.5`)))
+}
+
+func TestAFollowerHearsOfADamagedRecordBeforeTheNextOne(t *testing.T) {
+	line, _, _ := strings.Cut(sample, "\n")
+	var heard []string
+	log := line[:len(line)/2] + "\n" + line + "\nother text\n" + strings.Replace(line, `"schema":1`, `"schema":2`, 1) + "\n" + line
+	_, err := Follow(strings.NewReader(log), func(Entry) { heard = append(heard, "record") }, func(lost Skips) { heard = append(heard, fmt.Sprint(lost)) })
+	require.NoError(t, err)
+	assert.Equal(t, []string{"{1 1 0 0}", "record", "{1 0 0 1}", "record"}, heard)
 }
 
 func detectorLine(format string) string {

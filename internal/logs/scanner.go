@@ -153,6 +153,17 @@ func (s *scanner) endLine() {
 	}
 	s.everCounted = s.everCounted || s.lineCounted
 	s.lineHasText, s.lineHasObject, s.lineCounted = false, false, false
+	s.tellOfLosses()
+}
+
+func (s *scanner) tellOfLosses() {
+	all := s.skips.Lost()
+	if s.lost == nil || all == s.told {
+		return
+	}
+	news := Skips{Broken: all.Broken - s.told.Broken, TooLong: all.TooLong - s.told.TooLong, NewerSchema: all.NewerSchema - s.told.NewerSchema}
+	s.told = all
+	s.lost(news.Lost())
 }
 
 func (s *scanner) readString() {

@@ -27,6 +27,9 @@ type scanner struct {
 
 	skips *Skips
 	found func(Entry)
+	// lost is nil inside a string. told is what it has been told so far.
+	lost func(Skips)
+	told Skips
 }
 
 func (s *scanner) offset() int64 { return s.dropped + int64(s.next) }

@@ -1,6 +1,9 @@
 package record
 
 import (
+	"errors"
+	"math"
+	"strconv"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -25,11 +28,26 @@ var spare = sync.Pool{New: func() any { return &Record{} }}
 // Release lets Decode use a record's memory again.
 func (r *Record) Release() { spare.Put(r) }
 
+// wholeFloats reads 1.0 and 1e+06, as pipelines write numbers that they hold as doubles.
+// It takes decoding off the library's fast path, so only the lines that need it get it.
+var wholeFloats = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, number *int) error {
+	value, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		return errors.New("not a whole number")
+	}
+	*number = int(value)
+	return nil
+}))
+
 // Decode reads one record. With an error, the record has the keys that came before the fault.
 func Decode(line []byte) (*Record, error) {
 	r := spare.Get().(*Record)
 	*r = Record{Fields: r.Fields[:0]}
 	err := json.Unmarshal(line, r, lenient)
+	if errors.Is(err, strconv.ErrSyntax) {
+		*r = Record{}
+		err = json.Unmarshal(line, r, lenient, wholeFloats)
+	}
 	switch {
 	case r.Event == Inventory && r.Holdings == nil:
 		r.Holdings = &Holdings{}
