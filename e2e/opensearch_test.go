@@ -34,6 +34,7 @@ func TestOpenSearchMonitors(t *testing.T) {
 	search.send("PUT", "/_index_template/fieldwatch", alertFile(t, "index-template.json"))
 	search.load("fieldwatch-quiet", quiet)
 	search.load("fieldwatch-alarming", alarming) // It has no heartbeat.
+	search.load("untemplated", alarming)
 
 	want := map[string][]string{
 		"field-taken":       {"/field-taken", "/reset", "/unmarked"},
@@ -54,6 +55,8 @@ func TestOpenSearchMonitors(t *testing.T) {
 		for _, fragment := range fragments {
 			assert.Contains(t, fmt.Sprint(messages), fragment, name)
 		}
+		_, untemplated := search.run(monitor, "untemplated", time.Now())
+		assert.ElementsMatch(t, messages, untemplated, "%s in an index from before the template", name)
 		fires, _ = search.run(monitor, "fieldwatch-quiet", time.Now())
 		assert.False(t, fires, "%s in a quiet log", name)
 		fires, _ = search.run(monitor, "fieldwatch-*", time.Now().Add(time.Hour))
@@ -102,6 +105,15 @@ func checkFleet(t *testing.T, search openSearch, log string) {
 	fromIndex := fieldwatch(cluster.Admin, "", "report", "--opensearch", search.url+"/fieldwatch-fleet", "-o", "json")
 	require.Zero(t, fromIndex.ExitCode, fromIndex.Stderr)
 	assert.JSONEq(t, fromFile.Stdout, fromIndex.Stdout)
+
+	var wrapped strings.Builder
+	for line := range strings.Lines(fleet.String()) {
+		fmt.Fprintf(&wrapped, `{"cluster":"the-shippers","kind":"log","namespace":"fieldwatch","log":%s}`+"\n", strings.TrimSpace(line))
+	}
+	search.load("wrapped", wrapped.String())
+	fromWrapped := fieldwatch(cluster.Admin, "", "report", "--opensearch", search.url+"/wrapped", "--cluster-name", "c1", "-o", "csv")
+	assert.Equal(t, fieldwatch(cluster.Admin, fleet.String(), "report", "-", "--cluster-name", "c1", "-o", "csv").Stdout, fromWrapped.Stdout)
+	assert.Contains(t, fromWrapped.Stdout, "\nc1,")
 
 	reported, aggregated := map[string]string{}, map[string]string{}
 	for group := range parseJSON(t, fromFile.Stdout).Get("groups").Items() {

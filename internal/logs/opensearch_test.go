@@ -1,12 +1,15 @@
 package logs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,11 +26,21 @@ func answer(total int, more string, sources ...string) string {
 	return fmt.Sprintf(`{"_scroll_id":"s","_shards":{"total":2,"successful":2},"hits":{"total":{"value":%d},"hits":[%s]}%s}`, total, hits, more)
 }
 
+// These stand for pages that do not come.
+const busy, hung = "busy", "hung"
+
 func search(t *testing.T, password string, pages ...string) (records int, err error) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, given, _ := r.BasicAuth(); user != "reader" || given != "hunter2" {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if r.Method == http.MethodPost && len(pages) > 0 {
+			switch pages[0] {
+			case busy:
+				w.WriteHeader(http.StatusTooManyRequests)
+			case hung:
+				_, _ = io.Copy(io.Discard, r.Body)
+				<-r.Context().Done()
+			}
 			_, _ = io.WriteString(w, pages[0])
 			pages = pages[1:]
 		} else {
@@ -37,8 +50,23 @@ func search(t *testing.T, password string, pages ...string) (records int, err er
 	defer server.Close()
 	ca, err := cert.EncodeCertificates(server.Certificate())
 	require.NoError(t, err)
-	_, err = OpenSearch{URL: server.URL + "/logs-*", Username: "reader", Password: password, CA: ca}.Read(t.Context(), func(Entry) { records++ })
-	return records, err
+	index := OpenSearch{URL: server.URL + "/logs-*", Username: "reader", Password: password, CA: ca}
+	if slices.Contains(pages, hung) {
+		index.Timeout = 100 * time.Millisecond
+	}
+	result, err := index.Read(t.Context(), func(Entry) { records++ })
+	require.NoError(t, err)
+	if len(result.Unread) > 0 {
+		return records, errors.New(result.Unread[0])
+	}
+	return records, nil
+}
+
+func TestAHealthyScrollSurvivesABusyServerAndAnOldOne(t *testing.T) {
+	line, _, _ := strings.Cut(sample, "\n")
+	records, err := search(t, "hunter2", busy, answer(2, "", line), busy, answer(2, `,"terminated_early":true`, line))
+	require.NoError(t, err)
+	assert.Equal(t, 2, records)
 }
 
 func TestAPartialAnswerIsNeverTakenForAWholeOne(t *testing.T) {
@@ -55,6 +83,8 @@ func TestAPartialAnswerIsNeverTakenForAWholeOne(t *testing.T) {
 		"only 1 of 2 shards":     {strings.Replace(first, `"successful":2`, `"successful":1,"failed":1`, 1)},
 		"no index has that name": {strings.Replace(answer(0, ""), `"total":2`, `"total":0`, 1)},
 		"no search result":       {`{"version":"3.5"}`},
+		"Timeout":                {hung},
+		"sent 2 of 3 documents":  {answer(3, `,"terminated_early":true`, line, line), answer(3, "")},
 		"unexpected EOF":         {first[:len(first)/2]},
 	} {
 		_, err := search(t, "hunter2", pages...)

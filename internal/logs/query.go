@@ -16,13 +16,15 @@ type Query struct {
 type clause map[string]any
 
 func (q Query) body() clause {
+	// A document that only wraps a record has the shipper's keys, which may have the same names.
+	isWrapper := anyOf(lacking("schema"), lacking("event"))
 	filters := []clause{}
 	if len(q.Clusters) > 0 {
 		// A record without the name may be joined to the cluster by its ID or its object.
-		filters = append(filters, anyOf(matching("cluster", q.Clusters), matching("clusterID", q.Clusters), lacking("cluster")))
+		filters = append(filters, anyOf(matching("cluster", q.Clusters), matching("clusterID", q.Clusters), lacking("cluster"), isWrapper))
 	}
 	if len(q.Namespaces) > 0 {
-		filters = append(filters, anyOf(matching("namespace", q.Namespaces), lacking("kind")))
+		filters = append(filters, anyOf(matching("namespace", q.Namespaces), lacking("kind"), isWrapper))
 	}
 	if !q.Since.IsZero() || !q.Until.IsZero() {
 		filters = append(filters, anyOf(q.within("time"), allOf(lacking("time"), anyOf(q.within("@timestamp"), lacking("@timestamp")))))
