@@ -19,10 +19,14 @@ type Cluster struct {
 
 	First, Last time.Time
 	// These are zero if there is none. LastOfWebhook is the last record of a write, or heartbeat.
-	LatestScan, LastOfWebhook time.Time
-	HasHeartbeats             bool
-	Dropped, Unjudged         int
-	IncompleteScans           int
+	LatestScan, LastWrite, LastOfWebhook time.Time
+	// LastHeartbeat is zero if there is none. Reviews adds up what each process had answered by its last one.
+	LastHeartbeat time.Time
+	Reviews       int
+	// LastReview is the heartbeat after which that sum no longer grew, or zero.
+	LastReview        time.Time
+	Dropped, Unjudged int
+	IncompleteScans   int
 	// Records counts its heartbeats and scan summaries. The others are in its objects.
 	Records int
 
@@ -35,21 +39,54 @@ func (c *Cluster) Identified() bool { return c.Name != "" || c.ID != "" || c.Man
 // Label is the cluster's name in text.
 func (c *Cluster) Label() string { return cmp.Or(c.Name, c.ID) }
 
+// IsSurveyed reports whether a scan has listed every object that a policy manages in the cluster, or every one that is opted in.
+func (c *Cluster) IsSurveyed(policy string) bool {
+	for _, run := range c.scans {
+		if !run.provesAbsence() || !slices.Contains(run.totals.Policies, policy) {
+			continue
+		}
+		if run.totals.Scope == record.WholeCluster || strings.HasPrefix(run.totals.Scope, record.OptedInCluster) {
+			return true
+		}
+	}
+	return false
+}
+
 // origin is the records that name their cluster in the same way.
 type origin struct {
-	first, last, latestScan, lastOfWebhook time.Time
+	first, last, latestScan, lastWrite time.Time
 	// processes has the highest totals of each, and heartbeats which have been seen.
-	processes  map[string]*record.Totals
+	processes  map[string]*process
 	heartbeats map[heartbeatKey]bool
 	scans      map[string]*scanRun
 
 	cluster *Cluster
 }
 
+// process has the highest totals in the heartbeats of one run of the webhook.
+type process struct {
+	dropped, unjudged, reviews int
+	// reached is the first heartbeat with that many reviews.
+	reached, last time.Time
+}
+
+func (p *process) add(totals *record.Totals, at time.Time) {
+	p.dropped = max(p.dropped, min(totals.Dropped, maxCount))
+	p.unjudged = max(p.unjudged, min(totals.Errors, maxCount))
+	p.last = Later(p.last, at)
+	switch reviews := min(totals.Reviews, maxCount); {
+	case reviews > p.reviews:
+		p.reviews = reviews
+		p.reached = at
+	case reviews == p.reviews && reviews > 0:
+		p.reached = Earlier(p.reached, at)
+	}
+}
+
 type originKey struct{ name, id, manifest string }
 
 type heartbeatKey struct {
-	process *record.Totals
+	process *process
 	second  int64
 }
 
@@ -68,15 +105,15 @@ func (r *scanRun) isOfFiles() bool {
 
 func (o *origin) add(r *record.Record) {
 	if o.scans == nil {
-		o.processes, o.heartbeats, o.scans = map[string]*record.Totals{}, map[heartbeatKey]bool{}, map[string]*scanRun{}
+		o.processes, o.heartbeats, o.scans = map[string]*process{}, map[heartbeatKey]bool{}, map[string]*scanRun{}
 	}
 	at := r.Time.UTC()
 	o.first, o.last = Earlier(o.first, at), Later(o.last, at)
 	switch r.Event {
 	case record.Heartbeat:
 		process := entryOf(o.processes, r.Instance)
-		process.Dropped, process.Errors = max(process.Dropped, min(r.Dropped, maxCount)), max(process.Errors, min(r.Errors, maxCount))
-		o.heartbeats[heartbeatKey{process, at.Unix()}], o.lastOfWebhook = true, Later(o.lastOfWebhook, at)
+		process.add(r.Totals, at)
+		o.heartbeats[heartbeatKey{process: process, second: at.Unix()}] = true
 	case record.Inventory, record.ScanSummary:
 		run := entryOf(o.scans, r.ScanID)
 		run.started, run.totals = Earlier(run.started, at), cmp.Or(r.ScanTotals, run.totals)
@@ -87,7 +124,7 @@ func (o *origin) add(r *record.Record) {
 			o.latestScan = Later(o.latestScan, at)
 		}
 	default:
-		o.lastOfWebhook = Later(o.lastOfWebhook, at)
+		o.lastWrite = Later(o.lastWrite, at)
 	}
 }
 
@@ -119,17 +156,23 @@ func compareClusters(a, b *Cluster) int {
 
 func (s *Store) merge(c *Cluster, from *origin) {
 	c.First, c.Last = Earlier(c.First, from.first), Later(c.Last, from.last)
-	c.LatestScan, c.LastOfWebhook = Later(c.LatestScan, from.latestScan), Later(c.LastOfWebhook, from.lastOfWebhook)
-	c.HasHeartbeats = c.HasHeartbeats || len(from.heartbeats) > 0
+	c.LatestScan = Later(c.LatestScan, from.latestScan)
+	c.LastWrite = Later(c.LastWrite, from.lastWrite)
 	c.Records += len(from.heartbeats)
 	for _, process := range from.processes {
-		c.Dropped, c.Unjudged = c.Dropped+process.Dropped, c.Unjudged+process.Errors
+		c.Dropped += process.dropped
+		c.Unjudged += process.unjudged
+		c.Reviews += process.reviews
+		c.LastHeartbeat = Later(c.LastHeartbeat, process.last)
+		c.LastReview = Later(c.LastReview, process.reached)
 	}
+	c.LastOfWebhook = Later(c.LastWrite, c.LastHeartbeat)
 	if c.scans == nil {
 		c.scans = map[uint64]*scanRun{}
 	}
 	for id, run := range from.scans {
-		if c.scans[s.idOf(id)] = run; run.totals != nil {
+		c.scans[s.idOf(id)] = run
+		if run.totals != nil {
 			c.Records++
 			c.IncompleteScans += min(max(run.totals.UnreadableCount, 0), 1)
 		}

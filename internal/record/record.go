@@ -134,6 +134,9 @@ type Manager struct {
 // WholeCluster is the scope of a scan that nothing narrowed.
 const WholeCluster = "cluster"
 
+// OptedInCluster starts the scope of a scan that only the opt-in selectors narrowed.
+const OptedInCluster = WholeCluster + " opted in by "
+
 // ScanTotals are the keys of a scan-summary.
 type ScanTotals struct {
 	// Scope is equal for two scans that looked at the same objects.

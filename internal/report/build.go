@@ -28,29 +28,39 @@ type builder struct {
 	known    knownPolicies
 	clusters map[*history.Cluster]int
 	writers  map[Who]*writerTotals
-	spread   objectSpread
+	spread   *objectSpread
 	timeline buckets
 }
 
 // Build draws the conclusions from a store, which it uses up.
 func Build(store *history.Store, read logs.Result, options Options) *Report {
 	b := builder{
-		Options: options, Report: &Report{Schema: 1, Filtered: options.Filter.Narrows(), Input: Input{Skips: read.Skips, EmptySources: read.Empty}},
-		known: knownOf(options.Policies), clusters: map[*history.Cluster]int{}, writers: map[Who]*writerTotals{}, spread: objectSpread{},
+		Options:  options,
+		Report:   &Report{Schema: 1, Filtered: options.Filter.Narrows(), Filters: options.Filter.asFlags(), Input: inputOf(read)},
+		known:    knownOf(options.Policies),
+		clusters: map[*history.Cluster]int{},
+		writers:  map[Who]*writerTotals{},
+		spread:   newObjectSpread(),
 	}
 	clusters, objects := store.Finish()
-	b.addClusters(clusters)
+	b.Clusters = describeClusters(clusters, &b.Filter, &b.Input)
+	for place, cluster := range b.Clusters {
+		b.clusters[cluster.source] = place
+	}
 	for object := range objects {
 		b.addObject(object)
 	}
 	b.dropEmptyClusters()
 	// The objects come sorted, but for their components.
 	slices.SortStableFunc(b.Findings, func(x, y *Finding) int { return compareComponents(x.Object, y.Object) })
-	b.Timeline, b.Writers, b.Proposals, b.Owners = b.timeline.timeline(), b.finishWriters(), b.proposals(), b.owners()
+	b.Timeline = b.timeline.timeline()
+	b.Writers = b.finishWriters()
+	b.Proposals = b.proposals()
+	b.Owners = b.owners()
 	b.Outlooks = shares(b.Findings, true)
 	b.countFindings()
 	if !options.SkipLoneGroups || len(b.Clusters) > 1 {
-		b.Groups = b.spread.groups(b.Findings)
+		b.Groups = b.spread.groups(b.Findings, b.Clusters)
 	}
 	return b.Report
 }
@@ -66,7 +76,8 @@ func (b *builder) addObject(source *history.Object) {
 		return
 	}
 	object := objectOf(source)
-	if object.cluster = place; len(b.Clusters) > 1 {
+	object.cluster = place
+	if len(b.Clusters) > 1 {
 		b.spread.add(object)
 	}
 	findings := outlook.Of(source, b.known[source.Policy])
@@ -96,7 +107,7 @@ func isForeignWrite(e *history.Event) bool {
 func objectOf(source *history.Object) *Object {
 	return &Object{
 		Cluster: source.Cluster.Name, ClusterID: source.Cluster.ID, Policy: source.Policy, Component: source.Component,
-		Kind: source.Kind, Namespace: source.Namespace, Name: source.Name,
+		Kind: source.Kind, Namespace: source.Namespace, Name: source.Name, source: source.Cluster,
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 // MaxSilence is three heartbeats.
 const MaxSilence = 15 * time.Minute
 
+const unnamed = "(unnamed)"
+
 // Cluster is how well one cluster is covered.
 type Cluster struct {
 	Cluster   string `json:"cluster,omitzero"`
@@ -19,47 +21,102 @@ type Cluster struct {
 	First      time.Time `json:"first,omitzero"`
 	Last       time.Time `json:"last,omitzero"`
 	LatestScan time.Time `json:"latestScan,omitzero"`
-	Dropped    int       `json:"dropped"`
-	Unjudged   int       `json:"unjudged"`
+	Activity
+	Dropped  int `json:"dropped"`
+	Unjudged int `json:"unjudged"`
 	// Silent is true when its webhook's records end well before those of other clusters.
 	Silent bool `json:"silent"`
 
-	hasObjects, hasOwnRecords bool
+	source     *history.Cluster
+	hasObjects bool
+}
+
+// Activity is what the records show of the webhook's being called.
+type Activity struct {
+	// Reviews is how many the replicas had answered, each since its start, by LastHeartbeat.
+	Reviews       int       `json:"reviews"`
+	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
+	// IdleSince is the heartbeat after which Reviews no longer grew.
+	IdleSince time.Time `json:"idleSince,omitzero"`
+	// LastWrite is the time of the newest record of a write.
+	LastWrite time.Time `json:"lastWrite,omitzero"`
+}
+
+// WasNeverCalled is true for a webhook that ran, and shows no sign of a review.
+func (a *Activity) WasNeverCalled() bool {
+	return !a.LastHeartbeat.IsZero() && a.Reviews == 0 && a.LastWrite.IsZero()
+}
+
+func (a *Activity) add(more Activity) {
+	a.Reviews += more.Reviews
+	a.LastHeartbeat = history.Later(a.LastHeartbeat, more.LastHeartbeat)
+	a.IdleSince = history.Later(a.IdleSince, more.IdleSince)
+	a.LastWrite = history.Later(a.LastWrite, more.LastWrite)
 }
 
 // Label is the cluster's name in text.
 func (c *Cluster) Label() string {
-	return cmp.Or(c.Cluster, c.ClusterID, c.Manifest, "(unnamed)")
+	return labelOf(c.source)
 }
 
-func (b *builder) addClusters(clusters []*history.Cluster) {
+func labelOf(c *history.Cluster) string {
+	return cmp.Or(c.Name, c.ID, c.Manifest, unnamed)
+}
+
+// describeClusters returns the clusters that the filter shows, and adds them up in the input.
+func describeClusters(sources []*history.Cluster, filter *Filter, in *Input) (shown []Cluster) {
 	// Without heartbeats, a cluster that is quiet cannot be told from one that is silent.
 	var newest time.Time
-	for _, c := range clusters {
-		if c.HasHeartbeats {
-			newest = history.Later(newest, c.LastOfWebhook)
+	for _, source := range sources {
+		if !source.LastHeartbeat.IsZero() {
+			newest = history.Later(newest, source.LastOfWebhook)
 		}
 	}
-	in := &b.Input
-	for _, c := range clusters {
-		in.Records += c.Records
-		in.First, in.Last = history.Earlier(in.First, c.First), history.Later(in.Last, c.Last)
-		if !b.Filter.showsCluster(c) {
+	for _, source := range sources {
+		in.Records += source.Records
+		if !filter.showsCluster(source) {
 			continue
 		}
-		in.LatestScan = history.Later(in.LatestScan, c.LatestScan)
-		in.Dropped, in.Unjudged, in.IncompleteScans = in.Dropped+c.Dropped, in.Unjudged+c.Unjudged, in.IncompleteScans+c.IncompleteScans
-		b.clusters[c] = len(b.Clusters)
-		b.Clusters = append(b.Clusters, Cluster{
-			Cluster: c.Name, ClusterID: c.ID, Manifest: c.Manifest, First: c.First, Last: c.Last, LatestScan: c.LatestScan, Dropped: c.Dropped, Unjudged: c.Unjudged,
-			Silent: !c.LastOfWebhook.IsZero() && newest.Sub(c.LastOfWebhook) > MaxSilence, hasOwnRecords: c.Identified() || c.Dropped+c.Unjudged > 0,
-		})
+		cluster := clusterOf(source)
+		cluster.Silent = !source.LastOfWebhook.IsZero() && newest.Sub(source.LastOfWebhook) > MaxSilence
+		in.addCluster(&cluster)
+		shown = append(shown, cluster)
 	}
+	return shown
+}
+
+func clusterOf(source *history.Cluster) Cluster {
+	return Cluster{
+		Cluster:    source.Name,
+		ClusterID:  source.ID,
+		Manifest:   source.Manifest,
+		First:      source.First,
+		Last:       source.Last,
+		LatestScan: source.LatestScan,
+		Activity:   Activity{Reviews: source.Reviews, LastHeartbeat: source.LastHeartbeat, IdleSince: source.LastReview, LastWrite: source.LastWrite},
+		Dropped:    source.Dropped,
+		Unjudged:   source.Unjudged,
+		source:     source,
+	}
+}
+
+func (in *Input) addCluster(c *Cluster) {
+	in.First = history.Earlier(in.First, c.First)
+	in.Last = history.Later(in.Last, c.Last)
+	in.LatestScan = history.Later(in.LatestScan, c.LatestScan)
+	in.add(c.Activity)
+	in.Dropped += c.Dropped
+	in.Unjudged += c.Unjudged
+	in.IncompleteScans += c.source.IncompleteScans
 }
 
 // dropEmptyClusters leaves out the unnamed cluster if all its objects were found to be a named one's. It sorts first.
 func (b *builder) dropEmptyClusters() {
-	if len(b.Clusters) > 1 && !b.Clusters[0].hasObjects && !b.Clusters[0].hasOwnRecords {
+	if len(b.Clusters) < 2 {
+		return
+	}
+	first := &b.Clusters[0]
+	if !first.hasObjects && !first.source.Identified() && first.LastHeartbeat.IsZero() {
 		b.Clusters = b.Clusters[1:]
 	}
 }

@@ -31,12 +31,16 @@ func (f *Filter) Narrows() bool {
 }
 
 func (f *Filter) showsCluster(c *history.Cluster) bool {
-	return pattern.Admits(f.Clusters, c.Name, c.ID)
+	return pattern.Admits(f.Clusters, c.Name, c.ID, labelOf(c))
 }
 
 func (f *Filter) showsObject(o *history.Object) bool {
-	isComponent := pattern.Admits(f.Components, o.Component) || slices.ContainsFunc(f.Components, func(module string) bool { return isOfModule(o.Component, module) })
-	return isComponent && pattern.Admits(f.Namespaces, o.Namespace) && (f.Object == nil || f.Object(o.Kind, o.Name))
+	return f.showsComponent(o.Component) && pattern.Admits(f.Namespaces, o.Namespace) && (f.Object == nil || f.Object(o.Kind, o.Name))
+}
+
+func (f *Filter) showsComponent(component string) bool {
+	isWanted := func(module string) bool { return slices.Contains(f.Components, module) }
+	return pattern.Admits(f.Components, component) || slices.ContainsFunc(ModulesOf(component), isWanted)
 }
 
 func (f *Filter) showsWriter(who Who) bool {
@@ -44,5 +48,40 @@ func (f *Filter) showsWriter(who Who) bool {
 }
 
 func (f *Filter) showsOutlook(o outlook.Outlook) bool {
-	return pattern.Admits(f.Outlooks, string(o))
+	return pattern.Admits(f.Outlooks, string(o)) || len(f.Outlooks) > 0 && slices.Contains(f.Outlooks, StateOf(o))
+}
+
+// The two states, which a filter takes in place of an outlook.
+const (
+	Open   = "open"
+	Closed = "closed"
+)
+
+// StateOf returns Open or Closed.
+func StateOf(o outlook.Outlook) string {
+	if o.Meaning().Open {
+		return Open
+	}
+	return Closed
+}
+
+func (f *Filter) asFlags() (flags []string) {
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			flags = append(flags, flag+" "+value)
+		}
+	}
+	add("--cluster-name", f.Clusters...)
+	add("--namespace", f.Namespaces...)
+	add("--component", f.Components...)
+	add("--user", f.Users...)
+	add("--manager", f.Managers...)
+	add("--outlook", f.Outlooks...)
+	if !f.Since.IsZero() {
+		add("--since", outlook.TimeText(f.Since))
+	}
+	if !f.Until.IsZero() {
+		add("--until", outlook.TimeText(f.Until))
+	}
+	return flags
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/history"
 )
 
 // Group is the findings that are the same fact in any number of clusters.
@@ -11,9 +13,11 @@ type Group struct {
 	GroupKey
 	// Module is the component, less what differs between clusters, if that can be told.
 	Module string `json:"module,omitzero"`
-	// Clusters is how many have it, and Of how many are known to have the object.
-	Clusters int      `json:"clusters"`
-	Of       int      `json:"of"`
+	// Clusters is how many have it. Of is how many have the object, or may have it for all that the records show.
+	Clusters int `json:"clusters"`
+	Of       int `json:"of"`
+	// Open is how many of its findings are open.
+	Open     int      `json:"open"`
 	Users    []string `json:"users"`
 	Outlooks []Share  `json:"outlooks"`
 
@@ -37,41 +41,79 @@ type objectName struct {
 
 func nameOf(o *Object) objectName { return objectName{o.Policy, o.Kind, o.Namespace, o.Name} }
 
-// objectSpread counts the clusters that have each object.
-type objectSpread map[objectName]struct{ clusters, lastCluster int }
+// objectSpread tells how many clusters may have each object. The webhook's log shows an object only where someone wrote to it,
+// so a cluster counts unless a scan shows that it lacks the object.
+type objectSpread struct {
+	// amongSurveyed counts the clusters that have each object, among those whose scan would have shown its absence.
+	amongSurveyed map[objectName]clusterCount
+}
+
+type clusterCount struct{ clusters, lastCluster int }
+
+func newObjectSpread() *objectSpread {
+	return &objectSpread{amongSurveyed: map[objectName]clusterCount{}}
+}
+
+// isSurveyed is also true for a Manifest of lifecycle-manager's, which stands for one module and not for a whole cluster.
+func isSurveyed(cluster *history.Cluster, policy string) bool {
+	return cluster.Manifest != "" || cluster.IsSurveyed(policy)
+}
 
 // add takes the objects cluster by cluster.
-func (s objectSpread) add(object *Object) {
-	if seen := s[nameOf(object)]; seen.clusters == 0 || seen.lastCluster != object.cluster {
-		seen.clusters, seen.lastCluster = seen.clusters+1, object.cluster
-		s[nameOf(object)] = seen
+func (s *objectSpread) add(object *Object) {
+	seen := s.amongSurveyed[nameOf(object)]
+	if (seen.clusters == 0 || seen.lastCluster != object.cluster) && isSurveyed(object.source, object.Policy) {
+		s.amongSurveyed[nameOf(object)] = clusterCount{clusters: seen.clusters + 1, lastCluster: object.cluster}
 	}
 }
 
-// groups takes findings that are sorted by cluster, and returns the most widespread group first.
-func (s objectSpread) groups(findings []*Finding) []Group {
+// groups takes findings that are sorted by cluster. It returns the open groups first, and among those the most widespread.
+func (s *objectSpread) groups(findings []*Finding, clusters []Cluster) []Group {
 	var groups []Group
 	places := map[GroupKey]int{}
 	for _, f := range findings {
-		key := GroupKey{nameOf(f.Object), f.Path, f.Manager}
-		place, found := places[key]
-		if !found {
-			place, places[key] = len(groups), len(groups)
-			groups = append(groups, Group{GroupKey: key, Of: max(s[key.objectName].clusters, 1)})
+		key := GroupKey{objectName: nameOf(f.Object), Path: f.Path, Manager: f.Manager}
+		if _, found := places[key]; !found {
+			places[key] = len(groups)
+			groups = append(groups, Group{GroupKey: key})
 		}
-		groups[place].Findings = append(groups[place].Findings, f)
+		group := &groups[places[key]]
+		group.Findings = append(group.Findings, f)
 	}
+	unsurveyed := map[string]int{}
 	for i := range groups {
-		groups[i].sumUp()
-	}
-	slices.SortFunc(groups, func(a, b Group) int {
-		if a.Clusters != b.Clusters {
-			return b.Clusters - a.Clusters
+		group := &groups[i]
+		if _, isCounted := unsurveyed[group.Policy]; !isCounted {
+			unsurveyed[group.Policy] = countUnsurveyed(clusters, group.Policy)
 		}
-		return cmp.Or(a.Outlooks[0].Outlook.Rank()-b.Outlooks[0].Outlook.Rank(), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace),
-			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Policy, b.Policy))
-	})
+		group.sumUp()
+		group.Of = max(s.amongSurveyed[group.objectName].clusters+unsurveyed[group.Policy], group.Clusters)
+	}
+	slices.SortFunc(groups, compareGroups)
 	return groups
+}
+
+func countUnsurveyed(clusters []Cluster, policy string) (count int) {
+	for i := range clusters {
+		if !isSurveyed(clusters[i].source, policy) {
+			count++
+		}
+	}
+	return count
+}
+
+func compareGroups(a, b Group) int {
+	return cmp.Or(
+		min(b.Open, 1)-min(a.Open, 1),
+		b.Clusters-a.Clusters,
+		a.Outlooks[0].Outlook.Rank()-b.Outlooks[0].Outlook.Rank(),
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Path, b.Path),
+		cmp.Compare(a.Manager, b.Manager),
+		cmp.Compare(a.Policy, b.Policy),
+	)
 }
 
 func (g *Group) sumUp() {
@@ -80,8 +122,14 @@ func (g *Group) sumUp() {
 		if i == 0 || f.cluster != g.Findings[i-1].cluster {
 			g.Clusters++
 		}
-		users[f.User], components[f.Component] = true, true
+		if f.Outlook.Meaning().Open {
+			g.Open++
+		}
+		users[f.User] = true
+		components[f.Component] = true
 	}
 	delete(components, "")
-	g.Users, g.Module, g.Outlooks = slices.Sorted(maps.Keys(users)), moduleOf(slices.Collect(maps.Keys(components))), shares(g.Findings, false)
+	g.Users = slices.Sorted(maps.Keys(users))
+	g.Module = moduleOf(slices.Collect(maps.Keys(components)))
+	g.Outlooks = shares(g.Findings, false)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -35,17 +36,21 @@ type Line struct {
 	index int
 }
 
-// History returns the writes in a store, which it uses up, in the order of their times.
-func History(store *history.Store, filter Filter, own []*policies.FieldPolicy) (lines []Line) {
+// History returns the writes in a store, which it uses up, in the order of their times. The input says what they rest on.
+func History(store *history.Store, read logs.Result, filter Filter, own []*policies.FieldPolicy) (lines []Line, input Input) {
 	known := knownOf(own)
-	_, objects := store.Finish()
+	input = inputOf(read)
+	clusters, objects := store.Finish()
+	describeClusters(clusters, &filter, &input)
+	isHidden := func(l Line) bool { return !filter.showsWriter(l.Who) }
 	for source := range objects {
+		input.Records += source.Records
 		if filter.showsCluster(source.Cluster) && filter.showsObject(source) {
-			lines = append(lines, slices.DeleteFunc(linesOf(source, known[source.Policy]), func(l Line) bool { return !filter.showsWriter(l.Who) })...)
+			lines = append(lines, slices.DeleteFunc(linesOf(source, known[source.Policy]), isHidden)...)
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.Time.Compare(b.Time) })
-	return lines
+	return lines, input
 }
 
 func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line) {

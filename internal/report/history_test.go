@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/teststage"
 )
@@ -21,7 +22,8 @@ func TestHistoryDoesNotCallASharedItemTakenBack(t *testing.T) {
 		s.Scan()
 
 		store, _ := storeOf(t, s.Log())
-		added := History(store, Filter{}, nil)[0]
+		lines, _ := History(store, logs.Result{}, Filter{}, nil)
+		added := lines[0]
 		require.Equal(t, item, added.Path)
 		assert.Equal(t, item+".value", added.TakenBackPart)
 		assert.Equal(t, outlook.Shared, build(t, Options{}, s.Records...).Findings[0].Outlook)

@@ -48,8 +48,16 @@ func moduleOf(components []string) string {
 	return strings.Join(common, "-")
 }
 
-// isOfModule lets a filter name the module that a group shows.
-func isOfModule(component, module string) bool {
+// ModulesOf returns the names, besides its own, by which a filter picks a component. One of them is the module that a group shows.
+func ModulesOf(component string) (modules []string) {
 	rest, isModule := kymaAndModule(component)
-	return rest != "" && (rest == module || !isModule && strings.HasSuffix(rest, "-"+module))
+	for rest != "" {
+		modules = append(modules, rest)
+		if isModule {
+			break
+		}
+		// The Kyma's own name has dashes too, so the module may start after any of them.
+		_, rest, _ = strings.Cut(rest, "-")
+	}
+	return modules
 }

@@ -6,10 +6,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 )
 
+// addPauses passes over a filter by outlook. A pause has none, and to hide it would say that nothing is paused.
 func (b *builder) addPauses(source *history.Object, object *Object) {
-	if len(b.Filter.Outlooks) > 0 {
-		return // A pause has none.
-	}
 	type pauseKey struct {
 		Who
 		event    analysis.Event

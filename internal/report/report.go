@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/record"
@@ -19,7 +20,9 @@ type Report struct {
 	// Open is how many findings call for a decision.
 	Open int `json:"open"`
 	// Filtered is true when filters may have hidden findings.
-	Filtered  bool           `json:"filtered,omitzero"`
+	Filtered bool `json:"filtered,omitzero"`
+	// Filters are those filters, as flags.
+	Filters   []string       `json:"filters,omitempty"`
 	Rejudged  *Rejudged      `json:"rejudged,omitzero"`
 	Outlooks  []Share        `json:"outlooks"`
 	Groups    []Group        `json:"groups"`
@@ -40,10 +43,15 @@ type Input struct {
 	Last    time.Time `json:"last,omitzero"`
 	// LatestScan is the time of the newest inventory.
 	LatestScan time.Time `json:"latestScan,omitzero"`
+	Activity
 
 	logs.Skips
 	// EmptySources are those in which no record was found.
 	EmptySources []string `json:"emptySources,omitempty"`
+	// UnreadSources could not be read to their end. Each comes with the cause.
+	UnreadSources []string `json:"unreadSources,omitempty"`
+	// Notes say what else limits the records.
+	Notes []string `json:"notes,omitempty"`
 
 	// Dropped and Unjudged come from the webhook's heartbeats.
 	Dropped  int `json:"dropped"`
@@ -51,6 +59,10 @@ type Input struct {
 	// UnlistedFields were cut from records at their size limit.
 	UnlistedFields  int `json:"unlistedFields"`
 	IncompleteScans int `json:"incompleteScans"`
+}
+
+func inputOf(read logs.Result) Input {
+	return Input{Skips: read.Skips, EmptySources: read.Empty, UnreadSources: read.Unread, Notes: read.Notes}
 }
 
 // Share is how many findings have an outlook.
@@ -95,6 +107,7 @@ type Object struct {
 
 	// cluster is its place among the report's clusters.
 	cluster int
+	source  *history.Cluster
 }
 
 // Finding is what one writer did to one field, or to a whole object.
@@ -159,6 +172,8 @@ type Proposal struct {
 	Notes  []string        `json:"notes"`
 	// YAML is a whole FieldPolicy that has the rules.
 	YAML string `json:"yaml,omitzero"`
+	// Spec is that policy's spec.
+	Spec *policies.FieldPolicySpec `json:"-"`
 }
 
 // Label is the object's name in text.
@@ -169,6 +184,16 @@ func (o *Object) Label() string {
 // ClusterLabel is the cluster's name, or else its ID, or else empty.
 func (o *Object) ClusterLabel() string {
 	return cmp.Or(o.Cluster, o.ClusterID)
+}
+
+// ClusterChoice is the name by which a filter picks the object's cluster, even an unnamed one.
+func (o *Object) ClusterChoice() string {
+	return labelOf(o.source)
+}
+
+// ClusterNumber tells apart two clusters of one name.
+func (o *Object) ClusterNumber() int {
+	return o.cluster
 }
 
 func whoOf(manager, user string) Who {

@@ -77,8 +77,8 @@ func TestAFleetIsGrouped(t *testing.T) {
 		got = append(got, fmt.Sprint(g.Module, " ", g.Manager, " ", g.Clusters, " of ", g.Of, " ", g.Users, " ", g.Outlooks))
 	}
 	assert.Equal(t, []string{
-		"telemetry kubectl-set 20 of 39 [dev@example.com] [{restarts-pods 20 }]",
-		"telemetry kubectl-edit 8 of 39 [webdev@example.com] [{reclaimed 8 }]",
+		"telemetry kubectl-set 20 of 40 [dev@example.com] [{restarts-pods 20 }]",
+		"telemetry kubectl-edit 8 of 40 [webdev@example.com] [{reclaimed 8 }]",
 	}, got)
 	var gaps []string
 	for _, c := range report.Clusters {
@@ -88,6 +88,30 @@ func TestAFleetIsGrouped(t *testing.T) {
 	}
 	assert.Equal(t, []string{"prod-1 true 0", "prod-2 false 7", "prod-3 false 0"}, gaps)
 	assert.Equal(t, "ops@example.com", report.Paused[0].User)
+}
+
+func TestOnlyAScanTakesAClusterOutOfAGroupsTotal(t *testing.T) {
+	var records []*record.Record
+	inCluster := func(n int, r *record.Record) {
+		r.Cluster = fmt.Sprint("c", n)
+		records = append(records, r)
+	}
+	for n := range 10 {
+		inCluster(n, testlog.Heartbeat(0, 0))
+		if n < 6 {
+			inCluster(n, testlog.Wrote(1, "dev/edit", analysis.Added, ".closed"))
+			inCluster(n, testlog.TookBack(2, "edit", ".closed"))
+		}
+	}
+	inCluster(0, testlog.Wrote(3, "dev/edit", analysis.Added, ".open"))
+	for n, scope := range map[int]string{8: record.WholeCluster, 9: "cluster -n other"} {
+		inCluster(n, &record.Record{Time: testlog.Start, Schema: 1, Event: record.ScanSummary, ScanTotals: &record.ScanTotals{Scope: scope, Policies: []string{"kyma"}}})
+	}
+	var got []string
+	for _, g := range build(t, Options{}, records...).Groups {
+		got = append(got, fmt.Sprint(g.Path, " ", g.Clusters, " of ", g.Of))
+	}
+	assert.Equal(t, []string{".open 1 of 9", ".closed 6 of 9"}, got)
 }
 
 func TestFiltersMatchExactlyAndKeepTheEvidence(t *testing.T) {

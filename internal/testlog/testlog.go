@@ -59,7 +59,7 @@ func Scanned(minute int, manager string, paths ...string) *record.Record {
 
 // Heartbeat is one of the cluster prod.
 func Heartbeat(minute, dropped int) *record.Record {
-	r := record.OfHeartbeat(record.Totals{Instance: "a", Dropped: dropped})
+	r := record.OfHeartbeat(record.Totals{Instance: "a", Reviews: 1000, Dropped: dropped})
 	r.Time, r.Cluster = Start.Add(time.Duration(minute)*time.Minute), "prod"
 	return r
 }
