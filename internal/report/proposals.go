@@ -9,71 +9,20 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
-
-// recurring is how many writes, or objects in a scan, make a writer worth a rule.
-const recurring = 3
-
-// needs is what a policy would have to allow one writer.
-type needs struct {
-	manager, user string
-	writes        int
-	// scanned counts the objects in which only a scan shows the manager.
-	scanned, fights int
-	lastScanned     *Object
-	// kinds has those whose fields it wrote, and wholeKinds those that it created or deleted.
-	kinds, wholeKinds, paths map[string]bool
-	unnamable                bool
-}
-
-// add leaves out borrowed names and edits of managedFields, which call for a look and not for a rule.
-func (n *needs) add(f *Finding) {
-	isSuspect := f.Reason == analysis.WrongUser || slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
-	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
-		return
-	}
-	if n.paths == nil {
-		n.kinds, n.wholeKinds, n.paths = map[string]bool{}, map[string]bool{}, map[string]bool{}
-	}
-	if !f.noManager {
-		n.manager = f.Manager
-	}
-	if !f.noUser {
-		n.user = f.User
-	}
-	if f.Change == outlook.HeldOnly && f.Object != n.lastScanned {
-		n.scanned, n.lastScanned = n.scanned+1, f.Object
-	}
-	if f.Outlook == outlook.Fight || f.Outlook == outlook.Overrides || f.Outlook == outlook.Reclaimed {
-		n.fights++
-	}
-	switch {
-	case !isLiteral(f.Path) || !isLiteral(f.Kind):
-		n.unnamable = true
-	case f.Path == "":
-		n.wholeKinds[f.Kind] = true
-	default:
-		n.kinds[f.Kind], n.paths[f.Path] = true, true
-	}
-}
-
-// isLiteral reports whether a rule can name exactly this text: a * would match
-// more, a cut text nothing, and an unprintable one could not be reviewed.
-func isLiteral(text string) bool {
-	return !strings.Contains(text, "*") && !record.IsCut(text) && printable.Text(text) == text
-}
 
 func (b *builder) proposals() (proposals []Proposal) {
 	byPolicy := map[string]*Proposal{}
 	for _, who := range slices.SortedFunc(maps.Keys(b.writers), func(x, y Who) int { return cmp.Or(cmp.Compare(x.User, y.User), compareWho(x, y)) }) {
 		for policy, n := range b.writers[who].byPolicy {
-			if n.paths != nil && max(n.writes, n.scanned) >= recurring {
-				entryOf(byPolicy, policy).add(who, n)
+			if !n.isRecurring() {
+				continue
+			}
+			// A person's one-off edits are what fieldwatch is there to show, so they get not even a note.
+			if rules := n.rules(); len(rules) > 0 || !n.isPerson() {
+				entryOf(byPolicy, policy).add(who, n, rules)
 			}
 		}
 	}
@@ -86,35 +35,33 @@ func (b *builder) proposals() (proposals []Proposal) {
 	return proposals
 }
 
-// add gives a writer one rule for its fields, and one for the kinds that it creates or deletes.
-func (p *Proposal) add(who Who, n *needs) {
-	var rule policies.Rule
-	if n.user != "" {
-		rule.Users = []string{n.user}
+func (p *Proposal) add(who Who, n *needs, rules []policies.Rule) {
+	p.Rules = append(p.Rules, rules...)
+	if len(rules) == 0 || n.unnamable {
+		p.note("No rule can name exactly all that %s wrote.", who)
 	}
-	if n.manager != "" {
-		// Without sharedNames, everyone else who runs the same program would raise the wrong-user alert.
-		rule.Managers, rule.SharedNames = []string{n.manager}, n.user != ""
+	if len(rules) == 0 {
+		return
 	}
-	forFields, forWholes := rule, rule
-	forFields.Kinds, forFields.Fields = slices.Sorted(maps.Keys(n.kinds)), generalize(slices.Collect(maps.Keys(n.paths)))
-	forWholes.Kinds = slices.Sorted(maps.Keys(n.wholeKinds))
-	before := len(p.Rules)
-	for _, rule := range []policies.Rule{forFields, forWholes} {
-		if len(rule.Kinds) > 0 && isLiteral(n.manager) && isLiteral(n.user) && len(placeholder("any", rule).Validate()) == 0 {
-			p.Rules = append(p.Rules, rule)
+	for _, rule := range rules {
+		if len(rule.Fields) == 0 {
+			p.note("%s created or deleted a %s, which only a rule for all fields allows.", who, strings.Join(rule.Kinds, ", "))
 		}
 	}
-	note := func(applies bool, format string, args ...any) {
-		if applies {
-			p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-		}
+	if n.user == "" {
+		p.note("Only a scan shows %s, so its rule names no user, and anyone can use that name.", who.Manager)
 	}
-	hasRule := len(p.Rules) > before
-	note(!hasRule || n.unnamable, "No rule can name exactly all that %s wrote.", who)
-	note(hasRule && len(forWholes.Kinds) > 0, "%s created or deleted a %s, which only a rule for all fields allows.", who, strings.Join(forWholes.Kinds, ", "))
-	note(hasRule && n.user == "", "Only a scan shows %s, so its rule names no user, and anyone can use that name.", who.Manager)
-	note(hasRule && n.fights > 0, "Warning: the rule for %s would only hide a fight. The owner or another writer undoes %s of it, and will go on doing so.", who, printable.Count(n.fights, "finding"))
+	if n.isPerson() {
+		p.note("%s looks like a person, so the rule has only the fields that they edit again and again.", who)
+	}
+	if n.fights > 0 {
+		p.note("Warning: the rule for %s would only hide a fight. The owner or another writer undoes %s of it, and will go on doing so.",
+			who, printable.Count(n.fights, "finding"))
+	}
+}
+
+func (p *Proposal) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
 func emptyPolicy(name string, spec policies.FieldPolicySpec) *policies.FieldPolicy {
@@ -147,5 +94,6 @@ func (p *Proposal) write(base *policies.FieldPolicy, isOwn bool) {
 	}
 	if encoded, err := yaml.Marshal(policy); err == nil && len(policy.Validate()) == 0 {
 		p.YAML = string(encoded)
+		p.Spec = &policy.Spec
 	}
 }

@@ -32,30 +32,80 @@ func proposed(t *testing.T, records ...*record.Record) (Proposal, *policies.Fiel
 	return report.Proposals[0], file.Policies[0]
 }
 
-func TestABotGetsOneGeneralRule(t *testing.T) {
-	var records []*record.Record
-	for i, path := range []string{
-		".metadata.annotations.bot.example.com/a", ".metadata.annotations.bot.example.com/b", ".metadata.annotations.bot.example.com/c", ".metadata.labels.team",
-		`.spec.containers[name="a"].env[name="PROXY"]`, `.spec.containers[name="b"].env[name="PROXY"]`, ".status.x", ".status.y.z",
-	} {
-		records = append(records, testlog.With(testlog.Wrote(i, "bot/sync", analysis.Added, path), func(r *record.Record) { r.Kind = []string{"Deployment", "StatefulSet"}[i%2] }))
+// wrote takes each write as "KIND NAME PATH".
+func wrote(who string, writes ...string) (records []*record.Record) {
+	for minute, write := range writes {
+		words := strings.Fields(write)
+		r := testlog.Wrote(minute, who, analysis.Added, words[2])
+		r.APIVersion, r.Kind, r.Name, r.UID = "v1", words[0], words[1], words[0]+words[1]
+		records = append(records, r)
 	}
-	proposal, policy := proposed(t, records...)
-	assert.Equal(t, []policies.Rule{{
-		Users: []string{"bot"}, Managers: []string{"sync"}, SharedNames: true, Kinds: []string{"Deployment.apps", "StatefulSet.apps"},
-		Fields: []string{".metadata.annotations.bot.example.com/*", ".metadata.labels.team", `.spec.containers[*].env[name="PROXY"]`, ".status"},
-	}}, proposal.Rules)
-	assert.Empty(t, proposal.Notes)
-	assert.True(t, policy.Spec.Owner.HasManager("catalog-sync"), "it extends the preset")
-	assert.False(t, policy.Spec.PermitFor(policies.Writer{User: "colleague", Manager: "sync"}, "Deployment.apps").BorrowedName)
+	return records
+}
 
-	rejudged := build(t, Options{Rejudge: []*policies.FieldPolicy{policy}}, append(records, testlog.Wrote(20, "bot/sync", analysis.Added, ".metadata.labels.team.example.com/x"))...)
-	assert.Equal(t, &Rejudged{Policies: []string{"kyma"}, Quieted: 8}, rejudged.Rejudged)
+func TestARuleWidensOnlyAlongWhatVaried(t *testing.T) {
+	image := func(container string) string { return `.spec.containers[name="` + container + `"].image` }
+	for name, test := range map[string]struct{ writes, want []string }{
+		"one container": {
+			writes: []string{"Pod a " + image("mesh"), "Pod b " + image("mesh"), "Pod c " + image("mesh")},
+			want:   []string{"[Pod] [] [" + image("mesh") + "]"},
+		},
+		"many containers": {
+			writes: []string{"Pod a " + image("x"), "Pod a " + image("y"), "Pod a " + image("z")},
+			want:   []string{"[Pod] [a] [.spec.containers[*].image]"},
+		},
+		"two kinds": {
+			writes: []string{"ConfigMap a .data.token", "ConfigMap b .data.token", "Secret a .metadata.labels.x"},
+			want:   []string{"[ConfigMap] [a b] [.data.token]", "[Secret] [a] [.metadata.labels.x]"},
+		},
+		"two objects": {
+			writes: []string{"ConfigMap a .data.token", "ConfigMap b .data.x", "ConfigMap b .data.y"},
+			want:   []string{"[ConfigMap] [a] [.data.token]", "[ConfigMap] [b] [.data.x .data.y]"},
+		},
+		"the same on two kinds": {
+			writes: []string{"Pod a .status.x", "Pod b .status.x", "Service a .status.x", "Service b .status.x"},
+			want:   []string{"[Pod Service] [a b] [.status.x]"},
+		},
+		"a status, and a domain": {
+			writes: []string{"Pod a .status.x", "Pod a .status.y.z", "Pod a .status.w", "Pod a .m.bot.io/a", "Pod a .m.bot.io/b", "Pod a .m.bot.io/c"},
+			want:   []string{"[Pod] [a] [.m.bot.io/* .status]"},
+		},
+		"a Secret's keys": {
+			writes: []string{"Secret a .data.token1", "Secret a .data.token2", "Secret a .data.token3"},
+			want:   []string{"[Secret] [a] [.data.token1 .data.token2 .data.token3]"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			records := wrote("bot/sync", test.writes...)
+			proposal, policy := proposed(t, records...)
+			var got []string
+			for _, rule := range proposal.Rules {
+				got = append(got, fmt.Sprint(rule.Kinds, rule.Names, rule.Fields))
+				assert.Equal(t, []string{"ns"}, rule.Namespaces)
+			}
+			assert.Equal(t, test.want, got)
+			assert.True(t, policy.Spec.Owner.HasManager("catalog-sync"), "it extends the preset")
+			assert.False(t, policy.Spec.PermitOn(policies.Writer{User: "colleague", Manager: "sync"}, "Pod", "ns", "a").BorrowedName)
+			rejudged := build(t, Options{Rejudge: []*policies.FieldPolicy{policy}}, records...)
+			assert.Equal(t, len(rejudged.Findings), rejudged.Rejudged.Quieted)
+		})
+	}
+}
+
+func TestAPersonGetsARuleOnlyForAHabit(t *testing.T) {
+	oneOffs := []string{"Pod a .image", "Pod a .image", "Pod a .image", "Pod b .x", "Pod c .y"}
+	for _, who := range []string{"dev@example.com/kubectl-edit", "alice/k9s", "dev@example.com/a-script"} {
+		assert.Empty(t, build(t, Options{}, wrote(who, oneOffs...)...).Proposals, who)
+		proposal, _ := proposed(t, wrote(who, append(oneOffs, "Pod a .replicas", "Pod b .replicas", "Pod c .replicas")...)...)
+		require.Len(t, proposal.Rules, 1)
+		assert.Equal(t, []string{".replicas"}, proposal.Rules[0].Fields)
+	}
+	assert.Empty(t, build(t, Options{}, onThree(testlog.Scanned(0, "kubectl-edit", ".x"))...).Proposals, "it would allow everyone's kubectl")
 }
 
 func TestRulesComeFromScansAndWarnOfAFight(t *testing.T) {
 	proposal, _ := proposed(t, onThree(testlog.Scanned(0, "injector", ".x"))...)
-	assert.Equal(t, []policies.Rule{{Managers: []string{"injector"}, Kinds: []string{"Deployment.apps"}, Fields: []string{".x"}}}, proposal.Rules)
+	assert.Equal(t, []policies.Rule{{Managers: []string{"injector"}, Kinds: []string{"Deployment.apps"}, Namespaces: []string{"ns"}, Fields: []string{".x"}}}, proposal.Rules)
 
 	proposal, _ = proposed(t, append(onThree(testlog.Wrote(0, "scaler/", analysis.Modified, ".spec.replicas")), onThree(testlog.TookBack(1, "scaler", ".spec.replicas"))...)...)
 	assert.Contains(t, strings.Join(proposal.Notes, " "), "would only hide a fight")
