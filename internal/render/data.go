@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/csv"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -62,27 +61,4 @@ func csvTime(at time.Time) string {
 		return ""
 	}
 	return cellTime(at)
-}
-
-// Policies writes each policy that has proposed rules, as a file.
-func Policies(out io.Writer, r *report.Report) error {
-	var documents []string
-	for _, proposal := range r.Proposals {
-		if proposal.YAML != "" {
-			documents = append(documents, policyFile(proposal))
-		}
-	}
-	if len(documents) == 0 {
-		return errors.New("no rule to propose: no writer has three or more unexpected writes that a rule could allow")
-	}
-	_, err := io.WriteString(out, strings.Join(documents, "---\n"))
-	return err
-}
-
-func policyFile(proposal report.Proposal) string {
-	var file strings.Builder
-	for _, note := range proposal.Notes {
-		file.WriteString("# " + printable.Text(note) + "\n")
-	}
-	return file.String() + printable.Lines(proposal.YAML)
 }

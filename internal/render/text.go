@@ -31,7 +31,7 @@ func Text(out io.Writer, r *report.Report) error {
 	severalClusters := len(r.Findings) > 0 && r.Findings[0].ClusterLabel() != r.Findings[len(r.Findings)-1].ClusterLabel()
 	t := textReport{r, printable.NewPage(out), severalClusters && len(r.Findings) > maxFleetFindings}
 	t.page.Line("%s", headline(r))
-	for _, gap := range Gaps(r) {
+	for _, gap := range append(activity(&r.Input), gaps(r)...) {
 		t.page.Line("%s", gap)
 	}
 	t.groups()
@@ -73,7 +73,7 @@ func (t *textReport) groups() {
 	if len(t.Clusters) <= 1 || len(t.Groups) == 0 {
 		return
 	}
-	t.heading("Groups, most widespread first")
+	t.heading("Groups, the open and most widespread first")
 	t.page.Row("", "OBJECT", "FIELD", "MANAGER", "IN", "OUTLOOK", "MODULE", "SUCH AS")
 	rows(t, t.Groups, maxFleetGroups, func(g *report.Group) []string {
 		return []string{shortName(g.Kind, g.Namespace, g.Name), subject(g.Path), g.Manager, spread(g), outlooksOf(g), cmp.Or(g.Module, "-"), cmp.Or(g.Findings[0].ClusterLabel(), "-")}
@@ -155,10 +155,10 @@ func (t *textReport) pauses() {
 func (t *textReport) proposals() {
 	for _, proposal := range t.Proposals {
 		if t.brief {
-			t.page.Line("-o policy prints %s that would quiet the recurring writers of policy %s.", printable.Count(len(proposal.Rules), "rule"), proposal.Policy)
+			t.page.Line("-o policy or -o values prints %s that would quiet the recurring writers of policy %s.", printable.Count(len(proposal.Rules), "rule"), proposal.Policy)
 			continue
 		}
-		t.heading("Rules that would quiet the recurring writers of policy " + proposal.Policy + " (-o policy prints them as a file)")
+		t.heading("Rules that would quiet the recurring writers of policy " + proposal.Policy + " (-o policy prints them as a file, and -o values for the chart)")
 		for _, note := range proposal.Notes {
 			t.page.Line("  # %s", note)
 		}

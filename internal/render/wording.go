@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/record"
@@ -24,73 +23,7 @@ func headline(r *report.Report) string {
 	if len(r.Clusters) > 1 {
 		sentence += " in " + printable.Count(len(r.Clusters), "cluster")
 	}
-	if sentence += ", from " + printable.Count(r.Input.Records, "record"); r.Input.First.IsZero() {
-		return sentence + "."
-	}
-	return fmt.Sprintf("%s between %s and %s.", sentence, outlook.TimeText(r.Input.First), outlook.TimeText(r.Input.Last))
-}
-
-// Gaps says what a report could not take into account.
-func Gaps(r *report.Report) []string {
-	in := &r.Input
-	gaps := SkipNotes(in.Skips, in.EmptySources)
-	add := func(count int, noun, format string) {
-		if count > 0 {
-			gaps = append(gaps, fmt.Sprintf(format, printable.Count(count, noun)))
-		}
-	}
-	add(in.Dropped, "record", "The webhook dropped %s.")
-	add(in.Unjudged, "request", "The webhook could not judge %s.")
-	add(in.UnlistedFields, "field", "Records at their size limit left out %s.")
-	add(in.IncompleteScans, "scan", "%s could not read everything.")
-	switch {
-	case len(r.Findings) == 0 && r.Filtered:
-		gaps = append(gaps, "No finding matches the filters. They match exactly, with * for any text.")
-	case in.LatestScan.IsZero() && in.Records > 0:
-		gaps = append(gaps, "There is no scan among the records. Add the output of `fieldwatch scan -o json` to see what survives.")
-	}
-	if r.Rejudged != nil {
-		gaps = append(gaps, fmt.Sprintf("Policy %s would quiet %s of %s.", strings.Join(r.Rejudged.Policies, ", "), printable.Number(r.Rejudged.Quieted), printable.Count(len(r.Findings), "finding")))
-	}
-	return gaps
-}
-
-// SkipNotes says which input was not used.
-func SkipNotes(skips logs.Skips, emptySources []string) (notes []string) {
-	add := func(count int, format string) {
-		if count > 0 {
-			notes = append(notes, fmt.Sprintf(format, printable.Count(count, "line")))
-		}
-	}
-	add(skips.Skipped-skips.Broken-skips.TooLong-skips.NewerSchema, "Skipped %s of other text, such as diagnostics.")
-	add(skips.Broken, "Skipped %s with a damaged record, such as one with an unknown event, a retyped number or no RFC 3339 time.")
-	add(skips.TooLong, "Skipped %s with a record or a string longer than 4 MiB.")
-	add(skips.NewerSchema, "Skipped %s in a newer format; use a newer fieldwatch.")
-	if len(emptySources) > 0 {
-		notes = append(notes, "Found no record in "+firstOf(emptySources, 10)+".")
-	}
-	return notes
-}
-
-// coverage says which clusters the findings may be incomplete for.
-func coverage(r *report.Report) (notes []string) {
-	add := func(what string, applies func(*report.Cluster) bool) {
-		var names []string
-		for i := range r.Clusters {
-			if applies(&r.Clusters[i]) {
-				names = append(names, r.Clusters[i].Label())
-			}
-		}
-		if len(names) > 0 {
-			notes = append(notes, fmt.Sprintf("%s %s: %s", printable.Count(len(names), "cluster"), what, firstOf(names, 5)))
-		}
-	}
-	if len(r.Clusters) > 1 {
-		add("went silent", func(c *report.Cluster) bool { return c.Silent })
-		add("dropped records", func(c *report.Cluster) bool { return c.Dropped > 0 })
-		add("never scanned", func(c *report.Cluster) bool { return c.LatestScan.IsZero() })
-	}
-	return notes
+	return sentence + ", from " + reach(&r.Input) + "."
 }
 
 // deed says what was done, without the path.

@@ -1,0 +1,144 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/report"
+)
+
+// This file says how far the records go, so that an empty answer never reads as "all is well" by itself.
+
+func reach(in *report.Input) string {
+	records := printable.Count(in.Records, "record")
+	if in.First.IsZero() {
+		return records
+	}
+	return records + " between " + outlook.TimeText(in.First) + " and " + outlook.TimeText(in.Last)
+}
+
+// Basis says what an answer rests on, for output that has no place for that.
+func Basis(in *report.Input) []string {
+	return slices.Concat([]string{"Read " + reach(in) + "."}, activity(in), inputGaps(in))
+}
+
+// activity tells a webhook that found nothing from one that was never called.
+func activity(in *report.Input) []string {
+	beat := outlook.TimeText(in.LastHeartbeat)
+	switch {
+	case in.First.IsZero():
+		return nil
+	case in.LastHeartbeat.IsZero() && in.LastWrite.IsZero():
+		return []string{"No record is the webhook's, so nothing shows whether it was running."}
+	case in.LastHeartbeat.IsZero():
+		return []string{"No record is a heartbeat, so they do not show whether the webhook ran all that time."}
+	case in.WasNeverCalled():
+		return []string{"The webhook had never been called by its last heartbeat, at " + beat + ". " +
+			"Either nothing that is opted in was changed, or the API server does not reach it; `fieldwatch doctor` tells which."}
+	case in.Reviews == 0:
+		return nil // The writes came after the last heartbeat.
+	}
+	sentence := "The webhook had answered " + printable.Count(in.Reviews, "review") + " by its last heartbeat, at " + beat
+	if in.LastWrite.IsZero() {
+		sentence += ", and these records show none as unexpected"
+	}
+	sentence += "."
+	if in.LastHeartbeat.Sub(in.IdleSince) > report.MaxSilence && !in.LastWrite.After(in.IdleSince) {
+		sentence += " It had answered none since " + outlook.TimeText(in.IdleSince) + "."
+	}
+	return []string{sentence}
+}
+
+func inputGaps(in *report.Input) []string {
+	gaps := ReadNotes(logs.Result{Skips: in.Skips, Empty: in.EmptySources, Unread: in.UnreadSources, Notes: in.Notes})
+	add := func(count int, noun, format string) {
+		if count > 0 {
+			gaps = append(gaps, fmt.Sprintf(format, printable.Count(count, noun)))
+		}
+	}
+	add(in.Dropped, "record", "The webhook dropped %s.")
+	add(in.Unjudged, "request", "The webhook could not judge %s.")
+	add(in.UnlistedFields, "field", "Records at their size limit left out %s.")
+	add(in.IncompleteScans, "scan", "%s could not read everything.")
+	return gaps
+}
+
+// gaps says what a report leaves out, or could not take into account.
+func gaps(r *report.Report) (notes []string) {
+	in := &r.Input
+	if len(r.Filters) > 0 {
+		notes = append(notes, "This report has only what matches "+strings.Join(r.Filters, " ")+".")
+	}
+	notes = append(notes, inputGaps(in)...)
+	switch {
+	case len(r.Findings) == 0 && r.Filtered:
+		notes = append(notes, "No finding matches the filters. They match exactly, with * for any text.")
+	case in.LatestScan.IsZero() && in.Records > 0:
+		notes = append(notes, "There is no scan among the records. Add the output of `fieldwatch scan -o json` to see what survives.")
+	}
+	if r.Rejudged != nil {
+		quieted := printable.Number(r.Rejudged.Quieted) + " of " + printable.Count(len(r.Findings), "finding")
+		notes = append(notes, "Policy "+strings.Join(r.Rejudged.Policies, ", ")+" would quiet "+quieted+".")
+	}
+	return notes
+}
+
+// maxNamedSources keeps a folder of faulty files from filling the screen. The JSON names them all.
+const maxNamedSources = 10
+
+// ReadNotes says which input was not used.
+func ReadNotes(read logs.Result) (notes []string) {
+	for _, source := range read.Unread[:min(len(read.Unread), maxNamedSources)] {
+		notes = append(notes, "Could not read all of "+source+".")
+	}
+	if more := len(read.Unread) - maxNamedSources; more > 0 {
+		notes = append(notes, "Could not read all of "+printable.Count(more, "further source")+".")
+	}
+	add := func(count int, format string) {
+		if count > 0 {
+			notes = append(notes, fmt.Sprintf(format, printable.Count(count, "line")))
+		}
+	}
+	add(read.Skipped-read.Lost().Skipped, "Skipped %s of other text, such as diagnostics.")
+	add(read.Broken, "Skipped %s with a damaged record, such as one with an unknown event, a retyped number or no RFC 3339 time.")
+	add(read.TooLong, "Skipped %s with a record or a string longer than 4 MiB.")
+	add(read.NewerSchema, "Skipped %s in a newer format; use a newer fieldwatch.")
+	if len(read.Empty) > 0 {
+		notes = append(notes, "Found no record in "+firstOf(read.Empty, maxNamedSources)+".")
+	}
+	return append(notes, read.Notes...)
+}
+
+// clusterFaults are the ways in which a cluster's findings may be incomplete.
+var clusterFaults = []struct {
+	words   string
+	applies func(*report.Cluster) bool
+}{
+	{words: "went silent", applies: func(c *report.Cluster) bool { return c.Silent }},
+	{words: "never called the webhook", applies: func(c *report.Cluster) bool { return c.WasNeverCalled() }},
+	{words: "dropped records", applies: func(c *report.Cluster) bool { return c.Dropped > 0 }},
+	{words: "never scanned", applies: func(c *report.Cluster) bool { return c.LatestScan.IsZero() }},
+}
+
+// coverage says which clusters of a fleet the findings may be incomplete for.
+func coverage(r *report.Report) (notes []string) {
+	if len(r.Clusters) < 2 {
+		return nil
+	}
+	for _, fault := range clusterFaults {
+		var names []string
+		for i := range r.Clusters {
+			if fault.applies(&r.Clusters[i]) {
+				names = append(names, r.Clusters[i].Label())
+			}
+		}
+		if len(names) > 0 {
+			notes = append(notes, fmt.Sprintf("%s %s: %s", printable.Count(len(names), "cluster"), fault.words, firstOf(names, 5)))
+		}
+	}
+	return notes
+}
