@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/report"
 	"github.com/fieldwatch/fieldwatch/internal/testcluster"
@@ -30,7 +31,9 @@ onload = async () => {
   const view = frames[0], $ = (selector) => view.document.querySelector(selector);
   const count = (id) => $("#" + id + " output").textContent;
   const choose = (id, value) => { $("#" + id).value = value; $("#" + id).dispatchEvent(new view.Event("input", { bubbles: true })); };
-  const follow = (link) => new Promise((done) => { view.addEventListener("hashchange", done); link.click(); });
+  const follow = (link) => new Promise((done) => { view.addEventListener("hashchange", done); link.focus(); link.click(); });
+  const back = () => new Promise((done) => { view.addEventListener("hashchange", done); view.history.back(); });
+  const top = (id) => Math.round($("#" + id).getBoundingClientRect().top);
   result.textContent = JSON.stringify((await (async () => { %s })().catch((error) => [error])).map(String));
 };</script>`
 
@@ -69,6 +72,86 @@ func TestBrowserFiltersAreExactAndApplyToPauses(t *testing.T) {
 		return [...seen, count("findings"), view.location.hash];`))
 }
 
+// mixedFleet also has an unnamed cluster, a name that two clusters share, Kymas that are not named by a UUID, and findings that only scans show.
+func mixedFleet() string {
+	records := testlog.Fleet(12)
+	for n := range 150 {
+		r := testlog.Scanned(60, fmt.Sprint("injector-", n%2), fmt.Sprint(".spec.field", n%40))
+		if n%3 == 0 {
+			r = testlog.Wrote(60, "system:serviceaccount:platform-tools:mesh-bot/sync", analysis.Modified, fmt.Sprint(".spec.field", n%40))
+		}
+		r.Cluster, r.ClusterID = []string{"", "prod-1", "twin", "twin", "prod-4"}[n%5], []string{"", "", "id-1", "id-2", ""}[n%5]
+		r.Component = []string{"kcp/k1-api-gateway-12", "kcp/k2-api-gateway-34", "kcp/k3-telemetry-56", "telemetry", ""}[n%7%5]
+		r.Name, r.UID = fmt.Sprint("api-", n/5), fmt.Sprint(n)
+		records = append(records, r)
+	}
+	return testlog.Lines(records...)
+}
+
+func TestBrowserAgreesWithTheCommandOnEveryOption(t *testing.T) {
+	log := mixedFleet()
+	results := inBrowser(t, log, "", 1200, `
+		const seen = [];
+		for (const id of ["cluster", "component", "user", "manager", "outlook"]) {
+			for (const { value } of Array.from($("#" + id).options).slice(1)) {
+				choose(id, value);
+				seen.push([id, value, ...["findings", "groups", "writers", "paused", "pauses"].map((table) => parseInt(count(table)))].join("|"));
+			}
+			choose(id, "");
+		}
+		return seen;`)
+	assert.Contains(t, fmt.Sprint(results), "cluster|(unnamed)|30|")
+	assert.Contains(t, fmt.Sprint(results), "component|telemetry|")
+	assert.Contains(t, fmt.Sprint(results), "outlook|open|")
+	for _, result := range results {
+		control, rest, _ := strings.Cut(result, "|")
+		value, got, _ := strings.Cut(rest, "|")
+		var filter report.Filter
+		flags := map[string]*[]string{"cluster": &filter.Clusters, "component": &filter.Components, "user": &filter.Users, "manager": &filter.Managers, "outlook": &filter.Outlooks}
+		*flags[control] = []string{value}
+		r := report.Build(storeOf(t, log), logs.Result{}, report.Options{Filter: filter})
+		assert.Equal(t, fmt.Sprintf("%d|%d|%d|%d|%d", len(r.Findings), len(r.Groups), len(r.Writers), len(r.Paused), len(r.Pauses)), got, "%s %s", control, value)
+	}
+}
+
+func TestBrowserFitsTheOverviewAndTheGroupsOnTheFirstScreen(t *testing.T) {
+	for _, width := range []int{820, 1024, 1440} {
+		assert.Equal(t, []string{"true", "true", "true"}, inBrowser(t, mixedFleet(), "", width, `
+			const rows = Array.from(view.document.querySelectorAll("#groups tbody tr"), (row) => row.getBoundingClientRect());
+			const root = view.document.documentElement;
+			return [rows.every((row) => row.height < 35), rows[9].bottom < 800, root.scrollWidth <= root.clientWidth];`), width)
+	}
+}
+
+func TestBrowserShowsAGroupsFilterAndKeepsItAcrossRebuilds(t *testing.T) {
+	const describe = `return [view.location.hash, $("#group").checkVisibility(), $("#group").selectedOptions[0].text, parseInt(count("findings"))];`
+	followed := inBrowser(t, fleet, "", 1200, `await follow($("#groups tbody tr:last-child a"));`+describe)
+	assert.Equal(t, "true", followed[1])
+	assert.Contains(t, followed[2], ".image (kubectl-edit)")
+	assert.Equal(t, followed, inBrowser(t, fleet+mixedFleet(), followed[0], 1200, describe))
+}
+
+func TestBrowserKeepsThePlaceAndTheFocus(t *testing.T) {
+	assert.Equal(t, []string{"H2", "true", "2", "true", "true", "true", "", "next"}, inBrowser(t, mixedFleet(), "", 1200, `
+		$("#groups .next").click();
+		view.scrollTo(0, 150);
+		const link = $("#groups tbody tr:nth-child(3) a");
+		await follow(link);
+		const seen = [view.document.activeElement.tagName];
+		await back();
+		seen.push(view.scrollY === 150, $("#groups nav input").value, view.document.activeElement.href === link.href);
+
+		view.scrollBy(0, top("findings") + 3000);
+		choose("outlook", "reclaimed");
+		seen.push(top("findings") >= 0 && top("findings") < 400);
+		await back();
+		seen.push(top("findings") < -2000, $("#outlook").value);
+
+		$("#findings .next").focus();
+		$("#findings .next").click();
+		return [...seen, view.document.activeElement.className];`))
+}
+
 func TestBrowserReachesEveryFinding(t *testing.T) {
 	var records []*record.Record
 	for n := range 100_000 {
@@ -100,6 +183,6 @@ func TestBrowserKeepsLongAndHostileNamesInPlace(t *testing.T) {
 	for _, width := range []int{390, 1200} {
 		assert.Equal(t, []string{"true", "fieldwatch report", "null", "true", "1"}, inBrowser(t, fleet+testlog.HostileLog()+long.Line(), "", width, `
 			const root = view.document.documentElement;
-			return [root.scrollWidth <= root.clientWidth, view.document.title, $("img"), $("#findings").textContent.includes("borrowed name"), view.getComputedStyle($(".card.empty")).opacity];`))
+			return [root.scrollWidth <= root.clientWidth, view.document.title, $("img"), $("#findings").textContent.includes("borrowed name"), view.getComputedStyle($(".closed .card.empty")).opacity];`))
 	}
 }

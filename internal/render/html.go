@@ -26,8 +26,16 @@ import (
 var (
 	//go:embed page/page.css
 	pageCSS string
-	//go:embed page/page.js
-	pageJS string
+	//go:embed page/tables.js
+	tablesJS string
+	//go:embed page/filters.js
+	filtersJS string
+	//go:embed page/views.js
+	viewsJS string
+	//go:embed page/navigation.js
+	navigationJS string
+
+	pageJS = tablesJS + filtersJS + viewsJS + navigationJS
 )
 
 // HTML writes one page that needs nothing else, and can run no script but its own.
@@ -48,13 +56,15 @@ func HTML(out io.Writer, r *report.Report) error {
 			h.StyleEl(g.Raw(pageCSS)),
 		),
 		h.Body(
-			h.H1(text("fieldwatch report")), h.P(text(headline(r))), g.Map(append(Gaps(r), coverage(r)...), gap),
-			h.NoScript(gap("The tables need JavaScript. The text, JSON and CSV reports have the same findings.")),
+			h.H1(text("fieldwatch report")),
+			h.P(text(strings.Join(append([]string{headline(r)}, activity(&r.Input)...), " "))),
+			h.Ul(h.Class("gaps"), g.Map(append(gaps(r), coverage(r)...), gap)),
+			h.NoScript(h.P(text("The tables need JavaScript. The text, JSON and CSV reports have the same findings."))),
 			filters(),
-			list("groups", "Groups, most widespread first", "Object|Field|Manager|Clusters|Outlook|Users"),
+			overview(),
+			list("groups", "Groups", "Outlook|Clusters|Object|Field|Manager|Users"),
 			list("paused", "Still paused", "Object|Paused by|Since"),
-			h.Section(h.H2(text("What to do")), h.Div(h.Class("cards"), g.Map(outlook.Meanings, card))),
-			list("findings", "Findings", "Outlook|Object|Field|Writer|When|Evidence and advice"),
+			list("findings", "Findings", "Outlook|Object|Field|Writer|Evidence and advice"),
 			list("writers", "Writers", "Manager|User|Findings|Kinds"),
 			list("pauses", "Pauses", "Object|Event|By|Paused by|Times|Last"),
 			timeline(r.Timeline),
@@ -72,28 +82,56 @@ func text(content string) g.Node {
 }
 
 func gap(sentence string) g.Node {
-	return h.P(h.Class("gap"), text(sentence))
+	return h.Li(text(sentence))
 }
 
 func filters() g.Node {
 	choice := func(name string) g.Node {
 		return h.Label(text(name), h.Select(h.ID(name), h.Option(h.Value(""), text("any"))))
 	}
-	return h.Form(h.ID("filters"), g.Map([]string{"cluster", "component", "user", "manager", "outlook"}, choice),
+	return h.Form(h.ID("filters"),
+		g.Map([]string{"cluster", "component", "user", "manager", "outlook", "group"}, choice),
 		h.Label(text("object or field"), h.Input(h.ID("words"), h.Type("search"), h.Placeholder("contains…"))),
-		h.A(h.ID("clear"), h.Href("#"), text("Clear")))
+		h.A(h.ID("clear"), h.Href("#"), text("Clear")),
+	)
 }
 
 // list takes its headings with | between them.
 func list(id, title, headings string) g.Node {
-	return h.Section(h.ID(id), g.Attr("hidden"), h.H2(text(title+" "), g.El("output")),
-		h.Table(h.THead(h.Tr(g.Map(strings.Split(headings, "|"), func(heading string) g.Node { return h.Th(text(heading)) }))), h.TBody()),
-		h.Nav(h.Button(h.Class("previous"), text("Previous")), h.Label(text("Page "), h.Input(h.Type("number"), h.Min("1")), h.Span()), h.Button(h.Class("next"), text("Next"))))
+	heading := func(name string) g.Node { return h.Th(text(name)) }
+	return h.Section(h.ID(id), g.Attr("hidden"),
+		h.H2(h.TabIndex("-1"), text(title+" "), g.El("output")),
+		h.Table(h.THead(h.Tr(g.Map(strings.Split(headings, "|"), heading))), h.TBody()),
+		h.P(h.Class("none"), text("Nothing matches the filters.")),
+		h.Nav(
+			h.Button(h.Class("previous"), text("Previous")),
+			h.Label(text("Page "), h.Input(h.Type("number"), h.Min("1")), h.Span()),
+			h.Button(h.Class("next"), text("Next")),
+		),
+	)
+}
+
+// overview counts the findings by outlook. The script fills in the numbers.
+func overview() g.Node {
+	cardsOf := func(state string) g.Node {
+		return g.Map(outlook.Meanings, func(meaning outlook.Meaning) g.Node {
+			return g.If(report.StateOf(meaning.Outlook) == state, card(meaning))
+		})
+	}
+	return h.Div(h.ID("overview"),
+		h.H2(h.A(h.Data("state", report.Open), h.B(), text(" open"))),
+		h.Div(h.Class("cards"), cardsOf(report.Open)),
+		h.P(h.Class("closed"), h.A(h.Data("state", report.Closed), h.B(), text(" closed:")), cardsOf(report.Closed)),
+	)
 }
 
 func card(meaning outlook.Meaning) g.Node {
-	return h.A(h.Class("card "+string(meaning.Outlook)), h.Data("outlook", string(meaning.Outlook)),
-		h.B(), h.Span(h.Class("outlook"), text(" "+string(meaning.Outlook))), h.Small(text(meaning.Claim)), h.Span(h.Class("advice"), text(meaning.Advice)))
+	name := string(meaning.Outlook)
+	return h.A(h.Class("card "+name), h.Data("outlook", name), h.Data("is", report.StateOf(meaning.Outlook)), h.Title(meaning.Advice),
+		h.B(),
+		h.Span(h.Class("outlook"), text(" "+name)),
+		h.Small(text(meaning.Claim)),
+	)
 }
 
 func timeline(t report.Timeline) g.Node {

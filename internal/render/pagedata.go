@@ -2,6 +2,11 @@ package render
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,7 +41,7 @@ func (d *pageData) add(table string, cells ...string) {
 }
 
 func about(o *report.Object, who report.Who, cells ...string) []string {
-	return append(cells, "cluster", o.ClusterLabel(), "component", o.Component, "object", o.Label(), "user", who.User, "manager", who.Manager)
+	return append(cells, "cluster", o.ClusterChoice(), "component", o.Component, "object", o.Label(), "user", who.User, "manager", who.Manager)
 }
 
 // pageDataOf returns JSON that is safe inside a script element.
@@ -47,13 +52,7 @@ func pageDataOf(r *report.Report) (string, error) {
 		owners[owner.Policy] = ", owner: " + owner.Description
 	}
 	for i := range r.Groups {
-		group := &r.Groups[i]
-		d.add("groups", "of", strconv.Itoa(group.Of))
-		for _, f := range group.Findings {
-			d.add("findings", about(f.Object, f.Who, "group", strconv.Itoa(i), "module", group.Module, "kind", f.Kind, "policy", "policy "+f.Policy+owners[f.Policy],
-				"path", subject(f.Path), "deed", deed(f), "values", values(f.Old, f.New), "outlook", string(f.Outlook),
-				"writes", writesOf(f), "last", cellTime(f.Last), "evidence", evidenceOf(f))...)
-		}
+		d.addGroup(&r.Groups[i], owners)
 	}
 	for _, p := range r.Paused {
 		d.add("paused", about(p.Object, p.Who, "since", cellTime(p.Since))...)
@@ -62,11 +61,80 @@ func pageDataOf(r *report.Report) (string, error) {
 		d.add("pauses", about(p.Object, p.Who, "event", string(p.Event), "pausedBy", p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
 	}
 	for i := range r.Clusters {
-		c := &r.Clusters[i]
-		d.add("clusters", "cluster", c.Label(), "state", stateOf(c), "first", cellTime(c.First), "last", cellTime(c.Last), "scan", cellTime(c.LatestScan))
+		d.addCluster(&r.Clusters[i])
 	}
+	d.addModules(r)
 	encoded, err := json.Marshal(&d, jsontext.EscapeForHTML(true), json.Deterministic(true))
 	return string(encoded), err
+}
+
+// idOf stays the same when the report is made again, so that a link to a group keeps its meaning.
+func idOf(group *report.Group) string {
+	hash := sha256.Sum256(fmt.Appendf(nil, "%q", []string{group.Policy, group.Kind, group.Namespace, group.Name, group.Path, group.Manager}))
+	return hex.EncodeToString(hash[:6])
+}
+
+func (d *pageData) addGroup(group *report.Group, owners map[string]string) {
+	id := idOf(group)
+	d.add("groups",
+		"id", id,
+		"object", shortName(group.Kind, group.Namespace, group.Name),
+		"name", group.Name,
+		"place", strings.TrimSuffix(shortName(group.Kind, group.Namespace, ""), "/"),
+		"path", subject(group.Path),
+		"manager", group.Manager,
+		"module", group.Module,
+		"of", strconv.Itoa(group.Of),
+	)
+	for _, f := range group.Findings {
+		d.add("findings", about(f.Object, f.Who,
+			"group", id,
+			"clusterNumber", strconv.Itoa(f.ClusterNumber()),
+			"kind", f.Kind,
+			"policy", "policy "+f.Policy+owners[f.Policy],
+			"path", subject(f.Path),
+			"deed", deed(f),
+			"values", values(f.Old, f.New),
+			"outlook", string(f.Outlook),
+			"writes", writesOf(f),
+			"last", cellTime(f.Last),
+			"evidence", evidenceOf(f),
+		)...)
+	}
+}
+
+func (d *pageData) addCluster(c *report.Cluster) {
+	d.add("clusters",
+		"cluster", c.Label(),
+		"state", stateOf(c),
+		"first", cellTime(c.First),
+		"last", cellTime(c.Last),
+		"scan", cellTime(c.LatestScan),
+	)
+}
+
+// addModules lists the other names by which the command's --component picks each component.
+func (d *pageData) addModules(r *report.Report) {
+	components, choices := map[string]bool{}, map[string]bool{}
+	for i := range r.Groups {
+		choices[r.Groups[i].Module] = true
+	}
+	for _, f := range r.Findings {
+		components[f.Component] = true
+	}
+	for _, p := range r.Paused {
+		components[p.Component] = true
+	}
+	for _, p := range r.Pauses {
+		components[p.Component] = true
+	}
+	for _, component := range slices.Sorted(maps.Keys(components)) {
+		for _, module := range report.ModulesOf(component) {
+			if choices[module] || components[module] {
+				d.add("modules", "component", component, "module", module)
+			}
+		}
+	}
 }
 
 func writesOf(f *report.Finding) string {
@@ -85,14 +153,10 @@ func evidenceOf(f *report.Finding) string {
 
 func stateOf(c *report.Cluster) string {
 	var faults []string
-	if c.Silent {
-		faults = append(faults, "went silent")
-	}
-	if c.Dropped > 0 {
-		faults = append(faults, "dropped "+printable.Count(c.Dropped, "record"))
-	}
-	if c.LatestScan.IsZero() {
-		faults = append(faults, "never scanned")
+	for _, fault := range clusterFaults {
+		if fault.applies(c) {
+			faults = append(faults, fault.words)
+		}
 	}
 	return cmp.Or(strings.Join(faults, ", "), "no gap seen")
 }

@@ -1,0 +1,101 @@
+// Moving between views. Each view is an entry in the browser's history, which keeps its pages, its scroll position and its focus.
+
+const sections = Array.from(document.querySelectorAll("section[id]"));
+let shownAddress = null;
+let isTyping = false;
+
+// focusPlace describes the focused link, which the next rendering replaces.
+function focusPlace() {
+  const focused = document.activeElement;
+  const part = focused?.closest("section[id], #overview");
+  return focused?.matches("a") && part ? { id: part.id, index: Array.from(part.querySelectorAll("a")).indexOf(focused) } : null;
+}
+
+function savePlace() {
+  history.replaceState({ pages, scroll: scrollY, focus: focusPlace() }, "");
+}
+
+function showAddress(savedPages = {}) {
+  shownAddress = location.hash;
+  filters = new URLSearchParams(location.hash.slice(1));
+  pages = { ...savedPages };
+  showAll();
+}
+
+function goToResults() {
+  if (filters.size === 0) {
+    scrollTo(0, 0);
+    byId("cluster").focus({ preventScroll: true });
+    return;
+  }
+  byId("findings").scrollIntoView();
+  byId("findings").querySelector("h2").focus({ preventScroll: true });
+}
+
+// arrive handles a link, and Back and Forward. Only those two come with a saved place.
+function arrive() {
+  if (location.hash === shownAddress) return;
+  const place = history.state;
+  isTyping = false;
+  showAddress(place?.pages);
+  if (!place) {
+    goToResults();
+    savePlace();
+    return;
+  }
+  scrollTo(0, place.scroll);
+  if (place.focus) byId(place.focus.id).querySelectorAll("a")[place.focus.index]?.focus({ preventScroll: true });
+}
+
+// keepingInView keeps the section that is being read on the screen, while those around it change their size.
+function keepingInView(change) {
+  const bar = byId("filters").getBoundingClientRect();
+  const isStuck = scrollY > 0 && bar.top <= 0 && bar.bottom > 0;
+  const middle = (bar.bottom + innerHeight) / 2;
+  const section = isStuck && sections.findLast((s) => !s.hidden && s.getBoundingClientRect().top < middle);
+  const top = section && Math.max(section.getBoundingClientRect().top, bar.bottom);
+  change();
+  if (section) scrollBy(0, section.getBoundingClientRect().top - top);
+}
+
+function changeFilter({ target }) {
+  const address = addressWith({ [target.id]: target.value });
+  // A word that is being typed is one step back, and not one for each letter.
+  if (isTyping && target.id === "words") {
+    history.replaceState(null, "", address);
+  } else {
+    savePlace();
+    history.pushState(null, "", address);
+  }
+  isTyping = target.id === "words";
+  keepingInView(showAddress);
+  if (target.parentNode.hidden) byId("outlook").focus({ preventScroll: true });
+  savePlace();
+}
+
+function connectPager(section) {
+  const input = section.querySelector("nav input");
+  const turnBy = (step) => () => {
+    turners.get(section.id)(Number(input.value) + step);
+    if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
+    savePlace();
+  };
+  section.querySelector(".previous").onclick = turnBy(-1);
+  section.querySelector(".next").onclick = turnBy(1);
+  input.onchange = turnBy(0);
+}
+
+addOptions();
+sections.forEach(connectPager);
+byId("filters").addEventListener("input", changeFilter);
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("click", ({ target }) => {
+  const followed = target.closest("a");
+  if (followed?.hash === location.hash) goToResults();
+  else if (followed) savePlace();
+});
+addEventListener("scrollend", () => location.hash === shownAddress && savePlace());
+addEventListener("hashchange", arrive);
+history.scrollRestoration = "manual";
+if (history.state || location.hash) arrive();
+else showAddress();
