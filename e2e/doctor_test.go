@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -50,4 +51,25 @@ func TestDoctor(t *testing.T) {
 	require.NoError(t, log.Signal(syscall.SIGSTOP))
 	says(`FAULT +reach .* got no answer .* firewall`, `FAULT +policies .* orphan has no effect. PolicyNotFound`,
 		`warning +coverage +Nothing is recorded for 2 objects .* bindings`) // A namespace selector matches the ClusterRole too.
+}
+
+func TestDoctorsRemedyForAnEditedRegistrationWorksByEitherMethod(t *testing.T) {
+	for _, serverSide := range []string{"true", "false"} {
+		t.Run(serverSide, func(t *testing.T) {
+			release := install(t)
+			_, err := helm(t, cluster.Admin, "upgrade", "fieldwatch", chart, "-n", release.namespace, "--reuse-values", "--server-side="+serverSide)
+			require.NoError(t, err)
+			kubectl(t, cluster.Admin, `patch validatingwebhookconfiguration fieldwatch --type=json -p [{"op":"replace","path":"/webhooks/0/timeoutSeconds","value":9}]`)
+			kubectlWith(t, cluster.Admin, stored("FieldPolicy", "idle", "{extends: helm}"), "create -f -")
+			defer kubectl(t, cluster.Admin, "delete fieldpolicy idle")
+
+			advice := fieldwatch(cluster.Admin, "", "doctor").Stdout
+			assert.Regexp(t, `warning +policies +The fieldpolicy idle has no effect, because no FieldPolicyBinding`, advice)
+			remedy := regexp.MustCompile(`FAULT +registration .*\n +Run: helm (.*)`).FindStringSubmatch(advice)
+			require.NotNil(t, remedy, advice)
+			_, err = helm(t, cluster.Admin, strings.Fields(strings.Replace(remedy[1], "manifests/chart", chart, 1))...)
+			require.NoError(t, err)
+			assert.EqualValues(t, 2, *release.registration().Webhooks[0].TimeoutSeconds)
+		})
+	}
 }

@@ -58,15 +58,24 @@ func (checks Checks) Write(out io.Writer) error {
 	return page.Flush()
 }
 
-// PolicyLoader makes the policies of a pod's --policy and --owner-user flags. files has the pod's own, by path.
-type PolicyLoader func(*PolicyFlags) (*policies.Set, error)
+// Installed is what the pods' flags come to.
+type Installed struct {
+	Policies *policies.Set
+	// OwnerUsers are as the chart's policy.ownerUsers has them.
+	OwnerUsers []string
+}
+
+// PolicyLoader reads the policies that a pod's flags name.
+type PolicyLoader func(*PolicyFlags) (Installed, error)
 
 type examination struct {
 	config  *rest.Config
 	client  kubernetes.Interface
 	objects dynamic.Interface
 	*installation
-	checks Checks
+	// ownerUsers is the chart's value, once the pods' policies have been loaded.
+	ownerUsers []string
+	checks     Checks
 }
 
 const requestTimeout = 30 * time.Second
@@ -89,7 +98,7 @@ func Examine(ctx context.Context, config *rest.Config, namespace string, load Po
 			"No webhook configuration has a fieldwatch webhook, so no write is watched. Install the chart, or upgrade it to restore the configuration.")
 	}
 	for _, e.installation = range found {
-		e.checkRegistration()
+		e.checkRegistration(ctx)
 		e.checkReplicas(ctx)
 		coverage := e.surveyCoverage(ctx, load)
 		e.checkReach(ctx, coverage.samples)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,12 +11,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/metadata"
 
+	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
-	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // installation is one release of the chart, as its webhook configuration describes it.
@@ -63,18 +62,36 @@ func (i *installation) helmUpgrade(flags ...string) string {
 	return strings.Join(append([]string{"helm upgrade", printable.Shell(release), "manifests/chart -n", cmp.Or(i.namespace, "NAMESPACE"), "--reset-then-reuse-values"}, flags...), " ")
 }
 
-func (e *examination) checkRegistration() {
+func (e *examination) checkRegistration(ctx context.Context) {
 	const maxTimeoutSeconds = 3
 	canBlock := slices.IndexFunc(e.webhooks, func(w admissionv1.ValidatingWebhook) bool {
 		return *w.FailurePolicy != admissionv1.Ignore || *w.TimeoutSeconds > maxTimeoutSeconds
 	})
 	if canBlock >= 0 {
 		w := e.webhooks[canBlock]
-		e.say(Fault, "registration", e.helmUpgrade("--force-conflicts"), "%s has failurePolicy %s and a timeout of %d s, so an outage of fieldwatch would hold up or fail writes.",
+		e.say(Fault, "registration", e.registrationRemedy(ctx), "%s has failurePolicy %s and a timeout of %d s, so an outage of fieldwatch would hold up or fail writes.",
 			w.Name, *w.FailurePolicy, *w.TimeoutSeconds)
 		return
 	}
 	e.say(OK, "registration", "", "The configuration %s has %s, and each fails open.", e.configuration.Name, printable.Count(len(e.webhooks), "webhook"))
+}
+
+// registrationRemedy undoes an edit of the configuration. Only a server-side upgrade needs --force-conflicts, and any other fails on it.
+func (e *examination) registrationRemedy(ctx context.Context) string {
+	releases := desired.Releases{
+		Metadata:     metadata.NewForConfigOrDie(e.config), // Examine has made clients of the same config.
+		Objects:      e.objects,
+		IsNamespaced: func(schema.GroupKind) bool { return true },
+	}
+	release, err := releases.Open(ctx, desired.ReleaseOf(e.configuration.Annotations))
+	switch {
+	case err != nil || release == nil:
+		return "kubectl delete validatingwebhookconfiguration " + printable.Shell(e.configuration.Name) + "   # and then install or upgrade fieldwatch again"
+	case release.IsServerSide:
+		return e.helmUpgrade("--force-conflicts")
+	default:
+		return e.helmUpgrade()
+	}
 }
 
 func (e *examination) checkReplicas(ctx context.Context) {
@@ -103,70 +120,4 @@ func (e *examination) checkReplicas(ctx context.Context) {
 		remedy = ""
 	}
 	e.say(verdict, "replicas", remedy, "%d of %d are ready in the namespace %s.", deployment.Status.ReadyReplicas, *deployment.Spec.Replicas, e.namespace)
-}
-
-// flagValues undoes the escaping that keeps the kubelet from expanding a $.
-func (i *installation) flagValues(name string) (values []string) {
-	for _, argument := range i.deployment.Spec.Template.Spec.Containers[0].Args {
-		if value, ok := strings.CutPrefix(argument, "--"+name+"="); ok {
-			values = append(values, strings.ReplaceAll(value, "$$", "$"))
-		}
-	}
-	return values
-}
-
-// PolicyFlags are the policies that the webhook's pods were started with.
-type PolicyFlags struct {
-	// Deployment is NAMESPACE/NAME.
-	Deployment          string
-	Sources, OwnerUsers []string
-	// Files has the content of the pods' ConfigMaps, by the paths at which they are mounted.
-	Files map[string]string
-}
-
-// InstalledPolicies returns nil if fieldwatch is not installed. Of several installations, it takes the first.
-func InstalledPolicies(ctx context.Context, config *rest.Config) (*PolicyFlags, error) {
-	client, err := kubernetes.NewForConfig(scan.SerialConfig(config, requestTimeout))
-	if err != nil {
-		return nil, err
-	}
-	found, err := findInstallations(ctx, client, "")
-	found = slices.DeleteFunc(found, func(i *installation) bool { return i.name == "" })
-	if len(found) == 0 {
-		return nil, err
-	}
-	i := found[0]
-	if i.deployment, err = client.AppsV1().Deployments(i.namespace).Get(ctx, i.name, metav1.GetOptions{}); err != nil {
-		return nil, err
-	}
-	return i.policyFlags(ctx, client)
-}
-
-func (i *installation) policyFlags(ctx context.Context, client kubernetes.Interface) (*PolicyFlags, error) {
-	flags := &PolicyFlags{Deployment: i.namespace + "/" + i.name, Sources: i.flagValues("policy"), OwnerUsers: i.flagValues("owner-user"), Files: map[string]string{}}
-	pod := &i.deployment.Spec.Template.Spec
-	for _, volume := range pod.Volumes {
-		for _, mount := range pod.Containers[0].VolumeMounts {
-			if volume.ConfigMap == nil || volume.Name != mount.Name {
-				continue
-			}
-			configMap, err := client.CoreV1().ConfigMaps(i.namespace).Get(ctx, volume.ConfigMap.Name, metav1.GetOptions{})
-			if err != nil {
-				return nil, err
-			}
-			for name, content := range configMap.Data {
-				flags.Files[path.Join(mount.MountPath, name)] = content
-			}
-		}
-	}
-	return flags, nil
-}
-
-// loadPolicies returns those that the pods were started with.
-func (e *examination) loadPolicies(ctx context.Context, load PolicyLoader) (*policies.Set, error) {
-	flags, err := e.policyFlags(ctx, e.client)
-	if err != nil {
-		return nil, err
-	}
-	return load(flags)
 }
