@@ -35,6 +35,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Bound")].status
+      name: Bound
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -672,6 +675,11 @@ spec:
                           that anyone added outside metadata and status.
                         type: boolean
                     type: object
+                  runByPeople:
+                    description: |-
+                      runByPeople says that the owner is a tool such as Helm, whose users run kubectl too.
+                      Their writes under any other manager name are then not the owner's.
+                    type: boolean
                   transient:
                     description: |-
                       transient are fields that come and go in the owner's normal work, such as a request that it removes when it is done.
@@ -945,8 +953,9 @@ spec:
             description: status says whether the policy can be used.
             properties:
               conditions:
-                description: conditions has one of type Ready, whose message says
-                  what is wrong.
+                description: |-
+                  conditions has one of type Ready, whose message says what is wrong. A policy also has one
+                  of type Bound, which is false while no binding names it, and it therefore has no effect.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1203,8 +1212,9 @@ spec:
             description: status says whether the binding is in force.
             properties:
               conditions:
-                description: conditions has one of type Ready, whose message says
-                  what is wrong.
+                description: |-
+                  conditions has one of type Ready, whose message says what is wrong. A policy also has one
+                  of type Bound, which is false while no binding names it, and it therefore has no effect.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1309,6 +1319,8 @@ metadata:
     app.kubernetes.io/name: fieldwatch
     app.kubernetes.io/instance: "fieldwatch"
   namespace: "fieldwatch"
+data:
+  settings.json: '{"ownerUsers":[],"policies":["kyma"]}'
 ---
 # Source: fieldwatch/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1402,7 +1414,7 @@ spec:
         app.kubernetes.io/instance: "fieldwatch"
         app.kubernetes.io/component: webhook
       annotations:
-        checksum/config: 33c3fc9c51c7fe5e690439ab8d07c46cc5ba1a02a1d85ad16b92af2b57a75bb6
+        checksum/config: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
     spec:
       serviceAccountName: fieldwatch
       terminationGracePeriodSeconds: 30
@@ -1447,7 +1459,7 @@ spec:
         args:
         - "serve"
         - "--object-selector=fieldwatch.dev/audit=enabled"
-        - "--policy=kyma"
+        - "--policy-settings=/etc/fieldwatch/config/settings.json"
         - "--webhook-address=:9443"
         - "--metrics-address=:8080"
         - "--health-address=:8081"

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/doctor"
-	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -38,7 +37,11 @@ func newDoctorCommand() *cobra.Command {
 	return command
 }
 
-func loadPodPolicies(pod *doctor.PolicyFlags) (*policies.Set, error) {
-	loaded, err := podFlags(pod).loadWith(podFiles(pod))
-	return loaded.set(), err
+func loadPodPolicies(pod *doctor.PolicyFlags) (doctor.Installed, error) {
+	settings, err := podSettings(pod)
+	if err != nil {
+		return doctor.Installed{}, err
+	}
+	loaded, err := settings.load(podFiles(pod))
+	return doctor.Installed{Policies: loaded.set(), OwnerUsers: settings.OwnerUsers}, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,26 +15,41 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-func podFlags(pod *doctor.PolicyFlags) *policyFlags {
-	if len(pod.Sources) == 0 {
-		return &policyFlags{sources: []string{defaultPolicy}, ownerUsers: pod.OwnerUsers}
+// podSettings returns what the webhook's pods judge by.
+func podSettings(pod *doctor.PolicyFlags) (policySettings, error) {
+	flags := policyFlags{
+		sources:      pod.Sources,
+		ownerUsers:   pod.OwnerUsers,
+		settingsFile: pod.SettingsFile,
+		isGiven:      func(string) bool { return len(pod.Sources) > 0 },
 	}
-	return &policyFlags{sources: pod.Sources, ownerUsers: pod.OwnerUsers}
+	if len(pod.Sources) == 0 {
+		flags.sources = []string{defaultPolicy}
+	}
+	return flags.settings(podFiles(pod))
 }
 
 // podFiles never opens a file of this machine, whatever a pod's flags name.
-func podFiles(pod *doctor.PolicyFlags) func(source string) ([]*policies.FieldPolicy, error) {
-	return func(source string) ([]*policies.FieldPolicy, error) {
+func podFiles(pod *doctor.PolicyFlags) policyReader {
+	readFile := func(name string) ([]byte, error) {
+		content, found := pod.Files[name]
+		if !found {
+			return nil, fmt.Errorf("%s is in none of the pod's ConfigMaps", name)
+		}
+		return []byte(content), nil
+	}
+	loadPolicy := func(source string) ([]*policies.FieldPolicy, error) {
 		if slices.Contains(policies.Presets(), source) {
 			return policies.Load(source)
 		}
-		content, found := pod.Files[source]
-		if !found {
-			return nil, fmt.Errorf("policy %s is in none of the pod's ConfigMaps", source)
+		content, err := readFile(source)
+		if err != nil {
+			return nil, err
 		}
-		file, err := policies.Read(strings.NewReader(content))
+		file, err := policies.Read(bytes.NewReader(content))
 		return file.Policies, err
 	}
+	return policyReader{readFile: readFile, loadPolicy: loadPolicy}
 }
 
 // installed are the policies of the webhook in the cluster.
@@ -41,6 +57,8 @@ type installed struct {
 	loadedPolicies
 	deployment string
 	isAuto     bool
+	// custom are those from files, without the users that the settings add.
+	custom []*policies.FieldPolicy
 }
 
 // loadInstalled returns nil if fieldwatch is not installed.
@@ -49,19 +67,23 @@ func loadInstalled(command *cobra.Command, config *rest.Config) (*installed, err
 	if pod == nil {
 		return nil, err
 	}
-	loaded, err := podFlags(pod).loadWith(podFiles(pod))
+	settings, err := podSettings(pod)
 	if err != nil {
 		return nil, err
 	}
-	return &installed{loadedPolicies: loaded, deployment: pod.Deployment, isAuto: slices.Contains(pod.Sources, autoPolicy)}, nil
+	found := &installed{deployment: pod.Deployment, isAuto: slices.Contains(settings.Policies, autoPolicy)}
+	found.loadedPolicies, err = settings.load(podFiles(pod))
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(settings.Policies, func(source string) bool { return pod.Files[source] == "" })
+	custom, err := policySettings{Policies: files}.load(podFiles(pod))
+	found.custom = custom.all()
+	return found, err
 }
 
 func (i *installed) String() string {
-	var names []string
-	for _, policy := range i.all() {
-		names = append(names, policy.Name)
-	}
-	return fmt.Sprintf("%s (%s)", i.deployment, strings.Join(names, ", "))
+	return fmt.Sprintf("%s (%s)", i.deployment, strings.Join(i.names(), ", "))
 }
 
 // useInstalled returns the policies of a command that was given none, and a note that says which they are.
@@ -87,7 +109,7 @@ func useInstalled(command *cobra.Command, config *rest.Config, presets *policies
 
 // noteOnInstalled says if a scan by the default policy judges otherwise than the webhook does. What it cannot read makes no note.
 func (f *policyFlags) noteOnInstalled(command *cobra.Command, config *rest.Config) []string {
-	if command.Flags().Changed("policy") {
+	if !f.areDefaults() {
 		return nil
 	}
 	found, _ := loadInstalled(command, config)

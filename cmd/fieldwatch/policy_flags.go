@@ -3,10 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -17,92 +18,71 @@ const (
 	autoPolicy = "auto"
 )
 
-// autoOrder settles which preset judges an object that several owners hold. Helm
-// comes last, because the others install charts too.
-var autoOrder = []string{"kyma", "flux", "argocd", "gardener", "kudo", "helm"}
-
 // policyFlags are shared by the commands that judge.
 type policyFlags struct {
 	sources    []string
 	ownerUsers []string
+	// settingsFile stands for the other two, where a flag is too fixed: a pod's arguments cannot change while it runs.
+	settingsFile string
+	// isGiven reports whether a flag was set, and so has more than its default.
+	isGiven func(flag string) bool
 }
+
+// policySettings is the content of --policy-settings.
+type policySettings struct {
+	Policies   []string `json:"policies"`
+	OwnerUsers []string `json:"ownerUsers"`
+}
+
+// policyReader is a way to read the files that the flags name.
+type policyReader struct {
+	readFile   func(name string) ([]byte, error)
+	loadPolicy func(source string) ([]*policies.FieldPolicy, error)
+}
+
+var localFiles = policyReader{readFile: os.ReadFile, loadPolicy: policies.Load}
 
 func (f *policyFlags) addTo(command *cobra.Command, byDefault string) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.sources, "policy", []string{byDefault}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
 	flags.StringArrayVar(&f.ownerUsers, "owner-user", nil, "a user that an owner authenticates as, as `POLICY=USER`, or as USER for each --policy (repeatable)")
+	flags.StringVar(&f.settingsFile, "policy-settings", "", "a `file` with the lists policies and ownerUsers, which add to --policy and --owner-user")
+	f.isGiven = flags.Changed
 	_ = command.RegisterFlagCompletionFunc("policy", completePolicy) // The flag is there.
 }
 
-// loadedPolicies are those of the flags. Each of named judges every object, and the best of auto does.
-type loadedPolicies struct {
-	named, auto []*policies.FieldPolicy
+// areDefaults is true if no flag names a policy.
+func (f *policyFlags) areDefaults() bool {
+	return f.settingsFile == "" && !f.isGiven("policy")
 }
 
-func (l loadedPolicies) all() []*policies.FieldPolicy { return slices.Concat(l.named, l.auto) }
+func (f *policyFlags) load() (loadedPolicies, error) { return f.loadWith(localFiles) }
 
-func (l loadedPolicies) set() *policies.Set { return policies.NewSet(l.named...).WithOneOf(l.auto...) }
-
-func (f *policyFlags) load() (loadedPolicies, error) { return f.loadWith(policies.Load) }
-
-// loadWith reports the faults of all sources at once.
-func (f *policyFlags) loadWith(open func(source string) ([]*policies.FieldPolicy, error)) (loaded loadedPolicies, err error) {
-	var faults []error
-	for _, source := range f.sources {
-		if source == autoPolicy {
-			continue
-		}
-		more, err := open(source)
-		faults = append(faults, err)
-		for _, policy := range more {
-			if slices.ContainsFunc(loaded.named, func(other *policies.FieldPolicy) bool { return other.Name == policy.Name }) {
-				faults = append(faults, fmt.Errorf("policy %s: the name %q is given twice", source, policy.Name))
-			}
-			loaded.named = append(loaded.named, policy)
-		}
+func (f *policyFlags) loadWith(reader policyReader) (loadedPolicies, error) {
+	settings, err := f.settings(reader)
+	if err != nil {
+		return loadedPolicies{}, err
 	}
-	if slices.Contains(f.sources, autoPolicy) {
-		faults = append(faults, loaded.addPresets())
-	}
-	for _, user := range f.ownerUsers {
-		faults = append(faults, loaded.addOwnerUser(user))
-	}
-	return loaded, errors.Join(faults...)
+	return settings.load(reader)
 }
 
-// addPresets lets a policy that has a preset's name, or extends one, take its place.
-func (l *loadedPolicies) addPresets() error {
-	for _, name := range autoOrder {
-		replaces := func(policy *policies.FieldPolicy) bool { return policy.Name == name || policy.Base() == name }
-		if i := slices.IndexFunc(l.named, replaces); i >= 0 {
-			l.auto = append(l.auto, l.named[i])
-			l.named = slices.Delete(l.named, i, i+1)
-			continue
+// settings joins the flags and the file.
+func (f *policyFlags) settings(reader policyReader) (settings policySettings, err error) {
+	if f.settingsFile != "" {
+		text, err := reader.readFile(f.settingsFile)
+		if err == nil {
+			err = yaml.UnmarshalStrict(text, &settings)
 		}
-		preset, err := policies.Load(name)
+		if err == nil && len(settings.Policies) == 0 && !f.isGiven("policy") {
+			err = errors.New("it lists no policies")
+		}
 		if err != nil {
-			return err
+			return settings, fmt.Errorf("--policy-settings %s: %w", f.settingsFile, err)
 		}
-		l.auto = append(l.auto, preset...)
 	}
-	return nil
-}
-
-// addOwnerUser takes text before a = for a policy only if it is one's name, because a user's name may have a = too.
-func (l *loadedPolicies) addOwnerUser(argument string) error {
-	name, user, paired := strings.Cut(argument, "=")
-	targets := slices.DeleteFunc(l.all(), func(policy *policies.FieldPolicy) bool { return policy.Name != name && policy.Base() != name })
-	switch {
-	case paired && len(targets) == 0 && (slices.Contains(policies.Presets(), name) || strings.HasPrefix(user, "system:")):
-		return fmt.Errorf("--owner-user %s: no --policy is named %s", argument, name)
-	case !paired || len(targets) == 0:
-		user, targets = argument, l.all()
+	if f.settingsFile == "" || f.isGiven("policy") {
+		settings.Policies = slices.Concat(f.sources, settings.Policies)
 	}
-	if strings.TrimSpace(user) == "" {
-		return errors.New("--owner-user must not be blank")
-	}
-	for _, policy := range targets {
-		policy.Spec.Owner.Users = append(policy.Spec.Owner.Users, user)
-	}
-	return nil
+	settings.OwnerUsers = slices.Concat(f.ownerUsers, settings.OwnerUsers)
+	return settings, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -41,6 +42,7 @@ func newServeCommand() *cobra.Command {
 			signal.Ignore(syscall.SIGPIPE)
 			// The live heap is so small that the default would collect every hundred reviews. GOMEMLIMIT still applies.
 			setGCPercent(300)
+			flags.warnOfIdleFlags(command)
 			diagnostics, flush := startDiagnostics(command.ErrOrStderr())
 			defer flush()
 			service, err := newService(&flags, command.OutOrStdout(), diagnostics)
@@ -59,6 +61,7 @@ type service struct {
 	flags        *serveFlags
 	log          *recordlog.Log
 	certificates certs.Source
+	files        *reloader
 	// watcher is nil without a cluster.
 	watcher *cluster.Watcher
 	metrics *prometheus.Registry
@@ -66,7 +69,7 @@ type service struct {
 }
 
 func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*service, error) {
-	loaded, policyErr := flags.load()
+	files, loaded, policyErr := newReloader(&flags.policyFlags, diagnostics)
 	config, clusterErr := flags.cluster()
 	clients, clientsErr := flags.clientCheck()
 	objectSelector, selectorErr := parseOptIn("object-selector", flags.objectSelector)
@@ -77,28 +80,64 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &service{flags: flags, metrics: prometheus.NewRegistry()}
+	s := &service{flags: flags, files: files, metrics: prometheus.NewRegistry()}
 	if s.certificates, err = flags.certificates(config); err != nil {
 		return nil, err
 	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	logging := recordlog.Options{Cluster: flags.clusterName, Instance: instanceName(), RepeatWindow: flags.repeatWindow, Diagnostics: diagnostics}
-	fallback := loaded.set()
-	inForce := func() *policies.Set { return fallback }
+	logging := recordlog.Options{
+		Cluster:       flags.clusterName,
+		Instance:      instanceName(),
+		RepeatWindow:  flags.repeatWindow,
+		PoliciesError: s.policiesError,
+		IsOwnerUser:   s.isOwnerUser,
+		Diagnostics:   diagnostics,
+	}
 	if config != nil {
-		if s.watcher, err = cluster.NewWatcher(config, fallback, diagnostics); err != nil {
+		s.watcher, err = cluster.NewWatcher(config, files.Policies(), diagnostics)
+		if err != nil {
 			return nil, err
 		}
-		inForce, logging.PoliciesError, logging.ClusterID = s.watcher.Policies, s.watcher.Err, s.watcher.ClusterID
+		logging.ClusterID = s.watcher.ClusterID
 	}
 	s.log = recordlog.New(stdout, logging)
 	explainMissingUsers(loaded.all(), diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
 		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
-		Policies: inForce, Cluster: config, ObjectSelector: objectSelector,
+		Policies: s.policies, Cluster: config, ObjectSelector: objectSelector,
 		Log: &audit.Log{Log: s.log}, Metrics: s.metrics, Diagnostics: diagnostics,
 	})
 	return s, err
+}
+
+func (s *service) policies() *policies.Set {
+	if s.watcher == nil {
+		return s.files.Policies()
+	}
+	return s.watcher.Policies()
+}
+
+func (s *service) policiesError() error {
+	if s.watcher == nil {
+		return s.files.Err()
+	}
+	return cmp.Or(s.files.Err(), s.watcher.Err())
+}
+
+func (s *service) isOwnerUser(policyName, user string) bool {
+	for policy := range s.policies().All() {
+		if policy.Name == policyName && policy.Spec.Owner.HasUser(user) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *service) takeUpFiles() {
+	if s.watcher != nil {
+		s.watcher.SetFallback(s.files.Policies())
+	}
+	s.log.Heartbeat()
 }
 
 // run keeps all other parts alive until the webhook has given its last answer.
@@ -117,6 +156,8 @@ func (s *service) run(ctx context.Context) error {
 		case <-time.After(maxPolicyWait):
 		}
 	}
+
+	go s.files.run(supporting, s.takeUpFiles)
 
 	logging, stopLogging := context.WithCancel(context.Background())
 	group.Go(func() error { s.log.Run(logging); return nil })

@@ -32,9 +32,11 @@ type Options struct {
 	Instance string
 	// RepeatWindow is how long equal records are folded. Zero logs each one.
 	RepeatWindow time.Duration
-	// PoliciesError, if set, says why the cluster's policies cannot be read now.
+	// PoliciesError, if set, says why the policies cannot be read now.
 	PoliciesError func() error
-	Diagnostics   logr.Logger
+	// IsOwnerUser, if set, reports whether a policy names a user now, which it may not have done when the user wrote.
+	IsOwnerUser func(policy, user string) bool
+	Diagnostics logr.Logger
 }
 
 // Log writes the webhook's records, and never makes its caller wait.
@@ -79,7 +81,7 @@ func (l *Log) Totals() record.Totals {
 	_, written, dropped := l.buffer.counts()
 	return record.Totals{
 		Instance: l.options.Instance, PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
-		OwnerUsers: l.ownerUsers.list(),
+		OwnerUsers: l.ownerUsers.list(l.options.IsOwnerUser),
 		Reviews:    int(l.reviews.Load()), Errors: int(l.errors.Load()), Written: written, Dropped: dropped,
 	}
 }
@@ -89,11 +91,11 @@ func (l *Log) Totals() record.Totals {
 func (l *Log) Run(ctx context.Context) {
 	heartbeats, dropChecks := time.Tick(heartbeatInterval), time.Tick(dropCheckInterval)
 	reported := 0
-	l.heartbeat()
+	l.Heartbeat()
 	for {
 		select {
 		case <-heartbeats:
-			l.heartbeat()
+			l.Heartbeat()
 		case <-dropChecks:
 			if dropped := l.Totals().Dropped; dropped > reported {
 				l.options.Diagnostics.Error(errDropped, "Dropped records", "dropped", dropped)
@@ -106,7 +108,8 @@ func (l *Log) Run(ctx context.Context) {
 	}
 }
 
-func (l *Log) heartbeat() {
+// Heartbeat logs the totals now.
+func (l *Log) Heartbeat() {
 	r := record.OfHeartbeat(l.Totals())
 	r.Time = time.Now()
 	l.write(r)
@@ -116,7 +119,7 @@ func (l *Log) heartbeat() {
 func (l *Log) flush() {
 	l.folder.Flush()
 	if l.buffer.Flush(flushTimeout) {
-		l.heartbeat()
+		l.Heartbeat()
 		l.buffer.Flush(time.Second)
 	}
 	if pending, _, dropped := l.buffer.counts(); pending+dropped > 0 {

@@ -17,10 +17,17 @@ type ownerUsers struct {
 	seen []record.OwnerUser
 }
 
-func (o *ownerUsers) list() []record.OwnerUser {
+func (o *ownerUsers) list(isOwnerUser func(policy, user string) bool) []record.OwnerUser {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	return slices.Clone(o.seen)
+	users := slices.Clone(o.seen)
+	if isOwnerUser == nil {
+		return users
+	}
+	for i, user := range users {
+		users[i].Trusted = isOwnerUser(user.Policy, user.User)
+	}
+	return users
 }
 
 // isNews reports whether add would change anything.
@@ -57,6 +64,6 @@ func (l *Log) NoteOwnerUser(user record.OwnerUser) {
 	if isNews && !user.Trusted {
 		l.options.Diagnostics.Info("A user writes under the owner's manager name. Anyone can, so check that it is the owner before you set the flag",
 			"policy", user.Policy, "user", user.User, "flag", "--owner-user="+user.Policy+"="+user.User)
-		l.heartbeat()
+		l.Heartbeat()
 	}
 }

@@ -10,11 +10,13 @@ image:
 # Goes into each record's cluster key.
 clusterName: ""
 
-# The policies for objects that no FieldPolicyBinding matches.
+# The policies for objects that no FieldPolicyBinding matches. The pods take up a
+# change within about a minute, without a restart.
 policy:
   # `fieldwatch policy list` shows them. auto stands for all, and judges each object by one.
   presets: [kyma]
   # Your own, as NAME: SPEC. A SPEC can be as short as {extends: kyma, allow: [...]}.
+  # One that has the name of a preset takes its place.
   custom: {}
   # Who each owner authenticates as, as POLICY=USER. A USER alone is added to every policy.
   ownerUsers: []

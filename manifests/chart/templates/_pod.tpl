@@ -8,14 +8,7 @@ args:
 
 {{/* The flags that serve and scan share, so that they judge alike. */}}
 {{- define "fieldwatch.policyFlags" -}}
-{{- if not (or .Values.policy.presets .Values.policy.custom) }}{{ fail "give policy.presets or policy.custom" }}{{ end }}
-{{- $flags := list (printf "--object-selector=%s" .Values.optIn.objectSelector) }}
-{{- range .Values.policy.presets }}{{ $flags = append $flags (printf "--policy=%s" .) }}{{ end }}
-{{- range $name, $_ := .Values.policy.custom }}
-{{- if has $name $.Values.policy.presets }}{{ fail (printf "policy.custom.%s has the name of a preset in policy.presets; drop one of them" $name) }}{{ end }}
-{{- $flags = append $flags (printf "--policy=/etc/fieldwatch/config/%s.yaml" $name) }}
-{{- end }}
-{{- range .Values.policy.ownerUsers }}{{ $flags = append $flags (printf "--owner-user=%s" .) }}{{ end }}
+{{- $flags := list (printf "--object-selector=%s" .Values.optIn.objectSelector) "--policy-settings=/etc/fieldwatch/config/settings.json" }}
 {{- with .Values.clusterName }}{{ $flags = append $flags (printf "--cluster-name=%s" .) }}{{ end }}
 {{- toJson $flags }}
 {{- end -}}

@@ -42,8 +42,8 @@ spec:
       labels:
         {{- include "fieldwatch.webhookLabels" . | nindent 8 }}
       annotations:
-        {{- /* The files are read once, so a change must replace the pods. */}}
-        checksum/config: {{ include (print .Template.BasePath "/config.yaml") . | sha256sum }}
+        {{- /* The policies are taken up without a restart. The client CA is read once. */}}
+        checksum/config: {{ sha256sum .Values.webhook.clientCertificate.ca }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ $name }}
