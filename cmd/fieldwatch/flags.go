@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
 
 // optInSelector is the chart's default for namespaces and for objects.
@@ -28,7 +30,7 @@ func parseOptIn(flag, text string) (labels.Selector, error) {
 	return selector, nil
 }
 
-// formatFlag is -o. The first of its formats is the default.
+// formatFlag is -o. The first of its formats is the default, and the one for people.
 type formatFlag struct {
 	value   string
 	formats []string
@@ -40,9 +42,29 @@ func (f *formatFlag) addTo(command *cobra.Command, formats ...string) {
 	completeFlag(command, "output", func() []string { return formats })
 }
 
+// check takes text and table for one another, because kubectl's users know the one, and Helm's the other.
 func (f *formatFlag) check() error {
+	if f.value == "text" || f.value == "table" {
+		f.value = f.formats[0]
+	}
 	if !slices.Contains(f.formats, f.value) {
 		return fmt.Errorf("unknown output format %q; use %s", f.value, strings.Join(f.formats, ", "))
 	}
 	return nil
+}
+
+// warnIfGiven names each of the flags that was given, when the caller knows that it has no effect.
+func warnIfGiven(command *cobra.Command, when string, flags ...string) {
+	for _, flag := range flags {
+		if command.Flags().Changed(flag) {
+			warn(command, "--"+flag+" has no effect "+when+".")
+		}
+	}
+}
+
+// warn writes notes that the output has no place for.
+func warn(command *cobra.Command, notes ...string) {
+	for _, note := range notes {
+		command.PrintErrln("fieldwatch:", printable.Text(note))
+	}
 }

@@ -3,27 +3,77 @@ package main
 import (
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // kubectlFlags are kubectl's connection flags.
 type kubectlFlags struct {
 	*genericclioptions.ConfigFlags
+	set *pflag.FlagSet
 }
 
 func newKubectlFlags() kubectlFlags {
 	flags := genericclioptions.NewConfigFlags(false)
 	flags.CacheDir = nil // A stale list of kinds would hide objects.
-	return kubectlFlags{flags}
+	return kubectlFlags{ConfigFlags: flags, set: pflag.NewFlagSet("kubectl", pflag.ContinueOnError)}
 }
 
 func (k kubectlFlags) addTo(command *cobra.Command) {
-	k.AddFlags(command.Flags())
+	k.AddFlags(k.set)
+	command.Flags().AddFlagSet(k.set)
+	k.listApart(command)
 	completeFlag(command, "context", k.contexts)
 	completeFlag(command, "namespace", k.namespaces)
+}
+
+// connectionFlags leaves out --namespace, which says what to look at.
+func (k kubectlFlags) connectionFlags() (flags []*pflag.Flag) {
+	k.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "namespace" {
+			flags = append(flags, flag)
+		}
+	})
+	return flags
+}
+
+func (k kubectlFlags) connectionFlagNames() (names []string) {
+	for _, flag := range k.connectionFlags() {
+		names = append(names, flag.Name)
+	}
+	return names
+}
+
+// listApart keeps the command's own flags from being lost among kubectl's in the help.
+func (k kubectlFlags) listApart(command *cobra.Command) {
+	usualUsage := command.UsageFunc()
+	command.SetUsageFunc(func(command *cobra.Command) error {
+		apart := pflag.NewFlagSet("", pflag.ContinueOnError)
+		for _, flag := range k.connectionFlags() {
+			listed := *flag
+			listed.Hidden = false
+			apart.AddFlag(&listed)
+			flag.Hidden = true
+		}
+		err := usualUsage(command)
+		command.Print("\nFlags for the connection, as in kubectl:\n", apart.FlagUsages())
+		return err
+	})
+}
+
+func (k kubectlFlags) hasCluster(name string) bool {
+	raw, err := k.ToRawKubeConfigLoader().RawConfig()
+	return err == nil && raw.Clusters[name] != nil
+}
+
+// requestTimeout is zero if none is given.
+func (k kubectlFlags) requestTimeout() (time.Duration, error) {
+	return clientcmd.ParseTimeout(*k.Timeout)
 }
 
 // config takes what else the user could give, for the error when there is no cluster.

@@ -41,7 +41,18 @@ func (f *objectFlags) addTo(command *cobra.Command, defaultPolicy string) {
 	flags.StringSliceVar(&f.excludedNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "with --opted-in, the `namespaces` to leave out")
 }
 
-func (f *objectFlags) options(targets []string) (scan.Options, error) {
+func (f *objectFlags) warnOfIdleFlags(command *cobra.Command) {
+	warnIfGiven(command, "here, because managedFields names no users", "owner-user")
+	if !f.optedIn {
+		warnIfGiven(command, "without --opted-in", "namespace-selector", "object-selector", "exclude-namespaces")
+	}
+	if f.allNamespaces {
+		warnIfGiven(command, "with --all-namespaces", "namespace")
+	}
+}
+
+func (f *objectFlags) options(command *cobra.Command, targets []string) (scan.Options, error) {
+	f.warnOfIdleFlags(command)
 	loaded, policyErr := f.load()
 	selector, selectorErr := labels.Parse(f.selector)
 	if selectorErr != nil {

@@ -23,8 +23,24 @@ func newPolicyCommand() *cobra.Command {
 	command.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the presets", Args: cobra.NoArgs, RunE: listPresets},
 		&cobra.Command{Use: "show NAME", Short: "Print a preset as YAML, to edit or to apply", Args: cobra.ExactArgs(1), ValidArgs: policies.Presets(), RunE: showPolicy},
-		&cobra.Command{Use: "validate FILE...|-", Short: "List every fault in files of policies and bindings", Args: cobra.MinimumNArgs(1), RunE: validatePolicies},
+		newValidateCommand(),
 	)
+	return command
+}
+
+func newValidateCommand() *cobra.Command {
+	var files []string
+	command := &cobra.Command{
+		Use:   "validate FILE...|-",
+		Short: "List every fault in files of policies and bindings",
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(files)+len(args) == 0 {
+				return errors.New("give a file to validate, or - for stdin")
+			}
+			return validatePolicies(command, append(files, args...))
+		},
+	}
+	command.Flags().StringArrayVarP(&files, "filename", "f", nil, "a `file` to validate, as the arguments are (repeatable)")
 	return command
 }
 

@@ -17,9 +17,9 @@ import (
 // rehearsalFlags are shared by preview and plan.
 type rehearsalFlags struct {
 	objectFlags
-	desired []string
-	method  string
-	output  formatFlag
+	desired, files []string
+	method         string
+	output         formatFlag
 }
 
 // rehearsing is what those flags come to.
@@ -44,6 +44,7 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 	flags := command.Flags()
 	flags.Lookup("policy").DefValue = "[those of the installed webhook, and auto]"
 	flags.StringArrayVar(&f.desired, "desired", nil, "the owner's next manifests: a `file`, a folder, or - for stdin (repeatable)")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the same as --desired `file`")
 	flags.StringVar(&f.method, "method", "", "the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
 	completeFlag(command, "method", methodNames)
 }
@@ -51,7 +52,8 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*rehearsing, error) {
 	r := &rehearsing{progress: newProgressLine(command), options: preview.Options{Method: policies.Method(f.method)}}
 	var scanErr, desiredErr, configErr, methodErr error
-	r.options.Scan, scanErr = f.options(targets)
+	r.options.Scan, scanErr = f.options(command, targets)
+	f.desired = append(f.desired, f.files...)
 	if len(f.desired) > 0 {
 		r.options.Desired, desiredErr = desired.ReadFiles(f.desired, command.InOrStdin())
 	}
@@ -67,7 +69,7 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 		return nil, err
 	}
 	r.notes = f.narrowToOwnNamespace(command.Context(), r.config, &r.options.Scan)
-	if !command.Flags().Changed("policy") {
+	if f.areDefaults() {
 		var note string
 		if r.options.Scan.Policies, note, err = useInstalled(command, r.config, r.options.Scan.Policies); err != nil {
 			return nil, err

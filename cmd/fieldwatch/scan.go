@@ -39,9 +39,15 @@ func newScanCommand() *cobra.Command {
 }
 
 func (f *scanFlags) run(command *cobra.Command, targets []string) error {
-	options, err := f.options(targets)
+	options, err := f.options(command, targets)
 	if err := errors.Join(err, f.output.check()); err != nil {
 		return err
+	}
+	if len(f.files) > 0 {
+		warnIfGiven(command, "with -f, which reads no cluster", f.kubectl.connectionFlagNames()...)
+	}
+	if f.output.value != "json" {
+		warnIfGiven(command, "without -o json", "cluster-name")
 	}
 	options.Cluster = f.clusterName
 	out := bufio.NewWriter(command.OutOrStdout())

@@ -54,6 +54,14 @@ func (f *serveFlags) addTo(command *cobra.Command) {
 	flags.StringArrayVar(&f.clientNames, "client-name", nil, "with --client-ca-file, a common `name` to admit (repeatable; default any)")
 }
 
+func (f *serveFlags) warnOfIdleFlags(command *cobra.Command) {
+	if f.caSecret == "" {
+		warnIfGiven(command, "without --ca-secret", "dns-name", "webhook-configuration")
+	} else {
+		warnIfGiven(command, "with --ca-secret", "cert-dir")
+	}
+}
+
 // cluster returns nil outside a cluster and in a pod without a token, unless --kubeconfig is given.
 func (f *serveFlags) cluster() (*rest.Config, error) {
 	config, err := rest.InClusterConfig()
