@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/render"
@@ -16,8 +18,12 @@ import (
 )
 
 var reportWriters = map[string]func(io.Writer, *report.Report) error{
-	"text": render.Text, "csv": render.CSV, "html": render.HTML, "policy": render.Policies,
-	"json": func(out io.Writer, r *report.Report) error { return render.JSON(out, r) },
+	"text":   render.Text,
+	"json":   func(out io.Writer, r *report.Report) error { return render.JSON(out, r) },
+	"csv":    render.CSV,
+	"html":   render.HTML,
+	"policy": render.Policies,
+	"values": render.Values,
 }
 
 type reportFlags struct {
@@ -38,8 +44,8 @@ func newReportCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.addTo(command)
-	f.output.addTo(command, "text", "json", "csv", "html", "policy")
-	command.Flags().StringArrayVar(&f.filter.Outlooks, "outlook", nil, "show only findings with this `outlook`")
+	f.output.addTo(command, "text", "json", "csv", "html", "policy", "values")
+	command.Flags().StringArrayVar(&f.filter.Outlooks, "outlook", nil, "show only findings with this `outlook`, or those that are open or closed")
 	command.Flags().StringArrayVar(&f.rejudge.sources, "rejudge", nil, "mark the findings that this `policy`, a preset or a file, would quiet (repeatable)")
 	completeFlag(command, "outlook", outlookNames)
 	_ = command.RegisterFlagCompletionFunc("rejudge", completePolicy) // The flag is there.
@@ -50,7 +56,7 @@ func outlookNames() (names []string) {
 	for _, meaning := range outlook.Meanings {
 		names = append(names, string(meaning.Outlook))
 	}
-	return names
+	return append(names, report.Open, report.Closed)
 }
 
 func (f *reportFlags) checkOutlooks() error {
@@ -63,10 +69,13 @@ func (f *reportFlags) checkOutlooks() error {
 }
 
 func (f *reportFlags) run(command *cobra.Command, files []string) error {
-	f.files = files
-	own, ownErr := f.policies.load()
+	f.files = append(f.files, files...)
 	rejudge, rejudgeErr := f.rejudge.load()
-	if err := errors.Join(ownErr, rejudgeErr, f.output.check(), f.parseTimes(), f.checkOutlooks()); err != nil {
+	if err := errors.Join(rejudgeErr, f.output.check(), f.complete(command), f.checkOutlooks()); err != nil {
+		return err
+	}
+	own, err := f.ownPolicies(command)
+	if err != nil {
 		return err
 	}
 	setGCPercent(50) // Every record leaves an entry, and the default would let the heap grow to twice their size.
@@ -75,12 +84,27 @@ func (f *reportFlags) run(command *cobra.Command, files []string) error {
 		return err
 	}
 	format := f.output.value
-	result := report.Build(store, read, report.Options{Filter: f.filter, Policies: own.all(), Rejudge: rejudge.all(), SkipLoneGroups: format != "json" && format != "html"})
-	if format != "text" {
-		warn(command, render.SkipNotes(read.Skips, read.Empty)...)
+	result := report.Build(store, read, report.Options{
+		Filter:         f.filter,
+		Policies:       own,
+		Rejudge:        rejudge.all(),
+		SkipLoneGroups: format != "json" && format != "html",
+	})
+	f.warnAbout(command, result, read)
+	return cmp.Or(reportWriters[format](command.OutOrStdout(), result), incomplete(read))
+}
+
+// warnAbout says what the output has no place for, or what a user would not see in a file.
+func (f *reportFlags) warnAbout(command *cobra.Command, result *report.Report, read logs.Result) {
+	switch f.output.value {
+	case "text":
+	case "json", "html":
+		warn(command, render.ReadNotes(read)...)
+	default:
+		warnIfGiven(command, "with -o "+f.output.value, "rejudge")
+		warn(command, render.Basis(&result.Input)...)
+		if len(result.Findings) == 0 && result.Filtered {
+			warn(command, "no finding matches the filters")
+		}
 	}
-	if format == "csv" && len(result.Findings) == 0 && result.Filtered {
-		warn(command, "no finding matches the filters")
-	}
-	return reportWriters[format](command.OutOrStdout(), result)
 }
