@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
@@ -38,7 +39,7 @@ func (s *surveyor) chooseDesired(ctx context.Context) ([]*candidate, error) {
 			continue
 		}
 		found := here.homesOf(manifest)
-		if len(found) == 0 && s.isNarrowed() && len(everywhere().homesOf(manifest)) > 0 {
+		if len(found) == 0 && s.isNarrowed() && len(everywhere().homesOf(manifest)) > 0 && !s.existsHere(ctx, manifest) {
 			continue
 		}
 		if len(found) == 0 {
@@ -59,6 +60,21 @@ func (s *surveyor) chooseDesired(ctx context.Context) ([]*candidate, error) {
 		return nil, errors.New("none of the manifests is of the kinds, names, namespace or component given")
 	}
 	return append(slices.Collect(maps.Values(chosen)), s.dropped(ctx, chosen, homes)...), nil
+}
+
+// existsHere finds an object without markers in the namespace of -n. Its manifest is not that of a namesake elsewhere.
+func (s *surveyor) existsHere(ctx context.Context, manifest desired.Manifest) bool {
+	key := desired.KeyOf(manifest.Unstructured)
+	if key.Namespace != "" || s.Scan.Component != "" || !s.isNamespaced(key.GroupKind) {
+		return false
+	}
+	key.Namespace = s.Scan.Namespace
+	client := s.client(key, manifest.GetAPIVersion())
+	if client == nil {
+		return false
+	}
+	_, err := client.Get(ctx, key.Name, metav1.GetOptions{})
+	return err == nil
 }
 
 func (s *surveyor) isNarrowed() bool {
