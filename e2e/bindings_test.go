@@ -81,7 +81,7 @@ func TestBindings(t *testing.T) {
 	awaitReady(t, "fieldpolicybinding/broken", "PolicyInvalid")
 	awaitReady(t, "fieldpolicy/broken", "Invalid")
 	assert.Contains(t, kubectl(t, cluster.Admin, "get fieldpolicy broken -o jsonpath={.status.conditions[0].message}"), "spec.allow[0].kinds[0]")
-	assert.Regexp(t, `NAME +OWNER +READY +REASON +AGE\nbroken +\S+ +False +Invalid`, kubectl(t, cluster.Admin, "get fieldpolicies"))
+	assert.Regexp(t, `NAME +OWNER +READY +REASON +BOUND +AGE\nbroken +\S+ +False +Invalid`, kubectl(t, cluster.Admin, "get fieldpolicies"))
 	const versions = "get fieldpolicy/broken fieldpolicybinding/broken fieldpolicybinding/a -o jsonpath={.items[*].metadata.resourceVersion}"
 	settled := kubectl(t, cluster.Admin, versions)
 	judges(team, "second", "strict")

@@ -175,7 +175,8 @@ func TestAutoJudgesEachObjectOnceAndOwnersUsersStayApart(t *testing.T) {
 	require.NoError(t, err)
 	ownerApplies(t, configMap(namespace, "app.kubernetes.io/managed-by=Helm"))
 	kubectl(t, cluster.Dev, "-n %s label cm app shop team=a", namespace)
-	assert.Equal(t, "kyma", log.expect(t, labelled)[0].Policy)
+	both := log.expect(t, labelled, labelled)
+	assert.Equal(t, []string{"kyma", "helm"}, []string{both[0].Policy, both[1].Policy})
 
 	records, _ := inventory(t, "", "--policy=auto", "-n", namespace, "cm")
 	var judged []string

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -66,7 +68,7 @@ func (f *policyFlags) loadWith(reader policyReader) (loadedPolicies, error) {
 	return settings.load(reader)
 }
 
-// settings joins the flags and the file.
+// settings joins the flags and the file, whose own file names start from its folder.
 func (f *policyFlags) settings(reader policyReader) (settings policySettings, err error) {
 	if f.settingsFile != "" {
 		text, err := reader.readFile(f.settingsFile)
@@ -78,6 +80,11 @@ func (f *policyFlags) settings(reader policyReader) (settings policySettings, er
 		}
 		if err != nil {
 			return settings, fmt.Errorf("--policy-settings %s: %w", f.settingsFile, err)
+		}
+	}
+	for i, source := range settings.Policies {
+		if source != autoPolicy && !slices.Contains(policies.Presets(), source) && !filepath.IsAbs(source) {
+			settings.Policies[i] = path.Join(path.Dir(filepath.ToSlash(f.settingsFile)), source)
 		}
 	}
 	if f.settingsFile == "" || f.isGiven("policy") {

@@ -12,7 +12,7 @@ import (
 func TestChangedFilesAreTakenUpAndFaultyOnesAreNot(t *testing.T) {
 	dir := t.TempDir()
 	const header = "apiVersion: fieldwatch.dev/v1alpha1\nkind: FieldPolicy\nmetadata: {name: own}\n"
-	own := writeFile(t, dir, "own.yaml", header+"spec: {extends: helm}")
+	writeFile(t, dir, "own.yaml", header+"spec: {extends: helm}")
 	flags := &policyFlags{
 		sources:      []string{defaultPolicy},
 		settingsFile: writeFile(t, dir, "settings.json", `{"policies": ["flux"]}`),
@@ -29,7 +29,7 @@ func TestChangedFilesAreTakenUpAndFaultyOnesAreNot(t *testing.T) {
 	assert.Equal(t, []string{"flux"}, inForce())
 	assert.False(t, files.reload())
 
-	writeFile(t, dir, "settings.json", `{"policies": ["`+own+`"], "ownerUsers": ["ci"]}`)
+	writeFile(t, dir, "settings.json", `{"policies": ["own.yaml"], "ownerUsers": ["ci"]}`)
 	assert.True(t, files.reload())
 	assert.Equal(t, []string{"own", "ci"}, inForce())
 

@@ -11,7 +11,7 @@ kind: ConfigMap
 {{- range $name, $spec := .Values.policy.custom }}
 {{- $policy := dict "apiVersion" "fieldwatch.dev/v1alpha1" "kind" "FieldPolicy" "metadata" (dict "name" $name) "spec" $spec }}
 {{- $_ := set $files (printf "%s.yaml" $name) (toYaml $policy) }}
-{{- $sources = append $sources (printf "/etc/fieldwatch/config/%s.yaml" $name) }}
+{{- $sources = append $sources (printf "%s.yaml" $name) }}
 {{- end }}
 {{- $_ := set $files "settings.json" (dict "policies" $sources "ownerUsers" .Values.policy.ownerUsers | toJson) }}
 {{- with .Values.webhook.clientCertificate.ca }}{{ $_ := set $files "client-ca.crt" . }}{{ end }}
