@@ -25,7 +25,7 @@ import (
 // Kyma's lifecycle-manager has a detector of its own, which logs the
 // managedFields of objects with unknown managers. Each becomes an inventory record.
 const (
-	detectorMessage  = `"Unknown managers detected"`
+	detectorMessage  = "Unknown managers detected"
 	maxDetectorBytes = 64 << 20
 )
 

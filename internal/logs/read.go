@@ -4,14 +4,9 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
@@ -33,43 +28,48 @@ func Read(log io.Reader, found func(Entry)) (Skips, error) {
 // Follow is Read for a log that may never end. It tells lost of each record that it has to skip, when it meets it.
 func Follow(log io.Reader, found func(Entry), lost func(Skips)) (Skips, error) {
 	var skips Skips
-	text, err := textOf(log)
-	if err != nil {
-		return skips, err
-	}
-	s := scanner{source: text, skips: &skips, lost: lost}
-	s.found = func(entry Entry) {
+	dated := func(entry Entry) {
 		if entry.Time.IsZero() && entry.Manifest == "" {
-			skips.count(&skips.Broken)
+			skips.CountBroken()
 			return
 		}
 		found(entry)
 	}
-	err = s.scan()
+	err := recordFormat.Find(log, &skips, dated, lost)
 	return skips, err
 }
 
-// packings have the first bytes of what would otherwise read as a log without records.
-var packings = map[string]string{
-	"\x1f\x8b": "it is compressed with gzip; give it a name that ends in .gz, or pipe it through gunzip",
-	"\x28\xb5": "it is compressed with zstd; unpack it first",
-	"\xfd7":    "it is compressed with xz; unpack it first",
-	"BZh":      "it is compressed with bzip2; unpack it first",
-	"PK\x03":   "it is a zip archive; unpack it first",
+// The signatures of the format.
+const (
+	recordSignature = iota
+	detectorSignature
+)
+
+var recordFormat = Format[Entry]{
+	Signatures: [][]string{recordSignature: {"schema", "event"}, detectorSignature: {detectorMessage}},
+	Decode:     decodeEither,
+	DecodeLine: decodeLine,
+	Complete:   date,
 }
 
-func textOf(log io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(log, 64<<10)
-	start, err := buffered.Peek(3)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+// decodeLine takes a record that is as serve wrote it, without walking it first. See history's BenchmarkStore.
+func decodeLine(line []byte) (Entry, bool) {
+	if !bytes.HasPrefix(line, []byte(`{"time":`)) {
+		return Entry{}, false
 	}
-	for magic, cause := range packings {
-		if bytes.HasPrefix(start, []byte(magic)) {
-			return nil, errors.New(cause)
-		}
+	r, err := record.Decode(line)
+	return Entry{Record: r}, err == nil && r.Schema == record.Schema && isKnown(r.Event) && !r.Time.IsZero()
+}
+
+func decodeEither(signature int, object []byte, skips *Skips) ([]Entry, bool) {
+	if signature == recordSignature {
+		return decode(object, skips)
 	}
-	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
+	entries, err := decodeDetector(object)
+	if err != nil {
+		skips.CountBroken()
+	}
+	return entries, true
 }
 
 // decode takes an object that has the keys schema and event. It returns nothing for another program's.
@@ -81,7 +81,7 @@ func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
 	case r.Schema < record.Schema && (err == nil || !hasKnownEvent(object)):
 		return nil, false
 	case err != nil || !isKnown(r.Event):
-		skips.count(&skips.Broken)
+		skips.CountBroken()
 	default:
 		entries = []Entry{{Record: r}}
 	}

@@ -66,6 +66,9 @@ func (s Skips) Lost() Skips {
 	return s
 }
 
+// CountBroken counts an object that is damaged.
+func (s *Skips) CountBroken() { s.count(&s.Broken) }
+
 func (s *Skips) count(cause *int) {
 	s.Skipped++
 	*cause++

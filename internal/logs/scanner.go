@@ -1,34 +1,48 @@
 package logs
 
 import (
-	"bytes"
+	"slices"
 	"strings"
-
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
-	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 const (
-	// maxObjectBytes is far above a record's 16 kB, for the lines of lifecycle-manager's detector.
+	// maxObjectBytes is far above a record's 16 kB, for the lines of lifecycle-manager's detector and for audit events with bodies.
 	maxObjectBytes = 4 << 20
 	maxDepth       = 1000
-	// maxQuoting is how many times over a record may have been put into a string.
-	maxQuoting = 4
 )
 
-// object is a JSON object that has begun and not yet ended.
-type object struct {
-	// start is an offset in the input, or -1 once the object is too large to be a record.
-	start                           int64
-	hasSchema, hasEvent, isDetector bool
-	// inside are the records found in it so far. They count only if it turns
-	// out to be none itself, so that a user's text in a record cannot forge one.
-	inside []Entry
+// scanner walks a log through a window that keeps the open objects, as long as they could be wanted.
+type scanner[T any] struct {
+	window
+	format     *Format[T]
+	signatures *signatures
+
+	open                                  []object[T]
+	atLineStart, lineHasText, lineCounted bool
+	lineHasObject, everCounted            bool
+	// quoting is how many strings the input lies in.
+	quoting int
+
+	skips *Skips
+	found func(T)
+	// lost is nil inside a string. told is what it has been told so far.
+	lost func(Skips)
+	told Skips
 }
 
-// scan follows only braces and strings, so it needs no grammar for what lies between records, and holds little of a large value.
-func (s *scanner) scan() error {
-	for s.more() {
+// object is a JSON object that has begun and not yet ended.
+type object[T any] struct {
+	// start is an offset in the input, or -1 once the object is too large to be wanted.
+	start int64
+	seen  marks
+	// inside is what was found in it so far. That counts only if the object turns
+	// out not to be wanted itself, so that a user's text in a record cannot forge one.
+	inside []T
+}
+
+// scan follows only braces and strings, so it needs no grammar for what lies between objects, and holds little of a large value.
+func (s *scanner[T]) scan() error {
+	for s.next < len(s.buffer) || s.fill(s.offset()) {
 		c := s.buffer[s.next]
 		// JSON that goes on in the next line is indented there. Anything else follows a line that was cut off.
 		if s.atLineStart && len(s.open) > 0 && !strings.ContainsRune(" \t\r\n\"}],", rune(c)) {
@@ -58,79 +72,96 @@ func (s *scanner) scan() error {
 	return s.failure()
 }
 
-// takeRestOfLine decodes a record that is as serve wrote it, without walking it first. See history's BenchmarkStore.
-func (s *scanner) takeRestOfLine() bool {
+// fill reads on, and keeps what lies after keep. It lets go of the objects that have grown too large.
+func (s *scanner[T]) fill(keep int64) bool {
+	for i := range s.open {
+		o := &s.open[i]
+		if o.start >= 0 && s.offset()-o.start <= maxObjectBytes {
+			keep = min(keep, o.start)
+			break
+		}
+		s.emit(o.inside, s.open[:i+1])
+		o.start = -1
+		o.inside = nil
+	}
+	s.readOn(keep)
+	return s.next < len(s.buffer)
+}
+
+func (s *scanner[T]) takeRestOfLine() bool {
 	if len(s.open) > 0 || s.lineHasObject {
 		return false
 	}
 	line := s.peekLine()
-	if !bytes.HasPrefix(line, []byte(`{"time":`)) {
-		return false
+	found, ok := s.format.DecodeLine(line)
+	if ok {
+		s.next += len(line) - 1
+		s.lineCounted = true
+		s.found(found)
 	}
-	r, err := record.Decode(line)
-	if err != nil || r.Schema != record.Schema || !isKnown(r.Event) || r.Time.IsZero() {
-		return false
-	}
-	s.next += len(line) - 1
-	s.lineCounted = true
-	s.found(Entry{Record: r})
-	return true
+	return ok
 }
 
-func (s *scanner) begin() {
+func (s *scanner[T]) begin() {
 	if len(s.open) == maxDepth {
 		s.abandon()
 	}
-	s.open = append(s.open, object{start: s.offset() - 1})
-	s.lineHasText, s.lineHasObject = true, true
+	s.open = append(s.open, object[T]{start: s.offset() - 1})
+	s.lineHasText = true
+	s.lineHasObject = true
 }
 
-func (s *scanner) end() {
+func (s *scanner[T]) end() {
 	if len(s.open) == 0 {
 		return
 	}
 	ended := s.open[len(s.open)-1]
 	s.open = s.open[:len(s.open)-1]
-	isRecord := ended.hasSchema && ended.hasEvent
+	signature := s.signatures.match(ended.seen)
 	if ended.start < 0 {
-		if isRecord || ended.isDetector {
+		if signature >= 0 {
 			s.skip(&s.skips.TooLong)
 		}
 		return
 	}
-	text, entries := s.since(ended.start), ended.inside
-	if isRecord {
-		if own, ours := decode(text, s.skips); ours {
-			entries, s.lineCounted = own, true
+	text, found := s.since(ended.start), ended.inside
+	if signature >= 0 {
+		if own, isWanted := s.format.Decode(signature, text, s.skips); isWanted {
+			found = own
+			s.lineCounted = true
 		}
-	} else if ended.isDetector {
-		var err error
-		if entries, err = decodeDetector(text); err != nil {
-			s.skip(&s.skips.Broken)
-		}
-		s.lineCounted = true
 	}
-	date(entries, text)
-	s.passUp(entries)
+	if s.format.Complete != nil {
+		s.format.Complete(found, text)
+	}
+	s.passUp(found)
 }
 
-func (s *scanner) passUp(entries []Entry) {
+func (s *scanner[T]) passUp(found []T) {
 	if len(s.open) > 0 && s.open[len(s.open)-1].start >= 0 {
 		parent := &s.open[len(s.open)-1]
-		parent.inside = append(parent.inside, entries...)
+		parent.inside = append(parent.inside, found...)
 		return
 	}
-	for _, entry := range entries {
-		s.found(entry)
+	s.emit(found, s.open)
+}
+
+// emit drops what lies inside a wanted object, even one that is too large to read.
+func (s *scanner[T]) emit(found []T, around []object[T]) {
+	if len(found) == 0 || slices.ContainsFunc(around, func(o object[T]) bool { return s.signatures.match(o.seen) >= 0 }) {
+		return
+	}
+	for _, one := range found {
+		s.found(one)
 	}
 }
 
 // abandon gives up the open objects.
-func (s *scanner) abandon() {
+func (s *scanner[T]) abandon() {
 	open := s.open
 	s.open = s.open[:0]
 	for _, cut := range open {
-		if cut.hasSchema {
+		if cut.seen&s.signatures.started != 0 {
 			s.skip(&s.skips.Broken)
 			return
 		}
@@ -138,13 +169,13 @@ func (s *scanner) abandon() {
 	}
 }
 
-func (s *scanner) skip(cause *int) {
+func (s *scanner[T]) skip(cause *int) {
 	s.skips.count(cause)
 	s.lineCounted = true
 }
 
 // endLine counts a line, or a value of several lines, in which nothing was found.
-func (s *scanner) endLine() {
+func (s *scanner[T]) endLine() {
 	if len(s.open) > 0 {
 		return
 	}
@@ -156,7 +187,7 @@ func (s *scanner) endLine() {
 	s.tellOfLosses()
 }
 
-func (s *scanner) tellOfLosses() {
+func (s *scanner[T]) tellOfLosses() {
 	all := s.skips.Lost()
 	if s.lost == nil || all == s.told {
 		return
@@ -164,45 +195,4 @@ func (s *scanner) tellOfLosses() {
 	news := Skips{Broken: all.Broken - s.told.Broken, TooLong: all.TooLong - s.told.TooLong, NewerSchema: all.NewerSchema - s.told.NewerSchema}
 	s.told = all
 	s.lost(news.Lost())
-}
-
-func (s *scanner) readString() {
-	s.lineHasText = true
-	text, whole := s.restOfString()
-	switch {
-	case !whole:
-		s.abandon()
-	case text == nil:
-		s.skip(&s.skips.TooLong)
-	case bytes.Contains(text, []byte(`schema\`)) || bytes.Contains(text, []byte(`base64gzip\`)):
-		s.scanInside(text)
-	case len(s.open) > 0:
-		s.open[len(s.open)-1].note(text)
-	}
-}
-
-// note need not tell keys from values: decoding decides.
-func (o *object) note(text []byte) {
-	switch string(text) {
-	case `"schema"`:
-		o.hasSchema = true
-	case `"event"`:
-		o.hasEvent = true
-	case detectorMessage:
-		o.isDetector = true
-	}
-}
-
-func (s *scanner) scanInside(text []byte) {
-	if s.quoting == maxQuoting {
-		return
-	}
-	var entries []Entry
-	inner := scanner{
-		buffer: []byte(rawjson.Value{Text: string(text)}.Str()), skips: s.skips, quoting: s.quoting + 1,
-		found: func(entry Entry) { entries = append(entries, entry) },
-	}
-	_ = inner.scan() // It has no source that could fail.
-	s.lineCounted = s.lineCounted || inner.everCounted
-	s.passUp(entries)
 }

@@ -23,6 +23,11 @@ func (v Value) IsNil() bool { return v.Text == "" || v.Text == "null" }
 // IsMap reports whether the value is a JSON object.
 func (v Value) IsMap() bool { return v.Text != "" && v.Text[0] == '{' }
 
+// IsOneMap is false for a text in which anything follows the map.
+func (v Value) IsOneMap() bool {
+	return v.IsMap() && len(v.spans) > 0 && int(v.spans[0].bytes) == len(v.Text)
+}
+
 // IsList reports whether the value is a JSON array.
 func (v Value) IsList() bool { return v.Text != "" && v.Text[0] == '[' }
 
