@@ -40,6 +40,7 @@ func (s *Store) hash(r *record.Record) uint64 {
 			h.texts(m.Name, m.Operation, m.Subresource, string(m.OwnerReverts))
 			maphash.WriteComparable(&h.Hash, m.Time.Unix())
 			h.fields(m.FieldCount, m.Fields)
+			h.attribution(m.Attribution)
 		}
 	}
 	return h.Sum64()
@@ -73,5 +74,18 @@ func (h *hasher) fields(count int, fields []record.Field) {
 		h.texts(f.Others...)
 		h.texts(f.HeldBy...)
 		h.flags(f.Exclusive, f.Unheld, f.Released, f.ToOwner)
+	}
+}
+
+func (h *hasher) attribution(a *record.Attribution) {
+	if a == nil {
+		return
+	}
+	h.texts(a.Users...)
+	h.texts(a.LastUser, string(a.UsersGap))
+	h.flags(a.UsersComplete)
+	for _, writer := range a.Writers {
+		h.texts(writer.User, writer.ImpersonatedBy, writer.Session)
+		maphash.WriteComparable(&h.Hash, writer.Time.UnixNano())
 	}
 }

@@ -21,8 +21,11 @@ type Object struct {
 	Name            string
 	UID             string
 	ResourceVersion string
-	Labels          map[string]string
-	Annotations     map[string]string
+	// Created is the creationTimestamp as it is written, or empty.
+	Created          string
+	HasGeneratedName bool
+	Labels           map[string]string
+	Annotations      map[string]string
 	// Controlled is true when an owner reference names a controller.
 	Controlled bool
 	Entries    []Entry
@@ -86,6 +89,10 @@ func (o *Object) parseMetadata(metadata rawjson.Value) error {
 			o.UID = value.Str()
 		case "resourceVersion":
 			o.ResourceVersion = value.Str()
+		case "creationTimestamp":
+			o.Created = value.Str()
+		case "generateName":
+			o.HasGeneratedName = value.Str() != ""
 		case "labels":
 			o.Labels = stringMap(value)
 		case "annotations":

@@ -105,13 +105,23 @@ func (f *Field) hasRareKeys() bool {
 }
 
 // fitManagers names all the managers before it lists any fields, and gives each a fair part of what is left.
-func (b *budget) fitManagers(entries []analysis.Entry) []Manager {
+func (b *budget) fitManagers(entries []analysis.Entry, attributions []*Attribution) []Manager {
 	managers := fitList(b, entries, func(entry analysis.Entry) Manager {
-		manager := Manager{Name: entry.Manager, Operation: string(entry.Operation), Subresource: entry.Subresource, Time: entry.Time, OwnerReverts: entry.Reach, FieldCount: len(entry.Fields)}
+		manager := Manager{
+			Name:         entry.Manager,
+			Operation:    string(entry.Operation),
+			Subresource:  entry.Subresource,
+			Time:         entry.Time,
+			OwnerReverts: entry.Reach,
+			FieldCount:   len(entry.Fields),
+		}
 		b.fit(maxNameBytes, &manager.Name, &manager.Operation, &manager.Subresource)
 		*b -= rareKeysOverhead
 		return manager
 	})
+	for i, attribution := range fitList(b, attributions[:min(len(attributions), len(managers))], b.fitAttribution) {
+		managers[i].Attribution = attribution
+	}
 	smallestFirst := make([]int, len(managers))
 	for i := range managers {
 		smallestFirst[i] = i

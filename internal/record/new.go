@@ -27,8 +27,8 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 	return r
 }
 
-// OfInventory returns the record of a finding on an object.
-func OfInventory(inventory *analysis.Inventory) *Record {
+// OfInventory returns the record of a finding on an object. If there are attributions, each belongs to the entry at its index.
+func OfInventory(inventory *analysis.Inventory, attributions ...*Attribution) *Record {
 	r := newRecord(Inventory, inventory.Status != analysis.Clean, inventoryMessage(inventory))
 	r.setObject(inventory.Policy.Name, inventory.Object)
 	r.setOwner(inventory.Owner)
@@ -36,7 +36,7 @@ func OfInventory(inventory *analysis.Inventory) *Record {
 	room := r.cutTexts()
 	r.Holdings = &Holdings{
 		Status: inventory.Status, OwnerPresent: inventory.Owner.Present, Paused: inventory.Paused,
-		Managers: room.fitManagers(inventory.Entries),
+		Managers: room.fitManagers(inventory.Entries, attributions),
 	}
 	return r
 }

@@ -129,6 +129,8 @@ type Manager struct {
 	OwnerReverts policies.Reach `json:"ownerReverts,omitzero"`
 	FieldCount   int            `json:"fieldCount"`
 	Fields       []Field        `json:"fields,omitempty"`
+	// Attribution is nil unless the scan had an audit log.
+	*Attribution
 }
 
 // WholeCluster is the scope of a scan that nothing narrowed.
@@ -166,10 +168,12 @@ type Totals struct {
 	Instance           string      `json:"instance,omitzero"`
 	OwnerUsers         []OwnerUser `json:"ownerUsers,omitempty"`
 	PoliciesUnreadable bool        `json:"policiesUnreadable,omitzero"`
-	Reviews            int         `json:"reviews"`
-	Errors             int         `json:"errors"`
-	Written            int         `json:"written"`
-	Dropped            int         `json:"dropped"`
+	// Probes are those of the Reviews that only tested the way to the webhook.
+	Probes  int `json:"probes,omitzero"`
+	Reviews int `json:"reviews"`
+	Errors  int `json:"errors"`
+	Written int `json:"written"`
+	Dropped int `json:"dropped"`
 }
 
 // MaxOwnerUsers bounds Totals.OwnerUsers.
