@@ -1,0 +1,95 @@
+// Package auditlog finds the users behind the entries of managedFields in exported audit logs.
+// It reads only an event's metadata, and keeps nothing of a request's or a response's body.
+package auditlog
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// event is one audit event. Its texts are slices of the whole event, so clone any that is kept.
+type event struct {
+	// received and completed are when the request began and ended.
+	received, completed time.Time
+	// write is nil unless the request was a write that succeeded, and no dry run.
+	write *write
+}
+
+// write is a request that was stored, or that changed nothing. An audit log does not tell those two apart.
+type write struct {
+	actor                                         record.Actor
+	group, resource, subresource, namespace, name string
+	// uid is that of the object, for the few requests that name it.
+	uid       string
+	isCreate  bool
+	isDelete  bool
+	operation operation
+	manager   string
+	// lacksURI is true where the log does not have the request's fieldManager. The manager is then only the client's default.
+	lacksURI bool
+}
+
+// operation is what is known of the kind of entry that a write makes.
+type operation int
+
+const (
+	applyOrUpdate operation = iota
+	apply
+	update
+)
+
+var format = logs.Format[event]{
+	Signatures: [][]string{{"auditID"}, {"requestURI"}, {"AuditId"}, {"RequestUri"}, {"protoPayload"}},
+	Decode:     decode,
+	DecodeLine: decodeLine,
+}
+
+// decodeLine takes a line as the API server writes it. BenchmarkRead shows the gain.
+func decodeLine(line []byte) (event, bool) {
+	if !bytes.HasPrefix(line, []byte(`{"kind":"Event",`)) {
+		return event{}, false
+	}
+	object, err := rawjson.Index(string(line))
+	if err != nil || !object.IsOneMap() {
+		return event{}, false
+	}
+	keys := keysOf(object)
+	return keys.event()
+}
+
+func decode(_ int, text []byte, skips *logs.Skips) ([]event, bool) {
+	object, err := rawjson.Index(string(text))
+	if err != nil {
+		skips.CountBroken()
+		return nil, true
+	}
+	var found event
+	var isWhole bool
+	switch keys := keysOf(object); {
+	case !keys.verb.Absent() || !keys.stage.Absent():
+		found, isWhole = keys.event()
+	case isGKEs(object):
+		found, isWhole = gkeEvent(object)
+	default:
+		// Another Google service's entry has a body too, in which nothing counts.
+		return nil, object.Get("protoPayload").IsMap()
+	}
+	if !isWhole {
+		skips.CountBroken()
+		return nil, true
+	}
+	return []event{found}, true
+}
+
+func timeOf(value rawjson.Value) time.Time {
+	at, _ := time.Parse(time.RFC3339, value.Str()) // The caller checks for the zero time.
+	return at.UTC()
+}
+
+func isWriteVerb(verb string) bool {
+	return verb == "create" || verb == "update" || verb == "patch" || verb == "delete" || verb == "deletecollection"
+}
