@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldwatch/fieldwatch/internal/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/render"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
@@ -17,6 +19,7 @@ type scanFlags struct {
 	files       []string
 	output      formatFlag
 	exitCode    bool
+	auditLog    auditLogFlag
 }
 
 func newScanCommand() *cobra.Command {
@@ -26,12 +29,13 @@ func newScanCommand() *cobra.Command {
 		Short: "List the unexpected managers of every managed object",
 		Long: "Read the metadata of every object in the cluster, or in saved files, and list who else holds fields of the managed ones.\n" +
 			"The exit code is 2 if anything could not be read, 1 for findings under --exit-code, and 0 otherwise.",
-		Example: "  fieldwatch scan --policy auto\n  fieldwatch scan deployment/api -n kyma-system\n" +
+		Example: "  fieldwatch scan --policy auto\n  fieldwatch scan --policy auto --audit-log audit.log\n  fieldwatch scan deployment/api -n kyma-system\n" +
 			"  kubectl get deploy,svc -A -o yaml --show-managed-fields | fieldwatch scan -f -",
 		RunE: f.run,
 	}
 	f.addTo(command, defaultPolicy)
 	f.output.addTo(command, "table", "json")
+	f.auditLog.addTo(command)
 	addClusterNameFlag(command, &f.clusterName)
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "read this `file` or folder, or - for stdin, instead of a cluster (repeatable)")
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if any managed object is not clean")
@@ -40,7 +44,7 @@ func newScanCommand() *cobra.Command {
 
 func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	options, err := f.options(command, targets)
-	if err := errors.Join(err, f.output.check()); err != nil {
+	if err := errors.Join(err, f.output.check(), f.auditLog.check(f.files...)); err != nil {
 		return err
 	}
 	if len(f.files) > 0 {
@@ -51,7 +55,7 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	}
 	options.Cluster = f.clusterName
 	out := bufio.NewWriter(command.OutOrStdout())
-	options.Output = &scan.Table{Out: out}
+	options.Output = &render.ScanTable{Out: out, WithUsers: f.auditLog.isGiven()}
 	if f.output.value == "json" {
 		options.Output = scan.Records{Out: out}
 	}
@@ -61,18 +65,36 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	}
 	options.Progress = progress.showReading
 
-	summary, err := f.scan(command, options)
+	run, auditLog, err := f.scanWithUsers(command, options)
 	progress.clear()
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(options.Output.Finish(summary), out.Flush()); err != nil {
+	if err := cmp.Or(options.Output.Finish(run), out.Flush()); err != nil {
 		return err
 	}
 	if f.output.value == "json" {
-		warn(command, summary.Notes()...)
+		warn(command, run.Notes()...)
 	}
-	return f.verdict(summary)
+	return cmp.Or(run.Incomplete(f.output.value == "table"), auditFault(auditLog), f.verdict(run))
+}
+
+// scanWithUsers returns no summary without an audit log.
+func (f *scanFlags) scanWithUsers(command *cobra.Command, options scan.Options) (*scan.Run, *auditlog.Summary, error) {
+	if !f.auditLog.isGiven() {
+		run, err := f.scan(command, options)
+		return run, nil, err
+	}
+	audited := &scan.Audited{Output: options.Output}
+	options.Output = audited
+	run, err := f.scan(command, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	options.Progress("the audit log", run.Objects)
+	summary, err := audited.ReadLog(run, f.auditLog.paths, command.InOrStdin())
+	run.CallersNotes = append(run.CallersNotes, render.AuditNotes(&summary)...)
+	return run, &summary, err
 }
 
 func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Run, error) {
@@ -92,11 +114,8 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Ru
 	return run, err
 }
 
-func (f *scanFlags) verdict(summary *scan.Run) error {
-	if err := summary.Incomplete(); err != nil {
-		return err
-	}
-	if f.exitCode && summary.Clean < summary.Managed {
+func (f *scanFlags) verdict(run *scan.Run) error {
+	if f.exitCode && run.Clean < run.Managed {
 		return exitCode(exitFindings)
 	}
 	return nil

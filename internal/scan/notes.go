@@ -82,13 +82,13 @@ func (r *Run) forbiddenNames() string {
 	return fmt.Sprintf("%s and %d more", strings.Join(r.forbidden[:shown], ", "), len(r.forbidden)-shown)
 }
 
-// Incomplete returns an error if anything could not be read.
-func (r *Run) Incomplete() error {
+// Incomplete returns an error if anything could not be read. areShown is true if the user has seen the Gaps.
+func (r *Run) Incomplete(areShown bool) error {
 	gaps := r.Gaps()
 	switch {
 	case len(gaps) == 0:
 		return nil
-	case r.remedyShown && len(gaps) == 1:
+	case areShown && len(r.Failures()) == 0:
 		return errors.New("the scan is incomplete")
 	case len(gaps) > 3:
 		gaps = append(gaps[:3], fmt.Sprintf("and %d more", len(gaps)-3))

@@ -14,8 +14,7 @@ type Records struct {
 
 // Add writes an inventory record.
 func (o Records) Add(run *Run, managed Managed) error {
-	inventory := managed.Inventory
-	r := record.OfInventory(inventory)
+	r := record.OfInventory(managed.Inventory, managed.Attributions...)
 	r.Saved = run.Saved
 	return o.write(run, r, managed.Listed)
 }

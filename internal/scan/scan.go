@@ -57,6 +57,10 @@ type Managed struct {
 	Labels, Annotations map[string]string
 	// Listed is when the list that has the object began. Every page of a list shows the cluster as it was then.
 	Listed time.Time
+	// Source is the object as it was read.
+	Source *ownership.Object
+	// Attributions, if there is an audit log, has one for each of the Entries.
+	Attributions []*record.Attribution
 }
 
 // Run is what is known about a scan as a whole.
@@ -80,9 +84,8 @@ type Run struct {
 	// byAdmin is true for a scan of one namespace by a user who may read even its Secrets.
 	// bindingsHidden is true if a user of one namespace may not read the cluster's policies.
 	byAdmin, bindingsHidden bool
-	// forbidden are the sources that the user may not list, and remedyShown is true once the output has said so.
-	forbidden   []string
-	remedyShown bool
+	// forbidden are the sources that the user may not list.
+	forbidden []string
 	// Saved is true for a scan of files.
 	Saved bool
 	record.ScanTotals
@@ -206,7 +209,7 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
-		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations, Listed: s.listed}
+		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations, Listed: s.listed, Source: object}
 		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, managed))
 	}
 	s.count(verdict)

@@ -1,4 +1,4 @@
-package scan
+package render
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -25,16 +26,16 @@ metadata:
   - {manager: "\e[2Jeditor", operation: Update, fieldsV1: {"f:data": {"f:a\tb": {}}}}
 `
 
-func scanText(t *testing.T, text string) (table string, summary *Run) {
+func scanText(t *testing.T, text string) (table string, summary *scan.Run) {
 	return scanWith(t, "kyma", text)
 }
 
-func scanWith(t *testing.T, preset, text string) (table string, summary *Run) {
+func scanWith(t *testing.T, preset, text string) (table string, summary *scan.Run) {
 	loaded, err := policies.Load(preset)
 	require.NoError(t, err)
 	var out strings.Builder
-	output := &Table{Out: &out}
-	summary, err = Files([]string{"-"}, strings.NewReader(text), Options{
+	output := &ScanTable{Out: &out}
+	summary, err = scan.Files([]string{"-"}, strings.NewReader(text), scan.Options{
 		Policies: policies.NewSet(loaded...), Selector: labels.Everything(), Output: output,
 	})
 	require.NoError(t, err)
