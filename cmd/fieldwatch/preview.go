@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldwatch/fieldwatch/internal/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
@@ -12,6 +14,7 @@ import (
 type previewFlags struct {
 	rehearsalFlags
 	exitCode bool
+	auditLog auditLogFlag
 }
 
 func newPreviewCommand() *cobra.Command {
@@ -27,11 +30,15 @@ func newPreviewCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.addTo(command, "text", "json")
+	f.auditLog.addTo(command)
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if an apply fails or undoes something, and else with 2 if one is unknown")
 	return command
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
+	if err := f.auditLog.check(slices.Concat(f.desired, f.files)...); err != nil {
+		return err
+	}
 	r, err := f.prepare(command, targets)
 	if err != nil {
 		return err
@@ -42,6 +49,11 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 		return err
 	}
 	previews.Notes = append(previews.Notes, r.notes...)
+	var auditLog *auditlog.Summary
+	if f.auditLog.isGiven() {
+		auditLog = new(previews.AddUsers(f.auditLog.paths, command.InOrStdin()))
+		previews.Notes = append(previews.Notes, render.AuditNotes(auditLog)...)
+	}
 	out := command.OutOrStdout()
 	if f.output.value == "json" {
 		err = render.JSON(out, previews)
@@ -58,6 +70,6 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	case f.exitCode && verdict == preview.Unknown:
 		return exitCode(exitTrouble)
 	default:
-		return nil
+		return auditFault(auditLog)
 	}
 }

@@ -12,8 +12,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -138,6 +140,8 @@ type Object struct {
 
 	// Of is the object's component, whose namespace need not be the object's.
 	Of ComponentName `json:"-"`
+	// audited names the object in an audit log.
+	audited auditlog.Object
 }
 
 // Field is what the apply does to one field. Path is empty for the whole object.
@@ -153,8 +157,13 @@ type Field struct {
 	// Reordered is true if the values are the names of a list's items, whose order changes.
 	Reordered bool `json:"reordered,omitzero"`
 
+	// Attribution has the users of the manager's entry. It is nil without an audit log, and for the owner's own entry.
+	*record.Attribution
+
 	At     fieldpath.Path         `json:"-"`
 	Holder *ownership.LedgerEntry `json:"-"`
+	// isForeign is true if the Holder is not the owner's own entry.
+	isForeign bool
 }
 
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
@@ -163,6 +172,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 	var objects []Object
 	survey, err := EachSubject(ctx, config, options, func(subject *Subject) {
 		object := subject.Preview(ctx)
+		subject.prepareForAudit(&object)
 		mutex.Lock()
 		defer mutex.Unlock()
 		objects = append(objects, object)

@@ -35,6 +35,7 @@ func (s *surveyor) read(ctx context.Context, c *candidate) *Subject {
 		Key: c.Key, APIVersion: c.apiVersion, Of: c.of, IsDropped: c.isDropped, NamespaceIsGuess: c.namespaceIsGuess,
 		IsOutside: s.Scan.Namespace != "" && c.Namespace != s.Scan.Namespace,
 		Evidence:  desired.Evidence{Given: c.given, Method: s.Method, Helm: c.helm},
+		resource:  s.anyVersion[c.GroupKind].Name,
 		Reread:    func(ctx context.Context) *Subject { return s.read(ctx, c) },
 	}
 	subject.Problem = s.fill(ctx, subject)

@@ -34,6 +34,9 @@ type Subject struct {
 	// IsOutside is true for an object of a release in the namespace that was asked for, which is itself not in it.
 	IsOutside bool
 
+	// resource is the plural of the kind.
+	resource string
+
 	// Reread returns the subject as it is now, or nil if it is no longer one.
 	Reread func(context.Context) *Subject
 }

@@ -146,6 +146,9 @@ func (w previewWriter) field(f *preview.Field, verdict preview.Verdict) {
 		holder = "  held by " + f.Manager
 	}
 	w.line("  ", w.styled(effectStyles[f.Effect], padded(effect, effectWidth)), printable.Text(path), w.styled(bold, holder))
+	if f.Attribution != nil {
+		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, "users "), printable.Text(usersText(f.Attribution, true)))
+	}
 	for _, line := range valueLines(f, w.Width-valueIndent) {
 		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, line.label), w.styled(line.style, line.text))
 	}
