@@ -8,6 +8,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
 // The changes that a finding can have besides those of a record's field.
@@ -148,6 +149,26 @@ func (c *Case) Surviving() bool {
 // RestartsPods reports whether a change of the field rolls out new pods.
 func (c *Case) RestartsPods() bool {
 	return kinds.InPodTemplate(c.object.Kind, c.Path)
+}
+
+// Attribution returns the users that the latest scan with an audit log gives the manager, or nil.
+// A later scan without one changes nothing about them, unless the entry's time has moved.
+func (c *Case) Attribution() *record.Attribution {
+	if c.Sighting == nil {
+		return nil
+	}
+	seen := c.Sighting.Entry
+	for _, s := range slices.Backward(c.states) {
+		for _, listing := range s.step.Listings {
+			entry := listing.Entry
+			isSame := entry.Name == seen.Name && entry.Operation == seen.Operation && entry.Subresource == seen.Subresource
+			isCurrent := entry == seen || !entry.Time.IsZero() && entry.Time.Equal(seen.Time) && s.step.Life == c.Sighting.Scan.Life
+			if isSame && isCurrent && entry.Attribution != nil {
+				return entry.Attribution
+			}
+		}
+	}
+	return seen.Attribution
 }
 
 // latest is the last step that shows the case.

@@ -90,6 +90,7 @@ func (d *pageData) addGroup(group *report.Group, owners map[string]string) {
 		d.add("findings", about(f.Object, f.Who,
 			"group", id,
 			"clusterNumber", strconv.Itoa(f.ClusterNumber()),
+			"users", usersOf(f),
 			"kind", f.Kind,
 			"policy", "policy "+f.Policy+owners[f.Policy],
 			"path", subject(f.Path),
@@ -101,6 +102,19 @@ func (d *pageData) addGroup(group *report.Group, owners map[string]string) {
 			"evidence", evidenceOf(f),
 		)...)
 	}
+}
+
+// usersOf returns a JSON list of the users that an audit log names, or "" if the finding has just its own.
+func usersOf(f *report.Finding) string {
+	if f.Attribution == nil || f.SoleUser() != "" || len(f.Users) == 0 {
+		return ""
+	}
+	names := make([]string, len(f.Users))
+	for i, user := range f.Users {
+		names[i] = printable.Text(user)
+	}
+	encoded, _ := json.Marshal(names) // Printable texts always encode.
+	return string(encoded)
 }
 
 func (d *pageData) addCluster(c *report.Cluster) {

@@ -83,7 +83,8 @@ func (b *builder) addObject(source *history.Object) {
 	findings := outlook.Of(source, b.known[source.Policy])
 	first := len(b.Findings)
 	for i := range findings {
-		if finding := findingOf(object, &findings[i]); b.Filter.showsWriter(finding.Who) && b.Filter.showsOutlook(finding.Outlook) {
+		finding := findingOf(object, &findings[i])
+		if b.Filter.showsFinding(finding) {
 			finding.Quieted = b.quiets(finding, findings[i].Case)
 			b.Findings = append(b.Findings, finding)
 		}
@@ -133,6 +134,7 @@ func findingOf(object *Object, source *outlook.Finding) *Finding {
 	case source.Change == outlook.Untracked, source.Change == outlook.Stuck:
 		f.Overlap = analysis.UnknownOverlap
 	}
+	f.addAuditedUsers(source)
 	return f
 }
 

@@ -125,7 +125,9 @@ func (g *Group) sumUp() {
 		if f.Outlook.Meaning().Open {
 			g.Open++
 		}
-		users[f.User] = true
+		for _, user := range f.UserNames() {
+			users[user] = true
+		}
 		components[f.Component] = true
 	}
 	delete(components, "")

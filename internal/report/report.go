@@ -131,6 +131,9 @@ type Finding struct {
 	RestartsPods bool `json:"restartsPods"`
 	// Quieted is true when the policy that is rejudged by would allow it.
 	Quieted bool `json:"quieted,omitzero"`
+	// Attribution is what an audit log showed a scan of the manager's users. UsersFrom says so.
+	*record.Attribution
+	UsersFrom string `json:"usersFrom,omitzero"`
 	// noManager and noUser tell a name that is not known from one that is "unknown".
 	noManager, noUser bool
 	Outlook           outlook.Outlook `json:"outlook"`

@@ -15,6 +15,7 @@ function addressWith(changes) {
 
 function fits(row, key, value) {
   if (row[key] === value) return true;
+  if (key === "user") return row.users?.includes(value);
   if (key === "outlook") return stateOf(row) === value;
   return key === "component" && (modulesOf.get(row.component) ?? []).some(({ module }) => module === value);
 }
@@ -36,7 +37,7 @@ function addOptions() {
   const options = {
     cluster: distinct(clusters, "cluster"),
     component: new Set([...distinct(modules, "module"), ...distinct(everything, "component")]),
-    user: distinct(everything, "user"),
+    user: new Set([...usersOf(everything), ...distinct(everything, "user")]),
     manager: distinct(everything, "manager"),
     outlook: ["open", "closed", ...outlooks],
   };

@@ -27,6 +27,9 @@ const groupsById = new Map(groups.map((group, rank) => [group.id, { ...group, ra
 const cards = new Map(Array.from(document.querySelectorAll(".card"), (card) => [card.dataset.outlook, card]));
 const outlooks = Array.from(cards.keys());
 const stateOf = (finding) => cards.get(finding.outlook).dataset.is;
+// A finding has several users where only an audit log names them.
+for (const finding of findings) finding.users = finding.users ? JSON.parse(finding.users) : [finding.user];
+const usersOf = (rows) => Array.from(new Set(rows.flatMap((row) => row.users ?? [row.user]))).sort();
 findings.sort((a, b) => outlooks.indexOf(a.outlook) - outlooks.indexOf(b.outlook));
 
 // Text only ever enters the page through append, which makes text nodes.

@@ -44,7 +44,7 @@ function groupCells(group) {
   const shares = Array.from(groupBy(group.members, (f) => f.outlook));
   const outlook = element("span", "", badge(shares[0][0]), shares.length > 1 && ` +${shares.length - 1}`);
   outlook.title = shares.map(([name, some]) => `${number(some.length)} ${name}`).join(", ");
-  const users = distinct(group.members, "user");
+  const users = usersOf(group.members);
   const of = filters.get("cluster") ? group.clusters : Number(group.of);
   return [
     outlook,
@@ -62,12 +62,14 @@ function showGroups(shown) {
   showTable("groups", rows, isFleet ? groups.length : 0, 15, groupCells);
 }
 
+const userText = (f) => (f.users.includes(f.user) ? f.user : "perhaps " + f.users.join(" or "));
+
 function showFindings(shown) {
   showTable("findings", shown, findings.length, 100, (f) => [
     badge(f.outlook),
     [breakable(f.object), placeOf(f), small(f.policy)],
     [element("code", "", breakable(f.path)), small(f.deed), small(f.values)],
-    [breakable(f.user), small(f.manager), small(f.last), small(f.writes)],
+    [breakable(userText(f)), small(f.manager), small(f.last), small(f.writes)],
     [f.evidence, element("span", "advice", cards.get(f.outlook).title)],
   ]);
 }

@@ -1,0 +1,43 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/pattern"
+)
+
+// addAuditedUsers takes the users of a scan with an audit log, where the webhook logged no write. It names one only if no other can have written.
+func (f *Finding) addAuditedUsers(source *outlook.Finding) {
+	attribution := source.Attribution()
+	if attribution == nil || !f.noUser {
+		return
+	}
+	f.Attribution = attribution
+	f.UsersFrom = "audit-log"
+	evidence := "By the audit log, the manager's user is " + attribution.Who() + "."
+	if len(attribution.Writers) > 1 {
+		evidence = "By the audit log, the manager's users are " + attribution.Who() + ". It does not show which of them wrote this field."
+	}
+	if !attribution.UsersComplete {
+		evidence += " Users may be missing: " + attribution.UsersGap.Cause() + "."
+	}
+	f.Evidence = append(slices.Clip(f.Evidence), evidence)
+	if user := attribution.SoleUser(); user != "" {
+		f.User = user
+		f.noUser = false
+	}
+}
+
+// UserNames returns the user, or else all that an audit log names.
+func (f *Finding) UserNames() []string {
+	if f.Attribution == nil || len(f.Users) == 0 {
+		return []string{f.User}
+	}
+	return f.Users
+}
+
+func (f *Filter) showsFinding(finding *Finding) bool {
+	isUsers := pattern.Admits(f.Users, finding.User) || pattern.Admits(f.Users, finding.UserNames()...)
+	return isUsers && pattern.Admits(f.Managers, finding.Manager) && f.showsOutlook(finding.Outlook)
+}
