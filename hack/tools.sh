@@ -113,6 +113,7 @@ helm3)
 golangci-lint) conda_or_go golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2 ;;
 controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen v0.23.0 ;;
 apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff v0.0.0-20261211212107-2c960c75c82f ;;
+jq) from_debian jq jq ;;
 chromium) from_debian chromium chromium ;;
 promtool)
   type -P promtool && exit

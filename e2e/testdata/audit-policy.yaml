@@ -1,7 +1,12 @@
 apiVersion: audit.k8s.io/v1
 kind: Policy
-omitStages: [RequestReceived]
 rules:
 - level: Metadata
   users: [dev@example.com]
   verbs: [patch]
+  omitStages: [RequestReceived]
+# One user's bodies are logged, to show that none gets out.
+- level: RequestResponse
+  users: [carol]
+- level: Metadata
+  userGroups: [audited]

@@ -18,7 +18,7 @@ import (
 var measurements = map[string]func(*lab) error{
 	"cpu": (*lab).cpu, "sizes": (*lab).sizes, "memory": (*lab).memory, "latency": (*lab).latency,
 	"policy": (*lab).policyChange, "scan": (*lab).scan, "report": (*lab).report, "soak": (*lab).soak, "flood": (*lab).flood, "costly": (*lab).costly,
-	"record": (*lab).record, "plan": (*lab).plan, "preview": (*lab).preview,
+	"record": (*lab).record, "plan": (*lab).plan, "preview": (*lab).preview, "audit": (*lab).audit,
 }
 
 func main() {
