@@ -15,14 +15,14 @@ import (
 func plainEndpoints(flags *serveFlags, metrics prometheus.Gatherer, ready func() error) map[string]*http.ServeMux {
 	muxes := map[string]*http.ServeMux{flags.metricsAddress: http.NewServeMux(), flags.healthAddress: http.NewServeMux()}
 	muxes[flags.metricsAddress].Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	muxes[flags.healthAddress].Handle("GET /healthz", probe(func() error { return nil }))
-	muxes[flags.healthAddress].Handle("GET /readyz", probe(ready))
+	muxes[flags.healthAddress].Handle("GET /healthz", checking(func() error { return nil }))
+	muxes[flags.healthAddress].Handle("GET /readyz", checking(ready))
 	delete(muxes, "0")
 	delete(muxes, "")
 	return muxes
 }
 
-func probe(check func() error) http.HandlerFunc {
+func checking(check func() error) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		if err := check(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)

@@ -29,7 +29,7 @@ func TestAnEmptyAnswerSaysWhatItRestsOn(t *testing.T) {
 	for log, want := range map[string]string{
 		heartbeat(0, 0) + heartbeat(60, 50_000):                "had answered 50,000 reviews by its last heartbeat, at 2026-03-01T09:00:00Z, and these records show none as unexpected.",
 		heartbeat(0, 0) + heartbeat(60, 0):                     "had never been called",
-		heartbeat(0, 0) + heartbeat(5, 12) + heartbeat(60, 12): "It had answered none since 2026-03-01T08:05:00Z.",
+		heartbeat(0, 0) + heartbeat(5, 12) + heartbeat(60, 12): "It had been sent no write since 2026-03-01T08:05:00Z.",
 	} {
 		for _, line := range []string{"history -f -", "report -", "report - -o html", "report - -o csv"} {
 			got := fieldwatch(t, log, line)

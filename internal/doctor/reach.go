@@ -24,27 +24,15 @@ import (
 // expiresSoon is less than any mode has left when it renews.
 const expiresSoon = 48 * time.Hour
 
-// listener keeps the webhook's answer to a probe.
-type listener struct {
-	reached bool
-	expiry  time.Time
-}
-
-func (l *listener) HandleWarningHeader(_ int, _, warning string) {
-	if expiry, ok := probe.ParseAnswer(warning); ok {
-		l.reached, l.expiry = true, expiry
-	}
-}
-
 func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
-	var answer listener
+	var answer probe.Listener
 	config := rest.CopyConfig(e.config)
 	config.WarningHandler = &answer
 	subject, err := e.probe(ctx, config, samples)
 	switch {
-	case answer.reached:
+	case answer.Reached:
 		e.say(OK, "reach", "", "The API server sent fieldwatch a dry run on %s, and fieldwatch answered.", subject)
-		e.checkExpiry(answer.expiry)
+		e.checkExpiry(answer.Expiry)
 	case err != nil:
 		e.say(Unknown, "reach", "", "No dry run was accepted, so nothing shows that fieldwatch is called. It takes a user who may patch a watched object or create a namespace: %v", err)
 	default:
@@ -71,7 +59,7 @@ func (e *examination) probe(ctx context.Context, config *rest.Config, samples []
 			return record.ObjectName(object.Kind, object.Namespace, object.Name), nil
 		}
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: probe.Manager + "-", Labels: labelsToMatch(&e.webhooks[0])}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: probe.Manager + "-", Labels: labelsToMatch(e.webhooks[0].NamespaceSelector, e.webhooks[0].ObjectSelector)}}
 	_, err = client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{DryRun: dryRun, FieldManager: probe.Manager})
 	if err == nil && !e.watches(corev1.SchemeGroupVersion.WithResource("namespaces"), "", namespace.Labels, namespace.Labels) {
 		err = fmt.Errorf("no object is watched, and %s takes no Namespace", e.webhooks[0].Name)
@@ -79,9 +67,9 @@ func (e *examination) probe(ctx context.Context, config *rest.Config, samples []
 	return "a new, opted-in Namespace", err
 }
 
-func labelsToMatch(webhook *admissionv1.ValidatingWebhook) map[string]string {
+func labelsToMatch(selectors ...*metav1.LabelSelector) map[string]string {
 	labels := map[string]string{}
-	for _, selector := range []*metav1.LabelSelector{webhook.NamespaceSelector, webhook.ObjectSelector} {
+	for _, selector := range selectors {
 		for key, value := range selector.MatchLabels {
 			labels[key] = value
 		}

@@ -23,6 +23,8 @@ type Cluster struct {
 	// LastHeartbeat is zero if there is none. Reviews adds up what each process had answered by its last one.
 	LastHeartbeat time.Time
 	Reviews       int
+	// Probes are not among the Reviews.
+	Probes int
 	// LastReview is the heartbeat after which that sum no longer grew, or zero.
 	LastReview        time.Time
 	Dropped, Unjudged int
@@ -65,7 +67,7 @@ type origin struct {
 
 // process has the highest totals in the heartbeats of one run of the webhook.
 type process struct {
-	dropped, unjudged, reviews int
+	dropped, unjudged, reviews, probes int
 	// reached is the first heartbeat with that many reviews.
 	reached, last time.Time
 }
@@ -73,8 +75,9 @@ type process struct {
 func (p *process) add(totals *record.Totals, at time.Time) {
 	p.dropped = max(p.dropped, min(totals.Dropped, maxCount))
 	p.unjudged = max(p.unjudged, min(totals.Errors, maxCount))
+	p.probes = max(p.probes, min(totals.Probes, maxCount))
 	p.last = Later(p.last, at)
-	switch reviews := min(totals.Reviews, maxCount); {
+	switch reviews := min(totals.Reviews-totals.Probes, maxCount); {
 	case reviews > p.reviews:
 		p.reviews = reviews
 		p.reached = at
@@ -163,6 +166,7 @@ func (s *Store) merge(c *Cluster, from *origin) {
 		c.Dropped += process.dropped
 		c.Unjudged += process.unjudged
 		c.Reviews += process.reviews
+		c.Probes += process.probes
 		c.LastHeartbeat = Later(c.LastHeartbeat, process.last)
 		c.LastReview = Later(c.LastReview, process.reached)
 	}

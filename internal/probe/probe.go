@@ -1,4 +1,4 @@
-// Package probe is the exchange by which doctor learns that the API server reaches the webhook:
+// Package probe is the exchange by which doctor, or the webhook itself, learns that the API server reaches the webhook:
 // a dry run under a reserved manager name, which the webhook answers with a warning.
 package probe
 
@@ -22,4 +22,18 @@ func ParseAnswer(warning string) (certificateExpiry time.Time, ok bool) {
 	text, ok := strings.CutPrefix(warning, prefix)
 	expiry, err := time.Parse(time.RFC3339, text)
 	return expiry, ok && err == nil
+}
+
+// Listener is a client's handler for warnings, and keeps the webhook's answer.
+type Listener struct {
+	Reached bool
+	Expiry  time.Time
+}
+
+// HandleWarningHeader passes over any other warning.
+func (l *Listener) HandleWarningHeader(_ int, _, warning string) {
+	if expiry, ok := ParseAnswer(warning); ok {
+		l.Reached = true
+		l.Expiry = expiry
+	}
 }

@@ -141,7 +141,7 @@ func (t *ScanTotals) Sentence() string {
 func heartbeatMessage(t Totals) string {
 	message := fmt.Sprintf("fieldwatch has seen %s, written %s and dropped %d", printable.Count(t.Reviews, "review"), printable.Count(t.Written, "record"), t.Dropped)
 	if t.PoliciesUnreadable {
-		message += "; it cannot read the cluster's policies"
+		message += "; it cannot read its policies"
 	}
 	return message
 }

@@ -41,11 +41,11 @@ type Options struct {
 
 // Log writes the webhook's records, and never makes its caller wait.
 type Log struct {
-	options         Options
-	buffer          *Buffer
-	folder          *Folder
-	reviews, errors atomic.Int64
-	ownerUsers      ownerUsers
+	options                 Options
+	buffer                  *Buffer
+	folder                  *Folder
+	reviews, probes, errors atomic.Int64
+	ownerUsers              ownerUsers
 }
 
 // New returns a log that writes to out.
@@ -73,6 +73,9 @@ func (l *Log) write(r *record.Record) {
 // CountReview adds one to the reviews of the next heartbeat.
 func (l *Log) CountReview() { l.reviews.Add(1) }
 
+// CountProbe notes that one of those reviews only tested the way here.
+func (l *Log) CountProbe() { l.probes.Add(1) }
+
 // CountError adds one to the errors of the next heartbeat.
 func (l *Log) CountError() { l.errors.Add(1) }
 
@@ -80,9 +83,14 @@ func (l *Log) CountError() { l.errors.Add(1) }
 func (l *Log) Totals() record.Totals {
 	_, written, dropped := l.buffer.counts()
 	return record.Totals{
-		Instance: l.options.Instance, PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
-		OwnerUsers: l.ownerUsers.list(l.options.IsOwnerUser),
-		Reviews:    int(l.reviews.Load()), Errors: int(l.errors.Load()), Written: written, Dropped: dropped,
+		Instance:           l.options.Instance,
+		PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
+		OwnerUsers:         l.ownerUsers.list(l.options.IsOwnerUser),
+		Probes:             int(l.probes.Load()),
+		Reviews:            int(l.reviews.Load()),
+		Errors:             int(l.errors.Load()),
+		Written:            written,
+		Dropped:            dropped,
 	}
 }
 

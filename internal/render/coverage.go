@@ -39,6 +39,9 @@ func activity(in *report.Input) []string {
 	case in.WasNeverCalled():
 		return []string{"The webhook had never been called by its last heartbeat, at " + beat + ". " +
 			"Either nothing that is opted in was changed, or the API server does not reach it; `fieldwatch doctor` tells which."}
+	case in.Reviews == 0 && in.LastWrite.IsZero():
+		return []string{"The webhook had been sent nothing but probes by its last heartbeat, at " + beat + ". " +
+			"The API server has reached it, so nothing that is opted in was changed; `fieldwatch doctor` shows what is opted in."}
 	case in.Reviews == 0:
 		return nil // The writes came after the last heartbeat.
 	}
@@ -48,7 +51,7 @@ func activity(in *report.Input) []string {
 	}
 	sentence += "."
 	if in.LastHeartbeat.Sub(in.IdleSince) > report.MaxSilence && !in.LastWrite.After(in.IdleSince) {
-		sentence += " It had answered none since " + outlook.TimeText(in.IdleSince) + "."
+		sentence += " It had been sent no write since " + outlook.TimeText(in.IdleSince) + "."
 	}
 	return []string{sentence}
 }

@@ -34,7 +34,9 @@ type Cluster struct {
 // Activity is what the records show of the webhook's being called.
 type Activity struct {
 	// Reviews is how many the replicas had answered, each since its start, by LastHeartbeat.
-	Reviews       int       `json:"reviews"`
+	Reviews int `json:"reviews"`
+	// Probes are further reviews, which only tested the way to the webhook.
+	Probes        int       `json:"probes,omitzero"`
 	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
 	// IdleSince is the heartbeat after which Reviews no longer grew.
 	IdleSince time.Time `json:"idleSince,omitzero"`
@@ -44,11 +46,12 @@ type Activity struct {
 
 // WasNeverCalled is true for a webhook that ran, and shows no sign of a review.
 func (a *Activity) WasNeverCalled() bool {
-	return !a.LastHeartbeat.IsZero() && a.Reviews == 0 && a.LastWrite.IsZero()
+	return !a.LastHeartbeat.IsZero() && a.Reviews+a.Probes == 0 && a.LastWrite.IsZero()
 }
 
 func (a *Activity) add(more Activity) {
 	a.Reviews += more.Reviews
+	a.Probes += more.Probes
 	a.LastHeartbeat = history.Later(a.LastHeartbeat, more.LastHeartbeat)
 	a.IdleSince = history.Later(a.IdleSince, more.IdleSince)
 	a.LastWrite = history.Later(a.LastWrite, more.LastWrite)
@@ -93,10 +96,16 @@ func clusterOf(source *history.Cluster) Cluster {
 		First:      source.First,
 		Last:       source.Last,
 		LatestScan: source.LatestScan,
-		Activity:   Activity{Reviews: source.Reviews, LastHeartbeat: source.LastHeartbeat, IdleSince: source.LastReview, LastWrite: source.LastWrite},
-		Dropped:    source.Dropped,
-		Unjudged:   source.Unjudged,
-		source:     source,
+		Activity: Activity{
+			Reviews:       source.Reviews,
+			Probes:        source.Probes,
+			LastHeartbeat: source.LastHeartbeat,
+			IdleSince:     source.LastReview,
+			LastWrite:     source.LastWrite,
+		},
+		Dropped:  source.Dropped,
+		Unjudged: source.Unjudged,
+		source:   source,
 	}
 }
 
