@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/events"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -32,6 +33,7 @@ type auditor struct {
 	objectSelector labels.Selector
 	log            *audit.Log
 	metrics        *metrics
+	sendsEvents    bool
 	small, large   chan struct{}
 }
 
@@ -42,6 +44,7 @@ func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
 		objectSelector: options.ObjectSelector,
 		log:            options.Log,
 		metrics:        metrics,
+		sendsEvents:    options.Events,
 		small:          make(chan struct{}, smallSlots),
 		large:          make(chan struct{}, largeSlots),
 	}
@@ -137,6 +140,9 @@ func (a *auditor) judge(ctx context.Context, write analysis.Write, request recor
 		}
 		if bound.Warn {
 			result.warn(finding)
+		}
+		if a.sendsEvents && finding.Event == analysis.UnexpectedWrite {
+			result.events = append(result.events, events.Of(finding, request.User))
 		}
 	}
 	return result, err

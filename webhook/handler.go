@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/fieldwatch/fieldwatch/internal/events"
 	"github.com/fieldwatch/fieldwatch/internal/probe"
 )
 
@@ -21,6 +22,9 @@ type handler struct {
 	metrics     *metrics
 	certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
+	// events is nil unless they are wanted.
+	events *events.Recorder
+
 	largeBodies *semaphore.Weighted
 	// draining asks clients to reconnect, and so to move to another replica.
 	draining atomic.Bool
@@ -31,14 +35,36 @@ func newHandler(options Options) (*handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	recorder, err := startEvents(options)
+	if err != nil {
+		return nil, err
+	}
 	metrics := newMetrics(options)
 	return &handler{
+		events:      recorder,
 		auditor:     newAuditor(options, parents, metrics),
 		failures:    newFailures(options, metrics),
 		metrics:     metrics,
 		certificate: options.Certificate,
 		largeBodies: semaphore.NewWeighted(largeBodyBudget),
 	}, nil
+}
+
+func startEvents(options Options) (*events.Recorder, error) {
+	switch {
+	case !options.Events:
+		return nil, nil
+	case options.Cluster == nil:
+		return nil, errors.New("to send Events takes a cluster: run in one, or give --kubeconfig")
+	default:
+		return events.Start(options.Cluster, options.Diagnostics)
+	}
+}
+
+func (h *handler) stop() {
+	if h.events != nil {
+		h.events.Stop()
+	}
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -75,6 +101,7 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 		notes, err = h.auditor.audit(request, start, review)
 	}
 	if review.dryRun && review.manager() == probe.Manager {
+		h.auditor.log.CountProbe()
 		notes.warnings = []string{probe.Answer(time.Unix(expiry(h.certificate), 0))}
 	}
 	if err != nil {
@@ -84,6 +111,9 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 		w.Header().Set("Connection", "close")
 	}
 	writeAllowed(w, review, notes)
+	for _, event := range notes.events {
+		h.events.Send(event)
+	}
 }
 
 func (h *handler) refuseUnknownPath(w http.ResponseWriter, _ *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/events"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
@@ -17,10 +18,11 @@ const (
 	maxAnnotatedPaths = 5
 )
 
-// notes is what an answer carries besides "allowed".
+// notes is what an answer carries besides "allowed", and the Events that follow it.
 type notes struct {
 	warnings []string
 	findings []gist
+	events   []events.Event
 }
 
 // gist is the short form of a record, for the audit event, which has the user and the object already.

@@ -53,6 +53,8 @@ type Options struct {
 	Cluster *rest.Config
 	// ObjectSelector opts those parents in, for reviews sent to /audit/scale.
 	ObjectSelector labels.Selector
+	// Events puts a warning Event on the object of each unexpected write. It needs a Cluster.
+	Events bool
 
 	Log         *audit.Log
 	Metrics     prometheus.Registerer
@@ -108,6 +110,7 @@ func (s *Server) tlsConfig() *tls.Config {
 
 // Run serves until ctx ends and the shutdown delay has passed, and then finishes the reviews under way.
 func (s *Server) Run(ctx context.Context) error {
+	defer s.handler.stop()
 	listener, err := tls.Listen("tcp", s.options.Address, s.tlsConfig())
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/certs"
 	"github.com/fieldwatch/fieldwatch/internal/audit"
+	"github.com/fieldwatch/fieldwatch/internal/probe"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
@@ -64,6 +66,8 @@ type service struct {
 	files        *reloader
 	// watcher is nil without a cluster.
 	watcher *cluster.Watcher
+	// prober is nil unless it is wanted.
+	prober  *probe.Prober
 	metrics *prometheus.Registry
 	server  *webhook.Server
 }
@@ -100,11 +104,17 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		}
 		logging.ClusterID = s.watcher.ClusterID
 	}
+	if flags.probeInterval > 0 {
+		s.prober, err = probe.NewProber(config)
+		if err != nil {
+			return nil, fmt.Errorf("--probe-interval: %w", err)
+		}
+	}
 	s.log = recordlog.New(stdout, logging)
 	explainMissingUsers(loaded.all(), diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
 		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
-		Policies: s.policies, Cluster: config, ObjectSelector: objectSelector,
+		Policies: s.policies, Cluster: config, ObjectSelector: objectSelector, Events: flags.events,
 		Log: &audit.Log{Log: s.log}, Metrics: s.metrics, Diagnostics: diagnostics,
 	})
 	return s, err
@@ -158,6 +168,9 @@ func (s *service) run(ctx context.Context) error {
 	}
 
 	go s.files.run(supporting, s.takeUpFiles)
+	if s.prober != nil {
+		go s.prober.Run(supporting, s.flags.probeInterval)
+	}
 
 	logging, stopLogging := context.WithCancel(context.Background())
 	group.Go(func() error { s.log.Run(logging); return nil })

@@ -25,6 +25,8 @@ type serveFlags struct {
 	repeatWindow, shutdownDelay                   time.Duration
 	kubeconfig                                    string
 	objectSelector                                string
+	events                                        bool
+	probeInterval                                 time.Duration
 
 	certDir              string
 	caSecret             string
@@ -45,6 +47,8 @@ func (f *serveFlags) addTo(command *cobra.Command) {
 	flags.DurationVar(&f.shutdownDelay, "shutdown-delay", 0, "keep answering for this long after SIGTERM")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the `file` for reading policies, bindings and the parents of scale writes from outside a cluster")
 	flags.StringVar(&f.objectSelector, "object-selector", optInSelector, "the label `selector` that opts in the parent of a scale write sent to /audit/scale")
+	flags.BoolVar(&f.events, "events", false, "also put a warning Event on the object of each unexpected write; register the webhook with sideEffects: NoneOnDryRun")
+	flags.DurationVar(&f.probeInterval, "probe-interval", 0, "make a dry run this often that the API server sends back here, so that heartbeats show that it can; 0 makes none")
 
 	flags.StringVar(&f.certDir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"), "the `folder` with tls.crt and tls.key")
 	flags.StringVar(&f.caSecret, "ca-secret", "", "sign certificates with a CA kept in this Secret, as `namespace/name`, instead of reading --cert-dir")

@@ -95,13 +95,15 @@ func TestTheReadmesCommands(t *testing.T) {
 	remedies := regexp.MustCompile(`Run: (.*)`).FindAllStringSubmatch(advice.Stdout, -1)
 	require.Len(t, remedies, 2)
 	for _, remedy := range remedies {
-		run(t, remedy[1]+" --set scan.enabled=true; "+awaitRollout)
+		run(t, remedy[1]+" --set scan.enabled=true,events.enabled=true; "+awaitRollout)
 	}
 	healthy := await(t, "fieldwatch doctor", `^(ok .*\n)+$`)
 	t.Log("\n" + healthy.Stdout)
 	assert.Zero(t, healthy.ExitCode)
 
 	run(t, "kubectl -n kyma-system patch configmap app -p '{\"data\": {\"a\": \"2\"}}'")
+	described := await(t, "kubectl -n kyma-system describe configmap app", `Warning +UnexpectedWrite .* admin \(kubectl-patch\) changed \.data\.a`)
+	t.Log("\n" + described.Stdout)
 	// Kubectl follows at most five pods, and the scan's are not among the README's.
 	for i := range 4 {
 		run(t, fmt.Sprintf("kubectl -n fieldwatch create job scan-%d --from=cronjob/fieldwatch-scan", i))
@@ -112,6 +114,11 @@ func TestTheReadmesCommands(t *testing.T) {
 		assert.Contains(t, log.String(), "admin (kubectl-patch) took 1 field of ConfigMap kyma-system/app")
 	}, time.Minute, time.Second)
 	assert.Regexp(t, `"path": ?".data.a",(?s:.*)"surviving": ?true,(?s:.*)"outlook": ?"overrides"`, run(t, "fieldwatch report -o json"))
+
+	// A change of policy keeps the pods, and so their history.
+	run(t, "helm upgrade fieldwatch manifests/chart -n fieldwatch --reuse-values --set 'policy.presets={kyma,helm}'")
+	await(t, "kubectl -n fieldwatch logs -l app.kubernetes.io/component=webhook --tail=-1", `Took up the changed policy files" policies=\["kyma","helm"\]`)
+	assert.Contains(t, run(t, "fieldwatch history"), ".data.a")
 
 	run(t, `kubectl -n fieldwatch patch service fieldwatch -p '{"spec": {"selector": {"cut": "off"}}}'`)
 	run(t, "kubectl -n fieldwatch rollout restart deployment/fieldwatch; "+awaitRollout) // The API server keeps the connections that it has.

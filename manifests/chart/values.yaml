@@ -19,6 +19,7 @@ policy:
   # One that has the name of a preset takes its place.
   custom: {}
   # Who each owner authenticates as, as POLICY=USER. A USER alone is added to every policy.
+  # The API server then keeps their writes that change nothing from being sent at all.
   ownerUsers: []
 
 # A write is opted in when its namespace or its object matches. Selectors are
@@ -51,6 +52,11 @@ webhook:
     ca: ""
     # The common names to admit. Empty admits any.
     names: []
+
+# Also puts a warning Event on the object of each unexpected write, where `kubectl describe`
+# shows it. Whoever may read a namespace's Events then sees the writers' user names.
+events:
+  enabled: false
 
 certificates:
   # cert-manager, self-managed or existing.

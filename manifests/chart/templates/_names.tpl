@@ -52,3 +52,8 @@ subjects:
 - apiGroups: [{{ rest $parts | join "." | quote }}]
   resources: [{{ first $parts | quote }}]
 {{- end -}}
+
+{{/* `helm upgrade --reuse-values` leaves out the defaults of values that the release did not have. */}}
+{{- define "fieldwatch.sendsEvents" -}}
+{{- dig "enabled" false (.Values.events | default dict) }}
+{{- end -}}

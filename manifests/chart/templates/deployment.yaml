@@ -6,8 +6,10 @@
   (printf "--webhook-address=:%v" .Values.webhook.port)
   (printf "--metrics-address=:%v" $metricsPort)
   (printf "--health-address=:%v" $healthPort)
+  "--probe-interval=5m"
   (printf "--repeat-window=%v" .Values.webhook.repeatWindow)
   (printf "--shutdown-delay=%vs" .Values.webhook.shutdownDelaySeconds)) }}
+{{- if include "fieldwatch.sendsEvents" . | eq "true" }}{{ $args = append $args "--events" }}{{ end }}
 {{- if $selfManaged }}
 {{- $args = concat $args (list
   (printf "--ca-secret=%s/%s-self-managed-ca" .Release.Namespace $name)

@@ -12,6 +12,16 @@ rules:
 - apiGroups: [fieldwatch.dev]
   resources: [fieldpolicies/status, fieldpolicybindings/status]
   verbs: [patch]
+# The probe, which is a dry run.
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies]
+  resourceNames: [fieldwatch-probe]
+  verbs: [create, patch]
+{{- if include "fieldwatch.sendsEvents" . | eq "true" }}
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- end }}
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]
