@@ -117,9 +117,9 @@ func (r *release) arguments(pod corev1.PodSpec) []string {
 }
 
 // replica starts a process. With an empty address it is one that the Service does not lead to.
-func (r *release) replica(address string) *log {
+func (r *release) replica(address string, flags ...string) *log {
 	pod := r.pod()
-	server := &testcluster.Server{Binary: cluster.Fieldwatch, Args: r.arguments(pod), WebhookAddress: address}
+	server := &testcluster.Server{Binary: cluster.Fieldwatch, Args: append(r.arguments(pod), flags...), WebhookAddress: address}
 	for _, variable := range pod.Containers[0].Env {
 		server.Env = append(server.Env, variable.Name+"="+variable.Value)
 	}

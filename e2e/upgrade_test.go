@@ -16,18 +16,18 @@ func TestEveryChangeOfValuesUpgrades(t *testing.T) {
 	release := install(t)
 	certificate := release.issue()
 	existing := []string{"--set=certificates.mode=existing,certificates.secretName=own", "--set-file=certificates.caBundle=" + writeFile(t, "ca.crt", string(newCertificate(t).Chain))}
-	all := "namespaces objects-0 scale-0 cluster"
+	all := "namespaces objects-0 scale-0"
 	for _, step := range []struct {
 		values []string
 		called string
 	}{
 		{[]string{"--set=optIn.objectSelector="}, "namespaces"},
-		{[]string{"--set-literal=optIn.namespaceSelector=a=b,c=d"}, "namespaces objects-0 scale-0 objects-1 scale-1 cluster"},
-		{[]string{"--set=optIn.namespaceSelector="}, "objects-0 scale-0 cluster"},
+		{[]string{"--set-literal=optIn.namespaceSelector=a=b,c=d"}, "namespaces objects-0 scale-0 objects-1 scale-1"},
+		{[]string{"--set=optIn.namespaceSelector="}, "objects-0 scale-0 probe"},
 		{existing, strings.ReplaceAll(all+" ", " ", "-existing ")},
 		{append(slices.Clone(existing), "--set=optIn.objectSelector="), "namespaces-existing"},
 		{[]string{"--set=certificates.mode=self-managed"}, all},
-		{[]string{"--set=webhook.resources={configmaps,*.example.com},hostNetwork=true,webhook.metricsPort=9000"}, "namespaces objects-0 cluster"},
+		{[]string{"--set=webhook.resources={configmaps,*.example.com},hostNetwork=true,webhook.metricsPort=9000"}, "namespaces objects-0"},
 		{nil, all},
 	} {
 		_, err := helm(t, cluster.Admin, slices.Concat([]string{"upgrade", "fieldwatch", chart, "-n", release.namespace, "--reset-values"}, release.values, step.values)...)

@@ -1337,6 +1337,11 @@ rules:
 - apiGroups: [fieldwatch.dev]
   resources: [fieldpolicies/status, fieldpolicybindings/status]
   verbs: [patch]
+# The probe, which is a dry run.
+- apiGroups: [fieldwatch.dev]
+  resources: [fieldpolicies]
+  resourceNames: [fieldwatch-probe]
+  verbs: [create, patch]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]
@@ -1463,6 +1468,7 @@ spec:
         - "--webhook-address=:9443"
         - "--metrics-address=:8080"
         - "--health-address=:8081"
+        - "--probe-interval=5m"
         - "--repeat-window=1m"
         - "--shutdown-delay=5s"
         - "--cert-dir=/etc/fieldwatch/tls"
@@ -1513,16 +1519,14 @@ webhooks:
       port: 443
       path: /audit
   matchConditions:
-  # Even a fail-open webhook on leases can cost a cluster its leader elections.
-  - name: not-leases-events-nodes-or-reviews
-    expression: >-
-      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
-      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
-  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
-  - name: not-clean-up
-    expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+  - name: worth-a-review
+    expression: |-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
+        || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
+        || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+  - name: no-policy-but-the-probe
+    expression: request.resource.group != 'fieldwatch.dev' || request.dryRun
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1539,7 +1543,8 @@ webhooks:
   - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status","*/scale"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["pods/ephemeralcontainers","pods/resize"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: ["namespaces","namespaces/status","namespaces/finalize"], operations: [CREATE, UPDATE, DELETE]}
-# Opted-in objects in the other namespaces.
+  - {scope: Cluster, apiGroups: [fieldwatch.dev], apiVersions: ["*"], resources: [fieldpolicies], operations: [CREATE]}
+# Opted-in objects in the other namespaces, and cluster-scoped ones, which pass any namespace selector.
 - name: objects-0.fieldwatch.dev
   admissionReviewVersions: [v1]
   failurePolicy: Ignore
@@ -1552,16 +1557,12 @@ webhooks:
       port: 443
       path: /audit
   matchConditions:
-  # Even a fail-open webhook on leases can cost a cluster its leader elections.
-  - name: not-leases-events-nodes-or-reviews
-    expression: >-
-      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
-      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
-  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
-  - name: not-clean-up
-    expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+  - name: worth-a-review
+    expression: |-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
+        || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
+        || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1584,6 +1585,7 @@ webhooks:
   - {scope: Namespaced, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["pods/ephemeralcontainers","pods/resize"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Cluster, apiGroups: [""], apiVersions: ["*"], resources: ["namespaces","namespaces/status","namespaces/finalize"], operations: [CREATE, UPDATE, DELETE]}
+  - {scope: Cluster, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
 # A Scale has no labels, so fieldwatch applies the object selector to its parent.
 - name: scale-0.fieldwatch.dev
   admissionReviewVersions: [v1]
@@ -1597,16 +1599,12 @@ webhooks:
       port: 443
       path: /audit/scale
   matchConditions:
-  # Even a fail-open webhook on leases can cost a cluster its leader elections.
-  - name: not-leases-events-nodes-or-reviews
-    expression: >-
-      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
-      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
-  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
-  - name: not-clean-up
-    expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+  - name: worth-a-review
+    expression: |-
+      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
+        || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
+        || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1624,39 +1622,6 @@ webhooks:
   - {scope: Namespaced, apiGroups: ["apps"], apiVersions: ["*"], resources: ["replicasets/scale"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Namespaced, apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets/scale"], operations: [CREATE, UPDATE, DELETE]}
   - {scope: Namespaced, apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers/scale"], operations: [CREATE, UPDATE, DELETE]}
-# Opted-in cluster-scoped objects.
-- name: cluster.fieldwatch.dev
-  admissionReviewVersions: [v1]
-  failurePolicy: Ignore
-  sideEffects: None
-  timeoutSeconds: 2
-  clientConfig:
-    service:
-      name: fieldwatch
-      namespace: "fieldwatch"
-      port: 443
-      path: /audit
-  matchConditions:
-  # Even a fail-open webhook on leases can cost a cluster its leader elections.
-  - name: not-leases-events-nodes-or-reviews
-    expression: >-
-      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
-      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
-  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
-  - name: not-clean-up
-    expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
-  - name: not-namespaces
-    expression: "!(request.resource.group == '' && request.resource.resource == 'namespaces')"
-  objectSelector:
-    matchExpressions:
-      - key: fieldwatch.dev/audit
-        operator: In
-        values:
-        - enabled
-  rules:
-  - {scope: Cluster, apiGroups: ["*"], apiVersions: ["*"], resources: ["*","*/status"], operations: [CREATE, UPDATE, DELETE]}
 ---
 # Source: fieldwatch/templates/certificates-cert-manager.yaml
 apiVersion: cert-manager.io/v1

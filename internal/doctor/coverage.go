@@ -180,14 +180,26 @@ func (c *coverage) remedy() string {
 	}
 	slices.Sort(namespaces)
 	namespaces = slices.DeleteFunc(slices.Compact(namespaces), func(name string) bool { return name == "" })
-	// The chart's first webhook selects namespaces, and its last one objects.
+	// The chart's first webhook selects namespaces, unless only objects can be opted in.
 	webhooks := c.installation.webhooks
-	if len(namespaces) > 0 {
-		return labelCommand("namespace "+strings.Join(namespaces, " "), &webhooks[0])
+	if len(namespaces) > 0 && !selectsObjects(webhooks[0]) {
+		return labelCommand("namespace "+strings.Join(namespaces, " "), webhooks[0].NamespaceSelector)
 	}
-	return labelCommand(first.Resource.GroupResource().String()+" "+printable.Shell(first.Object.Name), &webhooks[len(webhooks)-1]) + "   # and likewise for the others"
+	byObject := slices.IndexFunc(webhooks, selectsObjects)
+	if byObject < 0 {
+		return c.installation.helmUpgrade("--set-literal", "optIn.objectSelector=SELECTOR")
+	}
+	object := first.Resource.GroupResource().String() + " " + printable.Shell(first.Object.Name)
+	if first.Object.Namespace != "" {
+		object += " -n " + first.Object.Namespace
+	}
+	return labelCommand(object, webhooks[byObject].ObjectSelector) + "   # and likewise for the others"
 }
 
-func labelCommand(objects string, webhook *admissionv1.ValidatingWebhook) string {
-	return "kubectl label " + objects + " " + strings.ReplaceAll(labels.Set(labelsToMatch(webhook)).String(), ",", " ")
+func selectsObjects(webhook admissionv1.ValidatingWebhook) bool {
+	return len(webhook.ObjectSelector.MatchLabels)+len(webhook.ObjectSelector.MatchExpressions) > 0
+}
+
+func labelCommand(objects string, selector *metav1.LabelSelector) string {
+	return "kubectl label " + objects + " " + strings.ReplaceAll(labels.Set(labelsToMatch(selector)).String(), ",", " ")
 }

@@ -18,7 +18,7 @@ func (i *installation) watches(resource schema.GroupVersionResource, namespace s
 	}
 	return slices.ContainsFunc(i.webhooks, func(w admissionv1.ValidatingWebhook) bool {
 		hasRule := slices.ContainsFunc(w.Rules, func(rule admissionv1.RuleWithOperations) bool {
-			return (*rule.Scope == scope || *rule.Scope == admissionv1.AllScopes) && covers(&rule.Rule, resource)
+			return (*rule.Scope == scope || *rule.Scope == admissionv1.AllScopes) && covers(&rule, resource)
 		})
 		hasNoNamespace := namespace == "" && !isNamespace(resource)
 		leavesNamespaces := slices.ContainsFunc(w.MatchConditions, func(c admissionv1.MatchCondition) bool { return c.Name == "not-namespaces" })
@@ -29,7 +29,7 @@ func (i *installation) watches(resource schema.GroupVersionResource, namespace s
 
 func (i *installation) hasRuleFor(resource schema.GroupVersionResource) bool {
 	return slices.ContainsFunc(i.webhooks, func(w admissionv1.ValidatingWebhook) bool {
-		return slices.ContainsFunc(w.Rules, func(rule admissionv1.RuleWithOperations) bool { return covers(&rule.Rule, resource) })
+		return slices.ContainsFunc(w.Rules, func(rule admissionv1.RuleWithOperations) bool { return covers(&rule, resource) })
 	})
 }
 
@@ -39,11 +39,13 @@ func (i *installation) excludes(namespace string) bool {
 	})
 }
 
-func covers(rule *admissionv1.Rule, resource schema.GroupVersionResource) bool {
+// covers is false for the rule of the probe, which takes only creates.
+func covers(rule *admissionv1.RuleWithOperations, resource schema.GroupVersionResource) bool {
 	has := func(names []string, name string) bool {
 		return slices.Contains(names, "*") || slices.Contains(names, name)
 	}
-	return has(rule.APIGroups, resource.Group) && has(rule.Resources, resource.Resource)
+	takesUpdates := slices.Contains(rule.Operations, admissionv1.Update) || slices.Contains(rule.Operations, admissionv1.OperationAll)
+	return takesUpdates && has(rule.APIGroups, resource.Group) && has(rule.Resources, resource.Resource)
 }
 
 func selects(selector *metav1.LabelSelector, set map[string]string) bool {

@@ -21,6 +21,16 @@
 {{- include "fieldwatch.rule" (list "Cluster" "" "namespaces" "namespaces/status" "namespaces/finalize") }}
 {{- end -}}
 
+{{/* The replicas' dry run, by which a quiet cluster's heartbeats show that the API server reaches them. */}}
+{{- define "fieldwatch.probeRule" }}
+- {scope: Cluster, apiGroups: [fieldwatch.dev], apiVersions: ["*"], resources: [fieldpolicies], operations: [CREATE]}
+{{- end -}}
+
+{{- define "fieldwatch.probeCondition" }}
+- name: no-policy-but-the-probe
+  expression: request.resource.group != 'fieldwatch.dev' || request.dryRun
+{{- end -}}
+
 {{- define "fieldwatch.scalableResources" -}}
 {{- concat (list "deployments.apps" "replicasets.apps" "statefulsets.apps" "replicationcontrollers") .Values.webhook.scalableResources | toJson }}
 {{- end -}}

@@ -4,7 +4,7 @@
 - name: {{ index . 1 }}
   admissionReviewVersions: [v1]
   failurePolicy: Ignore
-  sideEffects: None
+  sideEffects: {{ ternary "NoneOnDryRun" "None" (include "fieldwatch.sendsEvents" $root | eq "true") }}
   timeoutSeconds: {{ $root.Values.webhook.timeoutSeconds }}
   clientConfig:
     service:
@@ -28,16 +28,8 @@ send a caBundle where an injector holds one would be a conflict, so it then take
     caBundle: {{ required "certificates.mode=existing needs certificates.caBundle" $root.Values.certificates.caBundle | b64enc }}
     {{- end }}
   matchConditions:
-  # Even a fail-open webhook on leases can cost a cluster its leader elections.
-  - name: not-leases-events-nodes-or-reviews
-    expression: >-
-      !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io'])
-      && !(request.resource.group == '' && request.resource.resource in ['events', 'nodes'])
-  # A collection delete waits for each object's review in turn, so a hung replica would stall a namespace's deletion.
-  - name: not-clean-up
-    expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      && !(request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+  - name: worth-a-review
+    {{- dict "expression" (include "fieldwatch.condition" $root) | toYaml | nindent 4 }}
 {{- end -}}
 
 {{/* The live entries in which a manager other than Helm holds the caBundle, as a JSON object by name. */}}

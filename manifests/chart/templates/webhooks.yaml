@@ -20,20 +20,25 @@ webhooks:
 {{- if $namespaces }}
 # Everything in an opted-in namespace, and that Namespace.
 {{ include "fieldwatch.webhook" (list . $coowned "namespaces" "/audit") }}
+  {{- include "fieldwatch.probeCondition" . | trim | nindent 2 }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $namespaces)) | nindent 2 }}
   rules:
   {{- include "fieldwatch.rules" (list . "Namespaced" "" "/status" "/scale") | trim | nindent 2 }}
   {{- include "fieldwatch.namespaceRule" . | trim | nindent 2 }}
+  {{- include "fieldwatch.probeRule" . | trim | nindent 2 }}
 {{- end }}
 {{- if $objects }}
 {{- range $i, $others := include "fieldwatch.complement" $namespaces | fromJsonArray }}
-# Opted-in objects in the other namespaces.
+# Opted-in objects in the other namespaces{{ if eq $i 0 }}, and cluster-scoped ones, which pass any namespace selector{{ end }}.
 {{ include "fieldwatch.webhook" (list $ $coowned (printf "objects-%d" $i) "/audit") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $others)) | nindent 2 }}
   {{- include "fieldwatch.selector" (list "objectSelector" $objects) | nindent 2 }}
   rules:
   {{- include "fieldwatch.rules" (list $ "Namespaced" "" "/status") | trim | nindent 2 }}
   {{- include "fieldwatch.namespaceRule" . | trim | nindent 2 }}
+  {{- if eq $i 0 }}
+  {{- include "fieldwatch.rules" (list $ "Cluster" "" "/status") | trim | nindent 2 }}
+  {{- end }}
 {{- with include "fieldwatch.scaleRules" (ternary (list $ "Namespaced" "Cluster") (list $ "Namespaced") (eq $i 0)) }}
 # A Scale has no labels, so fieldwatch applies the object selector to its parent.
 {{ include "fieldwatch.webhook" (list $ $coowned (printf "scale-%d" $i) "/audit/scale") }}
@@ -42,13 +47,13 @@ webhooks:
   {{- trim . | nindent 2 }}
 {{- end }}
 {{- end }}
-# Opted-in cluster-scoped objects.
-{{ include "fieldwatch.webhook" (list . $coowned "cluster" "/audit") }}
-  - name: not-namespaces
-    expression: "!(request.resource.group == '' && request.resource.resource == 'namespaces')"
-  {{- include "fieldwatch.selector" (list "objectSelector" $objects) | nindent 2 }}
+{{- end }}
+{{- if not $namespaces }}
+# The probe has no labels, so the entries with an object selector cannot carry it.
+{{ include "fieldwatch.webhook" (list . $coowned "probe" "/audit") }}
+  {{- include "fieldwatch.probeCondition" . | trim | nindent 2 }}
   rules:
-  {{- include "fieldwatch.rules" (list . "Cluster" "" "/status") | trim | nindent 2 }}
+  {{- include "fieldwatch.probeRule" . | trim | nindent 2 }}
 {{- end }}
 {{- range $name, $_ := $coowned }}
 # Helm cannot drop an entry that the CA's injector holds too. With no rules, it is never called.
