@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 )
 
 const registration = `
@@ -52,6 +54,28 @@ func (c *Cluster) Serve(args ...string) (*Server, error) {
 		return nil, errors.Join(err, server.Stop())
 	}
 	return server, nil
+}
+
+// RegisterChart sends a server what the chart's registration would. It calls the server by its address, and not through a Service.
+func (c *Cluster) RegisterChart(server *Server, certificate Certificate, helmFlags ...string) error {
+	args := []string{"template", "fieldwatch", Root("manifests", "chart"), "--namespace=fieldwatch", "--show-only=templates/webhooks.yaml"}
+	rendered, err := c.Admin.Helm("helm", append(args, helmFlags...)...)
+	if err != nil {
+		return err
+	}
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	if err := yaml.Unmarshal([]byte(rendered.Stdout), &configuration); err != nil {
+		return err
+	}
+	for i := range configuration.Webhooks {
+		client := &configuration.Webhooks[i].ClientConfig
+		*client = admissionv1.WebhookClientConfig{URL: new("https://" + server.WebhookAddress + *client.Service.Path), CABundle: certificate.Chain}
+	}
+	_, err = c.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(context.Background(), &configuration, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	return c.AwaitReviews(server)
 }
 
 // AwaitReviews makes dry runs until the API server calls the server, which it does a moment after a registration.
