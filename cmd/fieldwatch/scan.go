@@ -92,6 +92,7 @@ func (f *scanFlags) scanWithUsers(command *cobra.Command, options scan.Options) 
 		return nil, nil, err
 	}
 	options.Progress("the audit log", run.Objects)
+	setGCPercent(200) // Nearly all of an event is garbage at once, beside a small heap.
 	summary, err := audited.ReadLog(run, f.auditLog.paths, command.InOrStdin())
 	run.CallersNotes = append(run.CallersNotes, render.AuditNotes(&summary)...)
 	return run, &summary, err

@@ -48,10 +48,15 @@ var format = logs.Format[event]{
 	DecodeLine: decodeLine,
 }
 
-// decodeLine takes a line as the API server writes it. BenchmarkRead shows the gain.
+var lineStart = []byte(`{"kind":"Event",`)
+
+// decodeLine takes a line as the API server writes it. BenchmarkRead shows the gain of this shortcut, and of the next.
 func decodeLine(line []byte) (event, bool) {
-	if !bytes.HasPrefix(line, []byte(`{"kind":"Event",`)) {
+	if !bytes.HasPrefix(line, lineStart) {
 		return event{}, false
+	}
+	if found, isRead := decodeRead(line); isRead {
+		return found, true
 	}
 	object, err := rawjson.Index(string(line))
 	if err != nil || !object.IsOneMap() {
@@ -59,6 +64,23 @@ func decodeLine(line []byte) (event, bool) {
 	}
 	keys := keysOf(object)
 	return keys.event()
+}
+
+// decodeRead takes only the time from a read that is logged without bodies, as most events are.
+func decodeRead(line []byte) (event, bool) {
+	head, rest, _ := bytes.Cut(line, []byte(`verb":"`))
+	verb, rest, _ := bytes.Cut(rest, []byte(`"`))
+	isRead := string(verb) == "get" || string(verb) == "list" || string(verb) == "watch"
+	isPlain := bytes.Contains(head, []byte(`level":"Metadata"`)) && bytes.IndexByte(head[1:], '{') < 0
+	hasSecondEvent := bytes.Contains(rest, []byte(`ID":"`))
+	if !isRead || !isPlain || hasSecondEvent {
+		return event{}, false
+	}
+	_, rest, _ = bytes.Cut(rest, []byte(`Timestamp":"`))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	var at time.Time
+	err := at.UnmarshalText(text)
+	return event{received: at, completed: at}, err == nil
 }
 
 func decode(_ int, text []byte, skips *logs.Skips) ([]event, bool) {

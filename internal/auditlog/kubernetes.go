@@ -65,26 +65,47 @@ func (k *eventKeys) event() (found event, isWhole bool) {
 	if code < http.StatusOK || code >= http.StatusMultipleChoices || query.Has("dryRun") {
 		return found, true
 	}
-	object := mapIn(k.object)
 	found.write = &write{
-		actor:       k.actor(),
-		group:       object.Get("apiGroup").Str(),
-		resource:    object.Get("resource").Str(),
-		subresource: object.Get("subresource").Str(),
-		namespace:   object.Get("namespace").Str(),
-		name:        object.Get("name").Str(),
-		uid:         object.Get("uid").Str(),
-		isCreate:    code == http.StatusCreated,
-		isDelete:    strings.HasPrefix(verb, "delete"),
-		operation:   operationOf(verb, query),
-		manager:     cmp.Or(query.Get("fieldManager"), defaultManager(k.userAgent.Str())),
+		actor:     k.actor(),
+		isCreate:  code == http.StatusCreated,
+		isDelete:  strings.HasPrefix(verb, "delete"),
+		operation: operationOf(verb, query),
+		manager:   query.Get("fieldManager"),
+	}
+	if found.write.manager == "" {
+		found.write.manager = defaultManager(k.userAgent.Str())
+	}
+	found.write.setObject(mapIn(k.object))
+	// A request that is about no resource, such as one to an extension's own path, writes no object.
+	if k.object.IsNil() && !strings.HasPrefix(k.uri.Str(), "/api") {
+		found.write = nil
+		return found, true
 	}
 	return found, found.write.actor.User != "" && found.write.resource != ""
 }
 
+func (w *write) setObject(reference rawjson.Value) {
+	for key, value := range reference.Members() {
+		switch key {
+		case "apiGroup":
+			w.group = value.Str()
+		case "resource":
+			w.resource = value.Str()
+		case "subresource":
+			w.subresource = value.Str()
+		case "namespace":
+			w.namespace = value.Str()
+		case "name":
+			w.name = value.Str()
+		case "uid":
+			w.uid = value.Str()
+		}
+	}
+}
+
 // mapIn also opens a map that was put into a string, as Azure's command line does with a column.
 func mapIn(value rawjson.Value) rawjson.Value {
-	if value.IsMap() {
+	if value.IsMap() || value.Absent() {
 		return value
 	}
 	inner, _ := rawjson.Index(value.Str()) // Anything else has no keys.

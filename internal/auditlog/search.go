@@ -123,8 +123,8 @@ func (s *Search) add(e *event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.summary.Events++
-	s.summary.First = history.Earlier(s.summary.First, e.received)
-	s.summary.Last = history.Later(s.summary.Last, e.completed)
+	s.summary.First = history.Earlier(s.summary.First, e.received.UTC())
+	s.summary.Last = history.Later(s.summary.Last, e.completed.UTC())
 	if e.write == nil {
 		return
 	}

@@ -76,6 +76,11 @@ func TestOnlyStoredWritesToThisEntryCount(t *testing.T) {
 	}
 }
 
+func TestAWriteOnTheLineOfAReadCounts(t *testing.T) {
+	read := strings.TrimSpace(edit(1, "x", "patch", "get"))
+	assert.Equal(t, "[alice] alice", gist(create(0)+read+edit(100, "alice"), api, edited))
+}
+
 func TestAnEventInsideOneThatIsTooLargeIsNone(t *testing.T) {
 	body := `"requestObject":{"a":` + strings.TrimSpace(edit(50, "mallory")) + `,"b":[` + strings.Repeat(`"filler",`, 600_000) + strings.TrimSpace(edit(51, "mallory")) + `]},"verb"`
 	assert.Equal(t, "[alice] alice damaged", gist(create(0)+edit(50, "x", `"verb"`, body)+edit(100, "alice"), api, edited))
@@ -114,7 +119,7 @@ func TestBothPartiesAreNamed(t *testing.T) {
 	log := create(0) + edit(50, "admin", `"admin"}`, `"admin","extra":{"sessionName":["alice"]}}`) + edit(100, "bob", `"userAgent"`, `"impersonatedUser":{"username":"ci"},"userAgent"`)
 	search.Run([]string{"-"}, strings.NewReader(log))
 	assert.Equal(t, []string{"admin", "ci"}, answer.Users)
-	assert.Equal(t, "bob as ci (last), admin (session alice)", answer.Who())
+	assert.Equal(t, "bob as ci (last), admin (session alice)", answer.UsersText())
 }
 
 // exports wrap the lines of a log.
@@ -192,9 +197,10 @@ func FuzzSearch(f *testing.F) {
 	})
 }
 
-// BenchmarkRead has a space in its second log, which keeps the lines from decodeLine.
+// BenchmarkRead has a space in its last log, which keeps the lines from decodeLine.
 func BenchmarkRead(b *testing.B) {
-	for name, line := range map[string]string{"shortcut": edit(1, "alice"), "walked": edit(1, "alice", `{"kind"`, `{ "kind"`)} {
+	lines := map[string]string{"reads": edit(1, "alice", "patch", "get"), "writes": edit(1, "alice"), "walked": edit(1, "alice", `{"kind"`, `{ "kind"`)}
+	for name, line := range lines {
 		b.Run(name, func(b *testing.B) {
 			log := strings.Repeat(line, 1000)
 			b.SetBytes(int64(len(log)))
