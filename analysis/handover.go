@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -103,7 +104,7 @@ func heldField(hold foreign.Hold, reason string) HeldField {
 
 // holdsOf returns nil if the policy does not manage the object.
 func holdsOf(object runtime.Object, policy *policies.FieldPolicy) (*foreign.Holds, error) {
-	parsed, err := parse(object)
+	parsed, err := kinds.Parse(object)
 	spec := &policy.Resolved().Spec
 	if err != nil || !spec.Manages(parsed) {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -41,7 +42,7 @@ type Entry struct {
 // Inspect says who else holds fields of an object. It reads only metadata, so
 // a PartialObjectMetadata will do. It returns nil if the policy does not manage the object.
 func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, error) {
-	parsed, err := parse(object)
+	parsed, err := kinds.Parse(object)
 	spec := &policy.Resolved().Spec
 	if err != nil || !spec.Manages(parsed) {
 		return nil, err

@@ -9,13 +9,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // Write is one create, update or delete.
 type Write struct {
-	// Before is nil for a create, and After for a delete.
+	// Before is nil for a create, and After for a delete. A nil pointer of any type will do.
 	Before, After runtime.Object
 	// User and Groups are who the API server authenticated. Without a user, manager names alone decide.
 	User   string
@@ -41,8 +42,8 @@ type Scale struct {
 // resumes the object. A write that is expected gives none. An error means that
 // the write could not be judged, as when ctx ends first.
 func Judge(ctx context.Context, write Write, inForce ...*policies.FieldPolicy) ([]Finding, error) {
-	before, beforeErr := parse(write.Before)
-	after, afterErr := parse(write.After)
+	before, beforeErr := kinds.Parse(write.Before)
+	after, afterErr := kinds.Parse(write.After)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		return nil, err
 	}

@@ -1,22 +1,26 @@
 #!/usr/bin/env bash
-# Fails if an exported Go name of the last release has gone or changed.
+# Fails if an exported Go name of any release has gone or changed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-release=6741f26
+releases=(6741f26 216616a)
 apidiff=$(hack/tools.sh apidiff)
 module=$(go list -m)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 
-released=$PWD/.tools/api-$release
-if [[ ! -s "$released" ]]; then
-  source=$(mktemp -d)
-  trap 'rm -rf "$source"' EXIT
-  git archive "$release" | tar -x -C "$source"
-  (cd "$source" && "$apidiff" -m -w "$released" "$module")
-fi
+"$apidiff" -m -w "$work/current" "$module"
+for release in "${releases[@]}"; do
+  released=$PWD/.tools/api-$release
+  if [[ ! -s "$released" ]]; then
+    mkdir "$work/$release"
+    git archive "$release" | tar -x -C "$work/$release"
+    (cd "$work/$release" && "$apidiff" -m -w "$released" "$module")
+  fi
 
-# apidiff exits with 0 whatever it finds.
-broken=$("$apidiff" -m -incompatible "$released" "$module" 2> >(grep -v '^Ignoring internal package' >&2))
-if [[ -n "$broken" ]]; then
-  printf 'Programs written against %s would break:\n%s\n' "$release" "$broken" >&2
-  exit 1
-fi
+  # apidiff exits with 0 whatever it finds.
+  broken=$("$apidiff" -m -incompatible "$released" "$work/current" 2> >(grep -v '^Ignoring internal package' >&2))
+  if [[ -n "$broken" ]]; then
+    printf 'Programs written against %s would break:\n%s\n' "$release" "$broken" >&2
+    exit 1
+  fi
+done

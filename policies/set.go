@@ -2,12 +2,15 @@ package policies
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 )
 
@@ -67,7 +70,7 @@ func (s *Set) All() iter.Seq[*FieldPolicy] {
 }
 
 // With returns a set that also has these bindings, less those that are invalid
-// or lack a valid policy. namespaceLabels returns nil for an unknown namespace.
+// or lack a valid policy. namespaceLabels returns nil for an unknown namespace, and may itself be nil.
 func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]string) *Set {
 	valid := map[string]*FieldPolicy{}
 	for _, policy := range file.Policies {
@@ -91,7 +94,21 @@ func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]
 	return set
 }
 
-// For returns the policies that judge an object, each once. Either version may be nil.
+// Match returns the policies that judge an object, each once: those of the bindings that select
+// either version of it, or else the fallback. For an object as it stands, give nil for before.
+func (s *Set) Match(before, after runtime.Object) ([]Bound, error) {
+	parsedBefore, beforeErr := kinds.Parse(before)
+	parsedAfter, afterErr := kinds.Parse(after)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return nil, err
+	}
+	if parsedBefore == nil && parsedAfter == nil {
+		return nil, errors.New("there is no object to match")
+	}
+	return slices.Clone(s.For(parsedBefore, parsedAfter)), nil
+}
+
+// For is Match for objects that fieldwatch has parsed. Other programs call Match.
 func (s *Set) For(before, after *ownership.Object) []Bound {
 	if len(s.bindings) == 0 {
 		return s.unbound(before, after)
@@ -145,8 +162,10 @@ func (s *Set) namespaceOf(object *ownership.Object) (labels.Set, bool) {
 	if object.Namespace == "" {
 		return nil, false
 	}
-	if known := s.namespaceLabels(object.Namespace); known != nil {
-		return known, true
+	if s.namespaceLabels != nil {
+		if known := s.namespaceLabels(object.Namespace); known != nil {
+			return known, true
+		}
 	}
 	// Every namespace has this label, also one that the cache has yet to see.
 	return labels.Set{"kubernetes.io/metadata.name": object.Namespace}, true

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -51,12 +50,14 @@ type Options struct {
 	Policies func() *policies.Set
 	// Cluster is where the parents of scale writes are read. It may be nil.
 	Cluster *rest.Config
-	// ObjectSelector opts those parents in, for reviews sent to /audit/scale.
+	// ObjectSelector opts those parents in, for reviews sent to /audit/scale. Nil opts all in.
 	ObjectSelector labels.Selector
 	// Events puts a warning Event on the object of each unexpected write. It needs a Cluster.
 	Events bool
 
-	Log         *audit.Log
+	// Log comes from NewLog.
+	Log *Log
+	// Metrics and Diagnostics may be left out.
 	Metrics     prometheus.Registerer
 	Diagnostics logr.Logger
 }
@@ -75,6 +76,12 @@ func NewServer(options Options) (*Server, error) {
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if err != nil || portErr != nil || port == 0 {
 		return nil, fmt.Errorf("webhook address %q: want HOST:PORT, with a port from 1 to 65535", options.Address)
+	}
+	if options.Certificate == nil || options.Policies == nil || options.Log == nil {
+		return nil, errors.New("a webhook needs a Certificate, Policies and a Log")
+	}
+	if options.ObjectSelector == nil {
+		options.ObjectSelector = labels.Everything()
 	}
 	handler, err := newHandler(options)
 	if err != nil {
