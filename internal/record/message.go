@@ -82,7 +82,7 @@ func fieldsDeed(f *analysis.Finding, object string) string {
 			}
 		}
 	}
-	deed := verb(f.Event, change, first.Overlap) + " " + printable.Count(count, "field") + " of " + object
+	deed := VerbOf(f.Event, change, first.Overlap).OfFields + " " + printable.Count(count, "field") + " of " + object
 	if rest := len(f.Fields) - count; rest > 0 {
 		deed += " and changed " + strconv.Itoa(rest) + " more"
 	}
@@ -91,23 +91,6 @@ func fieldsDeed(f *analysis.Finding, object string) string {
 		deed += ", " + Ellipsis
 	}
 	return deed
-}
-
-func verb(event analysis.Event, change analysis.Change, overlap analysis.Overlap) string {
-	switch {
-	case event == analysis.Reclaimed:
-		return "took back"
-	case change == analysis.Reassigned:
-		return "changed who holds"
-	case overlap == analysis.Taken && change != analysis.Removed:
-		return "took"
-	case overlap == analysis.Shared:
-		return "now shares"
-	case change == analysis.Modified:
-		return "changed"
-	default:
-		return string(change)
-	}
 }
 
 func inventoryMessage(inventory *analysis.Inventory) string {

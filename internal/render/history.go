@@ -13,6 +13,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/report"
 )
 
@@ -61,17 +62,18 @@ func (h History) text(l *report.Line) string {
 }
 
 func verbOf(l *report.Line) (style, verb string) {
+	verb = record.VerbOf(l.Event, l.Change, l.Overlap).OfPath
 	switch {
-	case l.Event == analysis.Reclaimed:
-		return green, "took back"
 	case l.Change == outlook.Reset:
 		return red, "lost the tracking of"
-	case l.Overlap == analysis.Taken && l.Change == analysis.Modified:
-		return red, "overwrote the owner's"
-	case l.Overlap == analysis.Taken && l.Path != "":
-		return red, string(l.Change) + " the owner's"
-	default:
+	case l.Path == "":
 		return yellow, string(l.Change)
+	case l.Event == analysis.Reclaimed:
+		return green, verb
+	case l.Overlap == analysis.Taken:
+		return red, verb
+	default:
+		return yellow, verb
 	}
 }
 
