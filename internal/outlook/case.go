@@ -24,13 +24,6 @@ const (
 	Stuck analysis.Change = "last-manifest-lost"
 )
 
-// Who is a writer. Either part is empty when unknown.
-type Who struct{ Manager, User string }
-
-func whoOf(step *history.Step) Who {
-	return Who{Manager: step.Manager, User: step.User}
-}
-
 // Case is one writer's stretch of a field's states, or of the events of a whole object.
 type Case struct {
 	// mark is the writer's last one. If no attempt of the writer's can have been stored, its Write is the last attempt.

@@ -11,13 +11,6 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/history"
 )
 
-// UnknownName stands for a manager or a user that the records do not name.
-const UnknownName = "unknown"
-
-func (w Who) String() string {
-	return cmp.Or(w.User, UnknownName) + " (" + cmp.Or(w.Manager, UnknownName) + ")"
-}
-
 // TimeText is how evidence and tables give a time.
 func TimeText(at time.Time) string {
 	if at.IsZero() {
@@ -54,7 +47,7 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	}
 	if c.Write == nil && c.User != "" {
 		notes = append(notes, c.String()+" created the object.")
-	} else if c.Write == nil && !c.isWholeObject() {
+	} else if c.Write == nil && !c.isWholeObject() && c.Attribution() == nil {
 		notes = append(notes, "No logged write set it, so its user is unknown.")
 	}
 	if log := c.personsLog(); log != "" {

@@ -87,8 +87,8 @@ func (a *Attribution) SoleUser() string {
 	return a.Users[0]
 }
 
-// Who words the users, the latest first: "bob (last), alice, and perhaps others".
-func (a *Attribution) Who() string {
+// UsersText words the users, the latest first: "bob (last), alice, and perhaps others".
+func (a *Attribution) UsersText() string {
 	var names []string
 	for _, writer := range a.Writers {
 		name := writer.String()

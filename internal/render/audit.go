@@ -15,9 +15,9 @@ import (
 // usersText can add the time of the latest write, for where the entry's own time is not shown.
 func usersText(attribution *record.Attribution, withTime bool) string {
 	if !withTime || len(attribution.Writers) == 0 {
-		return attribution.Who()
+		return attribution.UsersText()
 	}
-	return attribution.Who() + "; latest write " + outlook.TimeText(attribution.Writers[0].Time)
+	return attribution.UsersText() + "; latest write " + outlook.TimeText(attribution.Writers[0].Time)
 }
 
 // AuditNotes says how far an audit log goes, and why it may not name everyone.

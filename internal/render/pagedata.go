@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/report"
 )
@@ -40,7 +41,7 @@ func (d *pageData) add(table string, cells ...string) {
 	}
 }
 
-func about(o *report.Object, who report.Who, cells ...string) []string {
+func about(o *report.Object, who outlook.Who, cells ...string) []string {
 	return append(cells, "cluster", o.ClusterChoice(), "component", o.Component, "object", o.Label(), "user", who.User, "manager", who.Manager)
 }
 

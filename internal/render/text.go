@@ -124,8 +124,8 @@ func (t *textReport) findings() {
 
 func attribution(f *report.Finding) string {
 	switch {
-	case f.Reviews == 0 && f.Attribution != nil:
-		return deed(f) + " by " + f.Manager + ", user " + f.Attribution.Who() + " (from the audit log)"
+	case f.Reviews == 0 && f.Attribution != nil && len(f.Users) > 0:
+		return deed(f) + " by " + f.Manager + ", user " + f.Attribution.UsersText() + " (from the audit log)"
 	case f.Reviews == 0:
 		return deed(f) + " by " + f.Manager + ", user " + f.User
 	case f.Outlook == outlook.NotStored:

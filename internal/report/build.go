@@ -27,7 +27,7 @@ type builder struct {
 	*Report
 	known    knownPolicies
 	clusters map[*history.Cluster]int
-	writers  map[Who]*writerTotals
+	writers  map[outlook.Who]*writerTotals
 	spread   *objectSpread
 	timeline buckets
 }
@@ -39,7 +39,7 @@ func Build(store *history.Store, read logs.Result, options Options) *Report {
 		Report:   &Report{Schema: 1, Filtered: options.Filter.Narrows(), Filters: options.Filter.asFlags(), Input: inputOf(read)},
 		known:    knownOf(options.Policies),
 		clusters: map[*history.Cluster]int{},
-		writers:  map[Who]*writerTotals{},
+		writers:  map[outlook.Who]*writerTotals{},
 		spread:   newObjectSpread(),
 	}
 	clusters, objects := store.Finish()
@@ -95,7 +95,7 @@ func (b *builder) addObject(source *history.Object) {
 	for i := range source.Events {
 		e := &source.Events[i]
 		b.Input.UnlistedFields += e.UnlistedFields()
-		if isForeignWrite(e) && b.Filter.showsWriter(whoOf(e.Manager, e.User)) || e.Event == analysis.Reclaimed {
+		if isForeignWrite(e) && b.Filter.showsWriter(outlook.WhoWrote(e).Spelled()) || e.Event == analysis.Reclaimed {
 			b.timeline.add(e)
 		}
 	}
@@ -114,7 +114,7 @@ func objectOf(source *history.Object) *Object {
 
 func findingOf(object *Object, source *outlook.Finding) *Finding {
 	f := &Finding{
-		Object: object, Path: source.Path, Fields: source.Fields, Who: whoOf(source.Manager, source.User), Change: source.Change,
+		Object: object, Path: source.Path, Fields: source.Fields, Who: source.Spelled(), Change: source.Change,
 		Span: Span{source.Writes, source.Reviews, source.First, source.Last}, noManager: source.Manager == "", noUser: source.User == "",
 		Surviving: source.Surviving(), RestartsPods: source.RestartsPods(), Outlook: source.Outlook, Evidence: source.Evidence,
 	}
@@ -182,11 +182,7 @@ func compareComponents(a, b *Object) int {
 }
 
 func compareInObject(a, b *Finding) int {
-	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), compareWho(a.Who, b.Who), cmp.Compare(a.Change, b.Change))
-}
-
-func compareWho(a, b Who) int {
-	return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.User, b.User))
+	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), a.Who.Compare(b.Who), cmp.Compare(a.Change, b.Change))
 }
 
 // entryOf returns the value for a key, and makes it if it is new.

@@ -43,7 +43,7 @@ func (f *Filter) showsComponent(component string) bool {
 	return pattern.Admits(f.Components, component) || slices.ContainsFunc(ModulesOf(component), isWanted)
 }
 
-func (f *Filter) showsWriter(who Who) bool {
+func (f *Filter) showsWriter(who outlook.Who) bool {
 	return pattern.Admits(f.Users, who.User) && pattern.Admits(f.Managers, who.Manager)
 }
 

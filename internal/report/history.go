@@ -17,7 +17,7 @@ type Line struct {
 	Time time.Time `json:"time"`
 	*Object
 	Path string `json:"path,omitzero"`
-	Who
+	outlook.Who
 	Event   analysis.Event   `json:"event"`
 	Change  analysis.Change  `json:"change"`
 	Overlap analysis.Overlap `json:"overlap,omitzero"`
@@ -97,7 +97,7 @@ func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line
 }
 
 func lineOf(object *Object, step *history.Step) Line {
-	return Line{Time: step.Time(), Object: object, Who: whoOf(step.Manager, step.User), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
+	return Line{Time: step.Time(), Object: object, Who: outlook.WhoWrote(step.Event).Spelled(), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
 }
 
 func isPauseChange(change analysis.Change) bool {

@@ -9,14 +9,14 @@ import (
 // addPauses passes over a filter by outlook. A pause has none, and to hide it would say that nothing is paused.
 func (b *builder) addPauses(source *history.Object, object *Object) {
 	type pauseKey struct {
-		Who
+		outlook.Who
 		event    analysis.Event
 		pausedBy string
 	}
 	places := map[pauseKey]int{}
 	for i := range source.Events {
 		e := &source.Events[i]
-		key := pauseKey{whoOf(e.Manager, e.User), e.Event, e.PausedBy}
+		key := pauseKey{outlook.WhoWrote(e).Spelled(), e.Event, e.PausedBy}
 		if e.Event != analysis.Paused && e.Event != analysis.Resumed || !e.Fate.Counts() || !b.Filter.showsWriter(key.Who) {
 			continue
 		}
@@ -27,10 +27,10 @@ func (b *builder) addPauses(source *history.Object, object *Object) {
 		b.Pauses[places[key]].add(e, int(e.Writes))
 	}
 	since := outlook.PausedBy(source)
-	if since == nil || !b.Filter.showsWriter(whoOf(since.Manager, since.User)) {
+	if since == nil || !b.Filter.showsWriter(outlook.WhoWrote(since).Spelled()) {
 		return
 	}
-	paused := PausedObject{Object: object, Who: whoOf(since.Manager, since.User)}
+	paused := PausedObject{Object: object, Who: outlook.WhoWrote(since).Spelled()}
 	if !since.IsScan() {
 		paused.Since = since.Time()
 	}

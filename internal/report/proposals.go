@@ -9,13 +9,14 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 func (b *builder) proposals() (proposals []Proposal) {
 	byPolicy := map[string]*Proposal{}
-	for _, who := range slices.SortedFunc(maps.Keys(b.writers), func(x, y Who) int { return cmp.Or(cmp.Compare(x.User, y.User), compareWho(x, y)) }) {
+	for _, who := range slices.SortedFunc(maps.Keys(b.writers), func(x, y outlook.Who) int { return cmp.Or(cmp.Compare(x.User, y.User), x.Compare(y)) }) {
 		for policy, n := range b.writers[who].byPolicy {
 			if !n.isRecurring() {
 				continue
@@ -35,7 +36,7 @@ func (b *builder) proposals() (proposals []Proposal) {
 	return proposals
 }
 
-func (p *Proposal) add(who Who, n *needs, rules []policies.Rule) {
+func (p *Proposal) add(who outlook.Who, n *needs, rules []policies.Rule) {
 	p.Rules = append(p.Rules, rules...)
 	if len(rules) == 0 || n.unnamable {
 		p.note("No rule can name exactly all that %s wrote.", who)

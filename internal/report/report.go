@@ -80,15 +80,9 @@ type Span struct {
 	Last    time.Time `json:"last,omitzero"`
 }
 
-// Who is a manager name and a user. Either may be "unknown".
-type Who struct {
-	Manager string `json:"manager"`
-	User    string `json:"user"`
-}
-
 // Writer is all the findings of one manager and user.
 type Writer struct {
-	Who
+	outlook.Who
 	Span
 	Components []string `json:"components"`
 	Kinds      []string `json:"kinds"`
@@ -116,7 +110,7 @@ type Finding struct {
 	// Path is empty for the whole object. With Fields, it is a map that came or went with that many fields.
 	Path   string `json:"path,omitzero"`
 	Fields int    `json:"fields,omitzero"`
-	Who
+	outlook.Who
 	Change            analysis.Change  `json:"change"`
 	Reason            analysis.Reason  `json:"reason,omitzero"`
 	Overlap           analysis.Overlap `json:"overlap,omitzero"`
@@ -155,7 +149,7 @@ type Owner struct {
 // PausedObject is an object that is still paused. By is unknown when only a scan shows that.
 type PausedObject struct {
 	*Object
-	Who
+	outlook.Who
 	Since time.Time `json:"since,omitzero"`
 }
 
@@ -163,7 +157,7 @@ type PausedObject struct {
 type Pause struct {
 	*Object
 	Event analysis.Event `json:"event"`
-	Who
+	outlook.Who
 	PausedBy string `json:"pausedBy,omitzero"`
 	Span
 }
@@ -197,12 +191,4 @@ func (o *Object) ClusterChoice() string {
 // ClusterNumber tells apart two clusters of one name.
 func (o *Object) ClusterNumber() int {
 	return o.cluster
-}
-
-func whoOf(manager, user string) Who {
-	return Who{cmp.Or(manager, outlook.UnknownName), cmp.Or(user, outlook.UnknownName)}
-}
-
-func (w Who) String() string {
-	return w.User + " (" + w.Manager + ")"
 }

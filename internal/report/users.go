@@ -15,9 +15,14 @@ func (f *Finding) addAuditedUsers(source *outlook.Finding) {
 	}
 	f.Attribution = attribution
 	f.UsersFrom = "audit-log"
-	evidence := "By the audit log, the manager's user is " + attribution.Who() + "."
-	if len(attribution.Writers) > 1 {
-		evidence = "By the audit log, the manager's users are " + attribution.Who() + ". It does not show which of them wrote this field."
+	var evidence string
+	switch len(attribution.Writers) {
+	case 0:
+		evidence = "The audit log names no user of that manager."
+	case 1:
+		evidence = "By the audit log, that manager was used by " + attribution.UsersText() + "."
+	default:
+		evidence = "By the audit log, that manager was used by " + attribution.UsersText() + ". It does not show which of them wrote this field."
 	}
 	if !attribution.UsersComplete {
 		evidence += " Users may be missing: " + attribution.UsersGap.Cause() + "."

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/outlook"
 )
 
 type writerTotals struct {
@@ -19,7 +20,7 @@ type writerTotals struct {
 // addWrites takes an object's findings, and counts the writes of those who have one.
 func (b *builder) addWrites(source *history.Object, findings []*Finding) {
 	// lastVersion keeps the attempts from one version from counting twice.
-	lastVersion := make(map[Who]uint64, len(findings))
+	lastVersion := make(map[outlook.Who]uint64, len(findings))
 	for _, f := range findings {
 		totals := entryOf(b.writers, f.Who)
 		if totals.findings++; totals.findings == 1 {
@@ -30,7 +31,7 @@ func (b *builder) addWrites(source *history.Object, findings []*Finding) {
 	}
 	for i := range source.Events {
 		e := &source.Events[i]
-		who := whoOf(e.Manager, e.User)
+		who := outlook.WhoWrote(e).Spelled()
 		version, hasFinding := lastVersion[who]
 		if !hasFinding || !isForeignWrite(e) {
 			continue
@@ -68,6 +69,6 @@ func (b *builder) finishWriters() (writers []Writer) {
 		delete(totals.components, "")
 		writers = append(writers, Writer{who, totals.Span, slices.Sorted(maps.Keys(totals.components)), slices.Sorted(maps.Keys(totals.kinds)), totals.findings})
 	}
-	slices.SortFunc(writers, func(x, y Writer) int { return cmp.Or(y.Count-x.Count, compareWho(x.Who, y.Who)) })
+	slices.SortFunc(writers, func(x, y Writer) int { return cmp.Or(y.Count-x.Count, x.Who.Compare(y.Who)) })
 	return writers
 }
