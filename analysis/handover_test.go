@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestTheOwnersApplyCompletesAHandOver(t *testing.T) {

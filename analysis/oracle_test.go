@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 )
 
 // This file generates Widgets, a kind with every type of list and map, a

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestAnItemOfAListThatWasAtomicMayBeTheOwners(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -12,7 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 const labelled = unexpected + "kubectl-label none | added .metadata.labels.team"

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // buildOutsider gives the program a module with fieldwatch's own requirements, so that nothing needs to be fetched.

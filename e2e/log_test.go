@@ -11,7 +11,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // log follows the records of a server that folds nothing.

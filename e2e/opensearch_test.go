@@ -24,7 +24,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // This build has no alerting plugin, so the test runs each monitor's query and trigger script itself.

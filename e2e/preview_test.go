@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 var withReplicas = strings.Replace(shopDeployment, "\nspec:\n", "\nspec:\n  replicas: 2\n", 1)

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 const container = `.spec.template.spec.containers[name="app"]`

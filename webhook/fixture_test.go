@@ -24,7 +24,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/golden"
+	"github.com/fieldwatch/fieldwatch/internal/testing/golden"
 )
 
 func TestRecordedStories(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 )
 
 var fleet = testlog.Lines(testlog.Fleet(6)...)

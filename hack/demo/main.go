@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 func main() {

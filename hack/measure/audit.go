@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // auditEvent is one at the Metadata level. It takes a number, a verb, an object's number and a time.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // microsPerReview is the server's CPU time, TLS and the kernel's share included.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 var measurements = map[string]func(*lab) error{

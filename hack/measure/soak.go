@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // logReader adds up a replica's log across its restarts. While stall is locked, it reads nothing.

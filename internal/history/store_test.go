@@ -14,7 +14,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 )
 
 // How the order of events turns into outlooks is tested in package outlook.

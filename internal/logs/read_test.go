@@ -20,7 +20,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 )
 
 var sample = testlog.Lines(testlog.Fleet(2)...)

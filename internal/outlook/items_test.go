@@ -3,7 +3,7 @@ package outlook
 import (
 	"testing"
 
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestItemsThatSeveralWritersShare(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestOverrides(t *testing.T) {

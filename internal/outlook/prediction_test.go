@@ -19,7 +19,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

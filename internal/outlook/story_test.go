@@ -15,7 +15,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 // The owner sends owned, and not free.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

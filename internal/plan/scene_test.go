@@ -23,7 +23,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

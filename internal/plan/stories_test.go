@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
-	"github.com/fieldwatch/fieldwatch/internal/testfields"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

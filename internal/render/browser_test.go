@@ -20,8 +20,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/report"
-	"github.com/fieldwatch/fieldwatch/internal/testcluster"
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

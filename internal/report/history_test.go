@@ -9,7 +9,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
-	"github.com/fieldwatch/fieldwatch/internal/teststage"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestHistoryDoesNotCallASharedItemTakenBack(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/golden"
 	"github.com/fieldwatch/fieldwatch/internal/history"
 	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/golden"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 )
 
 func storeOf(t *testing.T, log string) (*history.Store, logs.Result) {

@@ -16,7 +16,7 @@ import (
 // Root returns a path in the checkout.
 func Root(elements ...string) string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elements...)...)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", "..", ".."}, elements...)...)
 }
 
 // Tool returns the path of a tool that hack/tools.sh knows, and installs it if need be.
