@@ -14,7 +14,7 @@ func identify(object *ownership.Object, spec *policies.FieldPolicySpec) Object {
 	}
 }
 
-func timeOf(entry ownership.Entry) time.Time {
+func timeOf(entry ownership.ParsedEntry) time.Time {
 	at, _ := time.Parse(time.RFC3339, entry.Time) // Some entries have none.
 	return at.UTC()
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
-	var applies, updates []ownership.Entry
+	var applies, updates []ownership.ParsedEntry
 	for _, entry := range object.Entries {
 		switch {
 		case entry.Subresource != "" || !owner.HasManager(entry.Manager):
@@ -34,13 +34,13 @@ func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
 	return result
 }
 
-func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates []ownership.Entry) policies.Method {
+func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates []ownership.ParsedEntry) policies.Method {
 	holds := func(annotation string) bool {
 		return slices.ContainsFunc(object.Holders("metadata", "annotations", annotation), owner.HasManager)
 	}
 	// Either entry may be left over from an earlier method.
-	isRival := func(update ownership.Entry) bool {
-		return slices.ContainsFunc(applies, func(entry ownership.Entry) bool { return entry.Manager == update.Manager }) && !update.HoldsOnlyFinalizers()
+	isRival := func(update ownership.ParsedEntry) bool {
+		return slices.ContainsFunc(applies, func(entry ownership.ParsedEntry) bool { return entry.Manager == update.Manager }) && !update.HoldsOnlyFinalizers()
 	}
 	switch declared := owner.Applies.Method; {
 	case declared.IsServerSide(), len(updates) == 0 && declared == "":
@@ -65,9 +65,9 @@ func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates 
 }
 
 // oldest takes the oldest time, because each of the owner's managers may send other fields.
-func oldest(entries []ownership.Entry) time.Time {
+func oldest(entries []ownership.ParsedEntry) time.Time {
 	if len(entries) == 0 {
 		return time.Time{}
 	}
-	return timeOf(slices.MinFunc(entries, func(a, b ownership.Entry) int { return cmp.Compare(a.Time, b.Time) }))
+	return timeOf(slices.MinFunc(entries, func(a, b ownership.ParsedEntry) int { return cmp.Compare(a.Time, b.Time) }))
 }

@@ -60,7 +60,7 @@ func (o *Owner) HasLostLastManifest(object *ownership.Object) (isLost, isFatal b
 		return false, false
 	}
 	// No other method keeps the annotation.
-	appliesOtherwise := slices.ContainsFunc(object.Entries, func(entry ownership.Entry) bool {
+	appliesOtherwise := slices.ContainsFunc(object.Entries, func(entry ownership.ParsedEntry) bool {
 		return o.HasManager(entry.Manager) && (entry.Operation == "Apply" || o.Applies.replacesAs(entry.Manager))
 	})
 	if appliesOtherwise {

@@ -48,7 +48,7 @@ func TestPermits(t *testing.T) {
 
 func TestEachObjectHasOnePreset(t *testing.T) {
 	type marks = map[string]string
-	held := func(manager string) []ownership.Entry { return []ownership.Entry{{Manager: manager}} }
+	held := func(manager string) []ownership.ParsedEntry { return []ownership.ParsedEntry{{Manager: manager}} }
 	const helmLabel, release = "app.kubernetes.io/managed-by", "meta.helm.sh/release-name"
 	for _, test := range []struct {
 		object ownership.Object
@@ -66,9 +66,9 @@ func TestEachObjectHasOnePreset(t *testing.T) {
 		{ownership.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Entries: held("argocd-controller")}, "argocd:"},
 		{ownership.Object{Kind: "Node", Entries: held("gardenlet")}, ""},
 		{ownership.Object{Annotations: marks{"resources.gardener.cloud/origin": "ns/dns"}}, "gardener:ns/dns"},
-		{ownership.Object{Labels: marks{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Controlled: true, Entries: []ownership.Entry{{Manager: "manager"}}}, "kudo:kafka"},
+		{ownership.Object{Labels: marks{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Controlled: true, Entries: []ownership.ParsedEntry{{Manager: "manager"}}}, "kudo:kafka"},
 		{ownership.Object{Labels: marks{"resources.gardener.cloud/managed-by": "gardener"}, Controlled: true}, ""}, // a pod that inherited the label
-		{ownership.Object{Entries: []ownership.Entry{{Manager: "manager"}}}, ""},
+		{ownership.Object{Entries: []ownership.ParsedEntry{{Manager: "manager"}}}, ""},
 	} {
 		var got []string
 		for _, name := range Presets() {

@@ -77,7 +77,7 @@ func TestOneOfSeveralPoliciesJudgesEachObject(t *testing.T) {
 	first, second := read(t, "{managed: {labels: [a]}, owner: {managers: [one]}}"), read(t, "{managed: {labels: [a]}, owner: {managers: [two]}}")
 	set := NewSet().WithOneOf(first, second)
 	marked := func(manager string) *ownership.Object {
-		return &ownership.Object{Labels: map[string]string{"a": ""}, Entries: []ownership.Entry{{Manager: manager}}}
+		return &ownership.Object{Labels: map[string]string{"a": ""}, Entries: []ownership.ParsedEntry{{Manager: manager}}}
 	}
 	assert.Same(t, first, set.For(nil, marked("other"))[0].Policy)
 	assert.Equal(t, []Bound{{Policy: second, Audit: true}}, set.For(nil, marked("two")))
@@ -122,7 +122,7 @@ func TestALimitOnAPolicysOwnPausesLeavesThePresetsOn(t *testing.T) {
 
 func TestArgoCDsEntryAloneDoesNotMakeEveryObjectItsOwn(t *testing.T) {
 	manages := func(kind, manager string, labels map[string]string) bool {
-		return preset(t, "argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.Entry{{Manager: manager}}})
+		return preset(t, "argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.ParsedEntry{{Manager: manager}}})
 	}
 	assert.True(t, manages("ConfigMap", "argocd-controller", nil))
 	assert.False(t, manages("Namespace", "argocd-controller", nil))

@@ -35,7 +35,7 @@ type recordKey struct {
 	at                     int64
 }
 
-func keyOf(entry logs.Entry) recordKey {
+func keyOf(entry logs.FoundRecord) recordKey {
 	return recordKey{request: entry.RequestUID, event: string(entry.Event), policy: entry.Policy, at: entry.Time.UnixNano()}
 }
 
@@ -43,7 +43,7 @@ func newFollower(command *cobra.Command, filter report.Filter, writer render.His
 	return &follower{command: command, filter: filter, writer: writer, printed: map[recordKey]bool{}, complaints: rate.Sometimes{Interval: time.Minute}}
 }
 
-func (f *follower) Found(entry logs.Entry) {
+func (f *follower) Found(entry logs.FoundRecord) {
 	f.hasRecords = true
 	if f.printed[keyOf(entry)] || !f.filter.Admits(entry.Time) {
 		return

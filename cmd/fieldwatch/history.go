@@ -74,7 +74,7 @@ func (f *historyFlags) run(command *cobra.Command, args []string) error {
 		return errors.New("--follow reads the pods or standard input; for a file, run tail -F FILE | fieldwatch history --follow -f -")
 	}
 	start := time.Now().Add(-followOverlap)
-	store, read, err := f.read(command, func(entry logs.Entry) {
+	store, read, err := f.read(command, func(entry logs.FoundRecord) {
 		if f.follow && entry.Time.After(start.Add(-followOverlap)) {
 			live.printed[keyOf(entry)] = true
 		}

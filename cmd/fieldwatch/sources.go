@@ -52,12 +52,12 @@ type tally struct {
 }
 
 // read fills a store. seen, if set, is shown each record first. Input without any record is an error.
-func (f *sourceFlags) read(command *cobra.Command, seen func(logs.Entry)) (*history.Store, logs.Result, error) {
+func (f *sourceFlags) read(command *cobra.Command, seen func(logs.FoundRecord)) (*history.Store, logs.Result, error) {
 	store := history.NewStore()
 	store.Narrowed = f.openSearch != "" && len(f.filter.Namespaces) > 0
 	progress := newProgressLine(command)
 	var all tally
-	result, err := f.readAll(command, func(entry logs.Entry) {
+	result, err := f.readAll(command, func(entry logs.FoundRecord) {
 		all.records++
 		all.first = history.Earlier(all.first, entry.Time)
 		all.last = history.Later(all.last, entry.Time)
@@ -100,7 +100,7 @@ func incomplete(read logs.Result) error {
 	return errors.New("the answer is incomplete: " + printable.Count(len(read.Unread), "source") + " could not be read whole, such as " + read.Unread[0])
 }
 
-func (f *sourceFlags) readAll(command *cobra.Command, found func(logs.Entry)) (logs.Result, error) {
+func (f *sourceFlags) readAll(command *cobra.Command, found func(logs.FoundRecord)) (logs.Result, error) {
 	if f.readsPods() {
 		return f.readPods(command, found)
 	}
@@ -113,7 +113,7 @@ func (f *sourceFlags) readAll(command *cobra.Command, found func(logs.Entry)) (l
 	return result, err
 }
 
-func (f *sourceFlags) readPods(command *cobra.Command, found func(logs.Entry)) (logs.Result, error) {
+func (f *sourceFlags) readPods(command *cobra.Command, found func(logs.FoundRecord)) (logs.Result, error) {
 	pods, err := f.pods()
 	if err != nil {
 		return logs.Result{}, err
@@ -123,7 +123,7 @@ func (f *sourceFlags) readPods(command *cobra.Command, found func(logs.Entry)) (
 	return result, err
 }
 
-func (f *sourceFlags) readOpenSearch(command *cobra.Command, found func(logs.Entry)) (logs.Result, error) {
+func (f *sourceFlags) readOpenSearch(command *cobra.Command, found func(logs.FoundRecord)) (logs.Result, error) {
 	index := logs.OpenSearch{
 		URL:      f.openSearch,
 		Username: os.Getenv("OPENSEARCH_USERNAME"),

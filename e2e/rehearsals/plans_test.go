@@ -43,7 +43,7 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 		if isPlanned {
 			assert.Equal(r, restartsPods(patched[object], applied[object]), p.RestartsAtApply, "pods restart at the apply: %s", story)
 		}
-		if !slices.ContainsFunc(p.Fields, func(f plan.Field) bool { return f.Action.ChangesValue() }) {
+		if !slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool { return f.Action.ChangesValue() }) {
 			assert.Equal(r, before, patched[object], "the script changed a value: %s", story)
 		}
 		for _, field := range p.Fields {
@@ -57,7 +57,7 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 	assert.NotContains(r, result.Stderr, "Did not patch")
 }
 
-func (r *round) checkFate(field plan.Field, fate plan.Fate, hasFailed bool, before, after tree, story string) {
+func (r *round) checkFate(field plan.PlannedField, fate plan.Fate, hasFailed bool, before, after tree, story string) {
 	if isUntouchable(field.Path) {
 		return
 	}
@@ -80,7 +80,7 @@ func (r *round) checkFate(field plan.Field, fate plan.Fate, hasFailed bool, befo
 
 // checkRevert requires the owner's own object, but for the fields that the plan says that it leaves, and no further work.
 func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story string) {
-	left := slices.DeleteFunc(slices.Clone(first.Fields), func(f plan.Field) bool { return f.Action != plan.Leave || f.Reason == plan.NeedsNoPatch })
+	left := slices.DeleteFunc(slices.Clone(first.Fields), func(f plan.PlannedField) bool { return f.Action != plan.Leave || f.Reason == plan.NeedsNoPatch })
 	for _, field := range left {
 		reason, _, _ := strings.Cut(field.Reason, ":")
 		r.counts["left: "+reason]++

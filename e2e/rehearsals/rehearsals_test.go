@@ -107,11 +107,11 @@ func (r *round) about(object int, said any, more string) string {
 		strings.Join(r.stories[object], "\n  "), encoded, more)
 }
 
-func (r *round) previewOf(of release) map[int]preview.Object {
+func (r *round) previewOf(of release) map[int]preview.ObjectVerdict {
 	result := of.fieldwatch(r.version, "preview", "-o", "json", "--exit-code")
 	var previews preview.Previews
 	require.NoError(r, json.Unmarshal([]byte(result.Stdout), &previews), result.Stderr)
-	byObject, wantedCode, judged := map[int]preview.Object{}, 0, 0
+	byObject, wantedCode, judged := map[int]preview.ObjectVerdict{}, 0, 0
 	for _, object := range previews.Objects {
 		if strings.HasSuffix(object.Name, of.namespace) {
 			byObject[numberOf(object.Name)] = object
@@ -164,7 +164,7 @@ func (f *failures) hasFailed(object int, isForetold, isUnchanged bool) bool {
 	return f.objects[object]
 }
 
-func (r *round) checkPreviews(previews map[int]preview.Object, failed failures, applied []tree) {
+func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed failures, applied []tree) {
 	for object, after := range applied {
 		said, before := previews[object], r.edited[object]
 		if said.Verdict == "" {
@@ -183,7 +183,7 @@ func (r *round) checkPreviews(previews map[int]preview.Object, failed failures, 
 			r.checkField(field, before, after, story)
 		}
 		for _, path := range changes {
-			isListed := slices.ContainsFunc(said.Fields, func(f preview.Field) bool { return f.Effect != preview.LeavesField && isRelated(f.Path, path) })
+			isListed := slices.ContainsFunc(said.Fields, func(f preview.FieldEffect) bool { return f.Effect != preview.LeavesField && isRelated(f.Path, path) })
 			assert.True(r, isListed, "%s changes unannounced: %s", path, story)
 		}
 	}
@@ -217,7 +217,7 @@ func (r *round) checkVerdict(verdict preview.Verdict, hasFailed bool, object int
 	}
 }
 
-func (r *round) checkField(field preview.Field, before, after tree, story string) {
+func (r *round) checkField(field preview.FieldEffect, before, after tree, story string) {
 	was, is := valuesAt(before, field.Path), valuesAt(after, field.Path)
 	if isUntouchable(field.Path) {
 		return

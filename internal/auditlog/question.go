@@ -21,8 +21,8 @@ const (
 
 // question gathers the writes that may have made one entry.
 type question struct {
-	object Object
-	entry  Entry
+	object Target
+	entry  EntryKey
 	actors map[record.Actor]*activity
 	// born is when the create of this object began, and reborn that of a later one of its name. Each is zero unless it is logged.
 	born, reborn time.Time

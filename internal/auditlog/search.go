@@ -16,8 +16,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Object is one whose writers are looked for.
-type Object struct {
+// Target is one whose writers are looked for.
+type Target struct {
 	schema.GroupKind
 	// Resource is the kind's plural. It is empty where no cluster could be asked for that.
 	Resource             string
@@ -28,9 +28,9 @@ type Object struct {
 }
 
 // ObjectOf keeps none of the object's JSON in memory.
-func ObjectOf(object *ownership.Object, resource string) Object {
+func ObjectOf(object *ownership.Object, resource string) Target {
 	created, _ := time.Parse(time.RFC3339, object.Created) // A saved file may lack it.
-	return Object{
+	return Target{
 		GroupKind:        schema.ParseGroupKind(strings.Clone(object.GroupKind())),
 		Resource:         resource,
 		Namespace:        strings.Clone(object.Namespace),
@@ -42,7 +42,7 @@ func ObjectOf(object *ownership.Object, resource string) Object {
 }
 
 // isOf reports whether a plural is the object's. A guess allows for the endings of pods, ingresses and policies.
-func (o *Object) isOf(resource string) bool {
+func (o *Target) isOf(resource string) bool {
 	if o.Resource != "" {
 		return resource == o.Resource
 	}
@@ -50,8 +50,8 @@ func (o *Object) isOf(resource string) bool {
 	return slices.Contains([]string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, resource)
 }
 
-// Entry is an item of the object's managedFields.
-type Entry struct {
+// EntryKey is an item of the object's managedFields.
+type EntryKey struct {
 	Manager     string
 	Operation   metav1.ManagedFieldsOperationType
 	Subresource string
@@ -83,7 +83,7 @@ func (s *Summary) hasLosses() bool {
 }
 
 // Ask returns where Run will put the entry's users.
-func (s *Search) Ask(object Object, entry Entry) *record.Attribution {
+func (s *Search) Ask(object Target, entry EntryKey) *record.Attribution {
 	if s.wanted == nil {
 		s.wanted = map[objectName][]*question{}
 	}

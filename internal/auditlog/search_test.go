@@ -20,8 +20,8 @@ import (
 
 var (
 	created = time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC)
-	api     = Object{GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"}, Namespace: "shop", Name: "api", UID: "uid", Created: created}
-	edited  = Entry{Manager: "kubectl-edit", Operation: "Update", Time: created.Add(100 * time.Second)}
+	api     = Target{GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"}, Namespace: "shop", Name: "api", UID: "uid", Created: created}
+	edited  = EntryKey{Manager: "kubectl-edit", Operation: "Update", Time: created.Add(100 * time.Second)}
 )
 
 func at(second float64) string {
@@ -42,7 +42,7 @@ func create(second float64) string {
 }
 
 // gist has the users, the last one, and the gap.
-func gist(log string, object Object, entry Entry) string {
+func gist(log string, object Target, entry EntryKey) string {
 	var search Search
 	answer := search.Ask(object, entry)
 	search.Run([]string{"-"}, strings.NewReader(log))
@@ -105,12 +105,12 @@ func TestItSaysWhyUsersMayBeMissing(t *testing.T) {
 }
 
 func TestAnApplyAndAScaleCountAfterTheEntrysTime(t *testing.T) {
-	applied := Entry{Manager: "kubectl-edit", Operation: "Apply", Time: edited.Time}
+	applied := EntryKey{Manager: "kubectl-edit", Operation: "Apply", Time: edited.Time}
 	assert.Equal(t, "[alice bob] alice", gist(create(0)+edit(100, "alice")+edit(200, "bob"), api, applied))
 	assert.Equal(t, "[alice] alice write-missing", gist(create(0)+edit(100, "alice")+create(150)+edit(200, "bob"), api, applied), "the scan is of an older copy")
 
 	scale := edit(200, "bob", "?fieldManager=kubectl-edit", "", `"name"`, `"subresource":"scale","name"`)
-	assert.Equal(t, "[bob]", gist(create(0)+scale, api, Entry{Manager: "kubectl", Operation: "Update", Subresource: "scale"}))
+	assert.Equal(t, "[bob]", gist(create(0)+scale, api, EntryKey{Manager: "kubectl", Operation: "Update", Subresource: "scale"}))
 }
 
 func TestBothPartiesAreNamed(t *testing.T) {
@@ -176,7 +176,7 @@ func TestOnGKEOnlyALoneWriteAtTheEntrysTimeNamesAUser(t *testing.T) {
 	assert.Equal(t, "[alice] alice no-managers", gist(others+gke(100.5, "alice"), api, edited))
 	assert.Equal(t, "[]  no-managers", gist(others+gke(100.5, "alice")+gke(100.7, "owner"), api, edited))
 
-	namespace := Object{GroupKind: schema.GroupKind{Kind: "Namespace"}, Name: "shop", Created: created}
+	namespace := Target{GroupKind: schema.GroupKind{Kind: "Namespace"}, Name: "shop", Created: created}
 	for _, name := range []string{"core/v1/namespaces/shop", "core/v1/namespaces/shop/namespaces/shop"} {
 		assert.Equal(t, "[alice] alice no-managers", gist(gke(100, "alice", "apps/v1/namespaces/shop/deployments/api", name), namespace, edited))
 	}

@@ -64,7 +64,7 @@ func (e *examination) latestHeartbeats(ctx context.Context) (map[string]*record.
 			continue
 		}
 		recent := corev1.PodLogOptions{SinceSeconds: new(int64(heartbeatSeconds))}
-		_, err := logs.Pods{Client: e.client.CoreV1()}.ReadOne(ctx, pod, recent, func(entry logs.Entry) {
+		_, err := logs.Pods{Client: e.client.CoreV1()}.ReadOne(ctx, pod, recent, func(entry logs.FoundRecord) {
 			if entry.Event == record.Heartbeat && entry.Totals != nil {
 				latest[pod.Name] = new(*entry.Totals)
 			}

@@ -74,7 +74,7 @@ func readApplications(ctx context.Context, c *Cluster) applications {
 }
 
 // of returns nil unless exactly one Application fits. A CRD has no tracking-id, and a person's kubectl apply strips it.
-func (a applications) of(object Object) *decoded[application] {
+func (a applications) of(object Governed) *decoded[application] {
 	live := object.Live
 	listing := a.byObject[appliedResource{Group: live.GroupVersionKind().Group, Kind: live.GetKind(), Namespace: live.GetNamespace(), Name: live.GetName()}]
 	named := a.byName[object.Spec.ComponentOf(&ownership.Object{Labels: live.GetLabels(), Annotations: live.GetAnnotations()})]
@@ -106,7 +106,7 @@ func (o syncOptions) isOn(name string) bool {
 	return o.value(name) == "true"
 }
 
-func applicationTerms(ctx context.Context, c *Cluster, object Object) (*Terms, *unstructured.Unstructured) {
+func applicationTerms(ctx context.Context, c *Cluster, object Governed) (*Terms, *unstructured.Unstructured) {
 	app := once(c, "applications", func() applications { return readApplications(ctx, c) }).of(object)
 	options := syncOptions{ofObject: strings.Split(object.annotation("argocd.argoproj.io/sync-options"), ",")}
 	if app != nil {

@@ -17,7 +17,7 @@ type autoscaler struct {
 	} `json:"spec"`
 }
 
-func (c *Cluster) addAutoscaler(ctx context.Context, object Object, terms *Terms) {
+func (c *Cluster) addAutoscaler(ctx context.Context, object Governed, terms *Terms) {
 	kind := object.Live.GroupVersionKind().GroupKind()
 	matters := slices.ContainsFunc(object.Spec.Owner.Applies.Keeps, func(keep policies.Keep) bool {
 		return keep.When == policies.WhenAutoscaled && pattern.Admits(keep.Kinds, kind.String())

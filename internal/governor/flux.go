@@ -78,7 +78,7 @@ func readFlux(ctx context.Context, c *Cluster, governor policies.Governor, live 
 	return found, true
 }
 
-func kustomizationTerms(ctx context.Context, c *Cluster, object Object) (*Terms, *unstructured.Unstructured) {
+func kustomizationTerms(ctx context.Context, c *Cluster, object Governed) (*Terms, *unstructured.Unstructured) {
 	kustomization, isMarked := readFlux(ctx, c, policies.Kustomization, object.Live)
 	if !isMarked {
 		return nil, nil
@@ -101,7 +101,7 @@ func kustomizationTerms(ctx context.Context, c *Cluster, object Object) (*Terms,
 }
 
 // helmReleaseTerms passes over driftDetection.ignore, which an upgrade does not respect.
-func helmReleaseTerms(ctx context.Context, c *Cluster, object Object) (*Terms, *unstructured.Unstructured) {
+func helmReleaseTerms(ctx context.Context, c *Cluster, object Governed) (*Terms, *unstructured.Unstructured) {
 	release, isMarked := readFlux(ctx, c, policies.HelmRelease, object.Live)
 	if !isMarked {
 		return nil, nil
@@ -122,7 +122,7 @@ func helmReleaseTerms(ctx context.Context, c *Cluster, object Object) (*Terms, *
 	return terms, release.resource
 }
 
-func hasApplyEntry(object Object) bool {
+func hasApplyEntry(object Governed) bool {
 	for _, entry := range object.Live.GetManagedFields() {
 		if entry.Operation == "Apply" && object.Spec.Owner.HasManager(entry.Manager) {
 			return true

@@ -45,8 +45,8 @@ type Terms struct {
 	ManifestAnnotations map[string]string
 }
 
-// Object is what a governor is looked up for.
-type Object struct {
+// Governed is what a governor is looked up for.
+type Governed struct {
 	Live *unstructured.Unstructured
 	// Manifest is the owner's next one, or nil.
 	Manifest *unstructured.Unstructured
@@ -54,7 +54,7 @@ type Object struct {
 }
 
 // annotation prefers the manifest's, because that is what the owner goes by.
-func (o Object) annotation(key string) string {
+func (o Governed) annotation(key string) string {
 	if o.Manifest != nil {
 		return o.Manifest.GetAnnotations()[key]
 	}
@@ -62,7 +62,7 @@ func (o Object) annotation(key string) string {
 }
 
 // lookUp returns no terms if an object has none of that governor's marks, and no resource if that could not be read.
-type lookUp func(context.Context, *Cluster, Object) (*Terms, *unstructured.Unstructured)
+type lookUp func(context.Context, *Cluster, Governed) (*Terms, *unstructured.Unstructured)
 
 var lookUps = map[policies.Governor]lookUp{
 	policies.Application:     applicationTerms,
@@ -72,7 +72,7 @@ var lookUps = map[policies.Governor]lookUp{
 }
 
 // TermsOf takes the first of the policy's governors whose marks the object has.
-func (c *Cluster) TermsOf(ctx context.Context, object Object) Terms {
+func (c *Cluster) TermsOf(ctx context.Context, object Governed) Terms {
 	var terms Terms
 	for _, governor := range object.Spec.Owner.GovernedBy {
 		found, resource := lookUps[governor](ctx, c, object)

@@ -30,7 +30,7 @@ type managedObject struct {
 	Annotations map[string]string `json:"annotations"`
 }
 
-func managedResourceTerms(ctx context.Context, c *Cluster, object Object) (*Terms, *unstructured.Unstructured) {
+func managedResourceTerms(ctx context.Context, c *Cluster, object Governed) (*Terms, *unstructured.Unstructured) {
 	live := object.Live
 	// The origin is NAMESPACE/NAME, after CLUSTER: if the ManagedResource may be in another cluster.
 	origin := live.GetAnnotations()["resources.gardener.cloud/origin"]

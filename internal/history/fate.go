@@ -14,7 +14,7 @@ const requestTimeout = time.Minute
 
 // settleFates is the one place that decides whether each write was stored. It asks the
 // versions first, because at most one write from each is stored, and then the fields.
-func (o *Object) settleFates() {
+func (o *ObjectHistory) settleFates() {
 	events := o.Events
 	var previous []Event
 	for run := range runs(events, sameVersion) {

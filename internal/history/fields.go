@@ -10,8 +10,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Field is one path's history.
-type Field struct {
+// FieldHistory is one path's history.
+type FieldHistory struct {
 	Path  string
 	Steps []Step
 }
@@ -29,7 +29,7 @@ type Step struct {
 
 // Mention is a record's field, and how its path relates to the one whose history this is.
 type Mention struct {
-	Field    *record.Field
+	Field    *record.ListedField
 	Relation Relation
 	Old, New *string
 }
@@ -58,12 +58,12 @@ const (
 	Within
 )
 
-func (o *Object) gatherFields() []Field {
-	fields := map[string]*Field{}
+func (o *ObjectHistory) gatherFields() []FieldHistory {
+	fields := map[string]*FieldHistory{}
 	o.eachMention(func(_ int, _ *record.Manager, mention Mention) {
 		entryOf(fields, mention.Field.Path).Path = mention.Field.Path
 	})
-	contents := map[string][]*Field{}
+	contents := map[string][]*FieldHistory{}
 	for path, field := range fields {
 		for _, item := range itemsAround(path) {
 			contents[item] = append(contents[item], field)
@@ -91,7 +91,7 @@ func (o *Object) gatherFields() []Field {
 			scans = append(scans, i)
 		}
 	}
-	result := make([]Field, 0, len(fields))
+	result := make([]FieldHistory, 0, len(fields))
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
 		result = append(result, fields[path].withScans(o, scans))
 	}
@@ -99,7 +99,7 @@ func (o *Object) gatherFields() []Field {
 }
 
 // eachMention gives an entry for a scan's fields, and nil for a write's.
-func (o *Object) eachMention(visit func(index int, entry *record.Manager, mention Mention)) {
+func (o *ObjectHistory) eachMention(visit func(index int, entry *record.Manager, mention Mention)) {
 	for index := range o.Events {
 		e := &o.Events[index]
 		if !e.IsScan() {
@@ -120,7 +120,7 @@ func (o *Object) eachMention(visit func(index int, entry *record.Manager, mentio
 	}
 }
 
-func (f *Field) add(o *Object, index int, entry *record.Manager, mention Mention, relation Relation) {
+func (f *FieldHistory) add(o *ObjectHistory, index int, entry *record.Manager, mention Mention, relation Relation) {
 	mention.Relation = relation
 	if last := len(f.Steps) - 1; last < 0 || f.Steps[last].Index != index {
 		f.Steps = append(f.Steps, Step{Event: &o.Events[index], Index: index})
@@ -133,7 +133,7 @@ func (f *Field) add(o *Object, index int, entry *record.Manager, mention Mention
 }
 
 // withScans adds the scans that do not show the field: the first after each step, and the last of all.
-func (f *Field) withScans(o *Object, scans []int) Field {
+func (f *FieldHistory) withScans(o *ObjectHistory, scans []int) FieldHistory {
 	var silent []int
 	for i := 0; i < len(f.Steps) && len(scans) > 0; i++ {
 		next, _ := slices.BinarySearch(scans, f.Steps[i].Index+1)
@@ -152,7 +152,7 @@ func (f *Field) withScans(o *Object, scans []int) Field {
 
 // mapsAlongWith returns the paths of the maps and lists that a write added or removed with a field.
 // One that is empty is a field of its own, and this is the only word on its coming back or going later.
-func mapsAlongWith(field *record.Field) (paths []string) {
+func mapsAlongWith(field *record.ListedField) (paths []string) {
 	if field.Whole == "" || field.Change != analysis.Added && field.Change != analysis.Removed {
 		return nil
 	}

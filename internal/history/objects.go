@@ -9,15 +9,15 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Object is all that the records say about one name, in one cluster and under one policy.
-type Object struct {
+// ObjectHistory is all that the records say about one name, in one cluster and under one policy.
+type ObjectHistory struct {
 	Cluster *Cluster
 	// Kind is Kind.group.
 	Policy, Component, Kind, Namespace, Name string
 	// Events are in order: by life, and within one by version.
 	Events []Event
 	// Fields has the history of each path that a record names, sorted. Every scan is a step in each.
-	Fields []Field
+	Fields []FieldHistory
 	// Records is how many distinct records they were made of.
 	Records int
 	// Gone is the time of a later scan that would have listed the object, and does not.
@@ -26,7 +26,7 @@ type Object struct {
 
 // Finish ends the reading, and returns the clusters and their objects, both sorted. The objects can be
 // walked once: each is put in order as it is reached, and the store lets go of it.
-func (s *Store) Finish() ([]*Cluster, iter.Seq[*Object]) {
+func (s *Store) Finish() ([]*Cluster, iter.Seq[*ObjectHistory]) {
 	clusters := s.identifyClusters()
 	parts := s.parts()
 	for _, p := range parts {
@@ -37,7 +37,7 @@ func (s *Store) Finish() ([]*Cluster, iter.Seq[*Object]) {
 			run.allListed = run.totals != nil && (s.Narrowed || run.listed >= run.totals.Managed)
 		}
 	}
-	return clusters, func(yield func(*Object) bool) {
+	return clusters, func(yield func(*ObjectHistory) bool) {
 		for start, end := 0, 0; start < len(parts); start = end {
 			for end < len(parts) && compareParts(parts[start], parts[end]) == 0 {
 				end++
@@ -131,7 +131,7 @@ func (p part) countListings() {
 }
 
 // assemble returns several objects where the events may be from several clusters.
-func assemble(parts []part) (objects []*Object) {
+func assemble(parts []part) (objects []*ObjectHistory) {
 	first, all := parts[0], *parts[0].objectEvents
 	for _, p := range parts[1:] {
 		all.events = append(all.events, p.events...)
@@ -142,7 +142,7 @@ func assemble(parts []part) (objects []*Object) {
 		e.Saved = e.Saved || e.IsScan() && first.cluster.scans[e.id].isOfFiles()
 	}
 	for _, events := range inOrder(all.events, first.cluster.Identified()) {
-		object := &Object{Cluster: first.cluster, Policy: first.policy, Component: all.component, Kind: first.kind, Namespace: first.namespace, Name: first.name}
+		object := &ObjectHistory{Cluster: first.cluster, Policy: first.policy, Component: all.component, Kind: first.kind, Namespace: first.namespace, Name: first.name}
 		object.Events, object.Records = withoutRepeats(events)
 		object.Fields = object.gatherFields()
 		object.settleFates()
@@ -153,7 +153,7 @@ func assemble(parts []part) (objects []*Object) {
 }
 
 // goneAt looks for a whole scan of the live cluster, of a scope that has the object, that began after its last event.
-func (o *Object) goneAt() (gone time.Time) {
+func (o *ObjectHistory) goneAt() (gone time.Time) {
 	scopes, listedBy, last := []string{record.WholeCluster}, map[*scanRun]bool{}, time.Time{}
 	for i := range o.Events {
 		e := &o.Events[i]

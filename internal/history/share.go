@@ -66,7 +66,7 @@ func (h *hasher) flags(flags ...bool) {
 	}
 }
 
-func (h *hasher) fields(count int, fields []record.Field) {
+func (h *hasher) fields(count int, fields []record.ListedField) {
 	maphash.WriteComparable(&h.Hash, [2]int{count, len(fields)})
 	for i := range fields {
 		f := &fields[i]

@@ -54,7 +54,7 @@ func NewStore() *Store {
 }
 
 // Add takes the record over, and may change it or use its memory again.
-func (s *Store) Add(entry logs.Entry) {
+func (s *Store) Add(entry logs.FoundRecord) {
 	r := entry.Record
 	from := entryOf(s.origins, originKey{name: r.Cluster, id: r.ClusterID, manifest: entry.Manifest})
 	from.add(r)
@@ -132,7 +132,7 @@ func appendUnfolded(events []Event, last Event, folded record.Folded) []Event {
 }
 
 func takeValues(r *record.Record) *[][2]*string {
-	if !slices.ContainsFunc(r.Fields, func(f record.Field) bool { return f.Old != nil || f.New != nil }) {
+	if !slices.ContainsFunc(r.Fields, func(f record.ListedField) bool { return f.Old != nil || f.New != nil }) {
 		return nil
 	}
 	values := make([][2]*string, len(r.Fields))

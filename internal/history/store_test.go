@@ -19,10 +19,10 @@ import (
 
 // How the order of events turns into outlooks is tested in package outlook.
 
-func finish(records ...*record.Record) ([]*Cluster, []*Object) {
+func finish(records ...*record.Record) ([]*Cluster, []*ObjectHistory) {
 	store := NewStore()
 	for _, r := range records {
-		store.Add(logs.Entry{Record: r})
+		store.Add(logs.FoundRecord{Record: r})
 	}
 	clusters, objects := store.Finish()
 	return clusters, slices.Collect(objects)

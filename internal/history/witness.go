@@ -16,7 +16,7 @@ const (
 )
 
 // settleByWitnesses weighs what the versions say about each write against what later records show of its fields.
-func (o *Object) settleByWitnesses() {
+func (o *ObjectHistory) settleByWitnesses() {
 	testimonies := make([]testimony, len(o.Events))
 	for _, field := range o.Fields {
 		hearing := hearing{isSecret: o.Kind == "Secret", testimonies: testimonies}

@@ -49,7 +49,7 @@ var (
 )
 
 // decodeDetector returns what it can of a line, and the last fault.
-func decodeDetector(text []byte) (entries []Entry, err error) {
+func decodeDetector(text []byte) (entries []FoundRecord, err error) {
 	line, err := rawjson.Index(string(text))
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func decodeDetector(text []byte) (entries []Entry, err error) {
 		}
 		r := record.OfInventory(inventory)
 		r.Time, r.Component = detectorTime(line), manifest
-		entries = append(entries, Entry{r, cmp.Or(manifest, "unknown")})
+		entries = append(entries, FoundRecord{r, cmp.Or(manifest, "unknown")})
 	}
 	return entries, err
 }

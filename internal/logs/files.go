@@ -16,10 +16,10 @@ import (
 
 // Files reads files, folders and, for "-", stdin, several at once. A name that ends in .gz is gunzipped.
 // Only one call of found runs at a time.
-func Files(paths []string, stdin io.Reader, found func(Entry)) Result {
+func Files(paths []string, stdin io.Reader, found func(FoundRecord)) Result {
 	var mu sync.Mutex
 	return EachFile(paths, stdin, func(log io.Reader) (records int, skips Skips, err error) {
-		skips, err = Read(log, func(entry Entry) {
+		skips, err = Read(log, func(entry FoundRecord) {
 			mu.Lock()
 			defer mu.Unlock()
 			records++

@@ -16,7 +16,7 @@ const relistInterval = 2 * time.Second
 // Follower is told what comes of following. Only one of its methods runs at a time.
 type Follower interface {
 	// Found may be given a record twice.
-	Found(Entry)
+	Found(FoundRecord)
 	Lost(Skips)
 	Failed(error)
 }
@@ -69,7 +69,7 @@ func (f *following) startReaders(ctx context.Context) {
 }
 
 func (f *following) read(ctx context.Context, pod *corev1.Pod, from time.Time) {
-	found := func(entry Entry) {
+	found := func(entry FoundRecord) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.resume[pod.UID] = entry.Time

@@ -52,7 +52,7 @@ type page struct {
 }
 
 // Read returns an error only for settings that cannot work. An index that was not read whole is among the result's Unread.
-func (o OpenSearch) Read(ctx context.Context, found func(Entry)) (Result, error) {
+func (o OpenSearch) Read(ctx context.Context, found func(FoundRecord)) (Result, error) {
 	client, index, err := o.connect()
 	if err != nil {
 		return Result{}, err
@@ -65,7 +65,7 @@ func (o OpenSearch) Read(ctx context.Context, found func(Entry)) (Result, error)
 		for _, hit := range current.Hits.Hits {
 			sources.Write(append(hit.Source, '\n'))
 		}
-		skips, _ := Read(&sources, func(entry Entry) { // A buffer never fails.
+		skips, _ := Read(&sources, func(entry FoundRecord) { // A buffer never fails.
 			records++
 			found(entry)
 		})

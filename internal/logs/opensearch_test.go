@@ -54,7 +54,7 @@ func search(t *testing.T, password string, pages ...string) (records int, err er
 	if slices.Contains(pages, hung) {
 		index.Timeout = 100 * time.Millisecond
 	}
-	result, err := index.Read(t.Context(), func(Entry) { records++ })
+	result, err := index.Read(t.Context(), func(FoundRecord) { records++ })
 	require.NoError(t, err)
 	if len(result.Unread) > 0 {
 		return records, errors.New(result.Unread[0])

@@ -45,7 +45,7 @@ func (p Pods) List(ctx context.Context) ([]corev1.Pod, error) {
 
 // Read reads all that the pods' logs still have, also from before a container's last restart.
 // It reads them side by side, because a pod on a dead node takes long to fail. Only one call of found runs at a time.
-func (p Pods) Read(ctx context.Context, found func(Entry)) (Result, error) {
+func (p Pods) Read(ctx context.Context, found func(FoundRecord)) (Result, error) {
 	pods, err := p.List(ctx)
 	if err != nil {
 		return Result{}, err
@@ -56,7 +56,7 @@ func (p Pods) Read(ctx context.Context, found func(Entry)) (Result, error) {
 	for i := range pods {
 		logs[i].pod = &pods[i]
 		readers.Go(func() {
-			p.readWhole(ctx, &logs[i], func(entry Entry) {
+			p.readWhole(ctx, &logs[i], func(entry FoundRecord) {
 				mu.Lock()
 				defer mu.Unlock()
 				found(entry)
@@ -81,8 +81,8 @@ type podLog struct {
 	err     error
 }
 
-func (p Pods) readWhole(ctx context.Context, log *podLog, found func(Entry)) {
-	count := func(entry Entry) {
+func (p Pods) readWhole(ctx context.Context, log *podLog, found func(FoundRecord)) {
+	count := func(entry FoundRecord) {
 		if log.records == 0 {
 			log.first = entry.Time
 		}
@@ -117,7 +117,7 @@ func lateStarts(logs []podLog) (notes []string) {
 }
 
 // ReadOne reads one pod's log.
-func (p Pods) ReadOne(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(Entry)) (Skips, error) {
+func (p Pods) ReadOne(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(FoundRecord)) (Skips, error) {
 	skips, err := p.stream(ctx, pod, options, found, func(Skips) {})
 	return skips, inPod(pod, err)
 }
@@ -129,7 +129,7 @@ func inPod(pod *corev1.Pod, err error) error {
 	return fmt.Errorf("reading the log of pod %s/%s: %w", pod.Namespace, pod.Name, err)
 }
 
-func (p Pods) stream(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(Entry), lost func(Skips)) (Skips, error) {
+func (p Pods) stream(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(FoundRecord), lost func(Skips)) (Skips, error) {
 	options.Container = container
 	log, err := p.Client.Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
 	if err != nil {

@@ -13,22 +13,22 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Entry is a record that was found.
-type Entry struct {
+// FoundRecord is a record that was found.
+type FoundRecord struct {
 	*record.Record
 	// Manifest is set for what lifecycle-manager's own detector logged. It names no cluster, but each has its own Manifests.
 	Manifest string
 }
 
 // Read hands each record in a log to found, as soon as it is whole.
-func Read(log io.Reader, found func(Entry)) (Skips, error) {
+func Read(log io.Reader, found func(FoundRecord)) (Skips, error) {
 	return Follow(log, found, func(Skips) {})
 }
 
 // Follow is Read for a log that may never end. It tells lost of each record that it has to skip, when it meets it.
-func Follow(log io.Reader, found func(Entry), lost func(Skips)) (Skips, error) {
+func Follow(log io.Reader, found func(FoundRecord), lost func(Skips)) (Skips, error) {
 	var skips Skips
-	dated := func(entry Entry) {
+	dated := func(entry FoundRecord) {
 		if entry.Time.IsZero() && entry.Manifest == "" {
 			skips.CountBroken()
 			return
@@ -45,7 +45,7 @@ const (
 	detectorSignature
 )
 
-var recordFormat = Format[Entry]{
+var recordFormat = Format[FoundRecord]{
 	Signatures: [][]string{recordSignature: {"schema", "event"}, detectorSignature: {detectorMessage}},
 	Decode:     decodeEither,
 	DecodeLine: decodeLine,
@@ -53,15 +53,15 @@ var recordFormat = Format[Entry]{
 }
 
 // decodeLine takes a record that is as serve wrote it, without walking it first. See history's BenchmarkStore.
-func decodeLine(line []byte) (Entry, bool) {
+func decodeLine(line []byte) (FoundRecord, bool) {
 	if !bytes.HasPrefix(line, []byte(`{"time":`)) {
-		return Entry{}, false
+		return FoundRecord{}, false
 	}
 	r, err := record.Decode(line)
-	return Entry{Record: r}, err == nil && r.Schema == record.Schema && isKnown(r.Event) && !r.Time.IsZero()
+	return FoundRecord{Record: r}, err == nil && r.Schema == record.Schema && isKnown(r.Event) && !r.Time.IsZero()
 }
 
-func decodeEither(signature int, object []byte, skips *Skips) ([]Entry, bool) {
+func decodeEither(signature int, object []byte, skips *Skips) ([]FoundRecord, bool) {
 	if signature == recordSignature {
 		return decode(object, skips)
 	}
@@ -73,7 +73,7 @@ func decodeEither(signature int, object []byte, skips *Skips) ([]Entry, bool) {
 }
 
 // decode takes an object that has the keys schema and event. It returns nothing for another program's.
-func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
+func decode(object []byte, skips *Skips) (entries []FoundRecord, ours bool) {
 	r, err := record.Decode(object)
 	switch {
 	case r.Schema > record.Schema:
@@ -83,7 +83,7 @@ func decode(object []byte, skips *Skips) (entries []Entry, ours bool) {
 	case err != nil || !isKnown(r.Event):
 		skips.CountBroken()
 	default:
-		entries = []Entry{{Record: r}}
+		entries = []FoundRecord{{Record: r}}
 	}
 	return entries, true
 }
@@ -105,7 +105,7 @@ func isKnown(event analysis.Event) bool {
 }
 
 // date gives the entries that have no time that of an object, which is their own or one around them. Shippers move time to a key of their own.
-func date(entries []Entry, object []byte) {
+func date(entries []FoundRecord, object []byte) {
 	var at time.Time
 	for _, entry := range entries {
 		if !entry.Time.IsZero() {

@@ -26,7 +26,7 @@ import (
 var sample = testlog.Lines(testlog.Fleet(2)...)
 
 func read(t testing.TB, log io.Reader) (lines string, skips Skips) {
-	skips, err := Read(log, func(entry Entry) { lines += entry.Line() })
+	skips, err := Read(log, func(entry FoundRecord) { lines += entry.Line() })
 	require.NoError(t, err)
 	return lines, skips
 }
@@ -92,7 +92,7 @@ func TestAValueOfAnySizeIsRead(t *testing.T) {
 	text := `{"hits":[` + strings.Repeat(strings.ReplaceAll(sample, "\n", ","), copies) + `{}]}`
 	require.Greater(t, len(text), maxObjectBytes)
 	records := 0
-	_, err := Read(strings.NewReader(text), func(Entry) { records++ })
+	_, err := Read(strings.NewReader(text), func(FoundRecord) { records++ })
 	require.NoError(t, err)
 	assert.Equal(t, copies*strings.Count(sample, "\n"), records)
 }
@@ -149,7 +149,7 @@ func TestAFaultyFileCostsOnlyItsOwnRecords(t *testing.T) {
 	}
 	t.Chdir(dir)
 	records := 0
-	result := Files([]string{".", "-", "absent.log"}, strings.NewReader(sample), func(Entry) { records++ })
+	result := Files([]string{".", "-", "absent.log"}, strings.NewReader(sample), func(FoundRecord) { records++ })
 	assert.Equal(t, 3*strings.Count(sample, "\n"), records)
 	assert.Equal(t, []string{"notes.txt"}, result.Empty)
 	assert.Equal(t, []string{
@@ -162,7 +162,7 @@ func TestAFaultyFileCostsOnlyItsOwnRecords(t *testing.T) {
 
 func TestNumbersMayBeWrittenAsDoubles(t *testing.T) {
 	lines := func(log string) (all []string) {
-		_, err := Read(strings.NewReader(log), func(entry Entry) { all = append(all, entry.Line()) })
+		_, err := Read(strings.NewReader(log), func(entry FoundRecord) { all = append(all, entry.Line()) })
 		require.NoError(t, err)
 		return all
 	}
@@ -176,7 +176,7 @@ func TestAFollowerHearsOfADamagedRecordBeforeTheNextOne(t *testing.T) {
 	line, _, _ := strings.Cut(sample, "\n")
 	var heard []string
 	log := line[:len(line)/2] + "\n" + line + "\nother text\n" + strings.Replace(line, `"schema":1`, `"schema":2`, 1) + "\n" + line
-	_, err := Follow(strings.NewReader(log), func(Entry) { heard = append(heard, "record") }, func(lost Skips) { heard = append(heard, fmt.Sprint(lost)) })
+	_, err := Follow(strings.NewReader(log), func(FoundRecord) { heard = append(heard, "record") }, func(lost Skips) { heard = append(heard, fmt.Sprint(lost)) })
 	require.NoError(t, err)
 	assert.Equal(t, []string{"{1 1 0 0}", "record", "{1 0 0 1}", "record"}, heard)
 }
@@ -195,7 +195,7 @@ func TestLifecycleManagersOwnLines(t *testing.T) {
 		nestedDetectorLine: "kcp-system/one", `{"level":"info","ts":1772352000.0,"msg":"Unknown managers detected","base64gzip":"PAYLOAD"}`: "unknown",
 	} {
 		var got []string
-		_, err := Read(strings.NewReader(detectorLine(format)), func(entry Entry) {
+		_, err := Read(strings.NewReader(detectorLine(format)), func(entry FoundRecord) {
 			for _, field := range entry.Managers[0].Fields {
 				got = append(got, fmt.Sprint(entry.Manifest, " ", entry.Name, " ", entry.Managers[0].Name, " ", field.Path, " ", field.Overlap))
 			}

@@ -57,7 +57,7 @@ type ending struct {
 }
 
 // casesOf returns a case for each writer that a field's states show, in the order in which they began.
-func (o *object) casesOf(field history.Field) (cases []*Case) {
+func (o *object) casesOf(field history.FieldHistory) (cases []*Case) {
 	states, byWho := o.fold(field), map[Who]*Case{}
 	caseOf := func(who Who) *Case {
 		if byWho[who] == nil {

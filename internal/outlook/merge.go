@@ -10,8 +10,8 @@ import (
 
 // mergeItems drops a finding that has no write of its own, if the manager's finding on a path around or inside it accounts for it.
 // A scan lists an item whole or by its fields, depending on whether the owner has a part in it.
-func mergeItems(findings []Finding) []Finding {
-	isUnlogged := func(f Finding) bool { return f.Write == nil && !f.isWholeObject() && f.Outlook != Fight }
+func mergeItems(findings []Prediction) []Prediction {
+	isUnlogged := func(f Prediction) bool { return f.Write == nil && !f.isWholeObject() && f.Outlook != Fight }
 	if !slices.ContainsFunc(findings, isUnlogged) {
 		return findings
 	}
@@ -25,7 +25,7 @@ func mergeItems(findings []Finding) []Finding {
 			inside[place{manager, outer}] = max(inside[place{manager, outer}], until+1)
 		}
 	}
-	return slices.DeleteFunc(findings, func(f Finding) bool {
+	return slices.DeleteFunc(findings, func(f Prediction) bool {
 		if !isUnlogged(f) {
 			return false
 		}
@@ -66,13 +66,13 @@ func pathsAround(path string) (paths []string) {
 }
 
 // mergeMaps makes one finding of the fields of a map that came or went in one piece, such as a probe, if their outlooks agree.
-func mergeMaps(findings []Finding) []Finding {
+func mergeMaps(findings []Prediction) []Prediction {
 	type wholeMap struct {
 		Who
 		path  string
 		index int
 	}
-	members := map[wholeMap][]*Finding{}
+	members := map[wholeMap][]*Prediction{}
 	for i := range findings {
 		// An added list item is a fact of its own.
 		field, index := findings[i].source()
@@ -91,11 +91,11 @@ func mergeMaps(findings []Finding) []Finding {
 			*speaker = merged
 		}
 	}
-	return slices.DeleteFunc(findings, func(finding Finding) bool { return finding.Case == nil })
+	return slices.DeleteFunc(findings, func(finding Prediction) bool { return finding.Case == nil })
 }
 
 // source returns the record's field that the case rests on, if any, and its event's index.
-func (c *Case) source() (*record.Field, int) {
+func (c *Case) source() (*record.ListedField, int) {
 	switch {
 	case c.Write != nil:
 		return c.Write.Field, c.Write.Index
@@ -110,15 +110,15 @@ func (c *Case) source() (*record.Field, int) {
 
 // speakerFor returns the finding that stands for all, or nil. The defaults in a
 // removed map were nobody's, and come back with the rest, so they have no say.
-func speakerFor(fields []*Finding) *Finding {
-	voters := slices.DeleteFunc(slices.Clone(fields), func(finding *Finding) bool {
+func speakerFor(fields []*Prediction) *Prediction {
+	voters := slices.DeleteFunc(slices.Clone(fields), func(finding *Prediction) bool {
 		field, _ := finding.source()
 		return field.Unheld
 	})
 	if len(voters) == 0 {
 		voters = fields
 	}
-	if len(fields) < 2 || slices.ContainsFunc(voters, func(finding *Finding) bool { return finding.Outlook != voters[0].Outlook }) {
+	if len(fields) < 2 || slices.ContainsFunc(voters, func(finding *Prediction) bool { return finding.Outlook != voters[0].Outlook }) {
 		return nil
 	}
 	return voters[0]

@@ -10,7 +10,7 @@ import (
 
 // object is what all the cases of an object share.
 type object struct {
-	*history.Object
+	*history.ObjectHistory
 	policy *policies.FieldPolicy
 	// lives are in order, from that of the first event.
 	lives    []life
@@ -33,8 +33,8 @@ type life struct {
 	hasWriteThatFailsOwner bool
 }
 
-func newObject(source *history.Object, policy *policies.FieldPolicy) *object {
-	o := &object{Object: source, policy: policy, isPaused: PausedBy(source) != nil}
+func newObject(source *history.ObjectHistory, policy *policies.FieldPolicy) *object {
+	o := &object{ObjectHistory: source, policy: policy, isPaused: PausedBy(source) != nil}
 	for i := range o.Events {
 		if i == 0 || o.Events[i].Life != o.Events[i-1].Life {
 			o.lives = append(o.lives, life{lastWrites: map[string]*history.Event{}})
@@ -121,7 +121,7 @@ func (o *object) appliedSince(step *history.Step) bool {
 }
 
 // PausedBy returns the event that shows an object to be paused now, or nil. It is the pause itself, if that was logged.
-func PausedBy(object *history.Object) (since *history.Event) {
+func PausedBy(object *history.ObjectHistory) (since *history.Event) {
 	for i := range object.Events {
 		e := &object.Events[i]
 		if since != nil && e.Life != since.Life && e.Version != 0 {

@@ -47,15 +47,15 @@ var rules = []struct {
 	{Unknown, unknown},
 }
 
-// Finding is a case and what it predicts.
-type Finding struct {
+// Prediction is a case and what it predicts.
+type Prediction struct {
 	*Case
 	Outlook  Outlook
 	Evidence []string
 }
 
 // Of returns an object's findings. The policy may be nil: it only adds to records that do not say what the owner reverts.
-func Of(source *history.Object, policy *policies.FieldPolicy) (findings []Finding) {
+func Of(source *history.ObjectHistory, policy *policies.FieldPolicy) (findings []Prediction) {
 	o := newObject(source, policy)
 	for _, c := range o.wholeCases() {
 		findings = append(findings, judge(c))
@@ -68,8 +68,8 @@ func Of(source *history.Object, policy *policies.FieldPolicy) (findings []Findin
 	return mergeMaps(mergeItems(findings))
 }
 
-func judge(c *Case) Finding {
-	finding := Finding{Case: c}
+func judge(c *Case) Prediction {
+	finding := Prediction{Case: c}
 	for _, rule := range rules {
 		if evidence := rule.fits(c); evidence != "" {
 			finding.Outlook, finding.Evidence = rule.outlook, append([]string{evidence}, caveats(c, rule.outlook)...)

@@ -111,14 +111,14 @@ func (w *world) check(t *testing.T, in input, before *unstructured.Unstructured,
 	for _, f := range findings {
 		seen[in.name]++
 		seen[in.name+" "+string(f.Outlook)]++
-		fault, line := w.falsify(f, before), describe(t, []Finding{f})[0]
+		fault, line := w.falsify(f, before), describe(t, []Prediction{f})[0]
 		isClosed := (f.Outlook == Resolved || f.Outlook == Reclaimed) && !f.isWholeObject()
-		if fault == "" || isClosed && slices.ContainsFunc(findings, func(later Finding) bool { return standsInFor(later, f) }) {
+		if fault == "" || isClosed && slices.ContainsFunc(findings, func(later Prediction) bool { return standsInFor(later, f) }) {
 			continue
 		}
 		limit := w.limitOn(f, in)
-		isSame := func(other Finding) bool {
-			return describe(t, []Finding{other})[0] == line && other.Evidence[0] == f.Evidence[0]
+		isSame := func(other Prediction) bool {
+			return describe(t, []Prediction{other})[0] == line && other.Evidence[0] == f.Evidence[0]
 		}
 		if !slices.ContainsFunc(withoutRefusals, isSame) {
 			limit = "a refusal that no record shows"
@@ -153,12 +153,12 @@ func (w *world) isUnrefuted(attempt *record.Record, records []*record.Record) bo
 }
 
 // omissions finds the foreign values that are in place, and that no open finding of their writer's is about.
-func (w *world) omissions(findings []Finding, in input) (faults []string) {
+func (w *world) omissions(findings []Prediction, in input) (faults []string) {
 	for _, path := range append([]string{replicas}, leaves...) {
 		for _, who := range w.final[path] {
 			isHeld := w.finalHolds.Has(who.Manager, path) && valueAt(w.finalObject, path) != "default"
 			isMissed := in.name != "scans" && valueAt(w.finalObject, path) == nil && teststage.Get(tree{"spec": w.Config}, path) != nil
-			isReported := slices.ContainsFunc(findings, func(f Finding) bool {
+			isReported := slices.ContainsFunc(findings, func(f Prediction) bool {
 				return isWriter(f)(who) && related(f.Path, path) && f.Outlook.Meaning().Open
 			})
 			if who.User != teststage.Owner && (isHeld || isMissed) && !isReported {
@@ -170,7 +170,7 @@ func (w *world) omissions(findings []Finding, in input) (faults []string) {
 }
 
 // standsInFor reports whether a writer has come back since a finding ended, so that its present hold is another finding's.
-func standsInFor(later, earlier Finding) bool {
+func standsInFor(later, earlier Prediction) bool {
 	if !later.Outlook.Meaning().Open || !related(later.Path, earlier.Path) {
 		return false
 	}
@@ -180,7 +180,7 @@ func standsInFor(later, earlier Finding) bool {
 }
 
 // falsify returns why a finding is false, or "".
-func (w *world) falsify(f Finding, before *unstructured.Unstructured) string {
+func (w *world) falsify(f Prediction, before *unstructured.Unstructured) string {
 	if f.isWholeObject() {
 		return w.falsifyWhole(f, before)
 	}
@@ -219,7 +219,7 @@ func (w *world) falsify(f Finding, before *unstructured.Unstructured) string {
 	}
 }
 
-func (w *world) falsifyWhole(f Finding, before *unstructured.Unstructured) string {
+func (w *world) falsifyWhole(f Prediction, before *unstructured.Unstructured) string {
 	landed := slices.Contains(w.wholeWrites, f.User+" "+string(f.Write.Operation))
 	isDelete := f.Write.Operation == analysis.Delete
 	switch {
@@ -254,7 +254,7 @@ func isPartOf(wanted, value any) bool {
 }
 
 // limitOn names the event, if any, that left no record and that came too late for the input to show it.
-func (w *world) limitOn(f Finding, in input) string {
+func (w *world) limitOn(f Prediction, in input) string {
 	for _, silent := range w.unrecorded {
 		if (silent.path == "" || related(silent.path, f.Path)) && excuses(silent, f, in.name) {
 			return silent.what
@@ -264,7 +264,7 @@ func (w *world) limitOn(f Finding, in input) string {
 }
 
 // excuses says which claim each event can make false. The last scan settles what a manager holds, and nothing else.
-func excuses(silent moment, f Finding, input string) bool {
+func excuses(silent moment, f Prediction, input string) bool {
 	isLater, lacksScans := !silent.at.Before(f.Last), input == "log"
 	switch silent.what {
 	case ownerDeletes:

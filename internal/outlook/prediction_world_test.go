@@ -322,7 +322,7 @@ func (w *world) track(path string, who Who, before *unstructured.Unstructured) {
 }
 
 // pathsOf returns the tracked paths that a finding is about.
-func pathsOf(f Finding) []string {
+func pathsOf(f Prediction) []string {
 	switch {
 	case f.Fields == 0:
 		return []string{f.Path}
@@ -335,14 +335,14 @@ func pathsOf(f Finding) []string {
 	}
 }
 
-func isWriter(f Finding) func(Who) bool {
+func isWriter(f Prediction) func(Who) bool {
 	return func(who Who) bool {
 		return who == f.Who || f.User == "" && who.Manager == f.Manager || f.Manager == "" && who.User == f.User
 	}
 }
 
 // stands reports whether the writer's write is the one in place. A scan claims only a hold, which for an item or a map may be on a part.
-func (w *world) stands(f Finding) bool {
+func (w *world) stands(f Prediction) bool {
 	paths := pathsOf(f)
 	if f.Write == nil && f.Outlook.Meaning().Open && f.handedOver == nil {
 		return w.finalHolds.Has(f.Manager, f.Path)
@@ -356,14 +356,14 @@ func (w *world) stands(f Finding) bool {
 }
 
 // stored reports whether the very attempt that a finding rests on landed.
-func (w *world) stored(f Finding) bool {
+func (w *world) stored(f Prediction) bool {
 	return slices.ContainsFunc(w.Records, func(r *record.Record) bool {
 		return w.isStored[r] && r.User == f.User && r.Time.Equal(f.Write.Time())
 	})
 }
 
 // fought reports whether the writer is X or Y in some X, Y, X on one object.
-func (w *world) fought(f Finding) bool {
+func (w *world) fought(f Prediction) bool {
 	for _, path := range pathsOf(f) {
 		for i, first := range w.turns[path] {
 			others := []Who{}

@@ -27,7 +27,7 @@ type Write struct {
 }
 
 // TakenBack returns the step in which the owner took back each write that it did, also those that their writers followed with another.
-func TakenBack(source *history.Object, policy *policies.FieldPolicy) map[Write]*history.Step {
+func TakenBack(source *history.ObjectHistory, policy *policies.FieldPolicy) map[Write]*history.Step {
 	o, steps := newObject(source, policy), map[Write]*history.Step{}
 	for _, field := range o.Fields {
 		for _, s := range o.fold(field) {

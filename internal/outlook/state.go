@@ -74,7 +74,7 @@ const (
 )
 
 // fold returns the state after each of a field's steps.
-func (o *object) fold(field history.Field) []state {
+func (o *object) fold(field history.FieldHistory) []state {
 	states := make([]state, len(field.Steps))
 	for i := range field.Steps {
 		var s state

@@ -76,7 +76,7 @@ func jumbled(lines []string, random *rand.Rand) []string {
 	return lines
 }
 
-func objectsIn(t *testing.T, lines []string) []*history.Object {
+func objectsIn(t *testing.T, lines []string) []*history.ObjectHistory {
 	store := history.NewStore()
 	skips, err := logs.Read(strings.NewReader(strings.Join(lines, "")), store.Add)
 	require.NoError(t, err)
@@ -85,14 +85,14 @@ func objectsIn(t *testing.T, lines []string) []*history.Object {
 	return slices.Collect(objects)
 }
 
-func findingsIn(t *testing.T, lines []string) (all []Finding) {
+func findingsIn(t *testing.T, lines []string) (all []Prediction) {
 	for _, object := range objectsIn(t, lines) {
 		all = append(all, Of(object, nil)...)
 	}
 	return all
 }
 
-func describe(t *testing.T, findings []Finding) (lines []string) {
+func describe(t *testing.T, findings []Prediction) (lines []string) {
 	for _, f := range findings {
 		require.NotEmpty(t, f.Evidence[0])
 		line := strings.TrimSpace(fmt.Sprintf("%s/%s %s %s", f.User, f.Manager, f.Change, f.Path)) + ": " + string(f.Outlook)

@@ -23,9 +23,9 @@ const (
 // PlanManager is the field manager of a plan's patches, and of every dry run.
 const PlanManager = "fieldwatch-plan"
 
-// Entry is one item of managedFields. A manager has one for each operation
+// ParsedEntry is one item of managedFields. A manager has one for each operation
 // and subresource that it used, and for updates one for each API version.
-type Entry struct {
+type ParsedEntry struct {
 	Manager     string
 	Operation   string
 	Subresource string
@@ -36,11 +36,11 @@ type Entry struct {
 	fieldsV1 rawjson.Value
 }
 
-func parseEntries(list rawjson.Value) ([]Entry, error) {
+func parseEntries(list rawjson.Value) ([]ParsedEntry, error) {
 	if !list.IsList() && !list.IsNil() {
 		return nil, errBadEntries
 	}
-	entries := make([]Entry, 0, 4)
+	entries := make([]ParsedEntry, 0, 4)
 	for item := range list.Items() {
 		entry := parseEntry(item)
 		switch {
@@ -56,8 +56,8 @@ func parseEntries(list rawjson.Value) ([]Entry, error) {
 	return entries, nil
 }
 
-func parseEntry(json rawjson.Value) Entry {
-	var entry Entry
+func parseEntry(json rawjson.Value) ParsedEntry {
+	var entry ParsedEntry
 	for key, value := range json.Members() {
 		switch key {
 		case "manager":
@@ -78,8 +78,8 @@ func parseEntry(json rawjson.Value) Entry {
 }
 
 // identityOf has only what compareEntries reads.
-func identityOf(managed metav1.ManagedFieldsEntry) Entry {
-	return Entry{
+func identityOf(managed metav1.ManagedFieldsEntry) ParsedEntry {
+	return ParsedEntry{
 		Manager:     managed.Manager,
 		Operation:   string(managed.Operation),
 		Subresource: managed.Subresource,
@@ -87,7 +87,7 @@ func identityOf(managed metav1.ManagedFieldsEntry) Entry {
 	}
 }
 
-func entryOf(managed metav1.ManagedFieldsEntry) Entry {
+func entryOf(managed metav1.ManagedFieldsEntry) ParsedEntry {
 	entry := identityOf(managed)
 	// A broken set is left absent, which fieldSet reports.
 	entry.fieldsV1, _ = rawjson.Index(managed.FieldsV1.GetRawString())
@@ -97,12 +97,12 @@ func entryOf(managed metav1.ManagedFieldsEntry) Entry {
 	return entry
 }
 
-func sortEntries(entries []Entry) {
-	slices.SortFunc(entries, func(a, b Entry) int { return compareEntries(&a, &b) })
+func sortEntries(entries []ParsedEntry) {
+	slices.SortFunc(entries, func(a, b ParsedEntry) int { return compareEntries(&a, &b) })
 }
 
 // compareEntries orders entries by what identifies them to the API server.
-func compareEntries(a, b *Entry) int {
+func compareEntries(a, b *ParsedEntry) int {
 	order := cmp.Or(
 		cmp.Compare(a.Manager, b.Manager),
 		cmp.Compare(a.Operation, b.Operation),
@@ -114,12 +114,12 @@ func compareEntries(a, b *Entry) int {
 	return cmp.Compare(a.APIVersion, b.APIVersion)
 }
 
-func (e *Entry) isUpdate() bool {
+func (e *ParsedEntry) isUpdate() bool {
 	return e.Operation == string(metav1.ManagedFieldsOperationUpdate)
 }
 
 // HoldsOnlyFinalizers is true for the entry that a server-side owner gets from adding a finalizer with an update.
-func (e *Entry) HoldsOnlyFinalizers() bool {
+func (e *ParsedEntry) HoldsOnlyFinalizers() bool {
 	set, err := e.fieldSet()
 	return err == nil && HasOnlyFinalizers(set)
 }
@@ -131,7 +131,7 @@ func HasOnlyFinalizers(set *fieldpath.Set) bool {
 	return set.RecursiveDifference(finalizersAndStatus).Empty()
 }
 
-func (e *Entry) fieldSet() (*fieldpath.Set, error) {
+func (e *ParsedEntry) fieldSet() (*fieldpath.Set, error) {
 	set := fieldpath.NewSet()
 	if !e.fieldsV1.IsMap() || set.FromJSON(strings.NewReader(e.fieldsV1.Text)) != nil {
 		return nil, errBadEntries
@@ -140,7 +140,7 @@ func (e *Entry) fieldSet() (*fieldpath.Set, error) {
 }
 
 // counterpart returns this object's version of another version's entry, or nil.
-func (o *Object) counterpart(entry *Entry) *Entry {
+func (o *Object) counterpart(entry *ParsedEntry) *ParsedEntry {
 	if i, found := sort.Find(len(o.Entries), func(i int) int { return compareEntries(entry, &o.Entries[i]) }); found {
 		return &o.Entries[i]
 	}

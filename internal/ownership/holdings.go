@@ -9,7 +9,7 @@ import (
 
 // Holding is the fields of one entry.
 type Holding struct {
-	Entry  Entry
+	Entry  ParsedEntry
 	Fields []HeldField
 }
 

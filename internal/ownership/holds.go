@@ -19,7 +19,7 @@ const (
 // FieldsV1 form, because a write touches few paths, and most of a whole set
 // would be parsed for nothing.
 type hold struct {
-	entry    *Entry
+	entry    *ParsedEntry
 	fieldsV1 rawjson.Value
 	// viaStringData marks a hold on a Secret's data that is recorded under
 	// stringData. The API server never takes such a hold away.
@@ -82,12 +82,12 @@ func (h holds) hasManager(manager string) bool {
 	return slices.ContainsFunc(h, func(held hold) bool { return held.entry.Manager == manager })
 }
 
-func (h holds) hasEntry(entry *Entry) bool {
+func (h holds) hasEntry(entry *ParsedEntry) bool {
 	return !h.of(entry).Absent()
 }
 
 // of returns what an entry holds, which may be nothing.
-func (h holds) of(entry *Entry) rawjson.Value {
+func (h holds) of(entry *ParsedEntry) rawjson.Value {
 	for _, held := range h {
 		if compareEntries(held.entry, entry) == 0 {
 			return held.fieldsV1

@@ -58,7 +58,7 @@ func (l *Ledger) Find(wanted metav1.ManagedFieldsEntry) *LedgerEntry {
 	return l.find(&identity)
 }
 
-func (l *Ledger) find(wanted *Entry) *LedgerEntry {
+func (l *Ledger) find(wanted *ParsedEntry) *LedgerEntry {
 	for _, entry := range l.Entries {
 		identity := identityOf(entry.ManagedFieldsEntry)
 		if compareEntries(&identity, wanted) == 0 {

@@ -28,7 +28,7 @@ type Object struct {
 	Annotations      map[string]string
 	// Controlled is true when an owner reference names a controller.
 	Controlled bool
-	Entries    []Entry
+	Entries    []ParsedEntry
 
 	// json is the whole object, or absent when only its metadata is known.
 	json rawjson.Value
@@ -190,7 +190,7 @@ func (o *Object) updaters() (count int) {
 
 // HeldBy reports whether a matching manager holds any field.
 func (o *Object) HeldBy(matches func(manager string) bool) bool {
-	return slices.ContainsFunc(o.Entries, func(e Entry) bool { return matches(e.Manager) })
+	return slices.ContainsFunc(o.Entries, func(e ParsedEntry) bool { return matches(e.Manager) })
 }
 
 // Holders returns the managers that hold the field reached by these map keys.

@@ -48,7 +48,7 @@ func (w *writer) folded(held hold, d *difference) bool {
 	return w.folding && held.entry.isUpdate() && d.after.holds.hasManager(ancientChanges)
 }
 
-func (w *writer) madeByServer(entry *Entry) bool {
+func (w *writer) madeByServer(entry *ParsedEntry) bool {
 	return entry.Manager == ancientChanges && w.folding || entry.Manager == beforeFirstApply && !w.Before.Tracked()
 }
 
@@ -88,5 +88,5 @@ func wiped(w Write, differences []difference) bool {
 // serverMayWipe reports whether the API server could have emptied managedFields
 // by itself, as it does when it cannot convert an entry to the request's version.
 func serverMayWipe(w Write) bool {
-	return w.Subresource != "" || slices.ContainsFunc(w.Before.Entries, func(entry Entry) bool { return entry.APIVersion != w.After.APIVersion })
+	return w.Subresource != "" || slices.ContainsFunc(w.Before.Entries, func(entry ParsedEntry) bool { return entry.APIVersion != w.After.APIVersion })
 }

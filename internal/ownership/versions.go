@@ -18,7 +18,7 @@ func lostElsewhere(w Write) ([]Change, error) {
 		}
 		now := w.After.counterpart(was)
 		if now == nil && was.isUpdate() {
-			now = w.After.counterpart(&Entry{Manager: ancientChanges, Operation: was.Operation, APIVersion: was.APIVersion})
+			now = w.After.counterpart(&ParsedEntry{Manager: ancientChanges, Operation: was.Operation, APIVersion: was.APIVersion})
 		}
 		// An applier that moves to another version respells its fields, and loses none by that.
 		if now != nil && (now.fieldsV1.Text == was.fieldsV1.Text || now.APIVersion != was.APIVersion) {
@@ -35,7 +35,7 @@ func lostElsewhere(w Write) ([]Change, error) {
 	return changes, nil
 }
 
-func lostFields(was, now *Entry) (*fieldpath.Set, error) {
+func lostFields(was, now *ParsedEntry) (*fieldpath.Set, error) {
 	had, err := was.fieldSet()
 	if err != nil || now == nil {
 		return had, err

@@ -107,8 +107,8 @@ type Plan struct {
 	// MayWedge is true if a field that is handed over can turn immutable before the owner applies.
 	MayWedge bool `json:"mayWedge,omitzero"`
 	// Paused is true when the owner will not apply until it is resumed.
-	Paused bool    `json:"paused,omitzero"`
-	Fields []Field `json:"fields"`
+	Paused bool           `json:"paused,omitzero"`
+	Fields []PlannedField `json:"fields"`
 	// Patch has passed a dry run, and fails if anything that it relies on has changed.
 	Patch shape.Patch `json:"patch,omitempty"`
 	// FollowUp hands the values that Patch wrote to the owner. One patch cannot do both: the API server gives a changed value to its writer.
@@ -128,8 +128,8 @@ func (p *Plan) ObjectName() string {
 	return record.ObjectName(p.Kind, p.Namespace, p.Name)
 }
 
-// Field is what becomes of one manager's field. Path is empty for the whole object.
-type Field struct {
+// PlannedField is what becomes of one manager's field. Path is empty for the whole object.
+type PlannedField struct {
 	Path    string `json:"path"`
 	Manager string `json:"manager,omitzero"`
 	Drift   Drift  `json:"drift"`

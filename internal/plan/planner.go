@@ -42,7 +42,7 @@ type planner struct {
 
 // field is a Field under way. Its Entry is nil if nobody but the owner holds it.
 type field struct {
-	Field
+	PlannedField
 	foreign.Hold
 	// isSent is true if the owner is known to send the field, and isShared if it is known to send this very value.
 	isSent, isShared bool
@@ -63,7 +63,7 @@ var errUntracked = errors.New("it has no managedFields, so nothing says who wrot
 func newPlanner(subject *preview.Subject, choice Choice) *planner {
 	return &planner{Subject: subject, Choice: choice, plan: Plan{
 		APIVersion: subject.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name,
-		WithoutPatch: preview.Unknown, AfterPatch: preview.Unknown, Fields: []Field{},
+		WithoutPatch: preview.Unknown, AfterPatch: preview.Unknown, Fields: []PlannedField{},
 	}}
 }
 
@@ -80,7 +80,7 @@ func (p *planner) run(ctx context.Context) error {
 		return errUntracked
 	}
 	p.withoutPatch = p.Judge(ctx, p.Live, p.holds.Unexpected)
-	p.setVerdicts(p.withoutPatch.Object)
+	p.setVerdicts(p.withoutPatch.ObjectVerdict)
 	isInDoubt := p.Owner.Doubt != "" && p.holds.Object.HeldBy(p.holds.Spec.Owner.HasManager)
 	if isInDoubt || p.Owner.Doubt == "" && p.Owner.Next != nil && p.withoutPatch.Rehearsal == nil {
 		return errors.New(p.withoutPatch.Reason)
@@ -110,7 +110,7 @@ func (p *planner) open() {
 }
 
 // setVerdicts gives the plan the verdicts of one without a patch.
-func (p *planner) setVerdicts(object preview.Object) {
+func (p *planner) setVerdicts(object preview.ObjectVerdict) {
 	p.plan.WithoutPatch, p.plan.WithoutPatchReason = object.Verdict, object.Reason
 	p.plan.AfterPatch, p.plan.AfterPatchReason = object.Verdict, object.Reason
 }
@@ -126,7 +126,7 @@ func (p *planner) planMissing(ctx context.Context) error {
 		fate = Blocked
 	}
 	if len(p.Managers) == 0 && object.Verdict != preview.Updates {
-		p.plan.Fields = []Field{{Drift: Missing, Action: Leave, Reason: "The object does not exist.", WithoutPatch: fate, AfterPatch: fate}}
+		p.plan.Fields = []PlannedField{{Drift: Missing, Action: Leave, Reason: "The object does not exist.", WithoutPatch: fate, AfterPatch: fate}}
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (p *planner) failed(err error) Plan {
 		Method: known.Method, MethodFrom: known.MethodFrom, Governor: known.Governor, AssumesDefaults: known.AssumesDefaults, Paused: known.Paused,
 		WithoutPatch: known.WithoutPatch, WithoutPatchReason: known.WithoutPatchReason,
 		AfterPatch: known.WithoutPatch, AfterPatchReason: known.WithoutPatchReason,
-		Fields: []Field{}, Error: p.Describe(err),
+		Fields: []PlannedField{}, Error: p.Describe(err),
 	}
 }
 

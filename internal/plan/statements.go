@@ -35,9 +35,11 @@ func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.J
 		// A Job's template can be changed only while the Job is suspended and has never run.
 		isJobsTemplate := p.GroupKind.String() == "Job.batch" && strings.HasPrefix(f.Path, ".spec.template.")
 		plan.MayWedge = plan.MayWedge || isJobsTemplate && f.Action == HandOver && f.AfterPatch != Untouched
-		plan.Fields = append(plan.Fields, f.Field)
+		plan.Fields = append(plan.Fields, f.PlannedField)
 	}
-	slices.SortStableFunc(plan.Fields, func(a, b Field) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager)) })
+	slices.SortStableFunc(plan.Fields, func(a, b PlannedField) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
+	})
 }
 
 func (p *planner) driftOf(f *field) Drift {

@@ -108,14 +108,14 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	_, errWithout := ownersApply(false)
 	s.run(plan)
 	patched := s.live
-	if !slices.ContainsFunc(plan.Fields, func(f Field) bool { return f.Action.ChangesValue() }) {
+	if !slices.ContainsFunc(plan.Fields, func(f PlannedField) bool { return f.Action.ChangesValue() }) {
 		require.Equal(t, before.Object["spec"], patched.Object["spec"], "a hand-over changes no value: %s", story)
 	}
 
 	// Outside the plan are the fields that it said it would leave, the allowed one, and those of managers that were not chosen.
 	holdings := teststage.HoldingsOf(before)
 	isOutside := func(leaf string) bool {
-		isLeft := slices.ContainsFunc(plan.Fields, func(f Field) bool {
+		isLeft := slices.ContainsFunc(plan.Fields, func(f PlannedField) bool {
 			return f.Action == Leave && f.Reason != NeedsNoPatch && (strings.HasPrefix(leaf, f.Path) || strings.HasPrefix(f.Path, leaf))
 		})
 		return isLeft || leaf == ".spec.c" && holdings.Has("allowed", leaf) ||
@@ -138,7 +138,7 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	for _, leaf := range leaves {
 		was, is, wanted := teststage.Get(before.Object, leaf), teststage.Get(after.Object, leaf), teststage.Get(teststage.Tree{"spec": stage.Config}, leaf)
 		if wanted == nil && isOutside(leaf) {
-			isListed := slices.ContainsFunc(plan.Fields, func(f Field) bool { return f.Action != Leave && strings.HasPrefix(leaf, f.Path) })
+			isListed := slices.ContainsFunc(plan.Fields, func(f PlannedField) bool { return f.Action != Leave && strings.HasPrefix(leaf, f.Path) })
 			require.True(t, is == was || isListed, "%s was not to be touched: %s", leaf, story)
 		} else {
 			require.Equal(t, wanted, is, "%s: %s", leaf, story)
@@ -160,7 +160,7 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	require.Empty(t, second.Patch, "a second plan has no patch: %s\n%+v", story, second.Fields)
 }
 
-func checkFate(t *testing.T, f Field, was, is any, story string) {
+func checkFate(t *testing.T, f PlannedField, was, is any, story string) {
 	switch f.AfterPatch {
 	case Removed:
 		require.True(t, was != nil && is == nil, "%s: %s", f.Path, story)

@@ -13,15 +13,15 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-func newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect Effect) Field {
-	field := Field{Path: ownership.PathOf(at).String(), At: at, Holder: holder, Effect: effect}
+func newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
+	field := FieldEffect{Path: ownership.PathOf(at).String(), At: at, Holder: holder, Effect: effect}
 	if holder != nil {
 		field.Manager = holder.Manager
 	}
 	return field
 }
 
-func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) Field {
+func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
 	field := newField(change.At, holder, effect)
 	field.setValues(change.Before, change.After)
 	if change.Reordered && !field.Withheld {
@@ -31,7 +31,7 @@ func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) 
 }
 
 // setValues is the only way in which a value gets into a preview.
-func (f *Field) setValues(live, next []*shape.Node) {
+func (f *FieldEffect) setValues(live, next []*shape.Node) {
 	f.Withheld = slices.ContainsFunc(slices.Concat(live, next), (*shape.Node).MayBeSecret)
 	if !f.Withheld {
 		f.Live, f.Next = valueOf(live), valueOf(next)

@@ -17,7 +17,7 @@ import (
 
 // Judgement is a verdict, and the rehearsal that it was read off.
 type Judgement struct {
-	Object
+	ObjectVerdict
 	// Rehearsal is nil if there was none.
 	Rehearsal *apply.Rehearsal
 }
@@ -27,7 +27,7 @@ const lostLastManifest = "It has lost the annotation with the owner's last manif
 // Judge rehearses the apply on the live object, or on a patched copy in which these unexpected holds are left.
 // Either way, a change counts against those who hold the field in the live object.
 func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, unexpected []foreign.Hold) Judgement {
-	j := Judgement{Object: s.newObject()}
+	j := Judgement{ObjectVerdict: s.newObject()}
 	switch {
 	case s.IsLeftAlone():
 		j.Rehearsal = &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}
@@ -61,7 +61,7 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 			return s.unknown(unexpected, sentence(s.Describe(err)))
 		}
 	}
-	slices.SortStableFunc(j.Fields, func(a, b Field) int {
+	slices.SortStableFunc(j.Fields, func(a, b FieldEffect) int {
 		return cmp.Or(verdictOf[a.Effect].Compare(verdictOf[b.Effect]), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
 	})
 	return j
@@ -70,7 +70,7 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 func (s *Subject) unknown(unexpected []foreign.Hold, reason string) Judgement {
 	object := s.newObject()
 	object.Verdict, object.Reason, object.Fields = Unknown, reason, s.unexpectedFields(unexpected, UnknownEffect)
-	return Judgement{Object: object}
+	return Judgement{ObjectVerdict: object}
 }
 
 func (s *Subject) judgeConflicts(j *Judgement, start *unstructured.Unstructured) {
@@ -121,7 +121,7 @@ func (s *Subject) notOwnersValues(holds []foreign.Hold) []foreign.Hold {
 }
 
 // Effects tells the changes that the new manifest accounts for from those that undo something.
-func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured, changes []shape.Change) (fields []Field, err error) {
+func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured, changes []shape.Change) (fields []FieldEffect, err error) {
 	changes = s.withoutBookkeeping(changes)
 	if len(changes) == 0 {
 		return nil, nil

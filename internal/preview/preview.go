@@ -80,7 +80,7 @@ type Previews struct {
 	Schema     int         `json:"schema"`
 	Components []Component `json:"components"`
 	// Objects are those that are not clean.
-	Objects []Object `json:"objects"`
+	Objects []ObjectVerdict `json:"objects"`
 	// Gaps say what could not be read, and Notes what was passed over.
 	Gaps  []string `json:"gaps,omitempty"`
 	Notes []string `json:"notes,omitempty"`
@@ -116,8 +116,8 @@ type Component struct {
 	Paused int `json:"paused,omitzero"`
 }
 
-// Object is the verdict on one object.
-type Object struct {
+// ObjectVerdict is the verdict on one object.
+type ObjectVerdict struct {
 	Policy     string          `json:"policy"`
 	Component  string          `json:"component"`
 	Namespace  string          `json:"namespace"`
@@ -133,19 +133,19 @@ type Object struct {
 	// Paused is true if the owner does not apply by itself until it is resumed. The verdict is about the apply that follows.
 	Paused bool `json:"paused,omitzero"`
 	// Validated is true if the API server has seen the result in a dry run, or if the apply changes nothing.
-	Validated    bool    `json:"validated"`
-	RestartsPods bool    `json:"restartsPods"`
-	Reason       string  `json:"reason"`
-	Fields       []Field `json:"fields"`
+	Validated    bool          `json:"validated"`
+	RestartsPods bool          `json:"restartsPods"`
+	Reason       string        `json:"reason"`
+	Fields       []FieldEffect `json:"fields"`
 
 	// Of is the object's component, whose namespace need not be the object's.
 	Of ComponentName `json:"-"`
 	// audited names the object in an audit log.
-	audited auditlog.Object
+	audited auditlog.Target
 }
 
-// Field is what the apply does to one field. Path is empty for the whole object.
-type Field struct {
+// FieldEffect is what the apply does to one field. Path is empty for the whole object.
+type FieldEffect struct {
 	Path string `json:"path"`
 	// Manager is empty if nobody holds the field.
 	Manager string `json:"manager"`
@@ -169,7 +169,7 @@ type Field struct {
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
 func Make(ctx context.Context, config *rest.Config, options Options) (*Previews, error) {
 	var mutex sync.Mutex
-	var objects []Object
+	var objects []ObjectVerdict
 	survey, err := EachSubject(ctx, config, options, func(subject *Subject) {
 		object := subject.Preview(ctx)
 		subject.prepareForAudit(&object)
@@ -180,13 +180,13 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 	if err != nil {
 		return nil, err
 	}
-	previews := &Previews{Schema: 1, Components: componentsOf(objects), Objects: []Object{}, Gaps: survey.Gaps, Notes: survey.Notes}
+	previews := &Previews{Schema: 1, Components: componentsOf(objects), Objects: []ObjectVerdict{}, Gaps: survey.Gaps, Notes: survey.Notes}
 	for _, object := range objects {
 		if object.Verdict != Clean {
 			previews.Objects = append(previews.Objects, object)
 		}
 	}
-	slices.SortFunc(previews.Objects, func(a, b Object) int {
+	slices.SortFunc(previews.Objects, func(a, b ObjectVerdict) int {
 		return cmp.Or(a.Verdict.Compare(b.Verdict), compareNames(a.Of, b.Of), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	if survey.WithoutManifest > 0 {
@@ -196,7 +196,7 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 }
 
 // componentsOf also gives a cluster-scoped object the namespace of its component, if that has just one.
-func componentsOf(objects []Object) []Component {
+func componentsOf(objects []ObjectVerdict) []Component {
 	fillInPolicies(objects)
 	namespaces := map[ComponentName][]string{}
 	for _, object := range objects {
@@ -224,7 +224,7 @@ func componentsOf(objects []Object) []Component {
 }
 
 // fillInPolicies gives an object that does not exist the policy of its component's other objects.
-func fillInPolicies(objects []Object) {
+func fillInPolicies(objects []ObjectVerdict) {
 	policyOf := map[ComponentName]string{}
 	for _, object := range objects {
 		name := ComponentName{Component: object.Of.Component, Namespace: object.Of.Namespace}
@@ -238,7 +238,7 @@ func fillInPolicies(objects []Object) {
 	}
 }
 
-func (c *Component) add(object *Object) {
+func (c *Component) add(object *ObjectVerdict) {
 	c.Verdict = graver(c.Verdict, object.Verdict)
 	c.Counts[object.Verdict]++
 	if !object.Validated && object.Verdict != Unknown {

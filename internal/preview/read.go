@@ -68,7 +68,7 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 	if err := checkAdoption(subject); err != nil {
 		return err
 	}
-	subject.Terms = s.governors.TermsOf(ctx, governor.Object{Live: subject.Live, Manifest: manifest, Spec: &subject.Policy.Spec})
+	subject.Terms = s.governors.TermsOf(ctx, governor.Governed{Live: subject.Live, Manifest: manifest, Spec: &subject.Policy.Spec})
 	subject.Of.Component = cmp.Or(subject.Of.Component, subject.Terms.Component)
 	if subject.Owner, err = subject.Weigh(); err != nil {
 		return err

@@ -45,9 +45,9 @@ type Subject struct {
 type Doomed struct{ error }
 
 // Preview gives the verdict on the object as it is.
-func (s *Subject) Preview(ctx context.Context) Object {
+func (s *Subject) Preview(ctx context.Context) ObjectVerdict {
 	if s.Problem == nil && s.Live != nil && !s.IsDropped {
-		return s.Judge(ctx, s.Live, s.Owner.Holds.Unexpected).Object
+		return s.Judge(ctx, s.Live, s.Owner.Holds.Unexpected).ObjectVerdict
 	}
 	object := s.newObject()
 	switch _, isDoomed := errors.AsType[Doomed](s.Problem); {
@@ -63,11 +63,11 @@ func (s *Subject) Preview(ctx context.Context) Object {
 	return object
 }
 
-func (s *Subject) newObject() Object {
-	object := Object{
+func (s *Subject) newObject() ObjectVerdict {
+	object := ObjectVerdict{
 		Policy: s.Of.Policy, Component: s.Of.Component, Of: s.Of,
 		APIVersion: s.APIVersion, Kind: s.Kind, Namespace: s.Namespace, Name: s.Name,
-		Verdict: Clean, Fields: []Field{},
+		Verdict: Clean, Fields: []FieldEffect{},
 	}
 	if s.Owner != nil {
 		object.Method, object.MethodFrom = s.Owner.Method, s.Owner.MethodFrom
@@ -76,7 +76,7 @@ func (s *Subject) newObject() Object {
 	return object
 }
 
-func (s *Subject) judgeCreation(ctx context.Context, object *Object) {
+func (s *Subject) judgeCreation(ctx context.Context, object *ObjectVerdict) {
 	effect := Sets
 	switch {
 	case s.NamespaceIsGuess:
@@ -90,7 +90,7 @@ func (s *Subject) judgeCreation(ctx context.Context, object *Object) {
 	default:
 		object.Reason = "It does not exist, and the owner creates it. Only the owner's last manifest could show whether it is new, or was deleted."
 	}
-	object.Verdict, object.Fields = verdictOf[effect], []Field{{Effect: effect}}
+	object.Verdict, object.Fields = verdictOf[effect], []FieldEffect{{Effect: effect}}
 
 	manifest := s.Given
 	if manifest == nil {
@@ -100,13 +100,13 @@ func (s *Subject) judgeCreation(ctx context.Context, object *Object) {
 	err := s.Stage.Server.Create(ctx, manifest)
 	object.Validated = err == nil || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 	if object.Validated && err != nil {
-		object.Verdict, object.Fields = Fails, []Field{}
+		object.Verdict, object.Fields = Fails, []FieldEffect{}
 		object.Reason = "It does not exist, and the API server refuses to create it: " + apply.Explain(err, manifest)
 	}
 }
 
 // judgeDeletion names what goes with an object that the next manifests lack.
-func (s *Subject) judgeDeletion(ctx context.Context, object *Object) {
+func (s *Subject) judgeDeletion(ctx context.Context, object *ObjectVerdict) {
 	object.Validated = true
 	edits := s.unexpectedFields(s.Owner.Holds.Unexpected, Removes)
 	switch {
@@ -119,10 +119,10 @@ func (s *Subject) judgeDeletion(ctx context.Context, object *Object) {
 			object.Verdict, object.Reason = Leaves, "The new manifest drops it, but its resource policy keeps it."
 		}
 	case len(edits) > 0 || s.hasDrifted(ctx):
-		object.Verdict, object.Fields = Undoes, append([]Field{{Effect: Removes}}, edits...)
+		object.Verdict, object.Fields = Undoes, append([]FieldEffect{{Effect: Removes}}, edits...)
 		object.Reason = "The new manifest drops it, so the owner deletes it, and others' changes with it."
 	default:
-		object.Verdict, object.Fields = Updates, []Field{{Effect: UpdatesField}}
+		object.Verdict, object.Fields = Updates, []FieldEffect{{Effect: UpdatesField}}
 		object.Reason = "The new manifest drops it, so the owner deletes it."
 	}
 }
@@ -134,8 +134,8 @@ func (s *Subject) hasDrifted(ctx context.Context) bool {
 }
 
 // unexpectedFields leaves out those to which the owner gives the same value.
-func (s *Subject) unexpectedFields(holds []foreign.Hold, effect Effect) []Field {
-	fields, live := []Field{}, s.Stage.Open(s.Live.Object)
+func (s *Subject) unexpectedFields(holds []foreign.Hold, effect Effect) []FieldEffect {
+	fields, live := []FieldEffect{}, s.Stage.Open(s.Live.Object)
 	for _, hold := range holds {
 		if s.Owner.Holds.SharedWithOwner(hold) {
 			continue

@@ -7,7 +7,7 @@ import (
 )
 
 // prepareForAudit notes what AddUsers needs, because the subject is gone by then.
-func (s *Subject) prepareForAudit(object *Object) {
+func (s *Subject) prepareForAudit(object *ObjectVerdict) {
 	if s.Owner == nil {
 		return
 	}
@@ -27,7 +27,7 @@ func (p *Previews) AddUsers(paths []string, stdin io.Reader) auditlog.Summary {
 			if !field.isForeign {
 				continue
 			}
-			entry := auditlog.Entry{Manager: field.Holder.Manager, Operation: field.Holder.Operation, Subresource: field.Holder.Subresource}
+			entry := auditlog.EntryKey{Manager: field.Holder.Manager, Operation: field.Holder.Operation, Subresource: field.Holder.Subresource}
 			if field.Holder.Time != nil {
 				entry.Time = field.Holder.Time.UTC()
 			}

@@ -79,13 +79,13 @@ func (b *budget) fitNames(names []string) []string {
 }
 
 // fitFields cuts the fields that overlap with the owner last.
-func (b *budget) fitFields(fields []analysis.Field, manager string) []Field {
+func (b *budget) fitFields(fields []analysis.Field, manager string) []ListedField {
 	gravestFirst := make([]*analysis.Field, len(fields))
 	for i := range fields {
 		gravestFirst[i] = &fields[i]
 	}
 	slices.SortStableFunc(gravestFirst, func(x, y *analysis.Field) int { return y.Overlap.Gravity() - x.Overlap.Gravity() })
-	kept := fitList(b, gravestFirst[:min(len(fields), maxFields)], func(source *analysis.Field) Field {
+	kept := fitList(b, gravestFirst[:min(len(fields), maxFields)], func(source *analysis.Field) ListedField {
 		field := fieldOf(source, manager)
 		b.fit(maxPathBytes, &field.Path, &field.Whole)
 		b.fit(maxNameBytes, &field.APIVersion)
@@ -96,11 +96,11 @@ func (b *budget) fitFields(fields []analysis.Field, manager string) []Field {
 		}
 		return field
 	})
-	slices.SortStableFunc(kept, func(x, y Field) int { return cmp.Compare(x.Path, y.Path) })
+	slices.SortStableFunc(kept, func(x, y ListedField) int { return cmp.Compare(x.Path, y.Path) })
 	return kept
 }
 
-func (f *Field) hasRareKeys() bool {
+func (f *ListedField) hasRareKeys() bool {
 	return f.Whole != "" || f.APIVersion != "" || f.Unheld || f.Released || len(f.HeldBy) > 0 || f.Kept != ""
 }
 

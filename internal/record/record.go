@@ -60,8 +60,8 @@ type Record struct {
 	LiftedBy      analysis.LiftedBy `json:"liftedBy,omitzero"`
 	Count         int               `json:"count,omitzero"`
 	Folded
-	FieldCount int     `json:"fieldCount,omitzero"`
-	Fields     []Field `json:"fields,omitempty"`
+	FieldCount int           `json:"fieldCount,omitzero"`
+	Fields     []ListedField `json:"fields,omitempty"`
 
 	// Each of these is set for one event: Inventory, ScanSummary and Heartbeat.
 	*Holdings
@@ -93,8 +93,8 @@ type Folded struct {
 	ResourceVersions []string `json:"resourceVersions,omitempty"`
 }
 
-// Field is one path in a record.
-type Field struct {
+// ListedField is one path in a record.
+type ListedField struct {
 	Path       string           `json:"path"`
 	Change     analysis.Change  `json:"change,omitzero"`
 	Overlap    analysis.Overlap `json:"overlap,omitzero"`
@@ -128,7 +128,7 @@ type Manager struct {
 	Time         time.Time      `json:"time,omitzero"`
 	OwnerReverts policies.Reach `json:"ownerReverts,omitzero"`
 	FieldCount   int            `json:"fieldCount"`
-	Fields       []Field        `json:"fields,omitempty"`
+	Fields       []ListedField  `json:"fields,omitempty"`
 	// Attribution is nil unless the scan had an audit log.
 	*Attribution
 }

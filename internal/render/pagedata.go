@@ -41,7 +41,7 @@ func (d *pageData) add(table string, cells ...string) {
 	}
 }
 
-func about(o *report.Object, who outlook.Who, cells ...string) []string {
+func about(o *report.ObjectRef, who outlook.Who, cells ...string) []string {
 	return append(cells, "cluster", o.ClusterChoice(), "component", o.Component, "object", o.Label(), "user", who.User, "manager", who.Manager)
 }
 
@@ -56,10 +56,10 @@ func pageDataOf(r *report.Report) (string, error) {
 		d.addGroup(&r.Groups[i], owners)
 	}
 	for _, p := range r.Paused {
-		d.add("paused", about(p.Object, p.Who, "since", cellTime(p.Since))...)
+		d.add("paused", about(p.ObjectRef, p.Who, "since", cellTime(p.Since))...)
 	}
 	for _, p := range r.Pauses {
-		d.add("pauses", about(p.Object, p.Who, "event", string(p.Event), "pausedBy", p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
+		d.add("pauses", about(p.ObjectRef, p.Who, "event", string(p.Event), "pausedBy", p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
 	}
 	for i := range r.Clusters {
 		d.addCluster(&r.Clusters[i])
@@ -88,7 +88,7 @@ func (d *pageData) addGroup(group *report.Group, owners map[string]string) {
 		"of", strconv.Itoa(group.Of),
 	)
 	for _, f := range group.Findings {
-		d.add("findings", about(f.Object, f.Who,
+		d.add("findings", about(f.ObjectRef, f.Who,
 			"group", id,
 			"clusterNumber", strconv.Itoa(f.ClusterNumber()),
 			"users", usersOf(f),
@@ -106,7 +106,7 @@ func (d *pageData) addGroup(group *report.Group, owners map[string]string) {
 }
 
 // usersOf returns a JSON list of the users that an audit log names, or "" if the finding has just its own.
-func usersOf(f *report.Finding) string {
+func usersOf(f *report.ListedFinding) string {
 	if f.Attribution == nil || f.SoleUser() != "" || len(f.Users) == 0 {
 		return ""
 	}
@@ -152,14 +152,14 @@ func (d *pageData) addModules(r *report.Report) {
 	}
 }
 
-func writesOf(f *report.Finding) string {
+func writesOf(f *report.ListedFinding) string {
 	if f.Count < 2 {
 		return ""
 	}
 	return printable.Count(f.Count, "write") + " since " + cellTime(f.First)
 }
 
-func evidenceOf(f *report.Finding) string {
+func evidenceOf(f *report.ListedFinding) string {
 	if f.Quieted {
 		return "The new policy would quiet this. " + strings.Join(f.Evidence, " ")
 	}

@@ -93,12 +93,12 @@ func writePlan(page *printable.Page, p *plan.Plan) {
 	}
 }
 
-func writeFields(page *printable.Page, p *plan.Plan, rows []plan.Field) {
+func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
 	if len(rows) == 0 {
 		return
 	}
 	// The last column would only repeat the one before it.
-	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.Field) bool { return f.WithoutPatch != plan.Unrehearsed })
+	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.PlannedField) bool { return f.WithoutPatch != plan.Unrehearsed })
 	headings := []string{"", "FIELD", "MANAGER", "DRIFT", "THE PATCH", "THE OWNER'S NEXT APPLY"}
 	if showsBoth {
 		headings = append(headings, "WITHOUT THE PATCH")
@@ -115,13 +115,13 @@ func writeFields(page *printable.Page, p *plan.Plan, rows []plan.Field) {
 }
 
 // joinWholeMaps makes one row of a map, such as a probe, whose fields all fare alike.
-func joinWholeMaps(fields []plan.Field) (rows []plan.Field) {
+func joinWholeMaps(fields []plan.PlannedField) (rows []plan.PlannedField) {
 	for len(fields) > 0 {
 		row, count := fields[0], 1
 		for row.Whole != "" && count < len(fields) && fields[count].Whole == row.Whole {
 			count++
 		}
-		differs := func(f plan.Field) bool {
+		differs := func(f plan.PlannedField) bool {
 			f.Path = row.Path
 			return f != row
 		}

@@ -24,7 +24,7 @@ var fateWords = map[plan.Fate]string{
 	plan.Unrehearsed: "unknown",
 }
 
-func fateWithoutPatch(f *plan.Field) string {
+func fateWithoutPatch(f *plan.PlannedField) string {
 	switch {
 	case f.Path == "" && f.WithoutPatch == plan.Restored:
 		return "creates it"
@@ -37,7 +37,7 @@ func fateWithoutPatch(f *plan.Field) string {
 	}
 }
 
-func fateAfterPatch(f *plan.Field) string {
+func fateAfterPatch(f *plan.PlannedField) string {
 	switch {
 	case f.AfterPatch == plan.Unrehearsed && f.Drift == plan.Shared:
 		return "keeps the value"
@@ -48,7 +48,7 @@ func fateAfterPatch(f *plan.Field) string {
 	case f.AfterPatch == plan.Untouched && f.Action != plan.Leave:
 		return "keeps the value"
 	default:
-		return fateWithoutPatch(&plan.Field{Path: f.Path, Drift: f.Drift, WithoutPatch: f.AfterPatch})
+		return fateWithoutPatch(&plan.PlannedField{Path: f.Path, Drift: f.Drift, WithoutPatch: f.AfterPatch})
 	}
 }
 
@@ -92,7 +92,7 @@ func verdictLines(p *plan.Plan) []string {
 }
 
 // reasonsForLeaving gives a reason that many fields share once.
-func reasonsForLeaving(rows []plan.Field) (lines []string) {
+func reasonsForLeaving(rows []plan.PlannedField) (lines []string) {
 	var reasons []string
 	paths := map[string][]string{}
 	for _, f := range rows {
@@ -116,7 +116,7 @@ func reasonsForLeaving(rows []plan.Field) (lines []string) {
 
 // staysLive reports whether the patch hands over a value that the owner has yet to change.
 func staysLive(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Fields, func(f plan.Field) bool {
+	return slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool {
 		return f.Action == plan.HandOver && f.Drift != plan.Shared && f.AfterPatch != plan.Untouched
 	})
 }

@@ -93,7 +93,7 @@ func countsText(c preview.Component) string {
 	return strings.Join(parts, ", ")
 }
 
-func (w previewWriter) object(o *preview.Object) {
+func (w previewWriter) object(o *preview.ObjectVerdict) {
 	of := ""
 	if o.Component != "" {
 		of = " of " + o.Component
@@ -133,7 +133,7 @@ const (
 	valueIndent = 2 + effectWidth
 )
 
-func (w previewWriter) field(f *preview.Field, verdict preview.Verdict) {
+func (w previewWriter) field(f *preview.FieldEffect, verdict preview.Verdict) {
 	effect, path, holder := string(f.Effect), f.Path, ""
 	if verdict == preview.Fails && f.Effect == preview.LeavesField {
 		// It is left only because the apply fails, and may well be the cause.

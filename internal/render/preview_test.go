@@ -20,7 +20,7 @@ func previewOf(t *testing.T, terminal Terminal, live, next string) string {
 	}
 	previews := &preview.Previews{
 		Components: []preview.Component{{ComponentName: preview.ComponentName{Component: "shop\x1b[8m"}, Verdict: preview.Undoes, Counts: map[preview.Verdict]int{preview.Undoes: 1}}},
-		Objects: []preview.Object{{Verdict: preview.Undoes, Kind: "ConfigMap", Name: "a", Validated: true, Fields: []preview.Field{
+		Objects: []preview.ObjectVerdict{{Verdict: preview.Undoes, Kind: "ConfigMap", Name: "a", Validated: true, Fields: []preview.FieldEffect{
 			{Path: ".data.a", Manager: "kubectl\x1b[8m", Effect: preview.Resets, Live: encode(live), Next: encode(next)},
 		}}},
 	}

@@ -104,8 +104,8 @@ func (t *textReport) findings() {
 		return
 	}
 	for i, f := range t.Findings {
-		if i == 0 || f.Object != t.Findings[i-1].Object {
-			t.heading(f.Label() + " (" + place(f.Object) + ", policy " + f.Policy + ")")
+		if i == 0 || f.ObjectRef != t.Findings[i-1].ObjectRef {
+			t.heading(f.Label() + " (" + place(f.ObjectRef) + ", policy " + f.Policy + ")")
 		}
 		quieted := ""
 		if f.Quieted {
@@ -122,7 +122,7 @@ func (t *textReport) findings() {
 	}
 }
 
-func attribution(f *report.Finding) string {
+func attribution(f *report.ListedFinding) string {
 	switch {
 	case f.Reviews == 0 && f.Attribution != nil && len(f.Users) > 0:
 		return deed(f) + " by " + f.Manager + ", user " + f.Attribution.UsersText() + " (from the audit log)"
@@ -142,14 +142,14 @@ func (t *textReport) pauses() {
 		t.heading("Still paused")
 		t.page.Row("", "OBJECT", "IN", "BY", "SINCE")
 		rows(t, t.Paused, maxFleetRows, func(p *report.PausedObject) []string {
-			return []string{p.Label(), place(p.Object), p.String(), cellTime(p.Since)}
+			return []string{p.Label(), place(p.ObjectRef), p.String(), cellTime(p.Since)}
 		})
 	}
 	if len(t.Pauses) > 0 && !t.brief {
 		t.heading("Pauses")
 		t.page.Row("", "OBJECT", "IN", "EVENT", "BY", "PAUSED BY", "TIMES", "LAST")
 		rows(t, t.Pauses, maxFleetRows, func(p *report.Pause) []string {
-			return []string{p.Label(), place(p.Object), string(p.Event), p.String(), p.PausedBy, printable.Number(p.Count), cellTime(p.Last)}
+			return []string{p.Label(), place(p.ObjectRef), string(p.Event), p.String(), p.PausedBy, printable.Number(p.Count), cellTime(p.Last)}
 		})
 	}
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // valueLines shows a field's live and next values in a width, with the place where they differ in view.
-func valueLines(f *preview.Field, width int) []valueLine {
+func valueLines(f *preview.FieldEffect, width int) []valueLine {
 	const labelWidth = len("live  ")
 	width = max(width-labelWidth, minValueWidth)
 	live, next := readable(f.Live), readable(f.Next)

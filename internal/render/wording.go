@@ -27,7 +27,7 @@ func headline(r *report.Report) string {
 }
 
 // deed says what was done, without the path.
-func deed(f *report.Finding) string {
+func deed(f *report.ListedFinding) string {
 	text := string(f.Change)
 	if f.Change == outlook.Replaced {
 		text = "forced replacement"
@@ -69,7 +69,7 @@ func subject(path string) string {
 	return cmp.Or(path, "(the object)")
 }
 
-func place(o *report.Object) string {
+func place(o *report.ObjectRef) string {
 	return strings.TrimPrefix(o.ClusterLabel()+": "+cmp.Or(o.Component, "no component"), ": ")
 }
 

@@ -52,7 +52,7 @@ func Build(store *history.Store, read logs.Result, options Options) *Report {
 	}
 	b.dropEmptyClusters()
 	// The objects come sorted, but for their components.
-	slices.SortStableFunc(b.Findings, func(x, y *Finding) int { return compareComponents(x.Object, y.Object) })
+	slices.SortStableFunc(b.Findings, func(x, y *ListedFinding) int { return compareComponents(x.ObjectRef, y.ObjectRef) })
 	b.Timeline = b.timeline.timeline()
 	b.Writers = b.finishWriters()
 	b.Proposals = b.proposals()
@@ -65,7 +65,7 @@ func Build(store *history.Store, read logs.Result, options Options) *Report {
 	return b.Report
 }
 
-func (b *builder) addObject(source *history.Object) {
+func (b *builder) addObject(source *history.ObjectHistory) {
 	b.Input.Records += source.Records
 	place, shown := b.clusters[source.Cluster]
 	if !shown {
@@ -105,16 +105,16 @@ func isForeignWrite(e *history.Event) bool {
 	return e.Event == analysis.UnexpectedWrite || e.Event == analysis.Contested
 }
 
-func objectOf(source *history.Object) *Object {
-	return &Object{
+func objectOf(source *history.ObjectHistory) *ObjectRef {
+	return &ObjectRef{
 		Cluster: source.Cluster.Name, ClusterID: source.Cluster.ID, Policy: source.Policy, Component: source.Component,
 		Kind: source.Kind, Namespace: source.Namespace, Name: source.Name, source: source.Cluster,
 	}
 }
 
-func findingOf(object *Object, source *outlook.Finding) *Finding {
-	f := &Finding{
-		Object: object, Path: source.Path, Fields: source.Fields, Who: source.Spelled(), Change: source.Change,
+func findingOf(object *ObjectRef, source *outlook.Prediction) *ListedFinding {
+	f := &ListedFinding{
+		ObjectRef: object, Path: source.Path, Fields: source.Fields, Who: source.Spelled(), Change: source.Change,
 		Span: Span{source.Writes, source.Reviews, source.First, source.Last}, noManager: source.Manager == "", noUser: source.User == "",
 		Surviving: source.Surviving(), RestartsPods: source.RestartsPods(), Outlook: source.Outlook, Evidence: source.Evidence,
 	}
@@ -158,7 +158,7 @@ func (b *builder) countFindings() {
 }
 
 // shares counts the findings by outlook. With all, it has every outlook, and its advice.
-func shares(findings []*Finding, all bool) (result []Share) {
+func shares(findings []*ListedFinding, all bool) (result []Share) {
 	counts := make([]int, len(outlook.Meanings))
 	for _, f := range findings {
 		counts[f.Outlook.Rank()]++
@@ -174,14 +174,14 @@ func shares(findings []*Finding, all bool) (result []Share) {
 }
 
 // compareComponents puts the objects of no component last in their cluster.
-func compareComponents(a, b *Object) int {
+func compareComponents(a, b *ObjectRef) int {
 	if a.cluster == b.cluster && (a.Component == "") != (b.Component == "") {
 		return cmp.Compare(b.Component, a.Component)
 	}
 	return cmp.Or(a.cluster-b.cluster, cmp.Compare(a.Component, b.Component))
 }
 
-func compareInObject(a, b *Finding) int {
+func compareInObject(a, b *ListedFinding) int {
 	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), a.Who.Compare(b.Who), cmp.Compare(a.Change, b.Change))
 }
 

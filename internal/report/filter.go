@@ -34,7 +34,7 @@ func (f *Filter) showsCluster(c *history.Cluster) bool {
 	return pattern.Admits(f.Clusters, c.Name, c.ID, labelOf(c))
 }
 
-func (f *Filter) showsObject(o *history.Object) bool {
+func (f *Filter) showsObject(o *history.ObjectHistory) bool {
 	return f.showsComponent(o.Component) && pattern.Admits(f.Namespaces, o.Namespace) && (f.Object == nil || f.Object(o.Kind, o.Name))
 }
 

@@ -22,7 +22,7 @@ type Group struct {
 	Outlooks []Share  `json:"outlooks"`
 
 	// Findings are sorted by cluster.
-	Findings []*Finding `json:"-"`
+	Findings []*ListedFinding `json:"-"`
 }
 
 // GroupKey is what the findings of a group share.
@@ -39,7 +39,7 @@ type objectName struct {
 	Name      string `json:"name"`
 }
 
-func nameOf(o *Object) objectName { return objectName{o.Policy, o.Kind, o.Namespace, o.Name} }
+func nameOf(o *ObjectRef) objectName { return objectName{o.Policy, o.Kind, o.Namespace, o.Name} }
 
 // objectSpread tells how many clusters may have each object. The webhook's log shows an object only where someone wrote to it,
 // so a cluster counts unless a scan shows that it lacks the object.
@@ -60,7 +60,7 @@ func isSurveyed(cluster *history.Cluster, policy string) bool {
 }
 
 // add takes the objects cluster by cluster.
-func (s *objectSpread) add(object *Object) {
+func (s *objectSpread) add(object *ObjectRef) {
 	seen := s.amongSurveyed[nameOf(object)]
 	if (seen.clusters == 0 || seen.lastCluster != object.cluster) && isSurveyed(object.source, object.Policy) {
 		s.amongSurveyed[nameOf(object)] = clusterCount{clusters: seen.clusters + 1, lastCluster: object.cluster}
@@ -68,11 +68,11 @@ func (s *objectSpread) add(object *Object) {
 }
 
 // groups takes findings that are sorted by cluster. It returns the open groups first, and among those the most widespread.
-func (s *objectSpread) groups(findings []*Finding, clusters []Cluster) []Group {
+func (s *objectSpread) groups(findings []*ListedFinding, clusters []Cluster) []Group {
 	var groups []Group
 	places := map[GroupKey]int{}
 	for _, f := range findings {
-		key := GroupKey{objectName: nameOf(f.Object), Path: f.Path, Manager: f.Manager}
+		key := GroupKey{objectName: nameOf(f.ObjectRef), Path: f.Path, Manager: f.Manager}
 		if _, found := places[key]; !found {
 			places[key] = len(groups)
 			groups = append(groups, Group{GroupKey: key})

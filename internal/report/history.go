@@ -15,7 +15,7 @@ import (
 // Line is one write to one field, or to a whole object, in `fieldwatch history`.
 type Line struct {
 	Time time.Time `json:"time"`
-	*Object
+	*ObjectRef
 	Path string `json:"path,omitzero"`
 	outlook.Who
 	Event   analysis.Event   `json:"event"`
@@ -53,7 +53,7 @@ func History(store *history.Store, read logs.Result, filter Filter, own []*polic
 	return lines, input
 }
 
-func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line) {
+func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines []Line) {
 	object := objectOf(source)
 	outlooks, takenBack := map[outlook.Write]outlook.Outlook{}, outlook.TakenBack(source, policy)
 	for _, f := range outlook.Of(source, policy) {
@@ -96,8 +96,8 @@ func linesOf(source *history.Object, policy *policies.FieldPolicy) (lines []Line
 	return lines
 }
 
-func lineOf(object *Object, step *history.Step) Line {
-	return Line{Time: step.Time(), Object: object, Who: outlook.WhoWrote(step.Event).Spelled(), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
+func lineOf(object *ObjectRef, step *history.Step) Line {
+	return Line{Time: step.Time(), ObjectRef: object, Who: outlook.WhoWrote(step.Event).Spelled(), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
 }
 
 func isPauseChange(change analysis.Change) bool {

@@ -22,7 +22,7 @@ type needs struct {
 	writes        int
 	// scanned counts the objects in which only a scan shows the manager.
 	scanned, fights int
-	lastScanned     *Object
+	lastScanned     *ObjectRef
 	// byKind has where each path was written. The path of a create or a delete is empty.
 	byKind    map[string]usages
 	unnamable bool
@@ -74,7 +74,7 @@ func (u *usage) isHabit() bool {
 }
 
 // add leaves out borrowed names and edits of managedFields, which call for a look and not for a rule.
-func (n *needs) add(f *Finding) {
+func (n *needs) add(f *ListedFinding) {
 	isSuspect := f.Reason == analysis.WrongUser || slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
 	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
 		return
@@ -88,9 +88,9 @@ func (n *needs) add(f *Finding) {
 	if !f.noUser {
 		n.user = f.User
 	}
-	if f.Change == outlook.HeldOnly && f.Object != n.lastScanned {
+	if f.Change == outlook.HeldOnly && f.ObjectRef != n.lastScanned {
 		n.scanned++
-		n.lastScanned = f.Object
+		n.lastScanned = f.ObjectRef
 	}
 	if f.Outlook == outlook.Fight || f.Outlook == outlook.Overrides || f.Outlook == outlook.Reclaimed {
 		if n.isPerson() {

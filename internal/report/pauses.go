@@ -7,7 +7,7 @@ import (
 )
 
 // addPauses passes over a filter by outlook. A pause has none, and to hide it would say that nothing is paused.
-func (b *builder) addPauses(source *history.Object, object *Object) {
+func (b *builder) addPauses(source *history.ObjectHistory, object *ObjectRef) {
 	type pauseKey struct {
 		outlook.Who
 		event    analysis.Event
@@ -22,7 +22,7 @@ func (b *builder) addPauses(source *history.Object, object *Object) {
 		}
 		if _, found := places[key]; !found {
 			places[key] = len(b.Pauses)
-			b.Pauses = append(b.Pauses, Pause{Object: object, Event: e.Event, Who: key.Who, PausedBy: e.PausedBy})
+			b.Pauses = append(b.Pauses, Pause{ObjectRef: object, Event: e.Event, Who: key.Who, PausedBy: e.PausedBy})
 		}
 		b.Pauses[places[key]].add(e, int(e.Writes))
 	}
@@ -30,7 +30,7 @@ func (b *builder) addPauses(source *history.Object, object *Object) {
 	if since == nil || !b.Filter.showsWriter(outlook.WhoWrote(since).Spelled()) {
 		return
 	}
-	paused := PausedObject{Object: object, Who: outlook.WhoWrote(since).Spelled()}
+	paused := PausedObject{ObjectRef: object, Who: outlook.WhoWrote(since).Spelled()}
 	if !since.IsScan() {
 		paused.Since = since.Time()
 	}

@@ -44,7 +44,7 @@ func (b *builder) owners() (owners []Owner) {
 }
 
 // quiets reports whether the writer would be the owner, or allowed, under the policy that takes the place of the finding's.
-func (b *builder) quiets(f *Finding, c *outlook.Case) bool {
+func (b *builder) quiets(f *ListedFinding, c *outlook.Case) bool {
 	if len(b.Rejudge) == 0 || f.Allowed || f.noManager && f.noUser {
 		return false
 	}

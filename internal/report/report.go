@@ -22,18 +22,18 @@ type Report struct {
 	// Filtered is true when filters may have hidden findings.
 	Filtered bool `json:"filtered,omitzero"`
 	// Filters are those filters, as flags.
-	Filters   []string       `json:"filters,omitempty"`
-	Rejudged  *Rejudged      `json:"rejudged,omitzero"`
-	Outlooks  []Share        `json:"outlooks"`
-	Groups    []Group        `json:"groups"`
-	Clusters  []Cluster      `json:"clusters"`
-	Owners    []Owner        `json:"owners"`
-	Writers   []Writer       `json:"writers"`
-	Findings  []*Finding     `json:"findings"`
-	Pauses    []Pause        `json:"pauses"`
-	Paused    []PausedObject `json:"paused"`
-	Proposals []Proposal     `json:"proposals"`
-	Timeline  Timeline       `json:"timeline"`
+	Filters   []string         `json:"filters,omitempty"`
+	Rejudged  *Rejudged        `json:"rejudged,omitzero"`
+	Outlooks  []Share          `json:"outlooks"`
+	Groups    []Group          `json:"groups"`
+	Clusters  []Cluster        `json:"clusters"`
+	Owners    []Owner          `json:"owners"`
+	Writers   []Writer         `json:"writers"`
+	Findings  []*ListedFinding `json:"findings"`
+	Pauses    []Pause          `json:"pauses"`
+	Paused    []PausedObject   `json:"paused"`
+	Proposals []Proposal       `json:"proposals"`
+	Timeline  Timeline         `json:"timeline"`
 }
 
 // Input says what was read, and where it has gaps.
@@ -89,8 +89,8 @@ type Writer struct {
 	Findings   int      `json:"findings"`
 }
 
-// Object names a managed object. Its Kind is Kind.group.
-type Object struct {
+// ObjectRef names a managed object. Its Kind is Kind.group.
+type ObjectRef struct {
 	Cluster   string `json:"cluster,omitzero"`
 	ClusterID string `json:"clusterID,omitzero"`
 	Policy    string `json:"policy"`
@@ -104,9 +104,9 @@ type Object struct {
 	source  *history.Cluster
 }
 
-// Finding is what one writer did to one field, or to a whole object.
-type Finding struct {
-	*Object
+// ListedFinding is what one writer did to one field, or to a whole object.
+type ListedFinding struct {
+	*ObjectRef
 	// Path is empty for the whole object. With Fields, it is a map that came or went with that many fields.
 	Path   string `json:"path,omitzero"`
 	Fields int    `json:"fields,omitzero"`
@@ -148,14 +148,14 @@ type Owner struct {
 
 // PausedObject is an object that is still paused. By is unknown when only a scan shows that.
 type PausedObject struct {
-	*Object
+	*ObjectRef
 	outlook.Who
 	Since time.Time `json:"since,omitzero"`
 }
 
 // Pause is one writer's pausing or resuming of an object.
 type Pause struct {
-	*Object
+	*ObjectRef
 	Event analysis.Event `json:"event"`
 	outlook.Who
 	PausedBy string `json:"pausedBy,omitzero"`
@@ -174,21 +174,21 @@ type Proposal struct {
 }
 
 // Label is the object's name in text.
-func (o *Object) Label() string {
+func (o *ObjectRef) Label() string {
 	return record.ObjectName(o.Kind, o.Namespace, o.Name)
 }
 
 // ClusterLabel is the cluster's name, or else its ID, or else empty.
-func (o *Object) ClusterLabel() string {
+func (o *ObjectRef) ClusterLabel() string {
 	return cmp.Or(o.Cluster, o.ClusterID)
 }
 
 // ClusterChoice is the name by which a filter picks the object's cluster, even an unnamed one.
-func (o *Object) ClusterChoice() string {
+func (o *ObjectRef) ClusterChoice() string {
 	return labelOf(o.source)
 }
 
 // ClusterNumber tells apart two clusters of one name.
-func (o *Object) ClusterNumber() int {
+func (o *ObjectRef) ClusterNumber() int {
 	return o.cluster
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // addAuditedUsers takes the users of a scan with an audit log, where the webhook logged no write. It names one only if no other can have written.
-func (f *Finding) addAuditedUsers(source *outlook.Finding) {
+func (f *ListedFinding) addAuditedUsers(source *outlook.Prediction) {
 	attribution := source.Attribution()
 	if attribution == nil || !f.noUser {
 		return
@@ -35,14 +35,14 @@ func (f *Finding) addAuditedUsers(source *outlook.Finding) {
 }
 
 // UserNames returns the user, or else all that an audit log names.
-func (f *Finding) UserNames() []string {
+func (f *ListedFinding) UserNames() []string {
 	if f.Attribution == nil || len(f.Users) == 0 {
 		return []string{f.User}
 	}
 	return f.Users
 }
 
-func (f *Filter) showsFinding(finding *Finding) bool {
+func (f *Filter) showsFinding(finding *ListedFinding) bool {
 	isUsers := pattern.Admits(f.Users, finding.User) || pattern.Admits(f.Users, finding.UserNames()...)
 	return isUsers && pattern.Admits(f.Managers, finding.Manager) && f.showsOutlook(finding.Outlook)
 }

@@ -18,7 +18,7 @@ type writerTotals struct {
 }
 
 // addWrites takes an object's findings, and counts the writes of those who have one.
-func (b *builder) addWrites(source *history.Object, findings []*Finding) {
+func (b *builder) addWrites(source *history.ObjectHistory, findings []*ListedFinding) {
 	// lastVersion keeps the attempts from one version from counting twice.
 	lastVersion := make(map[outlook.Who]uint64, len(findings))
 	for _, f := range findings {

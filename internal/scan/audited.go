@@ -20,7 +20,7 @@ func (a *Audited) Add(run *Run, managed Managed) error {
 	}
 	object := auditlog.ObjectOf(managed.Source, managed.Resource.Resource)
 	for _, entry := range managed.Entries {
-		asked := auditlog.Entry{Manager: entry.Manager, Operation: entry.Operation, Subresource: entry.Subresource, Time: entry.Time}
+		asked := auditlog.EntryKey{Manager: entry.Manager, Operation: entry.Operation, Subresource: entry.Subresource, Time: entry.Time}
 		managed.Attributions = append(managed.Attributions, a.search.Ask(object, asked))
 	}
 	a.waiting = append(a.waiting, managed)

@@ -30,11 +30,11 @@ func About(event analysis.Event, minute int) *record.Record {
 func Wrote(minute int, who string, change analysis.Change, path string) *record.Record {
 	r := About(analysis.UnexpectedWrite, minute)
 	r.User, r.Manager, _ = strings.Cut(who, "/")
-	field := record.Field{Path: path, Change: change, Overlap: analysis.Taken, Others: []string{"lifecycle-manager"}}
+	field := record.ListedField{Path: path, Change: change, Overlap: analysis.Taken, Others: []string{"lifecycle-manager"}}
 	if change == analysis.Added {
-		field = record.Field{Path: path, Change: change, Overlap: analysis.NoOverlap, Exclusive: true}
+		field = record.ListedField{Path: path, Change: change, Overlap: analysis.NoOverlap, Exclusive: true}
 	}
-	r.Operation, r.Overlap, r.Count, r.FieldCount, r.Fields = analysis.Update, field.Overlap, 1, 1, []record.Field{field}
+	r.Operation, r.Overlap, r.Count, r.FieldCount, r.Fields = analysis.Update, field.Overlap, 1, 1, []record.ListedField{field}
 	return r
 }
 
@@ -51,7 +51,7 @@ func Scanned(minute int, manager string, paths ...string) *record.Record {
 	r.Request, r.ScanID, r.Holdings = record.Request{}, strconv.Itoa(minute), &record.Holdings{Status: analysis.Clean, OwnerPresent: true}
 	entry := record.Manager{Name: manager, Operation: "Update", FieldCount: len(paths)}
 	for _, path := range paths {
-		entry.Fields = append(entry.Fields, record.Field{Path: path, Overlap: analysis.NoOverlap, Exclusive: true})
+		entry.Fields = append(entry.Fields, record.ListedField{Path: path, Overlap: analysis.NoOverlap, Exclusive: true})
 		r.Status, r.FieldCount, r.Managers = analysis.Unexpected, len(paths), []record.Manager{entry}
 	}
 	return r
