@@ -168,7 +168,8 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 		content["injected"] = w.scalar()
 		w.seen["injection"]++
 	}
-	if write.After = marked(after); s.named {
+	write.After = marked(after)
+	if s.named {
 		write.Manager = s.manager
 	}
 	if isOwner(s.manager) {

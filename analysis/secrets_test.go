@@ -43,7 +43,8 @@ func TestRandomWritesToASecretAreAllSeenAndShowNoValue(t *testing.T) {
 		var live *unstructured.Unstructured
 		for n := range 25 {
 			request := testfields.Request{Manager: []string{"owner", "gitops", "editor"}[min(n, g.IntN(3))], Force: true, Object: &unstructured.Unstructured{Object: tree{}}}
-			if request.Apply = request.Manager != "editor"; !request.Apply {
+			request.Apply = request.Manager != "editor"
+			if !request.Apply {
 				request.Object = live.DeepCopy()
 			}
 			request.Object.SetGroupVersionKind(secrets.WithVersion("v1"))
@@ -51,7 +52,8 @@ func TestRandomWritesToASecretAreAllSeenAndShowNoValue(t *testing.T) {
 			request.Object.Object[[]string{"data", "stringData"}[g.IntN(2)]] = tree{"a": "hunter" + strconv.Itoa(n), []string{"b", "c"}[g.IntN(2)]: "hunter" + strconv.Itoa(n)}
 			after, err := server.Write(live, request)
 			require.NoError(t, err)
-			if after.SetUID("uid"); request.Manager != "owner" {
+			after.SetUID("uid")
+			if request.Manager != "owner" {
 				taken += checkSecretWrite(t, live, after, request.Manager)
 			}
 			live = after

@@ -121,7 +121,8 @@ func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
 	require.Zero(t, result.ExitCode, result.Stderr)
 	var found []string
 	for _, record := range decode(t, result.Stdout) {
-		if assert.Equal(t, hostile, record.Cluster); record.Policy == "team" {
+		assert.Equal(t, hostile, record.Cluster)
+		if record.Policy == "team" {
 			found = append(found, record.Kind+" "+record.Namespace)
 		}
 	}

@@ -33,7 +33,8 @@ func inventory(t *testing.T, stdin string, args ...string) ([]record.Record, rec
 	require.Zero(t, result.ExitCode, result.Stderr)
 	records := decode(t, result.Stdout)
 	for i := range records {
-		if records[i].Time, records[i].ScanID, records[i].ClusterID = (time.Time{}), "", ""; records[i].Holdings != nil {
+		records[i].Time, records[i].ScanID, records[i].ClusterID = (time.Time{}), "", ""
+		if records[i].Holdings != nil {
 			records[i].Saved = false
 		}
 	}

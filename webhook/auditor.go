@@ -76,13 +76,15 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 	}
 	if review.subresource == "scale" {
 		before, write.Scale, err = a.parents.resolve(ctx, review, before)
-		if after = before; err != nil || write.Scale == nil || httpRequest.URL.Path == scalePath && !a.objectSelector.Matches(labels.Set(before.Labels)) {
+		after = before
+		if err != nil || write.Scale == nil || httpRequest.URL.Path == scalePath && !a.objectSelector.Matches(labels.Set(before.Labels)) {
 			return notes{}, err
 		}
 	}
 	write.Before, write.After = before, after
 	bounds := a.policies().For(before, after)
-	if a.noteOwnerUsers(review, before, after, bounds); unchanged {
+	a.noteOwnerUsers(review, before, after, bounds)
+	if unchanged {
 		return notes{}, nil
 	}
 

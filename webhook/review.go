@@ -98,12 +98,14 @@ func (r *review) objects() (before, after *ownership.Object, err error) {
 		return nil, nil, errors.New("request.operation is missing or unknown")
 	}
 	if r.operation != analysis.Create {
-		if before, err = parseObject(r.oldObject); err != nil {
+		before, err = parseObject(r.oldObject)
+		if err != nil {
 			return nil, nil, fmt.Errorf("request.oldObject: %w", err)
 		}
 	}
 	if r.operation != analysis.Delete {
-		if after, err = parseObject(r.object); err != nil {
+		after, err = parseObject(r.object)
+		if err != nil {
 			return nil, nil, fmt.Errorf("request.object: %w", err)
 		}
 	}

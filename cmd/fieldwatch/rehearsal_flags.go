@@ -65,13 +65,15 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if err != nil {
 		return nil, err
 	}
-	if r.options.DefaultNamespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
+	r.options.DefaultNamespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
 		return nil, err
 	}
 	r.notes = f.narrowToOwnNamespace(command.Context(), r.config, &r.options.Scan)
 	if f.areDefaults() {
 		var note string
-		if r.options.Scan.Policies, note, err = useInstalled(command, r.config, r.options.Scan.Policies); err != nil {
+		r.options.Scan.Policies, note, err = useInstalled(command, r.config, r.options.Scan.Policies)
+		if err != nil {
 			return nil, err
 		}
 		r.notes = append(r.notes, note)

@@ -85,7 +85,8 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		return nil, err
 	}
 	s := &service{flags: flags, files: files, metrics: prometheus.NewRegistry()}
-	if s.certificates, err = flags.certificates(config); err != nil {
+	s.certificates, err = flags.certificates(config)
+	if err != nil {
 		return nil, err
 	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

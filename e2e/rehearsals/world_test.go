@@ -42,13 +42,15 @@ func TestMain(m *testing.M) {
 }
 
 func withCluster(run func()) (err error) {
-	if cluster, err = testcluster.Start(); err != nil {
+	cluster, err = testcluster.Start()
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	config := rest.CopyConfig(cluster.Dev.Config)
 	config.WarningHandler = rest.NoWarnings{}
-	if objects, err = dynamic.NewForConfig(config); err != nil {
+	objects, err = dynamic.NewForConfig(config)
+	if err != nil {
 		return err
 	}
 	if err := cluster.InstallTestKinds(); err != nil {

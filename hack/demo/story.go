@@ -91,7 +91,8 @@ func (s *story) take(step step) error {
 // showNewRecords shows the first in full, and of the others only the message. It also keeps webhook.log current.
 func (s *story) showNewRecords() error {
 	log := s.server.Stdout.String()
-	if log = log[:strings.LastIndexByte(log, '\n')+1]; len(log) == s.read {
+	log = log[:strings.LastIndexByte(log, '\n')+1]
+	if len(log) == s.read {
 		return nil
 	}
 	for line := range strings.Lines(log[s.read:]) {
@@ -99,7 +100,8 @@ func (s *story) showNewRecords() error {
 		if len(records) == 0 {
 			continue
 		}
-		if s.shown++; s.shown > 1 {
+		s.shown++
+		if s.shown > 1 {
 			line = fmt.Sprintf("%s %s: %s\n", records[0].Level, records[0].Event, records[0].Message)
 		}
 		fmt.Print("  ", line)

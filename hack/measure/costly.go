@@ -50,7 +50,8 @@ func (l *lab) longRule() error {
 		err = cmp.Or(err, os.WriteFile(file, fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"long"},
 			"spec":{"managed":{"heldByOwner":true},"owner":{"managers":[%q]},"allow":[{"fields":[%s]}]}}`, testcluster.OwnerManager, repeated(fields, `".data.other-%d"`)), 0o600))
 		server, startErr := l.start(&testcluster.Server{Sink: &lineCounter{}}, "--policy="+file)
-		if err = cmp.Or(err, startErr); err != nil {
+		err = cmp.Or(err, startErr)
+		if err != nil {
 			return err
 		}
 		var micros float64

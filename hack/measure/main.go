@@ -60,7 +60,8 @@ func measure(names []string) error {
 // inNewLab keeps one measurement's objects and bindings out of the next.
 func inNewLab(ctx context.Context, measurement func(*lab) error) (err error) {
 	l := &lab{ctx: ctx}
-	if l.cluster, err = testcluster.Start(); err != nil {
+	l.cluster, err = testcluster.Start()
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -71,7 +72,8 @@ func inNewLab(ctx context.Context, measurement func(*lab) error) (err error) {
 	}()
 	l.certDir = l.cluster.Dir + "/tls"
 	l.certificate, err = testcluster.NewCertificate()
-	if err = errors.Join(err, l.certificate.WriteTo(l.certDir)); err != nil {
+	err = errors.Join(err, l.certificate.WriteTo(l.certDir))
+	if err != nil {
 		return err
 	}
 	return measurement(l)

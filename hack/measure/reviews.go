@@ -65,7 +65,8 @@ func (l *lab) capture(namespace string, writes ...func() error) ([]review, error
 		}))
 	var reviews []review
 	for _, write := range writes {
-		if err = cmp.Or(err, write()); err != nil {
+		err = cmp.Or(err, write())
+		if err != nil {
 			return nil, err
 		}
 		reviews = append(reviews, last.Load().(review))

@@ -38,7 +38,8 @@ func (r *logReader) Write(text []byte) (int, error) {
 		if err != nil {
 			return 0, fmt.Errorf("not a record: %s", line)
 		}
-		if r.counted += rec.Count; rec.Event == record.Heartbeat {
+		r.counted += rec.Count
+		if rec.Event == record.Heartbeat {
 			r.dropped[rec.Instance] = rec.Dropped
 		}
 		r.partial = rest
@@ -121,7 +122,8 @@ func (r *soakRun) restart(i int) error {
 func (r *soakRun) stall() error {
 	fmt.Println("the reader of replica 0 stalls")
 	err := requireAllJudged(r.replicas[0])
-	if r.readers[0].stall.Lock(); r.readers[0].totalDropped() > 0 {
+	r.readers[0].stall.Lock()
+	if r.readers[0].totalDropped() > 0 {
 		err = errors.New("records were dropped before the stall")
 	}
 	r.stalled.Store(true)

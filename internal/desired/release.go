@@ -145,7 +145,8 @@ func (r *Release) readManifests(text string, isNamespaced func(schema.GroupKind)
 		}
 		r.manifests[key] = json.Text
 	})
-	if err = errors.Join(err, fault); err != nil && !errors.Is(err, manifest.ErrNoObjects) {
+	err = errors.Join(err, fault)
+	if err != nil && !errors.Is(err, manifest.ErrNoObjects) {
 		return fmt.Errorf("its manifest: %w", err)
 	}
 	return nil

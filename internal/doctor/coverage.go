@@ -53,7 +53,8 @@ func (e *examination) surveyCoverage(ctx context.Context, load PolicyLoader) *co
 	}
 	inForce, policyErr := e.loadPolicies(ctx, load)
 	namespaces, listErr := e.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
-	if c.err = cmp.Or(policyErr, listErr); c.err != nil {
+	c.err = cmp.Or(policyErr, listErr)
+	if c.err != nil {
 		return c
 	}
 	for _, namespace := range namespaces.Items {

@@ -46,7 +46,8 @@ func InstalledPolicies(ctx context.Context, config *rest.Config) (*PolicyFlags, 
 		return nil, err
 	}
 	i := found[0]
-	if i.deployment, err = client.AppsV1().Deployments(i.namespace).Get(ctx, i.name, metav1.GetOptions{}); err != nil {
+	i.deployment, err = client.AppsV1().Deployments(i.namespace).Get(ctx, i.name, metav1.GetOptions{})
+	if err != nil {
 		return nil, err
 	}
 	return i.policyFlags(ctx, client)

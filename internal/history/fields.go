@@ -158,7 +158,8 @@ func mapsAlongWith(field *record.ListedField) (paths []string) {
 	}
 	end := 0
 	for _, step := range record.Steps(field.Path) {
-		if end += len(step); end >= len(field.Whole) && end < len(field.Path) {
+		end += len(step)
+		if end >= len(field.Whole) && end < len(field.Path) {
 			paths = append(paths, field.Path[:end])
 		}
 	}

@@ -122,7 +122,8 @@ func appendUnfolded(events []Event, last Event, folded record.Folded) []Event {
 	earlier.leeway = uint16(min(max(time.Duration(last.at-earlier.at)/time.Second+1, 0), math.MaxUint16))
 	earlier.Writes = int32(min(max(folded.Versions-len(folded.ResourceVersions)+1, 1), maxCount))
 	for _, text := range folded.ResourceVersions {
-		if earlier.Version, _ = strconv.ParseUint(text, 10, 64); earlier.Version != last.Version && earlier.Version != 0 {
+		earlier.Version, _ = strconv.ParseUint(text, 10, 64)
+		if earlier.Version != last.Version && earlier.Version != 0 {
 			events = append(events, earlier)
 			earlier.Writes, last.Reviews = 1, max(last.Reviews-1, 1)
 		}

@@ -112,7 +112,8 @@ func date(entries []FoundRecord, object []byte) {
 			continue
 		}
 		if at.IsZero() {
-			if at = timeOf(object); at.IsZero() {
+			at = timeOf(object)
+			if at.IsZero() {
 				return
 			}
 		}
@@ -126,7 +127,8 @@ func timeOf(object []byte) (at time.Time) {
 	}
 	value, _ := rawjson.Index(string(object)) // Broken JSON has no time.
 	for _, key := range []string{"@timestamp", "timestamp", "time"} {
-		if at, _ = time.Parse(time.RFC3339, value.Get(key).Str()); !at.IsZero() {
+		at, _ = time.Parse(time.RFC3339, value.Get(key).Str())
+		if !at.IsZero() {
 			break
 		}
 	}

@@ -44,7 +44,8 @@ func EachItem(decoder *jsontext.Decoder, visit func(rawjson.Value) error) (rest 
 			return rawjson.Value{}, isList, err
 		}
 	}
-	if _, err = decoder.ReadToken(); err == nil {
+	_, err = decoder.ReadToken()
+	if err == nil {
 		rest, err = rawjson.Index("{" + strings.Join(members, ",") + "}")
 	}
 	return rest, isList, err
@@ -54,7 +55,8 @@ func eachElement(decoder *jsontext.Decoder, visit func(rawjson.Value) error) err
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != ']' {
 		var item rawjson.Value
-		if item, err = next(decoder); err == nil {
+		item, err = next(decoder)
+		if err == nil {
 			err = visit(item)
 		}
 	}

@@ -78,7 +78,8 @@ func (r *reader) readDocument(decoder *jsontext.Decoder) error {
 	// The items of the API's own lists have no kind. The list says it, perhaps after them.
 	kindless, items := map[int]rawjson.Value{}, 0
 	rest, isList, err := EachItem(decoder, func(item rawjson.Value) error {
-		if items++; item.IsMap() && item.Get("kind").Absent() {
+		items++
+		if item.IsMap() && item.Get("kind").Absent() {
 			kindless[items] = item
 		} else {
 			r.offer(item, items)

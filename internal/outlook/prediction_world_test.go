@@ -155,7 +155,8 @@ func (w *world) newValue() string {
 func (w *world) update() func() (string, teststage.Attempt) {
 	who, path, value := updaters[w.IntN(len(updaters))], leaves[w.IntN(len(leaves))], any(w.newValue())
 	if w.chance(25) {
-		if value, path = nil, strings.TrimSuffix(path, ".value"); w.chance(50) {
+		value, path = nil, strings.TrimSuffix(path, ".value")
+		if w.chance(50) {
 			path = strings.TrimSuffix(path, ".port")
 		}
 	}

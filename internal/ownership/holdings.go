@@ -44,7 +44,8 @@ func (s Survey) Holdings(object *Object) ([]Holding, error) {
 		}
 		if sets == nil {
 			var err error
-			if sets, err = entrySets(object); err != nil {
+			sets, err = entrySets(object)
+			if err != nil {
 				return nil, err
 			}
 		}

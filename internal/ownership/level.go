@@ -100,7 +100,8 @@ func (l *level) at(key string) *node {
 	if child := l.find(key); child != nil {
 		return child
 	}
-	if l.differ.opened++; l.differ.opened > maxNodes {
+	l.differ.opened++
+	if l.differ.opened > maxNodes {
 		l.differ.err = errTooManyNodes
 		return &node{}
 	}

@@ -28,7 +28,8 @@ func identify(write Write, differences []difference) *writer {
 		wiped: wiped(write, differences), folding: write.After.updaters() >= maxUpdaters, latest: latestTime(write),
 	}
 	if w.name == "" {
-		if w.entryNames = w.candidates(differences); len(w.entryNames) == 1 {
+		w.entryNames = w.candidates(differences)
+		if len(w.entryNames) == 1 {
 			w.name = w.entryNames[0]
 		}
 	}

@@ -69,7 +69,8 @@ func isShort(path []string) bool {
 func (p *Paths) coversByTrying(path []string) bool {
 	whole, end := strings.Join(path, ""), 0
 	for _, step := range path {
-		if end += len(step); Any(p.patterns, whole[:end]) {
+		end += len(step)
+		if Any(p.patterns, whole[:end]) {
 			return true
 		}
 	}

@@ -19,7 +19,8 @@ func Matches(pattern, text string) bool {
 	text, found := strings.CutPrefix(text, prefix)
 	for found {
 		var part string
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(text, part)
 		}
 		_, text, found = strings.Cut(text, part)

@@ -30,7 +30,8 @@ func (p *planner) chooseActions() error {
 	if err != nil {
 		return err
 	}
-	if rest, err = p.handOver(rest); err != nil {
+	rest, err = p.handOver(rest)
+	if err != nil {
 		return err
 	}
 	for _, f := range rest {

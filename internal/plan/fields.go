@@ -61,7 +61,8 @@ func (p *planner) listConflicts(listed map[*ownership.LedgerEntry]*fieldpath.Set
 func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEntry]*fieldpath.Set) (err error) {
 	rehearsal := p.withoutPatch.Rehearsal
 	if insistent := p.Owner.Insistent(); insistent.Method != p.Owner.Method && !insistent.Method.IsServerSide() {
-		if rehearsal, err = p.Stage.Rehearse(ctx, p.Live, insistent); err != nil {
+		rehearsal, err = p.Stage.Rehearse(ctx, p.Live, insistent)
+		if err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (p *planner) findTarget(ctx context.Context) error {
 		return nil
 	}
 	// What has been left may have kept more.
-	if refusal, err = p.tryTarget(ctx, p.groupByRoot()); refusal != nil {
+	refusal, err = p.tryTarget(ctx, p.groupByRoot())
+	if refusal != nil {
 		return fmt.Errorf("the API server refuses to revert the fields that are left: %s", p.Explain(refusal))
 	}
 	return err

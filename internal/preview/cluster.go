@@ -40,7 +40,8 @@ func connect(config *rest.Config) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.objects, err = dynamic.NewForConfig(c.config); err != nil {
+	c.objects, err = dynamic.NewForConfig(c.config)
+	if err != nil {
 		return nil, err
 	}
 	partial, err := metadata.NewForConfig(c.config)

@@ -39,7 +39,8 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 		return s.unknown(unexpected, "No manifest was found for it. Give the owner's with --desired.")
 	default:
 		var err error
-		if j.Rehearsal, err = s.Stage.Rehearse(ctx, start, s.Owner.Intent); err != nil {
+		j.Rehearsal, err = s.Stage.Rehearse(ctx, start, s.Owner.Intent)
+		if err != nil {
 			return s.unknown(unexpected, sentence(s.Describe(err)))
 		}
 	}

@@ -70,14 +70,16 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 	}
 	subject.Terms = s.governors.TermsOf(ctx, governor.Governed{Live: subject.Live, Manifest: manifest, Spec: &subject.Policy.Spec})
 	subject.Of.Component = cmp.Or(subject.Of.Component, subject.Terms.Component)
-	if subject.Owner, err = subject.Weigh(); err != nil {
+	subject.Owner, err = subject.Weigh()
+	if err != nil {
 		return err
 	}
 	if manifest == nil {
 		s.moveToOwnersVersion(ctx, subject)
 	}
 	subject.Stage.Live, subject.HasStatusSubresource = subject.Live, s.withStatus[subject.Live.GroupVersionKind()]
-	if subject.Stage.Kind, err = s.schemas.Kind(subject.Live.GroupVersionKind()); err != nil {
+	subject.Stage.Kind, err = s.schemas.Kind(subject.Live.GroupVersionKind())
+	if err != nil {
 		return err
 	}
 	subject.FindKept(subject.Owner, subject.Stage.Kind)

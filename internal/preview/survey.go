@@ -140,7 +140,8 @@ func (s *surveyor) choose(ctx context.Context) ([]*candidate, error) {
 	}
 	var faults []string
 	var err error
-	if s.known, s.run, faults, err = s.look(ctx, options); err != nil {
+	s.known, s.run, faults, err = s.look(ctx, options)
+	if err != nil {
 		return nil, err
 	}
 	s.result.ClusterID = s.run.ClusterID
@@ -157,7 +158,8 @@ func (s *surveyor) choose(ctx context.Context) ([]*candidate, error) {
 func (s *surveyor) look(ctx context.Context, options scan.Options) (known candidates, run *scan.Run, gaps []string, err error) {
 	known = candidates{}
 	options.Output = known
-	if run, err = scan.Cluster(ctx, s.config, options); err != nil {
+	run, err = scan.Cluster(ctx, s.config, options)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	releases, faults := s.openReleases(ctx, options.Namespace, options.AdmitsComponent)

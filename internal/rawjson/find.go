@@ -12,16 +12,19 @@ func Find(text string, keys ...string) Value {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth <= matched {
+			depth--
+			if depth <= matched {
 				return Value{}
 			}
 		case '"':
 			start := i
-			if i = closingQuote(text, i); i == len(text) || depth != matched+1 || text[start+1:i] != keys[matched] {
+			i = closingQuote(text, i)
+			if i == len(text) || depth != matched+1 || text[start+1:i] != keys[matched] {
 				continue
 			}
 			value, isKey := strings.CutPrefix(strings.TrimSpace(text[i+1:]), ":")
-			if value = strings.TrimSpace(value); isKey && matched == len(keys)-1 {
+			value = strings.TrimSpace(value)
+			if isKey && matched == len(keys)-1 {
 				return leadingString(value)
 			} else if isKey && strings.HasPrefix(value, "{") {
 				matched++

@@ -41,7 +41,8 @@ func Index(text string) (Value, error) {
 		}
 		switch c {
 		case '"':
-			if i = closingQuote(text, i); i == len(text) {
+			i = closingQuote(text, i)
+			if i == len(text) {
 				return Value{}, errUnbalanced
 			}
 		case '{', '[':

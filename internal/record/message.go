@@ -77,7 +77,8 @@ func fieldsDeed(f *analysis.Finding, object string) string {
 		case field.Overlap.Gravity() > first.Overlap.Gravity():
 			first, change, count = field, field.Change, 1
 		case field.Overlap == first.Overlap:
-			if count++; field.Change != change {
+			count++
+			if field.Change != change {
 				change = analysis.Modified
 			}
 		}

@@ -45,7 +45,8 @@ func clip(text string, limit int) string {
 	}
 	size := len(Ellipsis)
 	for i, r := range text {
-		if size += runeSize(r); size > limit {
+		size += runeSize(r)
+		if size > limit {
 			return text[:i] + Ellipsis
 		}
 	}

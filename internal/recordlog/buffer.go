@@ -111,7 +111,8 @@ func (b *Buffer) writeLines(batch []line) (whole int) {
 		text = append(text, l.text...)
 	}
 	n, _ := b.out.Write(text) // The count says all that matters.
-	if b.scratch = text; n > 0 {
+	b.scratch = text
+	if n > 0 {
 		b.torn = text[n-1] != '\n'
 	}
 	for ; whole < len(batch) && end+len(batch[whole].text)-1 <= n; whole++ {

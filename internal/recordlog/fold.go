@@ -42,7 +42,8 @@ type repeats struct {
 }
 
 func (seen *repeats) add(r *record.Record) {
-	if seen.count++; seen.count == 1 {
+	seen.count++
+	if seen.count == 1 {
 		seen.Since = r.Time
 	}
 	seen.time, seen.ownerApplied = r.Time, r.OwnerApplied

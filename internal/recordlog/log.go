@@ -64,7 +64,8 @@ func (l *Log) Add(r *record.Record) {
 }
 
 func (l *Log) write(r *record.Record) {
-	if r.Cluster = l.options.Cluster; l.options.ClusterID != nil {
+	r.Cluster = l.options.Cluster
+	if l.options.ClusterID != nil {
 		r.ClusterID = l.options.ClusterID()
 	}
 	l.buffer.add(line{r.Line(), r.Count})

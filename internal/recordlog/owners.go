@@ -37,7 +37,8 @@ func (o *ownerUsers) isNews(user record.OwnerUser) bool {
 		if seen.Policy != user.Policy {
 			continue
 		}
-		if ofPolicy++; seen.User == user.User {
+		ofPolicy++
+		if seen.User == user.User {
 			return seen.Trusted != user.Trusted
 		}
 	}

@@ -32,7 +32,8 @@ func moduleOf(components []string) string {
 		rest, isModule := kymaAndModule(component)
 		words := strings.Split(rest, "-")
 		slices.Reverse(words)
-		if certain = certain || isModule; i == 0 {
+		certain = certain || isModule
+		if i == 0 {
 			common = words
 		}
 		shared := 0

@@ -23,7 +23,8 @@ func (b *builder) addWrites(source *history.ObjectHistory, findings []*ListedFin
 	lastVersion := make(map[outlook.Who]uint64, len(findings))
 	for _, f := range findings {
 		totals := entryOf(b.writers, f.Who)
-		if totals.findings++; totals.findings == 1 {
+		totals.findings++
+		if totals.findings == 1 {
 			totals.components, totals.kinds, totals.byPolicy = map[string]bool{}, map[string]bool{}, map[string]*needs{}
 		}
 		totals.components[f.Component], totals.kinds[f.Kind], lastVersion[f.Who] = true, true, 0

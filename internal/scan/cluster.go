@@ -164,7 +164,8 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	s.Progress(t.String(), s.run.Objects)
 	err := listing{t, s.Namespace, s.Selector.String(), s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
-		if found++; found%pageSize == 0 {
+		found++
+		if found%pageSize == 0 {
 			s.Progress(t.String(), s.run.Objects)
 		}
 		return s.failure

@@ -115,7 +115,8 @@ func (s *fileScan) current(k kind) func(yield func(*savedCopy, *ownership.Object
 			// It has been through both of these before.
 			json, _ := rawjson.Index(saved.json)
 			object, _ := ownership.Parse(json)
-			if object.APIVersion, object.Kind = k.ToAPIVersionAndKind(); !yield(saved, object) {
+			object.APIVersion, object.Kind = k.ToAPIVersionAndKind()
+			if !yield(saved, object) {
 				return
 			}
 		}
@@ -157,7 +158,8 @@ func (s *fileScan) targets() []target {
 	var targets []target
 	for k := range s.copies {
 		t := target{APIResource: kinds.Guess(k.GroupVersionKind)}
-		if t.Namespaced = k.namespaced; !isMetrics(k.Group) {
+		t.Namespaced = k.namespaced
+		if !isMetrics(k.Group) {
 			targets = append(targets, t)
 		}
 	}

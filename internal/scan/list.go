@@ -39,7 +39,8 @@ func (l listing) each(ctx context.Context, client rest.Interface, visit func(*ow
 			object.APIVersion, object.Kind = l.kind().ToAPIVersionAndKind()
 			return visit(object)
 		})
-		if token = page.Get("metadata", "continue").Str(); err != nil || token == "" {
+		token = page.Get("metadata", "continue").Str()
+		if err != nil || token == "" {
 			return err
 		}
 	}

@@ -38,10 +38,12 @@ type Cluster struct {
 func Start(apiServerFlags ...string) (cluster *Cluster, err error) {
 	ctrllog.SetLogger(logr.Discard())
 	c := &Cluster{}
-	if c.assets, err = Tool("cluster"); err != nil {
+	c.assets, err = Tool("cluster")
+	if err != nil {
 		return nil, err
 	}
-	if c.Dir, err = os.MkdirTemp("", "fieldwatch-"); err != nil {
+	c.Dir, err = os.MkdirTemp("", "fieldwatch-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -49,14 +51,17 @@ func Start(apiServerFlags ...string) (cluster *Cluster, err error) {
 			err = errors.Join(err, c.Stop())
 		}
 	}()
-	if c.Fieldwatch, err = Build(c.Dir, "cmd/fieldwatch"); err != nil {
+	c.Fieldwatch, err = Build(c.Dir, "cmd/fieldwatch")
+	if err != nil {
 		return nil, err
 	}
-	if err = c.startControlPlane(apiServerFlags); err != nil {
+	err = c.startControlPlane(apiServerFlags)
+	if err != nil {
 		return nil, err
 	}
 	for name, user := range map[string]**User{"admin": &c.Admin, OwnerUser: &c.Owner, DevUser: &c.Dev} {
-		if *user, err = c.AddUser(name, "system:masters"); err != nil {
+		*user, err = c.AddUser(name, "system:masters")
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -39,7 +39,8 @@ func (c *Cluster) Serve(args ...string) (*Server, error) {
 		return nil, err
 	}
 	certificate, err := NewCertificate()
-	if err = errors.Join(err, certificate.WriteTo(certDir)); err != nil {
+	err = errors.Join(err, certificate.WriteTo(certDir))
+	if err != nil {
 		return nil, err
 	}
 	server := &Server{Binary: c.Fieldwatch, Args: append([]string{"serve", "--cert-dir", certDir, "--kubeconfig", c.Admin.Kubeconfig}, args...)}

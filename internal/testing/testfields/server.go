@@ -105,7 +105,8 @@ func pruneNulls(value any) {
 	switch value := value.(type) {
 	case Tree:
 		for key, member := range value {
-			if pruneNulls(member); member == nil {
+			pruneNulls(member)
+			if member == nil {
 				delete(value, key)
 			}
 		}

@@ -16,7 +16,8 @@ func Get(value any, path string) any {
 	for _, step := range record.Steps(path) {
 		members, _ := value.(Tree)
 		items, _ := value.([]any)
-		if value = members[step[1:]]; slices.ContainsFunc(items, isItem(step)) {
+		value = members[step[1:]]
+		if slices.ContainsFunc(items, isItem(step)) {
 			value = items[slices.IndexFunc(items, isItem(step))]
 		}
 	}
@@ -47,7 +48,8 @@ func put(parent any, steps []string, value any) any {
 			item = items[i]
 			items = slices.Delete(items, i, i+1)
 		}
-		if item = put(item, steps[1:], value); item != nil {
+		item = put(item, steps[1:], value)
+		if item != nil {
 			item.(Tree)["name"] = itemName(step)
 			items = append(items, item)
 		}
@@ -61,7 +63,8 @@ func put(parent any, steps []string, value any) any {
 		members = Tree{}
 	}
 	key := steps[0][1:]
-	if members[key] = put(members[key], steps[1:], value); members[key] == nil {
+	members[key] = put(members[key], steps[1:], value)
+	if members[key] == nil {
 		delete(members, key)
 	}
 	if len(members) == 0 {
