@@ -45,7 +45,8 @@ func (j *judgement) asksForValues(path ownership.Path) bool {
 }
 
 func (j *judgement) overlap(change *ownership.Change) Overlap {
-	held, holds := slices.ContainsFunc(change.HeldBefore, j.isOwners), slices.ContainsFunc(change.HeldAfter, j.isOwners)
+	held := slices.ContainsFunc(change.HeldBefore, j.isOwners)
+	holds := slices.ContainsFunc(change.HeldAfter, j.isOwners)
 	isUnheldValue := change.Kind != ownership.Added && len(change.HeldBefore) == 0
 	switch {
 	case !j.before.Tracked():

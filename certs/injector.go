@@ -82,7 +82,8 @@ func (i *injector) inject(ctx context.Context) error {
 	for n := range configuration.Webhooks {
 		client := &configuration.Webhooks[n].ClientConfig
 		if !bytes.HasPrefix(client.CABundle, secret.Data["ca.crt"]) {
-			client.CABundle, outdated = withPrevious(secret.Data["ca.crt"], client.CABundle), true
+			client.CABundle = withPrevious(secret.Data["ca.crt"], client.CABundle)
+			outdated = true
 		}
 	}
 	if outdated {

@@ -80,7 +80,8 @@ func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]
 	}
 	set := &Set{fallback: s.fallback, alternatives: s.alternatives, namespaceLabels: namespaceLabels}
 	for _, source := range file.Bindings {
-		match, actions := &source.Spec.MatchResources, source.Spec.ValidationActions
+		match := &source.Spec.MatchResources
+		actions := source.Spec.ValidationActions
 		namespaces, namespacesErr := metav1.LabelSelectorAsSelector(&match.NamespaceSelector)
 		objects, objectsErr := metav1.LabelSelectorAsSelector(&match.ObjectSelector)
 		policy := valid[source.Spec.PolicyName]

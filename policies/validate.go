@@ -58,7 +58,8 @@ func (b *FieldPolicyBinding) Validate() field.ErrorList {
 			c.add(field.NotSupported(path.Child("validationActions").Index(i), action, []Action{Audit, Warn}))
 		}
 	}
-	match, options := &b.Spec.MatchResources, metavalidation.LabelSelectorValidationOptions{}
+	match := &b.Spec.MatchResources
+	options := metavalidation.LabelSelectorValidationOptions{}
 	c.add(metavalidation.ValidateLabelSelector(&match.NamespaceSelector, options, path.Child("matchResources", "namespaceSelector"))...)
 	c.add(metavalidation.ValidateLabelSelector(&match.ObjectSelector, options, path.Child("matchResources", "objectSelector"))...)
 	return c.faults

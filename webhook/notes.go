@@ -57,7 +57,9 @@ func (n *notes) warn(finding *analysis.Finding) {
 		return
 	}
 	owner := &finding.Policy.Spec.Owner
-	subject, verb, name := "this "+finding.Object.Kind, " is managed by ", owner.Managers[0]
+	subject := "this " + finding.Object.Kind
+	verb := " is managed by "
+	name := owner.Managers[0]
 	if fields := finding.Fields; len(fields) > 0 {
 		field := &fields[max(0, slices.IndexFunc(fields, func(f analysis.Field) bool { return f.Overlap == finding.Overlap }))]
 		subject = field.Path.String()

@@ -110,7 +110,8 @@ func (s *Server) tlsConfig() *tls.Config {
 	config.NextProtos = []string{"http/1.1"}
 	if s.options.Clients != nil {
 		// The guard asks for it, so that a client without one is counted.
-		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, s.options.Clients.CAs
+		config.ClientAuth = tls.VerifyClientCertIfGiven
+		config.ClientCAs = s.options.Clients.CAs
 	}
 	return config
 }

@@ -28,7 +28,8 @@ const savedFinding = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"
 
 // audit reads a gigabyte of events on 10,000 objects, of which a third are writes, for a scan with 1,000 findings.
 func (l *lab) audit() error {
-	log, objects := filepath.Join(l.cluster.Dir, "audit.log"), filepath.Join(l.cluster.Dir, "objects.json")
+	log := filepath.Join(l.cluster.Dir, "audit.log")
+	objects := filepath.Join(l.cluster.Dir, "objects.json")
 	start := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	logErr := writeLines(log, 1e9, func(n int) string {
 		at := start.Add(time.Duration(n) * 80 * time.Millisecond).Format("2006-01-02T15:04:05.000000Z")

@@ -85,7 +85,8 @@ func (l *lab) report() error {
 	if err := cmp.Or(samplesErr, serverErr); err != nil {
 		return err
 	}
-	postErr, stopErr := post(testcluster.Client(l.certificate), server, s.setImage.copy(0)), server.Stop()
+	postErr := post(testcluster.Client(l.certificate), server, s.setImage.copy(0))
+	stopErr := server.Stop()
 	records, err := testcluster.Records(server.Stdout.String())
 	if err := cmp.Or(postErr, stopErr, err); err != nil {
 		return err
@@ -118,9 +119,12 @@ func writeLog(path string, rec record.Record, lines, distinct int) error {
 	if err != nil {
 		return err
 	}
-	out, random, start := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1)), rec.Time
+	out := bufio.NewWriter(file)
+	random := rand.New(rand.NewPCG(1, 1))
+	start := rec.Time
 	for n := range lines {
-		rec.Name, rec.ResourceVersion = "api-"+strconv.Itoa(n%distinct), strconv.Itoa(n)
+		rec.Name = "api-" + strconv.Itoa(n%distinct)
+		rec.ResourceVersion = strconv.Itoa(n)
 		rec.RequestUID = fmt.Sprintf("%036d", n)
 		rec.Time = start.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
 		fmt.Fprintf(out, "[pod/fieldwatch-0/fieldwatch] %s %s", rec.Time.Format(time.RFC3339Nano), rec.Line())

@@ -31,7 +31,8 @@ func (l *lab) cpu() error {
 	if err := cmp.Or(samplesErr, selfErr, baselineErr, serverErr); err != nil {
 		return err
 	}
-	servers, names := []*testcluster.Server{baseline, server}, []string{"baseline", "fieldwatch"}
+	servers := []*testcluster.Server{baseline, server}
+	names := []string{"baseline", "fieldwatch"}
 	if binary := os.Getenv("BESIDE"); binary != "" {
 		other, err := l.start(&testcluster.Server{Binary: binary, Sink: &lineCounter{}})
 		if err != nil {

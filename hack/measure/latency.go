@@ -55,7 +55,8 @@ func (l *lab) latency() error {
 	}
 	fmt.Printf("%-38s %9s %6s %9s %18s %8s\n", "write", "median", "ratio", "99th", "API server's CPU", "reviews")
 	for _, s := range all {
-		count, ratio := float64(len(s.millis)), median(s.millis)/median(cmp.Or(s.against, s).millis)
+		count := float64(len(s.millis))
+		ratio := median(s.millis) / median(cmp.Or(s.against, s).millis)
 		fmt.Printf("%-38s %6.2f ms %6.2f %6.2f ms %15.2f ms %8.2f\n", s.name, median(s.millis), ratio, percentile(s.millis, 0.99), s.cpuMillis/count, s.calls/count)
 	}
 	return nil

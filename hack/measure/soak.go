@@ -84,7 +84,8 @@ func (l *lab) soak() (err error) {
 		60_000: r.stall,
 		95_000: func() error { r.resume(); _, err := fmt.Println("it reads on"); return err },
 	}
-	client, start := testcluster.Client(l.certificate, r.renewed), time.Now()
+	client := testcluster.Client(l.certificate, r.renewed)
+	start := time.Now()
 	err = each(l.ctx, reviews, 8, func(n int) error {
 		if event := events[n]; event != nil {
 			if err := event(); err != nil {
@@ -151,7 +152,9 @@ func (r *soakRun) swapCertificate() error {
 }
 
 func (r *soakRun) balance(reviews int, took time.Duration) error {
-	counted, stalledDrops, otherDrops := r.readers[0].counted+r.readers[1].counted, r.readers[0].totalDropped(), r.readers[1].totalDropped()
+	counted := r.readers[0].counted + r.readers[1].counted
+	stalledDrops := r.readers[0].totalDropped()
+	otherDrops := r.readers[1].totalDropped()
 	fmt.Printf("%d answered in %.0f s = %d in records + %d dropped behind the stalled reader + %d dropped otherwise\n",
 		r.answered.Load(), took.Seconds(), counted, stalledDrops, otherDrops)
 	switch {

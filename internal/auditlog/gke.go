@@ -17,7 +17,8 @@ func isGKEs(entry rawjson.Value) bool {
 
 func gkeEvent(entry rawjson.Value) (found event, isWhole bool) {
 	payload := entry.Get("protoPayload")
-	at, method := timeOf(entry.Get("timestamp")), payload.Get("methodName").Str()
+	at := timeOf(entry.Get("timestamp"))
+	method := payload.Get("methodName").Str()
 	found = event{received: at, completed: at}
 	if at.IsZero() || method == "" {
 		return found, false
@@ -59,5 +60,7 @@ func (w *write) setGKEResource(resourceName string) {
 		parts = parts[2:]
 	}
 	parts = append(parts, "", "")
-	w.resource, w.name, w.subresource = parts[0], parts[1], parts[2]
+	w.resource = parts[0]
+	w.name = parts[1]
+	w.subresource = parts[2]
 }

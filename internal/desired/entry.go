@@ -43,7 +43,9 @@ func (w *weighing) findEntry() {
 		owner.Manager = previous.Manager
 	case owner.Method.IsServerSide():
 		// Whoever holds the owner's marker through an update made the object anew, and is not the owner.
-		owner.Manager, owner.EntryInDoubt, w.spec = w.defaultManager(), true, &w.Policy.Spec
+		owner.Manager = w.defaultManager()
+		owner.EntryInDoubt = true
+		w.spec = &w.Policy.Spec
 	default:
 		owner.Manager = w.defaultManager()
 	}

@@ -21,7 +21,8 @@ func (e Evidence) FindKept(owner *Owner, kind *apply.Kind) {
 	marked := *owner.Holds.Object
 	if owner.Next != nil {
 		k.sent = kind.Open(owner.Next.Object)
-		marked.Labels, marked.Annotations = owner.Next.GetLabels(), owner.Next.GetAnnotations()
+		marked.Labels = owner.Next.GetLabels()
+		marked.Annotations = owner.Next.GetAnnotations()
 	}
 	for _, rule := range owner.Holds.Spec.Owner.Applies.KeepsOn(&marked) {
 		if rule.When != policies.WhenAutoscaled || e.Terms.IsAutoscaled {

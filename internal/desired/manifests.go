@@ -46,7 +46,8 @@ func (w *weighing) findManifests() {
 }
 
 func (w *weighing) findHelmsManifests() {
-	owner, last := w.owner, withoutStatus(w.Release.Manifest(KeyOf(w.Live)))
+	owner := w.owner
+	last := withoutStatus(w.Release.Manifest(KeyOf(w.Live)))
 	next := cmp.Or(withoutStatus(w.Given), last)
 	if next == nil {
 		return

@@ -18,7 +18,8 @@ func (w *weighing) ownersMarkers() map[string][]string {
 	labels := slices.Concat(adds.Labels, managed.Labels, w.spec.Component.Labels, slices.Collect(maps.Keys(w.Terms.AddedLabels)))
 	annotations := slices.Concat(adds.Annotations, managed.Annotations, w.spec.Component.Annotations)
 	for _, objects := range managed.HeldByOwnerOn {
-		labels, annotations = append(labels, objects.Labels...), append(annotations, objects.Annotations...)
+		labels = append(labels, objects.Labels...)
+		annotations = append(annotations, objects.Annotations...)
 	}
 	return map[string][]string{"labels": labels, "annotations": annotations}
 }

@@ -60,7 +60,8 @@ func (w *weighing) serverSide() policies.Method {
 
 func (w *weighing) findMethodByEntries() {
 	owner := w.owner
-	applies, updates := w.ownersEntries(metav1.ManagedFieldsOperationApply), w.ownersEntries(metav1.ManagedFieldsOperationUpdate)
+	applies := w.ownersEntries(metav1.ManagedFieldsOperationApply)
+	updates := w.ownersEntries(metav1.ManagedFieldsOperationUpdate)
 	// An owner may keep a finalizer, or reconcile a Role, with plain updates under a name of their own.
 	isRival := func(update *ownership.LedgerEntry) bool {
 		hasSameName := slices.ContainsFunc(applies, func(entry *ownership.LedgerEntry) bool { return entry.Manager == update.Manager })

@@ -120,7 +120,9 @@ func (w *weighing) findAbsorbed() {
 		return
 	}
 	labels, annotations := w.Live.GetLabels(), w.Live.GetAnnotations()
-	reverts, manager, migrates := &w.spec.Owner.Reverts, w.owner.Manager, w.movesToServerSide()
+	reverts := &w.spec.Owner.Reverts
+	manager := w.owner.Manager
+	migrates := w.movesToServerSide()
 	hasKubectlBuiltIn := w.spec.Owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
 	lastApplied := fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	w.owner.Absorbs = func(entry *ownership.LedgerEntry) bool {

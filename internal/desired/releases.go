@@ -75,7 +75,8 @@ func (r *Releases) list(ctx context.Context, namespace string) error {
 		return nil
 	}
 	if r.listed == nil {
-		r.listed, r.found = map[string]bool{}, map[ReleaseName]func() (*Release, error){}
+		r.listed = map[string]bool{}
+		r.found = map[ReleaseName]func() (*Release, error){}
 	}
 	records, isPermitted := map[ReleaseName][]revisionRecord{}, true
 	for _, resource := range []schema.GroupVersionResource{secrets, configMaps} {

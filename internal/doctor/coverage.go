@@ -163,7 +163,8 @@ func (c *coverage) whereNotOptedIn() string {
 
 // remedy prefers an owner's label. A selector cannot say "or", so it must also keep what the present one watches.
 func (c *coverage) remedy() string {
-	first, needed := &c.notOptedIn[0], slices.Concat(c.notOptedIn, c.byOwnLabel)
+	first := &c.notOptedIn[0]
+	needed := slices.Concat(c.notOptedIn, c.byOwnLabel)
 	managed := &first.Policy.Resolved().Spec.Managed
 	candidates := slices.Clone(managed.Labels)
 	for _, objects := range managed.HeldByOwnerOn {

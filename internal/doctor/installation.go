@@ -108,10 +108,12 @@ func (e *examination) checkReplicas(ctx context.Context) {
 		return
 	}
 	e.deployment = deployment
-	verdict, remedy := OK, e.kubectl("describe pods -l "+metav1.FormatLabelSelector(deployment.Spec.Selector))
+	verdict := OK
+	remedy := e.kubectl("describe pods -l " + metav1.FormatLabelSelector(deployment.Spec.Selector))
 	switch ready, wanted := deployment.Status.ReadyReplicas, *deployment.Spec.Replicas; {
 	case wanted == 0:
-		verdict, remedy = Fault, e.kubectl("scale deployment "+e.name+" --replicas=2")
+		verdict = Fault
+		remedy = e.kubectl("scale deployment " + e.name + " --replicas=2")
 	case ready == 0:
 		verdict = Fault
 	case ready < wanted:

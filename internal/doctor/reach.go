@@ -50,7 +50,8 @@ func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
 // probe prefers a real object that is watched, and falls back on a Namespace that would be.
 func (e *examination) probe(ctx context.Context, config *rest.Config, samples []scan.Managed) (subject string, err error) {
 	dryRun := []string{metav1.DryRunAll}
-	objects, client := dynamic.NewForConfigOrDie(config), kubernetes.NewForConfigOrDie(config) // Examine has made the same ones.
+	objects := dynamic.NewForConfigOrDie(config)
+	client := kubernetes.NewForConfigOrDie(config) // Examine has made the same ones.
 	for _, sample := range samples {
 		object := &sample.Object
 		_, err = objects.Resource(sample.Resource).Namespace(object.Namespace).

@@ -118,9 +118,11 @@ func applicationTerms(ctx context.Context, c *Cluster, object Governed) (*Terms,
 	}
 	switch {
 	case options.isOn("Replace"):
-		terms.Method, terms.Manager = policies.Replace, "argocd-application-controller"
+		terms.Method = policies.Replace
+		terms.Manager = "argocd-application-controller"
 	case options.isOn("ServerSideApply"):
-		terms.Method, terms.Manager = policies.ServerSideForced, "argocd-controller"
+		terms.Method = policies.ServerSideForced
+		terms.Manager = "argocd-controller"
 	case app != nil:
 		terms.Method, terms.Manager = policies.ThreeWay, "argocd-controller"
 	}

@@ -115,7 +115,8 @@ func helmReleaseTerms(ctx context.Context, c *Cluster, object Governed) (*Terms,
 	case upgrade.ServerSideApply == "enabled":
 		terms.Method = policies.ServerSideForced
 	case upgrade.Force && !hasApplyEntry(object):
-		terms.Method, terms.Overwrites = policies.Replace, []string{"labels", "annotations", "finalizers"}
+		terms.Method = policies.Replace
+		terms.Overwrites = []string{"labels", "annotations", "finalizers"}
 	case upgrade.ServerSideApply == "disabled":
 		terms.Method = policies.ThreeWay
 	}

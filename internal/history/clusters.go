@@ -108,7 +108,9 @@ func (r *scanRun) isOfFiles() bool {
 
 func (o *origin) add(r *record.Record) {
 	if o.scans == nil {
-		o.processes, o.heartbeats, o.scans = map[string]*process{}, map[heartbeatKey]bool{}, map[string]*scanRun{}
+		o.processes = map[string]*process{}
+		o.heartbeats = map[heartbeatKey]bool{}
+		o.scans = map[string]*scanRun{}
 	}
 	at := r.Time.UTC()
 	o.first, o.last = Earlier(o.first, at), Later(o.last, at)
@@ -147,7 +149,9 @@ func (s *Store) identifyClusters() []*Cluster {
 			key = candidates[0]
 		}
 		from.cluster = entryOf(clusters, key)
-		from.cluster.Name, from.cluster.ID, from.cluster.Manifest = key.name, key.id, key.manifest
+		from.cluster.Name = key.name
+		from.cluster.ID = key.id
+		from.cluster.Manifest = key.manifest
 		s.merge(from.cluster, from)
 	}
 	return slices.SortedFunc(maps.Values(clusters), compareClusters)

@@ -154,7 +154,9 @@ func assemble(parts []part) (objects []*ObjectHistory) {
 
 // goneAt looks for a whole scan of the live cluster, of a scope that has the object, that began after its last event.
 func (o *ObjectHistory) goneAt() (gone time.Time) {
-	scopes, listedBy, last := []string{record.WholeCluster}, map[*scanRun]bool{}, time.Time{}
+	scopes := []string{record.WholeCluster}
+	listedBy := map[*scanRun]bool{}
+	last := time.Time{}
 	for i := range o.Events {
 		e := &o.Events[i]
 		if run := o.Cluster.scans[e.id]; e.IsScan() && run != nil && run.totals != nil {

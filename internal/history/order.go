@@ -50,7 +50,9 @@ func follows(life, earlier []Event) bool {
 
 // splitWhereRewound takes events in the order of their times. A restore of etcd turns versions back, and keeps UIDs.
 func splitWhereRewound(events []Event) (lives [][]Event) {
-	start, settled, highest := 0, 0, uint64(0)
+	start := 0
+	settled := 0
+	highest := uint64(0)
 	for i := range events {
 		e := &events[i]
 		for ; settled < i && e.after(&events[settled]) > maxDisorder; settled++ {
@@ -60,7 +62,9 @@ func splitWhereRewound(events []Event) (lives [][]Event) {
 		}
 		if !e.Saved && e.Version != 0 && e.Version < highest {
 			lives = append(lives, events[start:i:i])
-			start, settled, highest = i, i, 0
+			start = i
+			settled = i
+			highest = 0
 		}
 	}
 	return append(lives, events[start:])

@@ -9,9 +9,21 @@ import (
 
 // share empties the keys that an Event or its object has, and returns the one copy of what is left.
 func (s *Store) share(r *record.Record) *record.Record {
-	r.Time, r.OwnerApplied, r.Folded, r.Count = time.Time{}, time.Time{}, record.Folded{}, 0
-	r.Message, r.Cluster, r.ClusterID, r.ScanID, r.Component, r.Namespace, r.Name = "", "", "", "", "", "", ""
-	r.UID, r.ResourceVersion, r.RequestUID, r.Level = "", "", "", ""
+	r.Time = time.Time{}
+	r.OwnerApplied = time.Time{}
+	r.Folded = record.Folded{}
+	r.Count = 0
+	r.Message = ""
+	r.Cluster = ""
+	r.ClusterID = ""
+	r.ScanID = ""
+	r.Component = ""
+	r.Namespace = ""
+	r.Name = ""
+	r.UID = ""
+	r.ResourceVersion = ""
+	r.RequestUID = ""
+	r.Level = ""
 	r.ScanTotals, r.Totals = nil, nil
 
 	key := s.hash(r)

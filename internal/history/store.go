@@ -71,7 +71,8 @@ func (s *Store) Add(entry logs.FoundRecord) {
 	event := Event{at: toNanos(r.Time), id: s.idOf(r.RequestUID + r.ScanID), Saved: r.Holdings != nil && r.Saved}
 	event.Version, _ = strconv.ParseUint(r.ResourceVersion, 10, 64) // It stays unknown.
 	event.Reviews = int32(min(max(r.Count, 1), maxCount))
-	content, folded := Content{UID: r.UID, Values: takeValues(r), ownerApplied: toNanos(r.OwnerApplied)}, r.Folded
+	content := Content{UID: r.UID, Values: takeValues(r), ownerApplied: toNanos(r.OwnerApplied)}
+	folded := r.Folded
 	content.Record = s.share(r)
 	event.Content = object.share(content)
 	object.events = appendUnfolded(object.events, event, folded)
@@ -118,7 +119,8 @@ func appendUnfolded(events []Event, last Event, folded record.Folded) []Event {
 	}
 	earlier := last
 	earlier.Content = &Content{Record: last.Record, UID: last.UID, Values: last.Values}
-	earlier.at, earlier.Reviews = cmp.Or(toNanos(folded.Since), last.at), 1
+	earlier.at = cmp.Or(toNanos(folded.Since), last.at)
+	earlier.Reviews = 1
 	earlier.leeway = uint16(min(max(time.Duration(last.at-earlier.at)/time.Second+1, 0), math.MaxUint16))
 	earlier.Writes = int32(min(max(folded.Versions-len(folded.ResourceVersions)+1, 1), maxCount))
 	for _, text := range folded.ResourceVersions {
@@ -139,7 +141,9 @@ func takeValues(r *record.Record) *[][2]*string {
 	values := make([][2]*string, len(r.Fields))
 	for i := range r.Fields {
 		field := &r.Fields[i]
-		values[i], field.Old, field.New = [2]*string{field.Old, field.New}, nil, nil
+		values[i] = [2]*string{field.Old, field.New}
+		field.Old = nil
+		field.New = nil
 	}
 	return &values
 }

@@ -183,7 +183,9 @@ func (s *scanner[T]) endLine() {
 		s.skips.Skipped++
 	}
 	s.everCounted = s.everCounted || s.lineCounted
-	s.lineHasText, s.lineHasObject, s.lineCounted = false, false, false
+	s.lineHasText = false
+	s.lineHasObject = false
+	s.lineCounted = false
 	s.tellOfLosses()
 }
 

@@ -106,7 +106,9 @@ func (c *Case) addAttempt(index int) {
 // outlast takes a mark that no step of its life has ended.
 func (c *Case) outlast(m mark, last *state) {
 	life := c.object.lifeOf(last.step)
-	c.mark, c.owner, c.end = m, last.owner, life.end
+	c.mark = m
+	c.owner = last.owner
+	c.end = life.end
 	c.hasCompany = c.hasCompany || slices.ContainsFunc(last.marks, func(other mark) bool { return other.Manager != m.Manager && other.handedOver == nil })
 	c.perhapsEnded = cmp.Or(c.perhapsEnded, life.perhapsDeleted)
 	if c.Write != nil && c.Sighting != nil && c.Sighting.Scan.Index < life.lastWholeScan {

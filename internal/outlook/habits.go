@@ -68,7 +68,8 @@ func (c *Case) reach() policies.Reach {
 	var recorded policies.Reach
 	subresource := ""
 	if c.Sighting != nil {
-		recorded, subresource = c.Sighting.Entry.OwnerReverts, c.Sighting.Entry.Subresource
+		recorded = c.Sighting.Entry.OwnerReverts
+		subresource = c.Sighting.Entry.Subresource
 	} else if c.Write != nil {
 		recorded, subresource = c.Write.OwnerReverts, c.Write.Subresource
 	}

@@ -72,7 +72,8 @@ func judge(c *Case) Prediction {
 	finding := Prediction{Case: c}
 	for _, rule := range rules {
 		if evidence := rule.fits(c); evidence != "" {
-			finding.Outlook, finding.Evidence = rule.outlook, append([]string{evidence}, caveats(c, rule.outlook)...)
+			finding.Outlook = rule.outlook
+			finding.Evidence = append([]string{evidence}, caveats(c, rule.outlook)...)
 			break
 		}
 	}

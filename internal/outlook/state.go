@@ -81,7 +81,9 @@ func (o *object) fold(field history.FieldHistory) []state {
 		if i > 0 && field.Steps[i].Life == field.Steps[i-1].Life {
 			s = states[i-1]
 		}
-		s.step, s.ended, s.isFinding = &field.Steps[i], nil, false
+		s.step = &field.Steps[i]
+		s.ended = nil
+		s.isFinding = false
 		states[i] = o.next(s, field.Path)
 	}
 	return states

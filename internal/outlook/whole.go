@@ -74,7 +74,9 @@ func (c *Case) addWholeEvent(step *history.Step) {
 	if c.Write != nil && c.isLanded() && !step.Fate.Counts() {
 		c.refused = step
 	} else {
-		c.Write, c.refused, c.end = step, nil, ending{}
+		c.Write = step
+		c.refused = nil
+		c.end = ending{}
 	}
 }
 

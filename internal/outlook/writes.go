@@ -57,7 +57,9 @@ func (s state) isUndo() bool {
 
 // interestAfterWrite says what a write shows. An overwrite takes a field out of the owner's entry, so "not held" alone shows nothing.
 func (o *object) interestAfterWrite(s state, isUndo bool, path string) interest {
-	step, field, owner := s.step, s.step.Field, s.owner
+	step := s.step
+	field := s.step.Field
+	owner := s.owner
 	if field.Change == analysis.Claimed && step.Relation != history.Same {
 		return owner
 	}

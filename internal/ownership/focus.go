@@ -99,7 +99,8 @@ func firstKeyField(list *node) string {
 
 // withoutCommonEnds returns the items of two lists, or the keys of two maps, less those with which both start or end.
 func withoutCommonEnds(a, b rawjson.Value) []rawjson.Value {
-	left, right := elementsOf(make([]element, 0, 64), a), elementsOf(make([]element, 0, 64), b)
+	left := elementsOf(make([]element, 0, 64), a)
+	right := elementsOf(make([]element, 0, 64), b)
 	for len(left) > 0 && len(right) > 0 && left[0].equal(right[0]) {
 		left, right = left[1:], right[1:]
 	}

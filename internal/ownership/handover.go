@@ -20,7 +20,8 @@ type HandOver struct {
 
 // Leaving returns all that each entry gives up.
 func (l *Ledger) Leaving(handOver HandOver) map[*LedgerEntry]*fieldpath.Set {
-	leaving, around := map[*LedgerEntry]*fieldpath.Set{}, fieldpath.NewSet()
+	leaving := map[*LedgerEntry]*fieldpath.Set{}
+	around := fieldpath.NewSet()
 	for _, entry := range l.Entries {
 		leaving[entry] = entry.release(handOver.Fields[entry])
 		for _, path := range handOver.Fields[entry] {
@@ -100,7 +101,8 @@ func (e *LedgerEntry) release(paths []fieldpath.Path) *fieldpath.Set {
 	if len(paths) == 0 {
 		return fieldpath.NewSet()
 	}
-	roots, content := fieldpath.NewSet(paths...), e.content().RecursiveDifference(fieldpath.NewSet(paths...))
+	roots := fieldpath.NewSet(paths...)
+	content := e.content().RecursiveDifference(fieldpath.NewSet(paths...))
 	for _, path := range paths {
 		for len(path) > 1 && !Touches(content, path[:len(path)-1]) {
 			path = path[:len(path)-1]

@@ -55,7 +55,9 @@ func unknownPaths(parent Path, set *fieldpath.Set, before, after rawjson.Value) 
 			was, is = byStep(before, element), byStep(after, element)
 		}
 		step, _ := fieldpath.SerializePathElement(element) // It was read from that form.
-		path, old, now := append(slices.Clip(parent), stepOf(element)), was[step], is[step]
+		path := append(slices.Clip(parent), stepOf(element))
+		old := was[step]
+		now := is[step]
 		switch isLeaf := below == nil || len(path) == maxDepth; {
 		case isLeaf && old.Absent() && now.Absent() && !path.isCollection():
 			paths = append(paths, path)

@@ -91,7 +91,9 @@ func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEnt
 
 func (p *planner) add(hold foreign.Hold) *field {
 	f := &field{Hold: hold, root: hold.At}
-	f.Path, f.PlannedField.Whole, f.Action = ownership.PathOf(hold.At).String(), ownership.PathOf(hold.Whole).String(), Leave
+	f.Path = ownership.PathOf(hold.At).String()
+	f.PlannedField.Whole = ownership.PathOf(hold.Whole).String()
+	f.Action = Leave
 	if hold.Entry != nil {
 		f.Manager = hold.Entry.Manager
 	}

@@ -55,7 +55,9 @@ type field struct {
 }
 
 func (f *field) leave(reason string) {
-	f.Action, f.Reason, f.isSettled = Leave, reason, true
+	f.Action = Leave
+	f.Reason = reason
+	f.isSettled = true
 }
 
 var errUntracked = errors.New("it has no managedFields, so nothing says who wrote what; plan again after the owner's next apply")
@@ -104,15 +106,21 @@ func (p *planner) open() {
 		p.sent = p.Stage.Sent(p.Owner.Next)
 	}
 	p.receiver = cmp.Or(p.Owner.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.Owner.Intent.Entry(p.APIVersion)})
-	p.plan.UID, p.plan.Method, p.plan.MethodFrom = string(p.Live.GetUID()), p.Owner.Method, p.Owner.MethodFrom
-	p.plan.Paused, p.plan.Governor, p.plan.AssumesDefaults = p.IsPaused(), p.Terms.Name, p.Terms.Unread != ""
+	p.plan.UID = string(p.Live.GetUID())
+	p.plan.Method = p.Owner.Method
+	p.plan.MethodFrom = p.Owner.MethodFrom
+	p.plan.Paused = p.IsPaused()
+	p.plan.Governor = p.Terms.Name
+	p.plan.AssumesDefaults = p.Terms.Unread != ""
 	p.plan.MayHoldSecret = apply.MayHoldSecret(p.Live) || apply.MayHoldSecret(p.Owner.Next)
 }
 
 // setVerdicts gives the plan the verdicts of one without a patch.
 func (p *planner) setVerdicts(object preview.ObjectVerdict) {
-	p.plan.WithoutPatch, p.plan.WithoutPatchReason = object.Verdict, object.Reason
-	p.plan.AfterPatch, p.plan.AfterPatchReason = object.Verdict, object.Reason
+	p.plan.WithoutPatch = object.Verdict
+	p.plan.WithoutPatchReason = object.Reason
+	p.plan.AfterPatch = object.Verdict
+	p.plan.AfterPatchReason = object.Reason
 }
 
 func (p *planner) planMissing(ctx context.Context) error {

@@ -17,7 +17,8 @@ import (
 // state reads all that the plan says off the two rehearsals.
 func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.Judgement) {
 	plan := &p.plan
-	plan.AfterPatch, plan.AfterPatchReason = afterPatch.Verdict, afterPatch.Reason
+	plan.AfterPatch = afterPatch.Verdict
+	plan.AfterPatchReason = afterPatch.Reason
 	plan.RestartsAtPatch = apply.RestartsPods(patched, p.Stage.Changes(p.Live, patched))
 	plan.RestartsAtApply = afterPatch.RestartsPods
 	if p.Owner.Next == nil && plan.Patch != nil {
@@ -26,7 +27,8 @@ func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.J
 	}
 	plan.RestartsPods = plan.RestartsAtPatch || plan.RestartsAtApply
 
-	fateWithout, fateAfter := p.fates(p.Live, p.withoutPatch.Rehearsal), p.fates(patched, afterPatch.Rehearsal)
+	fateWithout := p.fates(p.Live, p.withoutPatch.Rehearsal)
+	fateAfter := p.fates(patched, afterPatch.Rehearsal)
 	for _, f := range p.fields {
 		if f.isAside && f.Action == Leave {
 			continue
@@ -74,7 +76,9 @@ func (p *planner) fates(start *unstructured.Unstructured, rehearsal *apply.Rehea
 			return Blocked
 		}
 	}
-	changed, before, after := shape.Paths(rehearsal.Changes), p.Stage.Sent(start), p.Stage.Sent(rehearsal.Object)
+	changed := shape.Paths(rehearsal.Changes)
+	before := p.Stage.Sent(start)
+	after := p.Stage.Sent(rehearsal.Object)
 	return func(f *field) Fate {
 		if p.Owner.Guessed.Has(f.At) {
 			return Unrehearsed

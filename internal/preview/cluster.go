@@ -60,7 +60,8 @@ func (c *cluster) discover(discoverer discovery.DiscoveryInterface) error {
 		return fmt.Errorf("asking the cluster for its kinds: %w", err)
 	}
 	c.isDiscoveryWhole = err == nil
-	c.served, c.anyVersion = map[schema.GroupVersionKind]metav1.APIResource{}, map[schema.GroupKind]metav1.APIResource{}
+	c.served = map[schema.GroupVersionKind]metav1.APIResource{}
+	c.anyVersion = map[schema.GroupKind]metav1.APIResource{}
 	c.withStatus = map[schema.GroupVersionKind]bool{}
 	for _, list := range lists {
 		for _, resource := range list.APIResources {

@@ -25,7 +25,9 @@ func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) 
 	field := newField(change.At, holder, effect)
 	field.setValues(change.Before, change.After)
 	if change.Reordered && !field.Withheld {
-		field.Reordered, field.Live, field.Next = true, itemNames(change.Before[0]), itemNames(change.After[0])
+		field.Reordered = true
+		field.Live = itemNames(change.Before[0])
+		field.Next = itemNames(change.After[0])
 	}
 	return field
 }

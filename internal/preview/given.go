@@ -84,7 +84,9 @@ func (s *surveyor) isNarrowed() bool {
 // placingWithoutFlags knows the objects that -n and --component leave out, as far as the user may read them.
 func (s *surveyor) placingWithoutFlags(ctx context.Context) *placing {
 	options := s.Scan
-	options.Namespace, options.Component, options.Targets = "", "", s.desiredKinds()
+	options.Namespace = ""
+	options.Component = ""
+	options.Targets = s.desiredKinds()
 	known, _, _, _ := s.look(ctx, options) // What it cannot read is taken to be new here.
 	// The same chart may well be installed elsewhere too. That does not make the manifests another release's.
 	maps.DeleteFunc(known, func(_ desired.Key, c *candidate) bool {
@@ -98,7 +100,8 @@ func (s *surveyor) place(manifest desired.Manifest, homes []home, isTied bool) (
 	given := manifest.DeepCopy()
 	c := &candidate{given: given, apiVersion: given.GetAPIVersion()}
 	if len(homes) == 1 {
-		c.of, c.helm = ComponentName{Component: homes[0].component, Namespace: homes[0].namespace}, homes[0].helm
+		c.of = ComponentName{Component: homes[0].component, Namespace: homes[0].namespace}
+		c.helm = homes[0].helm
 	}
 	switch {
 	case !s.isNamespaced(given.GroupVersionKind().GroupKind()):

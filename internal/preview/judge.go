@@ -51,10 +51,12 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 	case len(j.Rehearsal.Conflicts) > 0:
 		s.judgeConflicts(&j, start)
 	case j.Rehearsal.Refusal != nil:
-		j.Verdict, j.Fields = Fails, s.unexpectedFields(unexpected, LeavesField)
+		j.Verdict = Fails
+		j.Fields = s.unexpectedFields(unexpected, LeavesField)
 		j.Reason = "The apply is refused: " + s.Explain(j.Rehearsal.Refusal)
 		if s.Terms.Recreates {
-			j.Verdict, j.Fields = Unknown, s.unexpectedFields(unexpected, UnknownEffect)
+			j.Verdict = Unknown
+			j.Fields = s.unexpectedFields(unexpected, UnknownEffect)
 			j.Reason = "The owner may delete the object and create it anew, because its update is refused: " + s.Explain(j.Rehearsal.Refusal)
 		}
 	default:
@@ -70,19 +72,23 @@ func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, u
 
 func (s *Subject) unknown(unexpected []foreign.Hold, reason string) Judgement {
 	object := s.newObject()
-	object.Verdict, object.Reason, object.Fields = Unknown, reason, s.unexpectedFields(unexpected, UnknownEffect)
+	object.Verdict = Unknown
+	object.Reason = reason
+	object.Fields = s.unexpectedFields(unexpected, UnknownEffect)
 	return Judgement{ObjectVerdict: object}
 }
 
 func (s *Subject) judgeConflicts(j *Judgement, start *unstructured.Unstructured) {
-	before, after := s.Stage.Open(start.Object), s.Stage.Sent(j.Rehearsal.Object)
+	before := s.Stage.Open(start.Object)
+	after := s.Stage.Sent(j.Rehearsal.Object)
 	for _, conflict := range j.Rehearsal.Conflicts {
 		field := newField(conflict.At, s.Owner.Holds.Ledger.Find(conflict.Entry), Conflicts)
 		field.Manager = conflict.Entry.Manager
 		field.setValues(before.At(conflict.At), after.At(conflict.At))
 		j.Fields = append(j.Fields, field)
 	}
-	j.Verdict, j.Reason = Fails, "The apply would change fields that others hold, and does not force."
+	j.Verdict = Fails
+	j.Reason = "The apply would change fields that others hold, and does not force."
 	switch {
 	case j.Rehearsal.Refusal != nil:
 		j.Reason += " With force it is refused: " + s.Explain(j.Rehearsal.Refusal)
@@ -145,7 +151,8 @@ func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured,
 
 // withoutBookkeeping leaves out the transient fields, and the owner's own update of the annotation that has its last manifest.
 func (s *Subject) withoutBookkeeping(changes []shape.Change) []shape.Change {
-	holds, lastManifest := s.Owner.Holds, fieldpath.MakePathOrDie("metadata", "annotations", desired.LastManifestKey(s.Owner.Holds.Spec))
+	holds := s.Owner.Holds
+	lastManifest := fieldpath.MakePathOrDie("metadata", "annotations", desired.LastManifestKey(s.Owner.Holds.Spec))
 	return slices.DeleteFunc(slices.Clone(changes), func(change shape.Change) bool {
 		isOwnRecord := change.At.Equals(lastManifest) && !s.Owner.IsHelm && len(s.othersOn(change)) == 0
 		return isOwnRecord || holds.Spec.Owner.IsTransient(holds.Object, ownership.PathOf(change.At))

@@ -52,7 +52,9 @@ func (s *Subject) Preview(ctx context.Context) ObjectVerdict {
 	object := s.newObject()
 	switch _, isDoomed := errors.AsType[Doomed](s.Problem); {
 	case isDoomed:
-		object.Verdict, object.Reason, object.Validated = Fails, sentence(s.Problem.Error()), true
+		object.Verdict = Fails
+		object.Reason = sentence(s.Problem.Error())
+		object.Validated = true
 	case s.Problem != nil:
 		object.Verdict, object.Reason = Unknown, sentence(s.Problem.Error())
 	case s.Live == nil:
@@ -71,7 +73,9 @@ func (s *Subject) newObject() ObjectVerdict {
 	}
 	if s.Owner != nil {
 		object.Method, object.MethodFrom = s.Owner.Method, s.Owner.MethodFrom
-		object.Governor, object.AssumesDefaults, object.Paused = s.Terms.Name, s.Terms.Unread != "", s.IsPaused()
+		object.Governor = s.Terms.Name
+		object.AssumesDefaults = s.Terms.Unread != ""
+		object.Paused = s.IsPaused()
 	}
 	return object
 }
@@ -84,13 +88,16 @@ func (s *Subject) judgeCreation(ctx context.Context, object *ObjectVerdict) {
 		object.Reason = "Its manifest names no namespace. It is not in " + s.Namespace + ", but that namespace is only a guess; give -n and --component."
 		return
 	case s.Release.Has(s.Key):
-		effect, object.Reason = Restores, "It has been deleted, and the owner creates it again."
+		effect = Restores
+		object.Reason = "It has been deleted, and the owner creates it again."
 	case s.Release != nil:
-		effect, object.Reason = UpdatesField, "It is new in the manifest, and the owner creates it."
+		effect = UpdatesField
+		object.Reason = "It is new in the manifest, and the owner creates it."
 	default:
 		object.Reason = "It does not exist, and the owner creates it. Only the owner's last manifest could show whether it is new, or was deleted."
 	}
-	object.Verdict, object.Fields = verdictOf[effect], []FieldEffect{{Effect: effect}}
+	object.Verdict = verdictOf[effect]
+	object.Fields = []FieldEffect{{Effect: effect}}
 
 	manifest := s.Given
 	if manifest == nil {
@@ -111,18 +118,23 @@ func (s *Subject) judgeDeletion(ctx context.Context, object *ObjectVerdict) {
 	edits := s.unexpectedFields(s.Owner.Holds.Unexpected, Removes)
 	switch {
 	case !s.Release.Has(s.Key):
-		object.Verdict, object.Fields = Unknown, s.unexpectedFields(s.Owner.Holds.Unexpected, UnknownEffect)
+		object.Verdict = Unknown
+		object.Fields = s.unexpectedFields(s.Owner.Holds.Unexpected, UnknownEffect)
 		object.Reason = "It is not among the manifests. If the owner prunes it, others' changes go with it."
 	case s.Live.GetAnnotations()["helm.sh/resource-policy"] == "keep":
-		object.Verdict, object.Fields = Clean, s.unexpectedFields(s.Owner.Holds.Unexpected, LeavesField)
+		object.Verdict = Clean
+		object.Fields = s.unexpectedFields(s.Owner.Holds.Unexpected, LeavesField)
 		if len(object.Fields) > 0 {
-			object.Verdict, object.Reason = Leaves, "The new manifest drops it, but its resource policy keeps it."
+			object.Verdict = Leaves
+			object.Reason = "The new manifest drops it, but its resource policy keeps it."
 		}
 	case len(edits) > 0 || s.hasDrifted(ctx):
-		object.Verdict, object.Fields = Undoes, append([]FieldEffect{{Effect: Removes}}, edits...)
+		object.Verdict = Undoes
+		object.Fields = append([]FieldEffect{{Effect: Removes}}, edits...)
 		object.Reason = "The new manifest drops it, so the owner deletes it, and others' changes with it."
 	default:
-		object.Verdict, object.Fields = Updates, []FieldEffect{{Effect: UpdatesField}}
+		object.Verdict = Updates
+		object.Fields = []FieldEffect{{Effect: UpdatesField}}
 		object.Reason = "The new manifest drops it, so the owner deletes it."
 	}
 }

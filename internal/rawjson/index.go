@@ -65,7 +65,8 @@ func Index(text string) (Value, error) {
 			if text[start]+2 != c { // In ASCII, each closing bracket comes two after its opening one.
 				return Value{}, errUnbalanced
 			}
-			spans[n], open = span{int32(i) + 1 - start, int32(len(spans)) - n - 1}, open[:len(open)-1]
+			spans[n] = span{int32(i) + 1 - start, int32(len(spans)) - n - 1}
+			open = open[:len(open)-1]
 			sibling = Value{text[start : i+1], spans[n:]}
 		}
 	}

@@ -146,7 +146,8 @@ func (c *cursor) next() (value Value) {
 		end = closingQuote(text, 0) + 1
 	case structural[text[0]]:
 		end = int(c.spans[0].bytes)
-		value.spans, c.spans = c.spans[:1+c.spans[0].inside], c.spans[1+c.spans[0].inside:]
+		value.spans = c.spans[:1+c.spans[0].inside]
+		c.spans = c.spans[1+c.spans[0].inside:]
 	default:
 		for end < len(text) && !isSeparator(text[end]) && !structural[text[end]] {
 			end++

@@ -71,11 +71,15 @@ func whoWrote(f *analysis.Finding, user string) string {
 
 // fieldsDeed is about the gravest fields, and counts the rest.
 func fieldsDeed(f *analysis.Finding, object string) string {
-	first, change, count := &f.Fields[0], f.Fields[0].Change, 0
+	first := &f.Fields[0]
+	change := f.Fields[0].Change
+	count := 0
 	for i := range f.Fields {
 		switch field := &f.Fields[i]; {
 		case field.Overlap.Gravity() > first.Overlap.Gravity():
-			first, change, count = field, field.Change, 1
+			first = field
+			change = field.Change
+			count = 1
 		case field.Overlap == first.Overlap:
 			count++
 			if field.Change != change {

@@ -14,16 +14,24 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 	expected := finding.Event == analysis.Contested || finding.Event == analysis.Reclaimed
 	r := newRecord(finding.Event, !expected, writeMessage(finding, request.User)+writeRemarks(finding))
 	r.setObject(finding.Policy.Name, finding.Object)
-	r.Reason, r.Operation, r.Request, r.Manager, r.Overlap = finding.Reason, finding.Operation, request, finding.Manager, finding.Overlap
-	r.TrackingReset, r.MarkerRemoved = finding.TrackingReset, finding.MarkerRemoved
-	r.PausedBy, r.LiftedBy = strings.Join(finding.PausedBy, ","), finding.LiftedBy
+	r.Reason = finding.Reason
+	r.Operation = finding.Operation
+	r.Request = request
+	r.Manager = finding.Manager
+	r.Overlap = finding.Overlap
+	r.TrackingReset = finding.TrackingReset
+	r.MarkerRemoved = finding.MarkerRemoved
+	r.PausedBy = strings.Join(finding.PausedBy, ",")
+	r.LiftedBy = finding.LiftedBy
 	r.setOwner(finding.Owner)
 	r.OwnerAbsent = !finding.Owner.Present && finding.Operation != analysis.Create
 	if finding.ResetCauseUnknown {
 		r.ResetCause = UnknownCause
 	}
 	room := r.cutTexts()
-	r.Count, r.FieldCount, r.Fields = 1, len(finding.Fields), room.fitFields(finding.Fields, finding.Manager)
+	r.Count = 1
+	r.FieldCount = len(finding.Fields)
+	r.Fields = room.fitFields(finding.Fields, finding.Manager)
 	return r
 }
 
@@ -77,12 +85,20 @@ func newRecord(event analysis.Event, warn bool, message string) *Record {
 }
 
 func (r *Record) setObject(policy string, object analysis.Object) {
-	r.Policy, r.Component, r.APIVersion, r.Kind = policy, object.Component, object.APIVersion, object.Kind
-	r.Namespace, r.Name, r.UID, r.ResourceVersion = object.Namespace, object.Name, object.UID, object.ResourceVersion
+	r.Policy = policy
+	r.Component = object.Component
+	r.APIVersion = object.APIVersion
+	r.Kind = object.Kind
+	r.Namespace = object.Namespace
+	r.Name = object.Name
+	r.UID = object.UID
+	r.ResourceVersion = object.ResourceVersion
 }
 
 func (r *Record) setOwner(owner analysis.Owner) {
-	r.OwnerApplied, r.OwnerReverts, r.OwnerMethod = owner.Applied, owner.Reach, owner.Method
+	r.OwnerApplied = owner.Applied
+	r.OwnerReverts = owner.Reach
+	r.OwnerMethod = owner.Method
 	r.LastManifestLost, r.OwnerFails = owner.LastManifestLost, owner.Fails
 }
 

@@ -82,7 +82,9 @@ var freeKeyMaps = []string{".labels", ".annotations", ".data", ".binaryData", ".
 
 // Steps splits a record's path again. It is a guess where a custom kind has a map whose keys have dots.
 func Steps(path string) (steps []string) {
-	start, quoted, inItem := 0, false, false
+	start := 0
+	quoted := false
+	inItem := false
 	for i := 0; i < len(path); i++ {
 		switch c := path[i]; {
 		case quoted && c == '\\':
@@ -92,7 +94,9 @@ func Steps(path string) (steps []string) {
 		case inItem:
 			inItem = quoted || c != ']'
 		case (c == '.' || c == '[') && i > 0:
-			steps, start, inItem = append(steps, path[start:i]), i, c == '['
+			steps = append(steps, path[start:i])
+			start = i
+			inItem = c == '['
 			if c == '.' && slices.Contains(freeKeyMaps, steps[len(steps)-1]) {
 				i = len(path)
 			}

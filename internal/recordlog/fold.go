@@ -47,7 +47,8 @@ func (seen *repeats) add(r *record.Record) {
 		seen.Since = r.Time
 	}
 	seen.time, seen.ownerApplied = r.Time, r.OwnerApplied
-	seen.requestUID, seen.resourceVersion = strings.Clone(r.RequestUID), strings.Clone(r.ResourceVersion)
+	seen.requestUID = strings.Clone(r.RequestUID)
+	seen.resourceVersion = strings.Clone(r.ResourceVersion)
 	// The attempts at one write come close together, so the last few versions are enough to recognise one.
 	if _, err := strconv.ParseUint(r.ResourceVersion, 10, 64); err == nil && len(r.ResourceVersion) <= maxVersionDigits && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
 		seen.Versions++
@@ -64,7 +65,10 @@ func (f *Folder) Absorb(r *record.Record) bool {
 		return false
 	}
 	stable := *r
-	stable.Time, stable.OwnerApplied, stable.RequestUID, stable.ResourceVersion = time.Time{}, time.Time{}, "", ""
+	stable.Time = time.Time{}
+	stable.OwnerApplied = time.Time{}
+	stable.RequestUID = ""
+	stable.ResourceVersion = ""
 	key := stable.Line()
 
 	f.mu.Lock()
@@ -94,7 +98,10 @@ func (f *Folder) close(key string) {
 	f.bytes -= len(key)
 	if seen.count > 0 {
 		r, _ := record.Decode([]byte(key)) // The key is a line of our own.
-		r.Count, r.Time, r.RequestUID, r.ResourceVersion = seen.count, seen.time, seen.requestUID, seen.resourceVersion
+		r.Count = seen.count
+		r.Time = seen.time
+		r.RequestUID = seen.requestUID
+		r.ResourceVersion = seen.resourceVersion
 		r.OwnerApplied, r.Folded = seen.ownerApplied, seen.Folded
 		f.emit(r)
 	}

@@ -98,7 +98,8 @@ func (l *Log) Totals() record.Totals {
 // Run writes heartbeats and reports drops until ctx ends. Then it flushes what
 // is folded or buffered, so end ctx only after the last Add.
 func (l *Log) Run(ctx context.Context) {
-	heartbeats, dropChecks := time.Tick(heartbeatInterval), time.Tick(dropCheckInterval)
+	heartbeats := time.Tick(heartbeatInterval)
+	dropChecks := time.Tick(dropCheckInterval)
 	reported := 0
 	l.Heartbeat()
 	for {

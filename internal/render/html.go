@@ -135,7 +135,9 @@ func card(meaning outlook.Meaning) g.Node {
 }
 
 func timeline(t report.Timeline) g.Node {
-	bars, step, peak := t.Bars, time.Duration(t.StepSeconds)*time.Second, 1
+	bars := t.Bars
+	step := time.Duration(t.StepSeconds) * time.Second
+	peak := 1
 	if len(bars) == 0 {
 		return g.Group{}
 	}

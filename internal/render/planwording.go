@@ -81,7 +81,8 @@ func verdictLines(p *plan.Plan) []string {
 		}
 		return start + words + "." + reason
 	}
-	without, after := verdictWords[p.WithoutPatch], verdictWords[p.AfterPatch]
+	without := verdictWords[p.WithoutPatch]
+	after := verdictWords[p.AfterPatch]
 	if p.Patch == nil || p.WithoutPatch == preview.Unknown && p.AfterPatchReason == p.WithoutPatchReason {
 		return []string{line("The owner's next apply ", without, p.WithoutPatchReason)}
 	}
@@ -181,7 +182,9 @@ func atOnce(plans *plan.Plans) []string {
 }
 
 func planTotals(plans *plan.Plans) (lines []string) {
-	patches, failures, stillFailing := 0, 0, 0
+	patches := 0
+	failures := 0
+	stillFailing := 0
 	for i := range plans.Plans {
 		p := &plans.Plans[i]
 		if p.Patch != nil {

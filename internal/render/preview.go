@@ -134,7 +134,9 @@ const (
 )
 
 func (w previewWriter) field(f *preview.FieldEffect, verdict preview.Verdict) {
-	effect, path, holder := string(f.Effect), f.Path, ""
+	effect := string(f.Effect)
+	path := f.Path
+	holder := ""
 	if verdict == preview.Fails && f.Effect == preview.LeavesField {
 		// It is left only because the apply fails, and may well be the cause.
 		effect = "edited"

@@ -66,7 +66,8 @@ func readable(value json.RawMessage) string {
 
 // changedLines shows the lines of a config file that the other version lacks. It is empty if they differ only in order.
 func changedLines(live, next string, width int) []valueLine {
-	gone, come := linesMissingFrom(live, next), linesMissingFrom(next, live)
+	gone := linesMissingFrom(live, next)
+	come := linesMissingFrom(next, live)
 	var lines []valueLine
 	add := func(label, style string, own, others []numberedLine) {
 		for i, line := range own[:min(len(own), maxChangedLines)] {

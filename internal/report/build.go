@@ -120,9 +120,15 @@ func findingOf(object *ObjectRef, source *outlook.Prediction) *ListedFinding {
 	}
 	switch write := source.Write; {
 	case source.Deletion != nil:
-		f.Reason, f.Overlap, f.PropagationPolicy, f.First = write.Reason, source.Deletion.Overlap, source.Deletion.PropagationPolicy, source.Deletion.Time()
+		f.Reason = write.Reason
+		f.Overlap = source.Deletion.Overlap
+		f.PropagationPolicy = source.Deletion.PropagationPolicy
+		f.First = source.Deletion.Time()
 	case write != nil:
-		f.Reason, f.Overlap, f.PropagationPolicy, f.Allowed = write.Reason, write.Overlap, write.PropagationPolicy, write.Event.Event == analysis.Contested
+		f.Reason = write.Reason
+		f.Overlap = write.Overlap
+		f.PropagationPolicy = write.PropagationPolicy
+		f.Allowed = write.Event.Event == analysis.Contested
 		if write.Field != nil {
 			f.Overlap = write.Field.Overlap
 		}

@@ -55,7 +55,8 @@ func History(store *history.Store, read logs.Result, filter Filter, own []*polic
 
 func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines []Line) {
 	object := objectOf(source)
-	outlooks, takenBack := map[outlook.Write]outlook.Outlook{}, outlook.TakenBack(source, policy)
+	outlooks := map[outlook.Write]outlook.Outlook{}
+	takenBack := outlook.TakenBack(source, policy)
 	for _, f := range outlook.Of(source, policy) {
 		if f.Write != nil {
 			outlooks[outlook.Write{Index: f.Write.Index, Path: f.Path}] = f.Outlook
@@ -77,8 +78,13 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 			if step.IsScan() || step.Fate == history.Retried || step.Relation != history.Same {
 				continue
 			}
-			line, write := lineOf(object, step), outlook.Write{Index: step.Index, Path: field.Path}
-			line.Path, line.Change, line.Overlap, line.Old, line.New = field.Path, step.Field.Change, step.Field.Overlap, step.Old, step.New
+			line := lineOf(object, step)
+			write := outlook.Write{Index: step.Index, Path: field.Path}
+			line.Path = field.Path
+			line.Change = step.Field.Change
+			line.Overlap = step.Field.Overlap
+			line.Old = step.Old
+			line.New = step.New
 			line.Outlook = outlooks[write]
 			if reclaim := takenBack[write]; reclaim != nil {
 				line.TakenBack = reclaim.Time()

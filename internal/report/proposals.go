@@ -67,7 +67,9 @@ func (p *Proposal) note(format string, args ...any) {
 
 func emptyPolicy(name string, spec policies.FieldPolicySpec) *policies.FieldPolicy {
 	policy := &policies.FieldPolicy{Spec: spec}
-	policy.APIVersion, policy.Kind, policy.Name = policies.GroupVersion.String(), "FieldPolicy", name
+	policy.APIVersion = policies.GroupVersion.String()
+	policy.Kind = "FieldPolicy"
+	policy.Name = name
 	return policy
 }
 

@@ -38,7 +38,10 @@ type buckets struct {
 func (b *buckets) add(e *history.Event) {
 	second := max(e.Time().Unix(), 0)
 	if b.bars == nil {
-		b.step, b.first, b.last, b.bars = 1, second, second, map[int64]*Bar{}
+		b.step = 1
+		b.first = second
+		b.last = second
+		b.bars = map[int64]*Bar{}
 	}
 	b.first, b.last = min(b.first, second), max(b.last, second)
 	for b.last/b.step-b.first/b.step >= maxBars {
@@ -60,10 +63,14 @@ func (b *buckets) widen() {
 		factor = growth[b.widened]
 	}
 	narrow := b.bars
-	b.widened, b.step, b.bars = b.widened+1, b.step*factor, map[int64]*Bar{}
+	b.widened = b.widened + 1
+	b.step = b.step * factor
+	b.bars = map[int64]*Bar{}
 	for index, part := range narrow {
 		bar := entryOf(b.bars, index/factor)
-		bar.Unexpected, bar.Contested, bar.Reclaimed = bar.Unexpected+part.Unexpected, bar.Contested+part.Contested, bar.Reclaimed+part.Reclaimed
+		bar.Unexpected = bar.Unexpected + part.Unexpected
+		bar.Contested = bar.Contested + part.Contested
+		bar.Reclaimed = bar.Reclaimed + part.Reclaimed
 	}
 }
 

@@ -25,9 +25,13 @@ func (b *builder) addWrites(source *history.ObjectHistory, findings []*ListedFin
 		totals := entryOf(b.writers, f.Who)
 		totals.findings++
 		if totals.findings == 1 {
-			totals.components, totals.kinds, totals.byPolicy = map[string]bool{}, map[string]bool{}, map[string]*needs{}
+			totals.components = map[string]bool{}
+			totals.kinds = map[string]bool{}
+			totals.byPolicy = map[string]*needs{}
 		}
-		totals.components[f.Component], totals.kinds[f.Kind], lastVersion[f.Who] = true, true, 0
+		totals.components[f.Component] = true
+		totals.kinds[f.Kind] = true
+		lastVersion[f.Who] = 0
 		entryOf(totals.byPolicy, f.Policy).add(f)
 	}
 	for i := range source.Events {

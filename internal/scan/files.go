@@ -72,7 +72,8 @@ func (s *fileScan) keep(json rawjson.Value) {
 		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":` + switchesIn(json.Get("spec")) + `}`
 	}
 	k := kind{schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), object.Namespace != ""}
-	s.copies[k], s.tracked = append(s.copies[k], saved), s.tracked || saved.tracked
+	s.copies[k] = append(s.copies[k], saved)
+	s.tracked = s.tracked || saved.tracked
 	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || k == namespaces.kind() && object.Name == s.Namespace
 	if newest := s.newest[saved.identity]; newest == nil || saved.supersedes(newest) {
 		s.newest[saved.identity] = saved

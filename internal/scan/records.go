@@ -25,7 +25,10 @@ func (o Records) Finish(run *Run) error {
 }
 
 func (o Records) write(run *Run, r *record.Record, at time.Time) error {
-	r.Time, r.Cluster, r.ClusterID, r.ScanID = at, run.Cluster, run.ClusterID, run.ID
+	r.Time = at
+	r.Cluster = run.Cluster
+	r.ClusterID = run.ClusterID
+	r.ScanID = run.ID
 	_, err := io.WriteString(o.Out, r.Line())
 	return err
 }

@@ -93,7 +93,8 @@ func (w *Watcher) feeds() []*feed {
 
 // reportErrors says once that the CRDs are absent, which is a fine way to run, and other errors once a minute.
 func (w *Watcher) reportErrors() func(error) {
-	absent, failing := &rate.Sometimes{First: 1}, &rate.Sometimes{Interval: time.Minute}
+	absent := &rate.Sometimes{First: 1}
+	failing := &rate.Sometimes{Interval: time.Minute}
 	return func(err error) {
 		if apierrors.IsNotFound(err) {
 			absent.Do(func() { w.log.Info("The FieldPolicy CRDs are not installed; using --policy until they are") })

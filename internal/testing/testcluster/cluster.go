@@ -133,7 +133,8 @@ func (u *User) Helm(tool string, args ...string) (Result, error) {
 	if err != nil {
 		return Result{ExitCode: -1, Stderr: err.Error()}, err
 	}
-	command, home := Command(u.Kubeconfig, path, args...), filepath.Join(filepath.Dir(u.Kubeconfig), "helm")
+	command := Command(u.Kubeconfig, path, args...)
+	home := filepath.Join(filepath.Dir(u.Kubeconfig), "helm")
 	command.Env = append(command.Env, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
 	return Run(command, "")
 }

@@ -66,7 +66,9 @@ type Result struct {
 // Run runs a command to its end. A non-zero exit code is an error too.
 func Run(command *exec.Cmd, stdin string) (Result, error) {
 	var stdout, stderr bytes.Buffer
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	command.Stdin = strings.NewReader(stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	err := command.Run()
 	if err != nil {
 		err = fmt.Errorf("%s: %w: %s", strings.Join(command.Args, " "), err, stderr.String())

@@ -73,12 +73,14 @@ type Request struct {
 
 // Write returns the object that would be stored. live is nil for a create.
 func (s *Server) Write(live *unstructured.Unstructured, request Request) (*unstructured.Unstructured, error) {
-	kind, object := request.Object.GroupVersionKind(), request.Object.DeepCopy()
+	kind := request.Object.GroupVersionKind()
+	object := request.Object.DeepCopy()
 	if live == nil {
 		live = &unstructured.Unstructured{}
 		live.SetGroupVersionKind(kind)
 	}
-	manager, converted := s.managers[[2]string{object.GetAPIVersion(), request.Subresource}], s.As(live, kind.Version)
+	manager := s.managers[[2]string{object.GetAPIVersion(), request.Subresource}]
+	converted := s.As(live, kind.Version)
 	var written runtime.Object
 	var err error
 	if request.Apply {

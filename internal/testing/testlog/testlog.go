@@ -34,25 +34,36 @@ func Wrote(minute int, who string, change analysis.Change, path string) *record.
 	if change == analysis.Added {
 		field = record.ListedField{Path: path, Change: change, Overlap: analysis.NoOverlap, Exclusive: true}
 	}
-	r.Operation, r.Overlap, r.Count, r.FieldCount, r.Fields = analysis.Update, field.Overlap, 1, 1, []record.ListedField{field}
+	r.Operation = analysis.Update
+	r.Overlap = field.Overlap
+	r.Count = 1
+	r.FieldCount = 1
+	r.Fields = []record.ListedField{field}
 	return r
 }
 
 // TookBack is the owner's reclaim.
 func TookBack(minute int, from, path string) *record.Record {
 	r := Wrote(minute, "klm/lifecycle-manager", analysis.Modified, path)
-	r.Event, r.Overlap, r.Fields[0].Overlap, r.Fields[0].Others = analysis.Reclaimed, "", "", []string{from}
+	r.Event = analysis.Reclaimed
+	r.Overlap = ""
+	r.Fields[0].Overlap = ""
+	r.Fields[0].Others = []string{from}
 	return r
 }
 
 // Scanned lists one manager's paths.
 func Scanned(minute int, manager string, paths ...string) *record.Record {
 	r := About(record.Inventory, minute)
-	r.Request, r.ScanID, r.Holdings = record.Request{}, strconv.Itoa(minute), &record.Holdings{Status: analysis.Clean, OwnerPresent: true}
+	r.Request = record.Request{}
+	r.ScanID = strconv.Itoa(minute)
+	r.Holdings = &record.Holdings{Status: analysis.Clean, OwnerPresent: true}
 	entry := record.Manager{Name: manager, Operation: "Update", FieldCount: len(paths)}
 	for _, path := range paths {
 		entry.Fields = append(entry.Fields, record.ListedField{Path: path, Overlap: analysis.NoOverlap, Exclusive: true})
-		r.Status, r.FieldCount, r.Managers = analysis.Unexpected, len(paths), []record.Manager{entry}
+		r.Status = analysis.Unexpected
+		r.FieldCount = len(paths)
+		r.Managers = []record.Manager{entry}
 	}
 	return r
 }
@@ -60,7 +71,8 @@ func Scanned(minute int, manager string, paths ...string) *record.Record {
 // Heartbeat is one of the cluster prod.
 func Heartbeat(minute, dropped int) *record.Record {
 	r := record.OfHeartbeat(record.Totals{Instance: "a", Reviews: 1000, Dropped: dropped})
-	r.Time, r.Cluster = Start.Add(time.Duration(minute)*time.Minute), "prod"
+	r.Time = Start.Add(time.Duration(minute) * time.Minute)
+	r.Cluster = "prod"
 	return r
 }
 
@@ -87,24 +99,30 @@ func Fleet(clusters int) (all []*record.Record) {
 		var records []*record.Record
 		var held []string
 		if n%2 == 0 {
-			records, held = append(records, Wrote(1, "dev@example.com/kubectl-set", analysis.Added, Proxy)), []string{Proxy}
+			records = append(records, Wrote(1, "dev@example.com/kubectl-set", analysis.Added, Proxy))
+			held = []string{Proxy}
 		}
 		if n%5 == 0 {
 			const image = `.spec.template.spec.containers[name="manager"].image`
 			edit := Wrote(2, "webdev@example.com/kubectl-edit", analysis.Modified, image)
-			edit.Fields[0].Old, edit.Fields[0].New = new("telemetry:1.0"), new("telemetry:hotfix")
+			edit.Fields[0].Old = new("telemetry:1.0")
+			edit.Fields[0].New = new("telemetry:hotfix")
 			records = append(records, edit, TookBack(3, "kubectl-edit", image))
 		}
 		if n%10 == 0 {
 			records = append(records, With(About(analysis.Paused, 70), func(r *record.Record) {
-				r.User, r.Manager, r.Operation = "ops@example.com", "kubectl-label", analysis.Update
+				r.User = "ops@example.com"
+				r.Manager = "kubectl-label"
+				r.Operation = analysis.Update
 			}))
 		}
 		if n != 3 {
 			records = append(records, Scanned(50, "kubectl-set", held...))
 		}
 		for _, r := range records {
-			r.Namespace, r.Name, r.UID = "kyma-system", "telemetry-manager", fmt.Sprint("uid-", n)
+			r.Namespace = "kyma-system"
+			r.Name = "telemetry-manager"
+			r.UID = fmt.Sprint("uid-", n)
 			r.Component = fmt.Sprintf("kcp-system/%08x-1111-2222-3333-444444444444-telemetry-%d", n, 1000000000+n)
 		}
 		for _, r := range append(records, Heartbeat(map[int]int{1: -60}[n]+70, map[int]int{2: 7}[n])) {
@@ -123,7 +141,14 @@ func HostileLog() string {
 	var records []*record.Record
 	for minute, event := range []analysis.Event{analysis.UnexpectedWrite, analysis.UnexpectedWrite, analysis.UnexpectedWrite, analysis.Paused} {
 		r := Wrote(minute, "", analysis.Modified, "."+Hostile)
-		r.Event, r.User, r.Manager, r.Name, r.Component, r.Cluster, r.PausedBy, r.Fields[0].New = event, Hostile, Hostile, Hostile, Hostile, Hostile, Hostile, new(Hostile)
+		r.Event = event
+		r.User = Hostile
+		r.Manager = Hostile
+		r.Name = Hostile
+		r.Component = Hostile
+		r.Cluster = Hostile
+		r.PausedBy = Hostile
+		r.Fields[0].New = new(Hostile)
 		if event == analysis.Paused {
 			r.FieldCount, r.Fields = 0, nil
 		}

@@ -252,7 +252,8 @@ func (s *Stage) judge(write analysis.Write) []*record.Record {
 	write.Time = time.Now()
 	findings, err := analysis.Judge(context.Background(), write, s.Policy)
 	must(err)
-	request, first := record.Request{User: write.User, Subresource: write.Subresource, RequestUID: "request-" + s.next()}, len(s.Records)
+	request := record.Request{User: write.User, Subresource: write.Subresource, RequestUID: "request-" + s.next()}
+	first := len(s.Records)
 	for i := range findings {
 		s.log(record.OfWrite(&findings[i], request))
 	}
@@ -278,12 +279,15 @@ func (s *Stage) Scan() { s.scan(s.Live, record.WholeCluster) }
 func (s *Stage) ScanCopy(saved *unstructured.Unstructured) { s.scan(saved, "files -") }
 
 func (s *Stage) scan(object *unstructured.Unstructured, scope string) {
-	id, totals := fmt.Sprint(s.Cluster, "-scan-", s.next()), record.ScanTotals{Scope: scope, Policies: []string{s.Policy.Name}}
+	id := fmt.Sprint(s.Cluster, "-scan-", s.next())
+	totals := record.ScanTotals{Scope: scope, Policies: []string{s.Policy.Name}}
 	if object != nil {
 		inventory, err := analysis.Inspect(object, s.Policy)
 		must(err)
 		r := record.OfInventory(inventory)
-		r.ScanID, r.Saved, totals.Managed = id, scope != record.WholeCluster, 1
+		r.ScanID = id
+		r.Saved = scope != record.WholeCluster
+		totals.Managed = 1
 		s.log(r)
 	}
 	summary := record.OfScan(totals)
