@@ -89,7 +89,7 @@ func (s *Set) With(file File, namespaceLabels func(namespace string) map[string]
 			continue
 		}
 		bound := Bound{Policy: policy, Audit: len(actions) == 0 || slices.Contains(actions, Audit), Warn: slices.Contains(actions, Warn)}
-		set.bindings = append(set.bindings, binding{bound, namespaces, objects})
+		set.bindings = append(set.bindings, binding{Bound: bound, namespaces: namespaces, objects: objects})
 	}
 	slices.SortFunc(set.bindings, func(a, b binding) int { return cmp.Compare(a.Policy.Name, b.Policy.Name) })
 	return set
@@ -121,7 +121,7 @@ func (s *Set) For(before, after *ownership.Object) []Bound {
 			continue
 		}
 		if last := len(matched) - 1; last >= 0 && matched[last].Policy == b.Policy {
-			matched[last] = Bound{b.Policy, matched[last].Audit || b.Audit, matched[last].Warn || b.Warn}
+			matched[last] = Bound{Policy: b.Policy, Audit: matched[last].Audit || b.Audit, Warn: matched[last].Warn || b.Warn}
 		} else {
 			matched = append(matched, b.Bound)
 		}

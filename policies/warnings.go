@@ -16,14 +16,14 @@ var pathMistakes = []struct {
 	spelling *regexp.Regexp
 	advice   string
 }{
-	{regexp.MustCompile(`\[\d*\]`), `list items have no index; write [name="app"], or [*] for any`},
-	{regexp.MustCompile(`\[\w+=([A-Za-z'][^"*\]]*)\]`), `a key's text needs double quotes, as in [name="app"]`},
-	{regexp.MustCompile(`\[['"?]`), `write a map's key after a dot, as in .metadata.labels.example.com/team`},
-	{regexp.MustCompile(`\\\.`), `dots in a key are not escaped`},
-	{regexp.MustCompile(`\.(containers|initContainers|env|volumes|volumeMounts)\.[a-z]`), `this is a list; write [*] or [name="app"] after it`},
-	{regexp.MustCompile(`^\.stringData`), `a Secret's stringData is reported as .data`},
-	{regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`), `no manager holds this field`},
-	{regexp.MustCompile(`[./]$`), `a path names whole steps; end it with * to match the start of a key`},
+	{spelling: regexp.MustCompile(`\[\d*\]`), advice: `list items have no index; write [name="app"], or [*] for any`},
+	{spelling: regexp.MustCompile(`\[\w+=([A-Za-z'][^"*\]]*)\]`), advice: `a key's text needs double quotes, as in [name="app"]`},
+	{spelling: regexp.MustCompile(`\[['"?]`), advice: `write a map's key after a dot, as in .metadata.labels.example.com/team`},
+	{spelling: regexp.MustCompile(`\\\.`), advice: `dots in a key are not escaped`},
+	{spelling: regexp.MustCompile(`\.(containers|initContainers|env|volumes|volumeMounts)\.[a-z]`), advice: `this is a list; write [*] or [name="app"] after it`},
+	{spelling: regexp.MustCompile(`^\.stringData`), advice: `a Secret's stringData is reported as .data`},
+	{spelling: regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`), advice: `no manager holds this field`},
+	{spelling: regexp.MustCompile(`[./]$`), advice: `a path names whole steps; end it with * to match the start of a key`},
 }
 
 // Warnings returns the parts of a valid policy that can never match, each with its path.

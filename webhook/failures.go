@@ -62,7 +62,7 @@ type failures struct {
 }
 
 func newFailures(options Options, metrics *metrics) *failures {
-	f := &failures{options.Diagnostics, options.Log, metrics, map[cause]*rate.Limiter{}}
+	f := &failures{diagnostics: options.Diagnostics, log: options.Log, metrics: metrics, limiters: map[cause]*rate.Limiter{}}
 	for _, c := range causes {
 		f.limiters[c] = rate.NewLimiter(rate.Every(10*time.Second), 5)
 	}

@@ -59,7 +59,7 @@ func newParents(config *rest.Config) (*parents, error) {
 		return nil, err
 	}
 	definitions, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
-	return &parents{objects, definitions, cache.NewExpiring()}, err
+	return &parents{objects: objects, definitions: definitions, scalables: cache.NewExpiring()}, err
 }
 
 // resolve turns a write to a Scale into one to its parent. It returns nil if the count stays.
@@ -111,7 +111,7 @@ type definition struct {
 // describe reads a custom kind's definition, because its replica count may have any name.
 func (p *parents) describe(ctx context.Context, resource schema.GroupVersionResource) (scalable, error) {
 	if kind, found := builtInScalables[resource.GroupResource()]; found {
-		return scalable{kind, []string{"spec", "replicas"}}, nil
+		return scalable{kind: kind, replicas: []string{"spec", "replicas"}}, nil
 	}
 	key := resource.String()
 	if known, found := p.scalables.Get(key); found {
@@ -129,7 +129,7 @@ func (p *parents) describe(ctx context.Context, resource schema.GroupVersionReso
 	}
 	for _, version := range crd.Spec.Versions {
 		if path := version.Subresources.Scale.SpecReplicasPath; version.Name == resource.Version && path != "" {
-			found := scalable{crd.Spec.Names.Kind, strings.Split(path, ".")[1:]}
+			found := scalable{kind: crd.Spec.Names.Kind, replicas: strings.Split(path, ".")[1:]}
 			p.scalables.Set(key, found, definitionTTL)
 			return found, nil
 		}

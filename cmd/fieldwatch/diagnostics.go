@@ -23,7 +23,7 @@ func startDiagnostics(stderr io.Writer) (diagnostics logr.Logger, flush func()) 
 	klog.SetLogger(diagnostics)
 	ctrllog.SetLogger(diagnostics)
 	log.SetFlags(0)
-	log.SetOutput(&serverErrors{diagnostics, rate.NewLimiter(rate.Every(10*time.Second), 5)})
+	log.SetOutput(&serverErrors{diagnostics: diagnostics, limiter: rate.NewLimiter(rate.Every(10*time.Second), 5)})
 	return diagnostics, func() { buffer.Flush(time.Second) }
 }
 

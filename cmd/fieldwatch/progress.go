@@ -35,7 +35,7 @@ type progressLine struct {
 
 func newProgressLine(command *cobra.Command) progressLine {
 	if isTerminal(command.ErrOrStderr()) {
-		return progressLine{command.ErrOrStderr()}
+		return progressLine{out: command.ErrOrStderr()}
 	}
 	return progressLine{}
 }

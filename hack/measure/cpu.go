@@ -45,7 +45,7 @@ func (l *lab) cpu() error {
 		name   string
 		sample review
 	}{
-		{"the owner's re-apply", s.reapply}, {"the owner's upgrade", s.upgrade}, {"a finding: set image", s.setImage}, {"a finding: set env", s.setEnv},
+		{name: "the owner's re-apply", sample: s.reapply}, {name: "the owner's upgrade", sample: s.upgrade}, {name: "a finding: set image", sample: s.setImage}, {name: "a finding: set env", sample: s.setEnv},
 	} {
 		results, err := l.takeTurns(servers, work.sample)
 		if err != nil {

@@ -35,7 +35,7 @@ func post(client *http.Client, server *testcluster.Server, body string) error {
 	case err != nil:
 		return err
 	case response.StatusCode != http.StatusOK:
-		return refusal{response.StatusCode}
+		return refusal{status: response.StatusCode}
 	case !bytes.Contains(answer, []byte(`"allowed":true`)):
 		return fmt.Errorf("%w: %s", errDenied, answer)
 	}

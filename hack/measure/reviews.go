@@ -113,7 +113,7 @@ func (l *lab) samples(variables int) (samples, error) {
 	if err != nil {
 		return samples{}, err
 	}
-	return samples{reviews[1], reviews[2], reviews[3], reviews[4]}, nil
+	return samples{reapply: reviews[1], upgrade: reviews[2], setImage: reviews[3], setEnv: reviews[4]}, nil
 }
 
 // manyKeys returns the review of a write that changes each of a ConfigMap's keys.

@@ -110,5 +110,5 @@ func Examine(ctx context.Context, config *rest.Config, namespace string, load Po
 }
 
 func (e *examination) say(verdict Verdict, topic, remedy, format string, args ...any) {
-	e.checks = append(e.checks, Check{verdict, topic, fmt.Sprintf(format, args...), remedy})
+	e.checks = append(e.checks, Check{Verdict: verdict, Topic: topic, Text: fmt.Sprintf(format, args...), Remedy: remedy})
 }

@@ -126,7 +126,7 @@ func (f *FieldHistory) add(o *ObjectHistory, index int, entry *record.Manager, m
 		f.Steps = append(f.Steps, Step{Event: &o.Events[index], Index: index})
 	}
 	if step := &f.Steps[len(f.Steps)-1]; entry != nil {
-		step.Listings = append(step.Listings, Listing{entry, mention})
+		step.Listings = append(step.Listings, Listing{Entry: entry, Mention: mention})
 	} else if step.Field == nil || relation == Same {
 		step.Mention = mention
 	}

@@ -63,7 +63,7 @@ type part struct {
 func (s *Store) parts() []part {
 	parts := make([]part, 0, len(s.objects))
 	for key, events := range s.objects {
-		parts = append(parts, part{key.origin.cluster, key.objectType, key.name, events})
+		parts = append(parts, part{cluster: key.origin.cluster, objectType: key.objectType, name: key.name, objectEvents: events})
 	}
 	s.objects, s.shared = nil, nil
 	adoptByUID(parts)
@@ -92,7 +92,7 @@ func adoptByUID(parts []part) {
 	for _, identified := range []bool{false, true} {
 		for _, p := range parts {
 			for i := 0; p.cluster.Identified() == identified && i < len(p.events); i++ {
-				key := identity{p.objectType, p.events[i].UID}
+				key := identity{objectType: p.objectType, uid: p.events[i].UID}
 				if known, wanted := homes[key]; !identified && key.uid != "" {
 					homes[key] = nil
 				} else if wanted && !slices.Contains(known, p.objectEvents) {
@@ -106,7 +106,7 @@ func adoptByUID(parts []part) {
 			continue
 		}
 		p.events = slices.DeleteFunc(p.events, func(e Event) bool {
-			home := homes[identity{p.objectType, e.UID}]
+			home := homes[identity{objectType: p.objectType, uid: e.UID}]
 			if len(home) == 1 {
 				home[0].events = append(home[0].events, e)
 			}

@@ -166,7 +166,7 @@ func withoutRepeats(events []Event) (kept []Event, records int) {
 			seen = make(map[identity]int64, len(run))
 		}
 		for _, e := range run {
-			key := identity{e.Record, e.id, e.Reviews}
+			key := identity{record: e.Record, id: e.id, reviews: e.Reviews}
 			if at, found := seen[key]; found && (e.at == at || e.id != 0 && time.Duration(e.at-at) < maxRestamp) {
 				continue
 			}

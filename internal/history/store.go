@@ -61,11 +61,11 @@ func (s *Store) Add(entry logs.FoundRecord) {
 	if r.Event == record.Heartbeat || r.Event == record.ScanSummary {
 		return
 	}
-	kind := objectType{r.Policy, ownership.GroupKind(r.APIVersion, r.Kind), r.Namespace}
+	kind := objectType{policy: r.Policy, kind: ownership.GroupKind(r.APIVersion, r.Kind), namespace: r.Namespace}
 	if s.types[kind] == nil {
 		s.types[kind] = new(kind)
 	}
-	object := entryOf(s.objects, objectKey{from, s.types[kind], r.Name})
+	object := entryOf(s.objects, objectKey{origin: from, objectType: s.types[kind], name: r.Name})
 	object.noteComponent(r.Component, toNanos(r.Time))
 
 	event := Event{at: toNanos(r.Time), id: s.idOf(r.RequestUID + r.ScanID), Saved: r.Holdings != nil && r.Saved}

@@ -74,7 +74,7 @@ func decodeDetector(text []byte) (entries []FoundRecord, err error) {
 		}
 		r := record.OfInventory(inventory)
 		r.Time, r.Component = detectorTime(line), manifest
-		entries = append(entries, FoundRecord{r, cmp.Or(manifest, "unknown")})
+		entries = append(entries, FoundRecord{Record: r, Manifest: cmp.Or(manifest, "unknown")})
 	}
 	return entries, err
 }

@@ -20,9 +20,9 @@ func mergeItems(findings []Prediction) []Prediction {
 	at, inside := map[place]int{}, map[place]int{}
 	for _, f := range findings {
 		manager, until := f.accountsFor()
-		at[place{manager, f.Path}] = max(at[place{manager, f.Path}], until+1)
+		at[place{manager: manager, path: f.Path}] = max(at[place{manager: manager, path: f.Path}], until+1)
 		for _, outer := range pathsAround(f.Path) {
-			inside[place{manager, outer}] = max(inside[place{manager, outer}], until+1)
+			inside[place{manager: manager, path: outer}] = max(inside[place{manager: manager, path: outer}], until+1)
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Prediction) bool {
@@ -30,9 +30,9 @@ func mergeItems(findings []Prediction) []Prediction {
 			return false
 		}
 		isAccountedFor := func(outer string) bool {
-			return strings.HasSuffix(outer, "]") && at[place{f.Manager, outer}] > f.latest().Index
+			return strings.HasSuffix(outer, "]") && at[place{manager: f.Manager, path: outer}] > f.latest().Index
 		}
-		return inside[place{f.Manager, f.Path}] > f.latest().Index || slices.ContainsFunc(pathsAround(f.Path), isAccountedFor)
+		return inside[place{manager: f.Manager, path: f.Path}] > f.latest().Index || slices.ContainsFunc(pathsAround(f.Path), isAccountedFor)
 	})
 }
 

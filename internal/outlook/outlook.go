@@ -32,19 +32,19 @@ var rules = []struct {
 	outlook Outlook
 	fits    func(*Case) string
 }{
-	{NotStored, notStored},
-	{Fight, fight},
-	{Reclaimed, reclaimed},
-	{Resolved, resolved},
-	{Unknown, inDoubt},
-	{Unknown, ownerFails},
-	{Unknown, mayBeKept},
-	{Overrides, overrides},
-	{Shared, shared},
-	{RestartsPods, restartsPods},
-	{Stays, stays},
-	{Held, held},
-	{Unknown, unknown},
+	{outlook: NotStored, fits: notStored},
+	{outlook: Fight, fits: fight},
+	{outlook: Reclaimed, fits: reclaimed},
+	{outlook: Resolved, fits: resolved},
+	{outlook: Unknown, fits: inDoubt},
+	{outlook: Unknown, fits: ownerFails},
+	{outlook: Unknown, fits: mayBeKept},
+	{outlook: Overrides, fits: overrides},
+	{outlook: Shared, fits: shared},
+	{outlook: RestartsPods, fits: restartsPods},
+	{outlook: Stays, fits: stays},
+	{outlook: Held, fits: held},
+	{outlook: Unknown, fits: unknown},
 }
 
 // Prediction is a case and what it predicts.

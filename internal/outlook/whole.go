@@ -20,10 +20,10 @@ func (o *object) wholeCases() (cases []*Case) {
 		if change == "" {
 			continue
 		}
-		c := byKey[key{who, change}]
+		c := byKey[key{Who: who, change: change}]
 		if c == nil {
 			c = &Case{mark: mark{Who: who}, Change: change, object: o}
-			cases, byKey[key{who, change}] = append(cases, c), c
+			cases, byKey[key{Who: who, change: change}] = append(cases, c), c
 		}
 		c.addWholeEvent(o.step(i))
 		if c.isLanded() && change != Deleted {

@@ -18,7 +18,7 @@ type state struct {
 }
 
 // kept returns a state that outlives its level.
-func (s state) kept() state { return state{s.value, slices.Clone(s.holds)} }
+func (s state) kept() state { return state{value: s.value, holds: slices.Clone(s.holds)} }
 
 // node is one path, before and after the write.
 type node struct {
@@ -78,8 +78,8 @@ type differ struct {
 func diff(ctx context.Context, before, after *Object) ([]difference, error) {
 	d := differ{ctx: ctx, path: make(Path, 0, 16), around: surroundings{inSecret: after.IsSecret()}, err: ctx.Err()}
 	d.visitMap(&node{
-		before: state{before.json, before.holds()},
-		after:  state{after.json, after.holds()},
+		before: state{value: before.json, holds: before.holds()},
+		after:  state{value: after.json, holds: after.holds()},
 	}, nil)
 	return d.found, d.err
 }

@@ -129,7 +129,7 @@ func elementsOf(into []element, container rawjson.Value) []element {
 		into = append(into, element{head: item})
 	}
 	for key, value := range container.Pairs() {
-		into = append(into, element{key, value.Text})
+		into = append(into, element{head: key, value: value.Text})
 	}
 	return into
 }

@@ -155,7 +155,7 @@ func descend(everyone []entrySet, at place) (field HeldField, below []entrySet) 
 	for _, entry := range everyone {
 		set, hasChildren := entry.set.Children.Get(at.last)
 		if hasChildren {
-			below = append(below, entrySet{entry.manager, set, entry.viaStringData})
+			below = append(below, entrySet{manager: entry.manager, set: set, viaStringData: entry.viaStringData})
 		}
 		if hasChildren || entry.set.Members.Has(at.last) {
 			field.Holders = append(field.Holders, entry.manager)

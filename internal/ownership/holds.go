@@ -53,7 +53,7 @@ func (o *Object) holds() holds {
 		// An applier is recorded under stringData, and its values land in data.
 		if written := entry.fieldsV1.Get("f:stringData"); written.IsMap() {
 			asData, _ := rawjson.Index(`{"f:data":` + written.Text + `}`) // It has been indexed before.
-			result = append(result, hold{entry, asData, true})
+			result = append(result, hold{entry: entry, fieldsV1: asData, viaStringData: true})
 		}
 	}
 	return result

@@ -61,7 +61,7 @@ func (d *differ) open(parent *node, only focus) *level {
 				if d.err != nil {
 					return l
 				}
-				l.parts = append(l.parts, part{step, side, held.narrowedTo(fields)})
+				l.parts = append(l.parts, part{step: step, side: side, hold: held.narrowedTo(fields)})
 			}
 		}
 	}

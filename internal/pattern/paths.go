@@ -37,7 +37,7 @@ func (p *Paths) Covers(path []string) bool {
 	}
 	if p.reached == nil {
 		p.patterns = slices.Sorted(slices.Values(p.patterns))
-		p.reached = [][]branch{p.enter(nil, branch{0, len(p.patterns), 0})}
+		p.reached = [][]branch{p.enter(nil, branch{lo: 0, hi: len(p.patterns), depth: 0})}
 	}
 	for i, step := range path {
 		if i == len(p.steps) || p.steps[i] != step {
@@ -111,5 +111,5 @@ func (p *Paths) narrow(b branch, c byte) branch {
 			return len(pattern) > b.depth && int(pattern[b.depth]) > limit
 		})
 	}
-	return branch{firstAbove(int(c) - 1), firstAbove(int(c)), b.depth + 1}
+	return branch{lo: firstAbove(int(c) - 1), hi: firstAbove(int(c)), depth: b.depth + 1}
 }

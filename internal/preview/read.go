@@ -60,7 +60,7 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 		return err
 	}
 	if subject.Release != nil && subject.Release.Pending != "" && manifest != nil {
-		return Doomed{fmt.Errorf("the release is %s, and Helm refuses to upgrade it until that ends or is rolled back", subject.Release.Pending)}
+		return Doomed{error: fmt.Errorf("the release is %s, and Helm refuses to upgrade it until that ends or is rolled back", subject.Release.Pending)}
 	}
 	if subject.Live == nil {
 		return nil
@@ -93,7 +93,7 @@ func checkLastManifest(subject *Subject) error {
 		return nil
 	}
 	key := owner.Applies.LastManifestIn
-	return Doomed{errors.New("it has lost " + key + ", without which the owner cannot update it. " + record.Recovery(key))}
+	return Doomed{error: errors.New("it has lost " + key + ", without which the owner cannot update it. " + record.Recovery(key))}
 }
 
 // get leaves Live nil for an object that does not exist.
@@ -102,7 +102,7 @@ func (s *surveyor) get(ctx context.Context, subject *Subject) error {
 	if client == nil {
 		err := errors.New("the cluster does not serve this kind in " + subject.APIVersion)
 		if subject.Release != nil && s.isDiscoveryWhole {
-			return Doomed{err}
+			return Doomed{error: err}
 		}
 		return err
 	}
@@ -214,6 +214,6 @@ func checkAdoption(subject *Subject) error {
 	case subject.Kind == "CustomResourceDefinition":
 		return errMayBeFromCRDs
 	default:
-		return Doomed{errNotAdoptable}
+		return Doomed{error: errNotAdoptable}
 	}
 }

@@ -18,7 +18,7 @@ type Page struct {
 // NewPage returns a page that must be flushed.
 func NewPage(out io.Writer) *Page {
 	buffered := bufio.NewWriter(out)
-	return &Page{buffered, tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)}
+	return &Page{out: buffered, table: tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)}
 }
 
 // Line writes one line, which ends any table above it.

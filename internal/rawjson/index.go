@@ -65,15 +65,15 @@ func Index(text string) (Value, error) {
 			if text[start]+2 != c { // In ASCII, each closing bracket comes two after its opening one.
 				return Value{}, errUnbalanced
 			}
-			spans[n] = span{int32(i) + 1 - start, int32(len(spans)) - n - 1}
+			spans[n] = span{bytes: int32(i) + 1 - start, inside: int32(len(spans)) - n - 1}
 			open = open[:len(open)-1]
-			sibling = Value{text[start : i+1], spans[n:]}
+			sibling = Value{Text: text[start : i+1], spans: spans[n:]}
 		}
 	}
 	if len(open) > 0 {
 		return Value{}, errUnbalanced
 	}
-	return Value{text, spans}, nil
+	return Value{Text: text, spans: spans}, nil
 }
 
 // repeatsIn spares the second reading when a review's oldObject equals its object, as

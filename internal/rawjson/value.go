@@ -113,7 +113,7 @@ func (v Value) content() cursor {
 	if len(v.spans) == 0 {
 		return cursor{}
 	}
-	return cursor{v.Text[1 : v.spans[0].bytes-1], v.spans[1 : 1+v.spans[0].inside]}
+	return cursor{Text: v.Text[1 : v.spans[0].bytes-1], spans: v.spans[1 : 1+v.spans[0].inside]}
 }
 
 func isSeparator(c byte) bool { return c == ',' || c == ':' || c <= ' ' }

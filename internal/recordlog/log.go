@@ -68,7 +68,7 @@ func (l *Log) write(r *record.Record) {
 	if l.options.ClusterID != nil {
 		r.ClusterID = l.options.ClusterID()
 	}
-	l.buffer.add(line{r.Line(), r.Count})
+	l.buffer.add(line{text: r.Line(), weight: r.Count})
 }
 
 // CountReview adds one to the reviews of the next heartbeat.

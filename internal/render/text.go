@@ -29,7 +29,7 @@ type textReport struct {
 // Text writes a report for a terminal.
 func Text(out io.Writer, r *report.Report) error {
 	severalClusters := len(r.Findings) > 0 && r.Findings[0].ClusterLabel() != r.Findings[len(r.Findings)-1].ClusterLabel()
-	t := textReport{r, printable.NewPage(out), severalClusters && len(r.Findings) > maxFleetFindings}
+	t := textReport{Report: r, page: printable.NewPage(out), brief: severalClusters && len(r.Findings) > maxFleetFindings}
 	t.page.Line("%s", headline(r))
 	for _, gap := range append(activity(&r.Input), gaps(r)...) {
 		t.page.Line("%s", gap)

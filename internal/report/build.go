@@ -115,7 +115,7 @@ func objectOf(source *history.ObjectHistory) *ObjectRef {
 func findingOf(object *ObjectRef, source *outlook.Prediction) *ListedFinding {
 	f := &ListedFinding{
 		ObjectRef: object, Path: source.Path, Fields: source.Fields, Who: source.Spelled(), Change: source.Change,
-		Span: Span{source.Writes, source.Reviews, source.First, source.Last}, noManager: source.Manager == "", noUser: source.User == "",
+		Span: Span{Count: source.Writes, Reviews: source.Reviews, First: source.First, Last: source.Last}, noManager: source.Manager == "", noUser: source.User == "",
 		Surviving: source.Surviving(), RestartsPods: source.RestartsPods(), Outlook: source.Outlook, Evidence: source.Evidence,
 	}
 	switch write := source.Write; {
@@ -171,7 +171,7 @@ func shares(findings []*ListedFinding, all bool) (result []Share) {
 	}
 	for i, meaning := range outlook.Meanings {
 		if all {
-			result = append(result, Share{meaning.Outlook, counts[i], meaning.Advice})
+			result = append(result, Share{Outlook: meaning.Outlook, Findings: counts[i], Advice: meaning.Advice})
 		} else if counts[i] > 0 {
 			result = append(result, Share{Outlook: meaning.Outlook, Findings: counts[i]})
 		}

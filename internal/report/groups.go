@@ -39,7 +39,9 @@ type objectName struct {
 	Name      string `json:"name"`
 }
 
-func nameOf(o *ObjectRef) objectName { return objectName{o.Policy, o.Kind, o.Namespace, o.Name} }
+func nameOf(o *ObjectRef) objectName {
+	return objectName{Policy: o.Policy, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
 
 // objectSpread tells how many clusters may have each object. The webhook's log shows an object only where someone wrote to it,
 // so a cluster counts unless a scan shows that it lacks the object.

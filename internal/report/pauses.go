@@ -16,7 +16,7 @@ func (b *builder) addPauses(source *history.ObjectHistory, object *ObjectRef) {
 	places := map[pauseKey]int{}
 	for i := range source.Events {
 		e := &source.Events[i]
-		key := pauseKey{outlook.WhoWrote(e).Spelled(), e.Event, e.PausedBy}
+		key := pauseKey{Who: outlook.WhoWrote(e).Spelled(), event: e.Event, pausedBy: e.PausedBy}
 		if e.Event != analysis.Paused && e.Event != analysis.Resumed || !e.Fate.Counts() || !b.Filter.showsWriter(key.Who) {
 			continue
 		}

@@ -37,7 +37,7 @@ func (b *builder) owners() (owners []Owner) {
 	for _, name := range slices.Sorted(maps.Keys(used)) {
 		if policy := b.known[name]; policy != nil {
 			base := cmp.Or(b.known[policy.Base()], policy)
-			owners = append(owners, Owner{name, cmp.Or(base.Annotations["kubernetes.io/description"], policy.Spec.Owner.Managers[0])})
+			owners = append(owners, Owner{Policy: name, Description: cmp.Or(base.Annotations["kubernetes.io/description"], policy.Spec.Owner.Managers[0])})
 		}
 	}
 	return owners

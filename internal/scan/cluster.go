@@ -55,7 +55,7 @@ func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, e
 	if err := cmp.Or(discoveryErr, objectsErr, dynamicErr); err != nil {
 		return nil, err
 	}
-	s := clusterScan{newScan(options, record.WholeCluster), objects, stored}
+	s := clusterScan{scan: newScan(options, record.WholeCluster), objects: objects, stored: stored}
 	targets, err := s.discover(discoverer)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (s *clusterScan) maySuspend(t target) bool {
 
 // identifyCluster leaves the ID empty for a user who may not list namespaces.
 func (s *clusterScan) identifyCluster(ctx context.Context) {
-	_ = listing{target: target{namespaces.APIResource, metav1.NamespaceSystem}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+	_ = listing{target: target{APIResource: namespaces.APIResource, only: metav1.NamespaceSystem}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
 		s.run.ClusterID = namespace.UID
 		return nil
 	})
@@ -162,7 +162,7 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
 	s.listed = time.Now()
 	s.Progress(t.String(), s.run.Objects)
-	err := listing{t, s.Namespace, s.Selector.String(), s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
+	err := listing{target: t, namespace: s.Namespace, labelSelector: s.Selector.String(), whole: s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
 		found++
 		if found%pageSize == 0 {

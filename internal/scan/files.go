@@ -71,7 +71,7 @@ func (s *fileScan) keep(json rawjson.Value) {
 	if !isPolicyOrBinding(object) {
 		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":` + switchesIn(json.Get("spec")) + `}`
 	}
-	k := kind{schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), object.Namespace != ""}
+	k := kind{GroupVersionKind: schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), namespaced: object.Namespace != ""}
 	s.copies[k] = append(s.copies[k], saved)
 	s.tracked = s.tracked || saved.tracked
 	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || k == namespaces.kind() && object.Name == s.Namespace

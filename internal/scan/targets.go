@@ -26,7 +26,7 @@ type target struct {
 }
 
 func (t target) kind() kind {
-	return kind{schema.GroupVersionKind{Group: t.Group, Version: t.Version, Kind: t.Kind}, t.Namespaced}
+	return kind{GroupVersionKind: schema.GroupVersionKind{Group: t.Group, Version: t.Version, Kind: t.Kind}, namespaced: t.Namespaced}
 }
 
 func (t target) fieldSelector() string {
@@ -88,7 +88,7 @@ func (s *scan) choose(known []target, where string) []target {
 			before := len(chosen)
 			for _, t := range known {
 				if t.answersTo(spelling) {
-					chosen = append(chosen, target{t.APIResource, name})
+					chosen = append(chosen, target{APIResource: t.APIResource, only: name})
 				}
 			}
 			if len(chosen) == before {

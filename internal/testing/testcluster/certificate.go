@@ -21,7 +21,7 @@ type Certificate struct {
 // NewCertificate returns a certificate that is also valid for these names.
 func NewCertificate(dnsNames ...string) (Certificate, error) {
 	chain, key, err := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, dnsNames)
-	return Certificate{chain, key}, err
+	return Certificate{Chain: chain, Key: key}, err
 }
 
 // WriteTo writes tls.crt and tls.key.

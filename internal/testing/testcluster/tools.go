@@ -73,5 +73,5 @@ func Run(command *exec.Cmd, stdin string) (Result, error) {
 	if err != nil {
 		err = fmt.Errorf("%s: %w: %s", strings.Join(command.Args, " "), err, stderr.String())
 	}
-	return Result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}, err
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: command.ProcessState.ExitCode()}, err
 }

@@ -58,7 +58,7 @@ func NewServerOfTypes(kind Kind, types managedfields.TypeConverter) *Server {
 		for _, subresource := range []string{"", "status", "scale"} {
 			served := kind.WithVersion(version)
 			s.managers[[2]string{served.GroupVersion().String(), subresource}] = value(
-				managedfields.NewDefaultFieldManager(types, scheme{kind}, scheme{kind}, scheme{kind}, served, served.GroupVersion(), subresource, nil))
+				managedfields.NewDefaultFieldManager(types, scheme{kind: kind}, scheme{kind: kind}, scheme{kind: kind}, served, served.GroupVersion(), subresource, nil))
 		}
 	}
 	return s
@@ -86,7 +86,7 @@ func (s *Server) Write(live *unstructured.Unstructured, request Request) (*unstr
 	if request.Apply {
 		written, err = manager.Apply(converted, object, request.Manager, request.Force)
 	} else {
-		scheme{s.kind}.Default(object)
+		scheme{kind: s.kind}.Default(object)
 		written, err = manager.Update(converted, object, request.Manager)
 	}
 	if err != nil {
@@ -99,7 +99,7 @@ func (s *Server) Write(live *unstructured.Unstructured, request Request) (*unstr
 
 // As returns a copy of an object in a version.
 func (s *Server) As(object *unstructured.Unstructured, version string) *unstructured.Unstructured {
-	return scheme{s.kind}.as(object, version)
+	return scheme{kind: s.kind}.as(object, version)
 }
 
 // pruneNulls does what the API server does to a custom resource.
