@@ -77,7 +77,12 @@ func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, own
 	}
 	keeping := keeping{rules: owner.Applies.KeepsOn(object)}
 	for _, held := range holding.Fields {
-		field := Field{Path: Path(held.Path), Whole: firstSteps(held.Path, held.Whole), Holders: held.Holders, Overlap: heldOverlap(held, owner)}
+		field := Field{
+			Path:    Path(held.Path),
+			Whole:   firstSteps(held.Path, held.Whole),
+			Holders: held.Holders,
+			Overlap: heldOverlap(held, owner),
+		}
 		field.Kept = keeping.of(held.Path, "")
 		i.Overlap.raiseTo(field.Overlap)
 		entry.Fields = append(entry.Fields, field)

@@ -90,7 +90,13 @@ func (j *judgement) findings() []Finding {
 }
 
 func (j *judgement) finding(event Event) Finding {
-	finding := Finding{Event: event, Policy: j.policy, Object: identify(j.object(), j.spec), Operation: j.operation(), Manager: j.writer.Manager}
+	finding := Finding{
+		Event:     event,
+		Policy:    j.policy,
+		Object:    identify(j.object(), j.spec),
+		Operation: j.operation(),
+		Manager:   j.writer.Manager,
+	}
 	if j.before != nil {
 		// The write may have changed the very marker that names the component.
 		finding.Object.Component = cmp.Or(j.spec.ComponentOf(j.before), finding.Object.Component)
@@ -201,7 +207,9 @@ func (j *judgement) isRoutineClearing(change *ownership.Change) bool {
 		return false
 	}
 	isExpected := foreign.Survey(j.before, j.spec).Expected
-	return !slices.ContainsFunc(change.HeldBefore, func(manager string) bool { return j.isForeign(manager) && !isExpected(manager, change.Path) })
+	return !slices.ContainsFunc(change.HeldBefore, func(manager string) bool {
+		return j.isForeign(manager) && !isExpected(manager, change.Path)
+	})
 }
 
 // trackingLost is the last resort: fields are no longer tracked, and nobody unexpected is known to have done it.
@@ -223,5 +231,7 @@ func (j *judgement) trackingLost() (Finding, bool) {
 
 // lostBy reports whether a matching manager held the field, and no longer does.
 func lostBy(change *ownership.Change, matches func(manager string) bool) bool {
-	return slices.ContainsFunc(change.HeldBefore, func(manager string) bool { return matches(manager) && !slices.Contains(change.HeldAfter, manager) })
+	return slices.ContainsFunc(change.HeldBefore, func(manager string) bool {
+		return matches(manager) && !slices.Contains(change.HeldAfter, manager)
+	})
 }

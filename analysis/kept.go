@@ -7,7 +7,11 @@ import (
 )
 
 // autoscalers are the users as which Kubernetes scales an object for a HorizontalPodAutoscaler.
-var autoscalers = []string{"system:kube-controller-manager", "system:serviceaccount:kube-system:horizontal-pod-autoscaler", "system:serviceaccount:kube-system:kube-controller-manager"}
+var autoscalers = []string{
+	"system:kube-controller-manager",
+	"system:serviceaccount:kube-system:horizontal-pod-autoscaler",
+	"system:serviceaccount:kube-system:kube-controller-manager",
+}
 
 // keeping tells which fields of one object its owner keeps.
 type keeping struct {

@@ -20,10 +20,18 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 			continue
 		}
 		field := Field{
-			Path: Path(change.Path), Whole: firstSteps(change.Path, change.Whole), APIVersion: change.APIVersion,
-			Change: Change(change.Kind), Overlap: j.overlap(change), Holders: change.HeldBefore, HoldersAfter: change.HeldAfter,
+			Path:         Path(change.Path),
+			Whole:        firstSteps(change.Path, change.Whole),
+			APIVersion:   change.APIVersion,
+			Change:       Change(change.Kind),
+			Overlap:      j.overlap(change),
+			Holders:      change.HeldBefore,
+			HoldersAfter: change.HeldAfter,
 		}
-		field.ToOwner = change.Kind == ownership.Reassigned && len(change.HeldAfter) > 0 && !slices.ContainsFunc(change.HeldAfter, j.isNotOwners) && lostBy(change, j.isNotOwners)
+		field.ToOwner = change.Kind == ownership.Reassigned &&
+			len(change.HeldAfter) > 0 &&
+			!slices.ContainsFunc(change.HeldAfter, j.isNotOwners) &&
+			lostBy(change, j.isNotOwners)
 		field.Kept = keeping.of(change.Path, field.Change)
 		if j.asksForValues(change.Path) && !change.MayBeSecret() {
 			field.Old, field.New = change.Old, change.New

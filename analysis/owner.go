@@ -40,7 +40,8 @@ func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates 
 	}
 	// Either entry may be left over from an earlier method.
 	isRival := func(update ownership.ParsedEntry) bool {
-		return slices.ContainsFunc(applies, func(entry ownership.ParsedEntry) bool { return entry.Manager == update.Manager }) && !update.HoldsOnlyFinalizers()
+		return slices.ContainsFunc(applies, func(entry ownership.ParsedEntry) bool { return entry.Manager == update.Manager }) &&
+			!update.HoldsOnlyFinalizers()
 	}
 	switch declared := owner.Applies.Method; {
 	case declared.IsServerSide(), len(updates) == 0 && declared == "":

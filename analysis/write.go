@@ -83,7 +83,13 @@ func (w *parsedWrite) analyze(ctx context.Context) (err error) {
 		scale := ownership.Scale{Keys: w.Scale.Keys, From: strconv.FormatInt(w.Scale.From, 10), To: strconv.FormatInt(w.Scale.To, 10)}
 		w.effect = scale.Effect(w.before, w.Manager)
 	default:
-		w.effect, err = ownership.Analyze(ctx, ownership.Write{Before: w.before, After: w.after, Manager: w.Manager, Subresource: w.Subresource, Time: w.Time})
+		w.effect, err = ownership.Analyze(ctx, ownership.Write{
+			Before:      w.before,
+			After:       w.after,
+			Manager:     w.Manager,
+			Subresource: w.Subresource,
+			Time:        w.Time,
+		})
 	}
 	w.analyzed = true
 	return err

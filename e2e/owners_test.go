@@ -33,8 +33,8 @@ func (o *owned) marked(metadata string) string {
 	return strings.Replace(o.desired, "metadata: {name: app", "metadata: {"+metadata+", name: app", 1)
 }
 
-func (o *owned) previewDesired(args ...string) previewed {
-	return previewAs(o.T, cluster.Admin, o.desired, append(args, "-n", o.namespace, "--desired", "-")...)
+func (o *owned) previewDesired() previewed {
+	return previewAs(o.T, cluster.Admin, o.desired, "-n", o.namespace, "--desired", "-")
 }
 
 func (o *owned) planDesired(args ...string) []string {

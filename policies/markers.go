@@ -51,7 +51,9 @@ func (m *Markers) AreOn(labels, annotations map[string]string) bool {
 func (m *Markers) match(marker string, values map[string]string) (key string, found bool) {
 	keyPattern, valuePattern, valued := strings.Cut(marker, "=")
 	fits := func(value string) bool {
-		return !valued || pattern.Matches(valuePattern, value) || m.IgnoreCase && pattern.Matches(strings.ToLower(valuePattern), strings.ToLower(value))
+		return !valued ||
+			pattern.Matches(valuePattern, value) ||
+			m.IgnoreCase && pattern.Matches(strings.ToLower(valuePattern), strings.ToLower(value))
 	}
 	if !strings.Contains(keyPattern, "*") {
 		value, found := values[keyPattern]

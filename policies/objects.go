@@ -15,7 +15,9 @@ func (s *FieldPolicySpec) Manages(object *ownership.Object) bool {
 	}
 	marked := s.Managed.find(object.Labels, object.Annotations) != nil
 	if object.HeldBy(s.Owner.HasManager) {
-		return marked || s.Managed.HeldByOwner || slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(object) })
+		return marked ||
+			s.Managed.HeldByOwner ||
+			slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(object) })
 	}
 	// Controllers copy markers to the objects that they make.
 	return marked && !object.Controlled && !object.HeldBy(func(manager string) bool { return pattern.Any(s.Managed.ExceptHeldBy, manager) })
@@ -28,8 +30,11 @@ var notOwners = []string{"kubectl*", "before-first-apply", "ancient-changes"}
 // owner.holdsMarker may give the owner more managers. They are still held to owner.users.
 func (s *FieldPolicySpec) On(object *ownership.Object) *FieldPolicySpec {
 	more := s.Owner.managersOn(object.GroupKind())
-	if marker := s.Owner.HoldsMarker.find(object.Labels, object.Annotations); marker != nil && !object.Controlled && !object.HeldBy(s.Owner.HasManager) {
-		more = append(more, slices.DeleteFunc(object.Holders(marker...), func(name string) bool { return pattern.Any(notOwners, name) || strings.Contains(name, "*") })...)
+	if marker := s.Owner.HoldsMarker.find(object.Labels,
+		object.Annotations); marker != nil && !object.Controlled && !object.HeldBy(s.Owner.HasManager) {
+		more = append(more, slices.DeleteFunc(object.Holders(marker...), func(name string) bool {
+			return pattern.Any(notOwners, name) || strings.Contains(name, "*")
+		})...)
 	}
 	if len(more) == 0 {
 		return s
@@ -42,7 +47,9 @@ func (s *FieldPolicySpec) On(object *ownership.Object) *FieldPolicySpec {
 // MarkerRemoved reports whether an update took away one of the markers of a managed object.
 func (s *FieldPolicySpec) MarkerRemoved(before, after *ownership.Object) bool {
 	return s.Managed.removedBetween(before, after) ||
-		slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool { return objects.include(before) && objects.removedBetween(before, after) })
+		slices.ContainsFunc(s.Managed.HeldByOwnerOn, func(objects Objects) bool {
+			return objects.include(before) && objects.removedBetween(before, after)
+		})
 }
 
 // ComponentOf names the module or release that the object belongs to, if any.

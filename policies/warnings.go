@@ -20,9 +20,15 @@ var pathMistakes = []struct {
 	{spelling: regexp.MustCompile(`\[\w+=([A-Za-z'][^"*\]]*)\]`), advice: `a key's text needs double quotes, as in [name="app"]`},
 	{spelling: regexp.MustCompile(`\[['"?]`), advice: `write a map's key after a dot, as in .metadata.labels.example.com/team`},
 	{spelling: regexp.MustCompile(`\\\.`), advice: `dots in a key are not escaped`},
-	{spelling: regexp.MustCompile(`\.(containers|initContainers|env|volumes|volumeMounts)\.[a-z]`), advice: `this is a list; write [*] or [name="app"] after it`},
+	{
+		spelling: regexp.MustCompile(`\.(containers|initContainers|env|volumes|volumeMounts)\.[a-z]`),
+		advice:   `this is a list; write [*] or [name="app"] after it`,
+	},
 	{spelling: regexp.MustCompile(`^\.stringData`), advice: `a Secret's stringData is reported as .data`},
-	{spelling: regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`), advice: `no manager holds this field`},
+	{
+		spelling: regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`),
+		advice:   `no manager holds this field`,
+	},
 	{spelling: regexp.MustCompile(`[./]$`), advice: `a path names whole steps; end it with * to match the start of a key`},
 }
 

@@ -33,7 +33,8 @@ func newMetrics(options Options) *metrics {
 	}, func() float64 { return float64(expiry(options.Certificate)) })
 	register.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "fieldwatch_policies_unreadable",
-		Help: "1 while a policy file has a fault, or the cluster's policies, bindings or namespaces cannot be read, so that what is in force may be out of date.",
+		Help: "1 while a policy file has a fault, or the cluster's policies, bindings or namespaces cannot be read, " +
+			"so that what is in force may be out of date.",
 	}, func() float64 { return oneIf(options.Log.Totals().PoliciesUnreadable) })
 
 	m := &metrics{

@@ -37,7 +37,15 @@ type gist struct {
 }
 
 func (n *notes) annotate(r *record.Record) {
-	g := gist{Event: r.Event, Reason: r.Reason, Policy: r.Policy, Manager: r.Manager, Overlap: r.Overlap, FieldCount: r.FieldCount, Fields: nil}
+	g := gist{
+		Event:      r.Event,
+		Reason:     r.Reason,
+		Policy:     r.Policy,
+		Manager:    r.Manager,
+		Overlap:    r.Overlap,
+		FieldCount: r.FieldCount,
+		Fields:     nil,
+	}
 	for _, field := range r.Fields[:min(len(r.Fields), maxAnnotatedPaths)] {
 		g.Fields = append(g.Fields, field.Path)
 	}

@@ -15,7 +15,8 @@ type auditLogFlag struct {
 }
 
 func (f *auditLogFlag) addTo(command *cobra.Command) {
-	command.Flags().StringArrayVar(&f.paths, "audit-log", nil, "name each manager's users from the audit events in this `file` or folder, or - for stdin (repeatable)")
+	command.Flags().StringArrayVar(&f.paths, "audit-log", nil,
+		"name each manager's users from the audit events in this `file` or folder, or - for stdin (repeatable)")
 }
 
 func (f *auditLogFlag) isGiven() bool { return len(f.paths) > 0 }

@@ -25,7 +25,9 @@ func completeFlag(command *cobra.Command, flag string, values func() []string) {
 
 func completeWith(values func() []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return slices.DeleteFunc(slices.Clone(values()), func(value string) bool { return !strings.HasPrefix(value, typed) }), cobra.ShellCompDirectiveNoFileComp
+		return slices.DeleteFunc(slices.Clone(values()), func(value string) bool {
+			return !strings.HasPrefix(value, typed)
+		}), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

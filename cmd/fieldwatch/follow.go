@@ -40,7 +40,13 @@ func keyOf(entry logs.FoundRecord) recordKey {
 }
 
 func newFollower(command *cobra.Command, filter report.Filter, writer render.History) *follower {
-	return &follower{command: command, filter: filter, writer: writer, printed: map[recordKey]bool{}, complaints: rate.Sometimes{Interval: time.Minute}}
+	return &follower{
+		command:    command,
+		filter:     filter,
+		writer:     writer,
+		printed:    map[recordKey]bool{},
+		complaints: rate.Sometimes{Interval: time.Minute},
+	}
 }
 
 func (f *follower) Found(entry logs.FoundRecord) {

@@ -51,7 +51,8 @@ func objectFilter(args []string) func(kind, name string) bool {
 	}
 	spelling, wanted, _ := strings.Cut(strings.Join(args, "/"), "/")
 	return func(kind, name string) bool {
-		return pattern.Matches(cmp.Or(wanted, "*"), name) && kinds.AnswersTo(kinds.Guess(schema.ParseGroupKind(kind).WithVersion("v1")), spelling)
+		return pattern.Matches(cmp.Or(wanted, "*"), name) &&
+			kinds.AnswersTo(kinds.Guess(schema.ParseGroupKind(kind).WithVersion("v1")), spelling)
 	}
 }
 
@@ -86,7 +87,8 @@ func (f *historyFlags) run(command *cobra.Command, args []string) error {
 	warn(command, render.Basis(&input)...)
 	writer.ShowCluster = slices.ContainsFunc(lines, func(l report.Line) bool { return l.ClusterLabel() != lines[0].ClusterLabel() })
 	if len(lines) == 0 && !f.follow {
-		warn(command, "In that time, no logged write matches. Only unexpected writes to managed objects that are opted in are logged, and the owner's answers to them.")
+		warn(command, "In that time, no logged write matches. "+
+			"Only unexpected writes to managed objects that are opted in are logged, and the owner's answers to them.")
 	}
 	err = writer.Write(lines)
 	if err != nil || !f.follow {

@@ -116,7 +116,8 @@ func (f *policyFlags) noteOnInstalled(command *cobra.Command, config *rest.Confi
 	if found == nil || len(found.all()) == 1 && isPreset(found.all()[0], defaultPolicy) {
 		return nil
 	}
-	return []string{"This scan used the " + defaultPolicy + " preset. The webhook " + found.String() + " has other policies; give --policy the same to judge as it does."}
+	return []string{"This scan used the " + defaultPolicy + " preset. The webhook " + found.String() +
+		" has other policies; give --policy the same to judge as it does."}
 }
 
 // isPreset passes over the owner's users, of which a scan knows nothing.

@@ -35,10 +35,12 @@ func (f *objectFlags) addTo(command *cobra.Command, defaultPolicy string) {
 	flags.StringVar(&f.component, "component", "", "take only the objects of the release, application or module of this `name`; takes *")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "take all namespaces, as is the default")
 	flags.BoolVar(&f.ignoreBindings, "ignore-bindings", false, "judge by --policy alone, not by FieldPolicyBindings")
-	flags.BoolVar(&f.optedIn, "opted-in", false, "take only what --namespace-selector, --object-selector and --exclude-namespaces opt in, as the chart does")
+	flags.BoolVar(&f.optedIn, "opted-in", false,
+		"take only what --namespace-selector, --object-selector and --exclude-namespaces opt in, as the chart does")
 	flags.StringVar(&f.namespaceSelector, "namespace-selector", optInSelector, "with --opted-in, the `selector` for namespaces")
 	flags.StringVar(&f.objectSelector, "object-selector", optInSelector, "with --opted-in, the `selector` for objects")
-	flags.StringSliceVar(&f.excludedNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "with --opted-in, the `namespaces` to leave out")
+	flags.StringSliceVar(&f.excludedNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"},
+		"with --opted-in, the `namespaces` to leave out")
 }
 
 func (f *objectFlags) warnOfIdleFlags(command *cobra.Command) {

@@ -16,7 +16,11 @@ type planFlags struct {
 	plan.Choice
 }
 
-var planFormats = map[string]func(io.Writer, *plan.Plans) error{"text": render.PlanText, "json": render.PlanJSON, "script": render.PlanScript}
+var planFormats = map[string]func(io.Writer, *plan.Plans) error{
+	"text":   render.PlanText,
+	"json":   render.PlanJSON,
+	"script": render.PlanScript,
+}
 
 func newPlanCommand() *cobra.Command {
 	var f planFlags
@@ -30,8 +34,10 @@ func newPlanCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.addTo(command, "text", "json", "script")
-	command.Flags().StringArrayVar(&f.Managers, "manager", nil, "plan only for this `manager`'s fields; takes *; the exact name also lifts their protection (repeatable)")
-	command.Flags().StringArrayVar(&f.Keep, "keep", nil, "leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
+	command.Flags().StringArrayVar(&f.Managers, "manager", nil,
+		"plan only for this `manager`'s fields; takes *; the exact name also lifts their protection (repeatable)")
+	command.Flags().StringArrayVar(&f.Keep, "keep", nil,
+		"leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
 	return command
 }
 

@@ -22,7 +22,13 @@ func newPolicyCommand() *cobra.Command {
 	}
 	command.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the presets", Args: cobra.NoArgs, RunE: listPresets},
-		&cobra.Command{Use: "show NAME", Short: "Print a preset as YAML, to edit or to apply", Args: cobra.ExactArgs(1), ValidArgs: policies.Presets(), RunE: showPolicy},
+		&cobra.Command{
+			Use:       "show NAME",
+			Short:     "Print a preset as YAML, to edit or to apply",
+			Args:      cobra.ExactArgs(1),
+			ValidArgs: policies.Presets(),
+			RunE:      showPolicy,
+		},
 		newValidateCommand(),
 	)
 	return command

@@ -46,9 +46,12 @@ var localFiles = policyReader{readFile: os.ReadFile, loadPolicy: policies.Load}
 
 func (f *policyFlags) addTo(command *cobra.Command, byDefault string) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.sources, "policy", []string{byDefault}, "a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
-	flags.StringArrayVar(&f.ownerUsers, "owner-user", nil, "a user that an owner authenticates as, as `POLICY=USER`, or as USER for each --policy (repeatable)")
-	flags.StringVar(&f.settingsFile, "policy-settings", "", "a `file` with the lists policies and ownerUsers, which add to --policy and --owner-user")
+	flags.StringArrayVar(&f.sources, "policy", []string{byDefault},
+		"a preset's `name`, auto for all presets, or a policy file, for objects that no binding matches (repeatable)")
+	flags.StringArrayVar(&f.ownerUsers, "owner-user", nil,
+		"a user that an owner authenticates as, as `POLICY=USER`, or as USER for each --policy (repeatable)")
+	flags.StringVar(&f.settingsFile, "policy-settings", "",
+		"a `file` with the lists policies and ownerUsers, which add to --policy and --owner-user")
 	f.isGiven = flags.Changed
 	_ = command.RegisterFlagCompletionFunc("policy", completePolicy) // The flag is there.
 }

@@ -31,7 +31,8 @@ func newPreviewCommand() *cobra.Command {
 	}
 	f.addTo(command, "text", "json")
 	f.auditLog.addTo(command)
-	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if an apply fails or undoes something, and else with 2 if one is unknown")
+	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
+		"exit with 1 if an apply fails or undoes something, and else with 2 if one is unknown")
 	return command
 }
 

@@ -45,7 +45,8 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 	flags.Lookup("policy").DefValue = "[those of the installed webhook, and auto]"
 	flags.StringArrayVar(&f.desired, "desired", nil, "the owner's next manifests: a `file`, a folder, or - for stdin (repeatable)")
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the same as --desired `file`")
-	flags.StringVar(&f.method, "method", "", "the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
+	flags.StringVar(&f.method, "method", "",
+		"the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
 	completeFlag(command, "method", methodNames)
 }
 

@@ -45,8 +45,10 @@ func newReportCommand() *cobra.Command {
 	}
 	f.addTo(command)
 	f.output.addTo(command, "text", "json", "csv", "html", "policy", "values")
-	command.Flags().StringArrayVar(&f.filter.Outlooks, "outlook", nil, "show only findings with this `outlook`, or those that are open or closed")
-	command.Flags().StringArrayVar(&f.rejudge.sources, "rejudge", nil, "mark the findings that this `policy`, a preset or a file, would quiet (repeatable)")
+	command.Flags().StringArrayVar(&f.filter.Outlooks, "outlook", nil,
+		"show only findings with this `outlook`, or those that are open or closed")
+	command.Flags().StringArrayVar(&f.rejudge.sources, "rejudge", nil,
+		"mark the findings that this `policy`, a preset or a file, would quiet (repeatable)")
 	completeFlag(command, "outlook", outlookNames)
 	_ = command.RegisterFlagCompletionFunc("rejudge", completePolicy) // The flag is there.
 	return command

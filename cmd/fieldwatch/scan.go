@@ -37,7 +37,8 @@ func newScanCommand() *cobra.Command {
 	f.output.addTo(command, "table", "json")
 	f.auditLog.addTo(command)
 	addClusterNameFlag(command, &f.clusterName)
-	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "read this `file` or folder, or - for stdin, instead of a cluster (repeatable)")
+	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
+		"read this `file` or folder, or - for stdin, instead of a cluster (repeatable)")
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if any managed object is not clean")
 	return command
 }

@@ -114,9 +114,17 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 	s.log = recordlog.New(stdout, logging)
 	explainMissingUsers(loaded.all(), diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
-		Address: flags.webhookAddress, Certificate: s.certificates.GetCertificate, Clients: clients, ShutdownDelay: flags.shutdownDelay,
-		Policies: s.policies, Cluster: config, ObjectSelector: objectSelector, Events: flags.events,
-		Log: &audit.Log{Log: s.log}, Metrics: s.metrics, Diagnostics: diagnostics,
+		Address:        flags.webhookAddress,
+		Certificate:    s.certificates.GetCertificate,
+		Clients:        clients,
+		ShutdownDelay:  flags.shutdownDelay,
+		Policies:       s.policies,
+		Cluster:        config,
+		ObjectSelector: objectSelector,
+		Events:         flags.events,
+		Log:            &audit.Log{Log: s.log},
+		Metrics:        s.metrics,
+		Diagnostics:    diagnostics,
 	})
 	return s, err
 }

@@ -45,15 +45,22 @@ func (f *serveFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.healthAddress, "health-address", ":8081", "the `host:port` for /healthz and /readyz, or 0 for none")
 	flags.DurationVar(&f.repeatWindow, "repeat-window", time.Minute, "fold equal records within this time into one; 0 logs each")
 	flags.DurationVar(&f.shutdownDelay, "shutdown-delay", 0, "keep answering for this long after SIGTERM")
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the `file` for reading policies, bindings and the parents of scale writes from outside a cluster")
-	flags.StringVar(&f.objectSelector, "object-selector", optInSelector, "the label `selector` that opts in the parent of a scale write sent to /audit/scale")
-	flags.BoolVar(&f.events, "events", false, "also put a warning Event on the object of each unexpected write; register the webhook with sideEffects: NoneOnDryRun")
-	flags.DurationVar(&f.probeInterval, "probe-interval", 0, "make a dry run this often that the API server sends back here, so that heartbeats show that it can; 0 makes none")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
+		"the `file` for reading policies, bindings and the parents of scale writes from outside a cluster")
+	flags.StringVar(&f.objectSelector, "object-selector", optInSelector,
+		"the label `selector` that opts in the parent of a scale write sent to /audit/scale")
+	flags.BoolVar(&f.events, "events", false,
+		"also put a warning Event on the object of each unexpected write; register the webhook with sideEffects: NoneOnDryRun")
+	flags.DurationVar(&f.probeInterval, "probe-interval", 0,
+		"make a dry run this often that the API server sends back here, so that heartbeats show that it can; 0 makes none")
 
-	flags.StringVar(&f.certDir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"), "the `folder` with tls.crt and tls.key")
-	flags.StringVar(&f.caSecret, "ca-secret", "", "sign certificates with a CA kept in this Secret, as `namespace/name`, instead of reading --cert-dir")
+	flags.StringVar(&f.certDir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"),
+		"the `folder` with tls.crt and tls.key")
+	flags.StringVar(&f.caSecret, "ca-secret", "",
+		"sign certificates with a CA kept in this Secret, as `namespace/name`, instead of reading --cert-dir")
 	flags.StringArrayVar(&f.dnsNames, "dns-name", nil, "with --ca-secret, a `name` for the certificate (repeatable)")
-	flags.StringVar(&f.webhookConfiguration, "webhook-configuration", "fieldwatch", "with --ca-secret, the `name` of the configuration whose caBundle to keep current")
+	flags.StringVar(&f.webhookConfiguration, "webhook-configuration", "fieldwatch",
+		"with --ca-secret, the `name` of the configuration whose caBundle to keep current")
 	flags.StringVar(&f.clientCAFile, "client-ca-file", "", "admit only clients with a certificate signed by a CA in this `file`")
 	flags.StringArrayVar(&f.clientNames, "client-name", nil, "with --client-ca-file, a common `name` to admit (repeatable; default any)")
 }

@@ -31,14 +31,18 @@ func (f *sourceFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.openSearch, "opensearch", "", "read the index at this `URL`, as the user in OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD")
 	flags.StringVar(&f.caFile, "opensearch-ca-file", "", "the `file` with the CA of OpenSearch's certificate")
 	flags.StringVar(&f.webhookNamespace, "webhook-namespace", "", "with no other source, the `namespace` of fieldwatch's pods (default any)")
-	flags.StringArrayVar(&f.policies.sources, "policy", nil, "a policy `file` of your own that the records name; the presets are known (repeatable)")
-	flags.StringArrayVar(&f.filter.Clusters, "cluster-name", nil, "show only this `cluster`; each filter matches exactly, takes * and is repeatable")
-	flags.StringArrayVar(&f.clusters, "cluster", nil, "as --cluster-name; when the pods are read, a `cluster` of the kubeconfig is connected to instead")
+	flags.StringArrayVar(&f.policies.sources, "policy", nil,
+		"a policy `file` of your own that the records name; the presets are known (repeatable)")
+	flags.StringArrayVar(&f.filter.Clusters, "cluster-name", nil,
+		"show only this `cluster`; each filter matches exactly, takes * and is repeatable")
+	flags.StringArrayVar(&f.clusters, "cluster", nil,
+		"as --cluster-name; when the pods are read, a `cluster` of the kubeconfig is connected to instead")
 	flags.StringArrayVarP(&f.filter.Namespaces, "namespace", "n", nil, "show only this `namespace`")
 	flags.StringArrayVar(&f.filter.Components, "component", nil, "show only this `component` or module")
 	flags.StringArrayVar(&f.filter.Users, "user", nil, "show only this `user`'s writes")
 	flags.StringArrayVar(&f.filter.Managers, "manager", nil, "show only this `manager`'s writes")
-	flags.StringVar(&f.since, "since", "", "read no record before this `time`, such as 90m, 7d, 08:45 or '2026-01-31 08:45'; in UTC unless it has an offset")
+	flags.StringVar(&f.since, "since", "",
+		"read no record before this `time`, such as 90m, 7d, 08:45 or '2026-01-31 08:45'; in UTC unless it has an offset")
 	flags.StringVar(&f.until, "until", "", "read no record after this `time`")
 	f.kubectl = newKubectlFlags()
 	// Here they are filters.
@@ -57,7 +61,9 @@ func (f *sourceFlags) complete(command *cobra.Command) error {
 		warnIfGiven(command, "without --opensearch", "opensearch-ca-file")
 	}
 	if !f.readsPods() {
-		unused := slices.DeleteFunc(f.kubectl.connectionFlagNames(), func(name string) bool { return name == "request-timeout" && f.openSearch != "" })
+		unused := slices.DeleteFunc(f.kubectl.connectionFlagNames(), func(name string) bool {
+			return name == "request-timeout" && f.openSearch != ""
+		})
 		warnIfGiven(command, "when files or OpenSearch are read, and not the pods", append(unused, "webhook-namespace")...)
 	}
 	return f.parseTimes(command, time.Now())

@@ -97,7 +97,8 @@ func incomplete(read logs.Result) error {
 	if len(read.Unread) == 0 {
 		return nil
 	}
-	return errors.New("the answer is incomplete: " + printable.Count(len(read.Unread), "source") + " could not be read whole, such as " + read.Unread[0])
+	return errors.New("the answer is incomplete: " + printable.Count(len(read.Unread), "source") +
+		" could not be read whole, such as " + read.Unread[0])
 }
 
 func (f *sourceFlags) readAll(command *cobra.Command, found func(logs.FoundRecord)) (logs.Result, error) {

@@ -24,9 +24,15 @@ type step struct {
 const ownersApply = "kubectl apply --server-side --force-conflicts --field-manager=" + testcluster.OwnerManager + " -f module.yaml"
 
 var steps = []step{
-	{title: "Opt a namespace in", shell: "kubectl create namespace kyma-system && kubectl label namespace kyma-system fieldwatch.dev/audit=enabled"},
+	{
+		title: "Opt a namespace in",
+		shell: "kubectl create namespace kyma-system && kubectl label namespace kyma-system fieldwatch.dev/audit=enabled",
+	},
 	{title: "The owner, Kyma's lifecycle-manager, installs a module", byOwner: true, shell: ownersApply},
-	{title: "A developer overwrites one of its fields, and the webhook logs a record", shell: "kubectl -n kyma-system set image deployment/api app=example.com/api:hotfix"},
+	{
+		title: "A developer overwrites one of its fields, and the webhook logs a record",
+		shell: "kubectl -n kyma-system set image deployment/api app=example.com/api:hotfix",
+	},
 	{title: "The developer also adds a field, and removes one", shell: "kubectl -n kyma-system set env deployment/api DEBUG=1"},
 	{shell: `kubectl -n kyma-system patch deployment api -p '{"spec":{"template":{"spec":{"containers":[{"name":"app","resources":{"limits":{"memory":null}}}]}}}}'`},
 	{title: "Who changed what?", shell: "fieldwatch history deploy/api -f webhook.log"},

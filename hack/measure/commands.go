@@ -62,7 +62,13 @@ func (l *lab) scan() error {
 		data[fmt.Sprint("key-", i)] = strings.Repeat("x", 50)
 	}
 	err := each(l.ctx, objects, 16, func(n int) error {
-		object := &corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("c", n), Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}}}
+		object := &corev1.ConfigMap{
+			Data: data,
+			ObjectMeta: metav1.ObjectMeta{
+				Name:   fmt.Sprint("c", n),
+				Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"},
+			},
+		}
 		manager := testcluster.OwnerManager
 		if n%10 == 0 {
 			manager = "former-controller"
@@ -71,7 +77,9 @@ func (l *lab) scan() error {
 		return err
 	})
 	run := func(program, args string) error {
-		return timed(filepath.Base(program)+" "+args, func() *exec.Cmd { return testcluster.Command(admin.Kubeconfig, program, strings.Fields(args)...) })
+		return timed(filepath.Base(program)+" "+args, func() *exec.Cmd {
+			return testcluster.Command(admin.Kubeconfig, program, strings.Fields(args)...)
+		})
 	}
 	fmt.Printf("%d managed ConfigMaps, a tenth of them with 11 findings\n", objects)
 	return cmp.Or(err, run(l.cluster.KubectlPath(), "get cm -A -o json --show-managed-fields"),

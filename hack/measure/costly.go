@@ -31,7 +31,8 @@ func (l *lab) longKey() error {
 	key := strings.Repeat("k", 20_000)
 	const object = `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","labels":{"operator.kyma-project.io/managed-by":"kyma"},"managedFields":[%s]},"spec":{%s}}`
 	const owner = `{"manager":"lifecycle-manager","operation":"Apply","apiVersion":"example.com/v1","fieldsV1":{"f:metadata":{}}}`
-	entry := fmt.Sprintf(`,{"manager":"dev","operation":"Update","apiVersion":"example.com/v1","fieldsV1":{"f:spec":{"f:%s":{%s}}}}`, key, repeated(20_000, `"f:%d":{}`))
+	entry := fmt.Sprintf(`,{"manager":"dev","operation":"Update","apiVersion":"example.com/v1","fieldsV1":{"f:spec":{"f:%s":{%s}}}}`,
+		key, repeated(20_000, `"f:%d":{}`))
 	body := fmt.Sprintf(`{"request":{"uid":"1","operation":"UPDATE","userInfo":{"username":"dev"},"oldObject":`+object+`,"object":`+object+`}}`,
 		owner, "", owner+entry, fmt.Sprintf(`%q:{%s}`, key, repeated(20_000, `"%d":1`)))
 	server, err := l.start(&testcluster.Server{Sink: &lineCounter{}})
@@ -65,7 +66,11 @@ func (l *lab) largeAnnotations() error {
 	admin := l.cluster.Admin
 	_, err := admin.Kubectl("", "create", "namespace", "annotated")
 	err = cmp.Or(err, each(l.ctx, 500, 4, func(n int) error {
-		meta := metav1.ObjectMeta{Name: fmt.Sprint("c", n), Annotations: map[string]string{"a": strings.Repeat("x", 200_000)}, Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}}
+		meta := metav1.ObjectMeta{
+			Name:        fmt.Sprint("c", n),
+			Annotations: map[string]string{"a": strings.Repeat("x", 200_000)},
+			Labels:      map[string]string{"operator.kyma-project.io/managed-by": "kyma"},
+		}
 		_, err := admin.Client.CoreV1().ConfigMaps("annotated").Create(l.ctx, &corev1.ConfigMap{ObjectMeta: meta}, metav1.CreateOptions{})
 		return err
 	}))
@@ -81,5 +86,7 @@ func (l *lab) largeDump() error {
 		`"managedFields":[{"manager":"lifecycle-manager","operation":"Apply","fieldsV1":{"f:data":{` + repeated(100, `"f:key-%d":{}`) + `}}}]}}`
 	file := filepath.Join(l.cluster.Dir, "dump.json")
 	err := os.WriteFile(file, []byte(`{"kind":"List","items":[`+repeated(85<<20/len(item), item)+`]}`), 0o600)
-	return cmp.Or(err, timed("scan -f of 85 MiB of JSON", func() *exec.Cmd { return testcluster.Command("", l.cluster.Fieldwatch, "scan", "-f", file) }))
+	return cmp.Or(err, timed("scan -f of 85 MiB of JSON", func() *exec.Cmd {
+		return testcluster.Command("", l.cluster.Fieldwatch, "scan", "-f", file)
+	}))
 }

@@ -151,6 +151,7 @@ func (l *lab) memory() error {
 		time.Sleep(time.Until(start.Add(time.Duration(n) * time.Millisecond)))
 		return post(client, server, s.setImage.copy(n))
 	})
-	fmt.Printf("%.0f distinct findings a second for 30 s: peak resident memory %.1f MB\n", count/time.Since(start).Seconds(), peakMB(server.PID()))
+	fmt.Printf("%.0f distinct findings a second for 30 s: peak resident memory %.1f MB\n",
+		count/time.Since(start).Seconds(), peakMB(server.PID()))
 	return cmp.Or(err, requireAllJudged(server))
 }

@@ -57,7 +57,8 @@ func (l *lab) latency() error {
 	for _, s := range all {
 		count := float64(len(s.millis))
 		ratio := median(s.millis) / median(cmp.Or(s.against, s).millis)
-		fmt.Printf("%-38s %6.2f ms %6.2f %6.2f ms %15.2f ms %8.2f\n", s.name, median(s.millis), ratio, percentile(s.millis, 0.99), s.cpuMillis/count, s.calls/count)
+		fmt.Printf("%-38s %6.2f ms %6.2f %6.2f ms %15.2f ms %8.2f\n", s.name, median(s.millis),
+			ratio, percentile(s.millis, 0.99), s.cpuMillis/count, s.calls/count)
 	}
 	return nil
 }

@@ -16,9 +16,20 @@ import (
 )
 
 var measurements = map[string]func(*lab) error{
-	"cpu": (*lab).cpu, "sizes": (*lab).sizes, "memory": (*lab).memory, "latency": (*lab).latency,
-	"policy": (*lab).policyChange, "scan": (*lab).scan, "report": (*lab).report, "soak": (*lab).soak, "flood": (*lab).flood, "costly": (*lab).costly,
-	"record": (*lab).record, "plan": (*lab).plan, "preview": (*lab).preview, "audit": (*lab).audit,
+	"cpu":     (*lab).cpu,
+	"sizes":   (*lab).sizes,
+	"memory":  (*lab).memory,
+	"latency": (*lab).latency,
+	"policy":  (*lab).policyChange,
+	"scan":    (*lab).scan,
+	"report":  (*lab).report,
+	"soak":    (*lab).soak,
+	"flood":   (*lab).flood,
+	"costly":  (*lab).costly,
+	"record":  (*lab).record,
+	"plan":    (*lab).plan,
+	"preview": (*lab).preview,
+	"audit":   (*lab).audit,
 }
 
 func main() {
@@ -84,7 +95,12 @@ func (l *lab) start(server *testcluster.Server, args ...string) (*testcluster.Se
 	if server.Binary == "" {
 		server.Binary = l.cluster.Fieldwatch
 	}
-	server.Args = append([]string{"serve", "--cert-dir=" + l.certDir, "--owner-user=" + testcluster.OwnerUser, "--repeat-window=0"}, args...)
+	server.Args = append([]string{
+		"serve",
+		"--cert-dir=" + l.certDir,
+		"--owner-user=" + testcluster.OwnerUser,
+		"--repeat-window=0",
+	}, args...)
 	server.Env = []string{"GOMEMLIMIT=192MiB"}
 	if err := server.Start(); err != nil {
 		return nil, err

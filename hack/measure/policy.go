@@ -28,7 +28,8 @@ func (l *lab) policyChange() error {
 	for n := range 20 {
 		policy := fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"measured"},"spec":{"managed":{"heldByOwner":true},"owner":{"managers":["m%d"]}}}`, n)
 		start := time.Now()
-		err := admin.Client.RESTClient().Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "measure").Body(policy).Do(l.ctx).Error()
+		err := admin.Client.RESTClient().Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager",
+			"measure").Body(policy).Do(l.ctx).Error()
 		err = cmp.Or(err, testcluster.Poll(func() (bool, error) {
 			stored, err := admin.Client.RESTClient().Get().AbsPath(path).DoRaw(l.ctx)
 			return bytes.Contains(stored, fmt.Appendf(nil, `"observedGeneration":%d,`, n+1)), err
@@ -38,7 +39,8 @@ func (l *lab) policyChange() error {
 		}
 		millis = append(millis, time.Since(start).Seconds()*1000)
 	}
-	fmt.Printf("20 changes in a row, each until its Ready condition: median %.0f ms, slowest %.0f ms\n", median(millis), percentile(millis, 0.99))
+	fmt.Printf("20 changes in a row, each until its Ready condition: median %.0f ms, slowest %.0f ms\n",
+		median(millis), percentile(millis, 0.99))
 	return cmp.Or(l.manyPolicies(0, 250), l.manyPolicies(250, 1000))
 }
 

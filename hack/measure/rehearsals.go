@@ -67,7 +67,8 @@ func (l *lab) plan() error {
 			for n := range variables {
 				edit = append(edit, fmt.Sprintf("V%d=x", n))
 			}
-			_, installErr := admin.Helm("helm", "install", "shop", chart, "-n", namespace, "--create-namespace", fmt.Sprint("--server-side=", serverSide))
+			_, installErr := admin.Helm("helm", "install", "shop", chart, "-n",
+				namespace, "--create-namespace", fmt.Sprint("--server-side=", serverSide))
 			_, editErr := admin.Kubectl("", edit...)
 			command := func() *exec.Cmd {
 				return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "plan", "-n", namespace)

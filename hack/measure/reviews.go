@@ -109,7 +109,8 @@ func (l *lab) samples(variables int) (samples, error) {
 		_, err := l.cluster.Owner.Kubectl("", "-n", namespace, "delete", "deployment", serial)
 		return err
 	}
-	reviews, err := l.capture(namespace, apply("api:1"), apply("api:1"), apply("api:"+serial), set("image", "app=hotfix:"+serial), set("env", "DEBUG="+serial), remove)
+	reviews, err := l.capture(namespace, apply("api:1"), apply("api:1"), apply("api:"+serial),
+		set("image", "app=hotfix:"+serial), set("env", "DEBUG="+serial), remove)
 	if err != nil {
 		return samples{}, err
 	}

@@ -57,10 +57,16 @@ func (c DryRunClient) Create(ctx context.Context, object *unstructured.Unstructu
 }
 
 // permissionWords tell the answers of authorization from those of admission, which have the same status.
-var permissionWords = []string{"cannot patch resource", "cannot create resource", "is attempting to grant RBAC permissions", "must have cluster-admin privileges"}
+var permissionWords = []string{
+	"cannot patch resource",
+	"cannot create resource",
+	"is attempting to grant RBAC permissions",
+	"must have cluster-admin privileges",
+}
 
 func markPermission(err error) error {
-	if apierrors.IsForbidden(err) && slices.ContainsFunc(permissionWords, func(words string) bool { return strings.Contains(err.Error(), words) }) {
+	if apierrors.IsForbidden(err) &&
+		slices.ContainsFunc(permissionWords, func(words string) bool { return strings.Contains(err.Error(), words) }) {
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
 	}
 	return err
@@ -68,7 +74,10 @@ func markPermission(err error) error {
 
 // IsRefusal reports whether the API server turned a write down for its content, and did not merely fail.
 func IsRefusal(err error) bool {
-	isAboutContent := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsRequestEntityTooLargeError(err)
+	isAboutContent := apierrors.IsInvalid(err) ||
+		apierrors.IsBadRequest(err) ||
+		apierrors.IsForbidden(err) ||
+		apierrors.IsRequestEntityTooLargeError(err)
 	return isAboutContent && !errors.Is(err, ErrNotPermitted)
 }
 

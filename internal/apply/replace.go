@@ -8,7 +8,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-// replace sends the manifest in place of the object's content. Unless it overwrites them, it keeps the live metadata, with the manifest's labels and annotations on top.
+// replace sends the manifest in place of the object's content. Unless it overwrites them,
+// it keeps the live metadata, with the manifest's labels and annotations on top.
 func replace(live *unstructured.Unstructured, intent Intent) Outcome {
 	result, kept := intent.Next.DeepCopy(), live.DeepCopy()
 	kept.SetLabels(overlaid(live.GetLabels(), result.GetLabels()))

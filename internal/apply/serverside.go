@@ -83,7 +83,8 @@ func (k *Kind) checkVersions(live, applied *unstructured.Unstructured, ledger *o
 		fits := true
 		entry.Fields.Iterate(func(path fieldpath.Path) { fits = fits && content.Has(path) })
 		if !fits && slices.ContainsFunc(k.Changes(live, applied), isOutsideMetadata) {
-			return fmt.Errorf("%s holds fields in %s, whose paths differ from those of %s", entry.Manager, entry.APIVersion, live.GetAPIVersion())
+			return fmt.Errorf("%s holds fields in %s, whose paths differ from those of %s",
+				entry.Manager, entry.APIVersion, live.GetAPIVersion())
 		}
 	}
 	return nil

@@ -63,7 +63,11 @@ func (q *question) add(e *event) {
 }
 
 func cloned(actor record.Actor) record.Actor {
-	return record.Actor{User: strings.Clone(actor.User), ImpersonatedBy: strings.Clone(actor.ImpersonatedBy), Session: strings.Clone(actor.Session)}
+	return record.Actor{
+		User:           strings.Clone(actor.User),
+		ImpersonatedBy: strings.Clone(actor.ImpersonatedBy),
+		Session:        strings.Clone(actor.Session),
+	}
 }
 
 // addCreate tells this object from others of its name, even from one that was deleted in the second of its creation.

@@ -77,7 +77,8 @@ func (w *weighing) findMethodByEntries() {
 	case len(updates) == 0:
 		owner.Doubt = "No entry of the owner's was found, so nothing shows how it applies. --method settles it."
 	case owner.IsHelm && !slices.ContainsFunc(updates, isListed):
-		owner.Doubt = updates[0].Manager + " is either a program with Helm built in, or one that made the object anew. --method settles how the owner applies."
+		owner.Doubt = updates[0].Manager +
+			" is either a program with Helm built in, or one that made the object anew. --method settles how the owner applies."
 	default:
 		owner.Method, owner.MethodFrom = policies.ThreeWay, FromEntries
 	}

@@ -103,8 +103,14 @@ func (r *Releases) listRecords(ctx context.Context, resource schema.GroupVersion
 	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "owner=helm"}, func(item runtime.Object) error {
 		stored := item.(*metav1.PartialObjectMetadata)
 		version, err := strconv.Atoi(stored.Labels["version"])
-		if name := (ReleaseName{Namespace: stored.Namespace, Name: stored.Labels["name"]}); err == nil && strings.HasPrefix(stored.Name, "sh.helm.release.v1.") {
-			into[name] = append(into[name], revisionRecord{resource: resource, name: stored.Name, status: stored.Labels["status"], version: version})
+		if name := (ReleaseName{Namespace: stored.Namespace, Name: stored.Labels["name"]}); err == nil && strings.HasPrefix(stored.Name,
+			"sh.helm.release.v1.") {
+			into[name] = append(into[name], revisionRecord{
+				resource: resource,
+				name:     stored.Name,
+				status:   stored.Labels["status"],
+				version:  version,
+			})
 		}
 		return nil
 	})

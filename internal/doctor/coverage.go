@@ -65,7 +65,9 @@ func (e *examination) surveyCoverage(ctx context.Context, load PolicyLoader) *co
 }
 
 func (c *coverage) Add(_ *scan.Run, m scan.Managed) error {
-	if own := c.installation.configuration.Labels; m.Labels[nameLabel] == own[nameLabel] && m.Labels[instanceLabel] == own[instanceLabel] && own[instanceLabel] != "" {
+	own := c.installation.configuration.Labels
+	isOwnRelease := own[instanceLabel] != "" && m.Labels[nameLabel] == own[nameLabel] && m.Labels[instanceLabel] == own[instanceLabel]
+	if isOwnRelease {
 		return nil // Helm manages fieldwatch too, but that is not what it is there to watch.
 	}
 	c.policies[m.Policy.Name] = m.Policy
@@ -118,10 +120,12 @@ func (e *examination) checkCoverage(c *coverage) {
 		if c.watched == 0 {
 			verdict = Fault
 		}
-		e.say(verdict, "coverage", c.remedy(), "Writes to %d of %s are watched. Not opted in: %s.", c.watched, printable.Count(total, "managed object"), c.whereNotOptedIn())
+		e.say(verdict, "coverage", c.remedy(), "Writes to %d of %s are watched. Not opted in: %s.",
+			c.watched, printable.Count(total, "managed object"), c.whereNotOptedIn())
 	}
 	for _, reason := range slices.Sorted(maps.Keys(c.leftOut)) {
-		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.", printable.Count(c.leftOut[reason], "managed object"), reason)
+		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.",
+			printable.Count(c.leftOut[reason], "managed object"), reason)
 	}
 	if hidden := c.run.BoundElsewhere; hidden > 0 {
 		e.say(Warning, "coverage", "kubectl get fieldpolicybindings -o yaml",

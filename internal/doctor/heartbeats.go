@@ -52,7 +52,8 @@ func (e *examination) latestHeartbeats(ctx context.Context) (map[string]*record.
 	if e.deployment == nil {
 		return nil, errors.New("the pods are not known")
 	}
-	pods, err := e.client.CoreV1().Pods(e.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(e.deployment.Spec.Selector)})
+	pods, err := e.client.CoreV1().Pods(e.namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(e.deployment.Spec.Selector)})
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,13 @@ func (i *installation) kubectl(arguments string) string {
 
 func (i *installation) helmUpgrade(flags ...string) string {
 	release := cmp.Or(i.configuration.Labels[instanceLabel], "fieldwatch")
-	return strings.Join(append([]string{"helm upgrade", printable.Shell(release), "manifests/chart -n", cmp.Or(i.namespace, "NAMESPACE"), "--reset-then-reuse-values"}, flags...), " ")
+	return strings.Join(append([]string{
+		"helm upgrade",
+		printable.Shell(release),
+		"manifests/chart -n",
+		cmp.Or(i.namespace, "NAMESPACE"),
+		"--reset-then-reuse-values",
+	}, flags...), " ")
 }
 
 func (e *examination) checkRegistration(ctx context.Context) {
@@ -69,11 +75,13 @@ func (e *examination) checkRegistration(ctx context.Context) {
 	})
 	if canBlock >= 0 {
 		w := e.webhooks[canBlock]
-		e.say(Fault, "registration", e.registrationRemedy(ctx), "%s has failurePolicy %s and a timeout of %d s, so an outage of fieldwatch would hold up or fail writes.",
+		e.say(Fault, "registration", e.registrationRemedy(ctx),
+			"%s has failurePolicy %s and a timeout of %d s, so an outage of fieldwatch would hold up or fail writes.",
 			w.Name, *w.FailurePolicy, *w.TimeoutSeconds)
 		return
 	}
-	e.say(OK, "registration", "", "The configuration %s has %s, and each fails open.", e.configuration.Name, printable.Count(len(e.webhooks), "webhook"))
+	e.say(OK, "registration", "", "The configuration %s has %s, and each fails open.",
+		e.configuration.Name, printable.Count(len(e.webhooks), "webhook"))
 }
 
 // registrationRemedy undoes an edit of the configuration. Only a server-side upgrade needs --force-conflicts, and any other fails on it.
@@ -86,7 +94,8 @@ func (e *examination) registrationRemedy(ctx context.Context) string {
 	release, err := releases.Open(ctx, desired.ReleaseOf(e.configuration.Annotations))
 	switch {
 	case err != nil || release == nil:
-		return "kubectl delete validatingwebhookconfiguration " + printable.Shell(e.configuration.Name) + "   # and then install or upgrade fieldwatch again"
+		return "kubectl delete validatingwebhookconfiguration " + printable.Shell(e.configuration.Name) +
+			"   # and then install or upgrade fieldwatch again"
 	case release.IsServerSide:
 		return e.helmUpgrade("--force-conflicts")
 	default:
@@ -121,5 +130,6 @@ func (e *examination) checkReplicas(ctx context.Context) {
 	default:
 		remedy = ""
 	}
-	e.say(verdict, "replicas", remedy, "%d of %d are ready in the namespace %s.", deployment.Status.ReadyReplicas, *deployment.Spec.Replicas, e.namespace)
+	e.say(verdict, "replicas", remedy, "%d of %d are ready in the namespace %s.",
+		deployment.Status.ReadyReplicas, *deployment.Spec.Replicas, e.namespace)
 }

@@ -35,7 +35,9 @@ func (i *installation) hasRuleFor(resource schema.GroupVersionResource) bool {
 
 func (i *installation) excludes(namespace string) bool {
 	return slices.ContainsFunc(i.webhooks[0].NamespaceSelector.MatchExpressions, func(term metav1.LabelSelectorRequirement) bool {
-		return term.Key == corev1.LabelMetadataName && term.Operator == metav1.LabelSelectorOpNotIn && slices.Contains(term.Values, namespace)
+		return term.Key == corev1.LabelMetadataName &&
+			term.Operator == metav1.LabelSelectorOpNotIn &&
+			slices.Contains(term.Values, namespace)
 	})
 }
 

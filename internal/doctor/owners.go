@@ -53,7 +53,8 @@ func (e *examination) checkPeopleAsOwner(policy *policies.FieldPolicy, persons [
 	if policy.Resolved().Spec.Owner.RunByPeople {
 		unlogged = "Their kubectl edits are still logged, but their deletes carry no name, and pass as the owner's."
 	}
-	e.say(Warning, "owners", "", "%s has %s as its owner's user, which looks like a person. %s", policy.Name, strings.Join(persons, ", "), unlogged)
+	e.say(Warning, "owners", "", "%s has %s as its owner's user, which looks like a person. %s",
+		policy.Name, strings.Join(persons, ", "), unlogged)
 }
 
 func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []string) {
@@ -67,7 +68,8 @@ func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []st
 	case len(owner.Users) > 0:
 		e.say(Warning, "owners", "", "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
 	default:
-		e.say(OK, "owners", "", "%s ran %s's owner. People need not be set as its users: the manager name tells its writes from their others.", names, policy.Name)
+		e.say(OK, "owners", "",
+			"%s ran %s's owner. People need not be set as its users: the manager name tells its writes from their others.", names, policy.Name)
 	}
 }
 

@@ -34,7 +34,8 @@ func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
 		e.say(OK, "reach", "", "The API server sent fieldwatch a dry run on %s, and fieldwatch answered.", subject)
 		e.checkExpiry(answer.Expiry)
 	case err != nil:
-		e.say(Unknown, "reach", "", "No dry run was accepted, so nothing shows that fieldwatch is called. It takes a user who may patch a watched object or create a namespace: %v", err)
+		e.say(Unknown, "reach", "", "No dry run was accepted, so nothing shows that fieldwatch is called. "+
+			"It takes a user who may patch a watched object or create a namespace: %v", err)
 	default:
 		const text = "A dry run on %s got no answer from fieldwatch, so writes are going unrecorded."
 		if fault := e.certificateFault(ctx); fault != "" {
@@ -42,7 +43,8 @@ func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
 			e.say(Fault, "certificate", e.certificateRemedy(), "%s", fault)
 			return
 		}
-		e.say(Fault, "reach", e.kubectl("get endpointslices,networkpolicies"), text+" If its pods are ready and as new as this command, a network policy or a firewall "+
+		e.say(Fault, "reach", e.kubectl("get endpointslices,networkpolicies"), text+
+			" If its pods are ready and as new as this command, a network policy or a firewall "+
 			"keeps the API server from their port, or they refuse its client certificate. The API server's log has the error, after \"failing open\".", subject)
 	}
 }
@@ -60,7 +62,10 @@ func (e *examination) probe(ctx context.Context, config *rest.Config, samples []
 			return record.ObjectName(object.Kind, object.Namespace, object.Name), nil
 		}
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: probe.Manager + "-", Labels: labelsToMatch(e.webhooks[0].NamespaceSelector, e.webhooks[0].ObjectSelector)}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		GenerateName: probe.Manager + "-",
+		Labels:       labelsToMatch(e.webhooks[0].NamespaceSelector, e.webhooks[0].ObjectSelector),
+	}}
 	_, err = client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{DryRun: dryRun, FieldManager: probe.Manager})
 	if err == nil && !e.watches(corev1.SchemeGroupVersion.WithResource("namespaces"), "", namespace.Labels, namespace.Labels) {
 		err = fmt.Errorf("no object is watched, and %s takes no Namespace", e.webhooks[0].Name)

@@ -89,7 +89,8 @@ func (e *examination) loadPolicies(ctx context.Context, load PolicyLoader) (*pol
 	}
 	installed, err := load(flags)
 	if err != nil {
-		e.say(Fault, "policies", e.helmUpgrade("-f VALUES"), "The chart's policies have a fault, so running pods keep their last ones, and a new pod cannot start: %v", err)
+		e.say(Fault, "policies", e.helmUpgrade("-f VALUES"),
+			"The chart's policies have a fault, so running pods keep their last ones, and a new pod cannot start: %v", err)
 	}
 	e.ownerUsers = installed.OwnerUsers
 	return installed.Policies, err

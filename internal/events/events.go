@@ -87,7 +87,8 @@ func Of(finding *analysis.Finding, user string) Event {
 			Name:       strings.Clone(object.Name),
 			UID:        types.UID(strings.Clone(object.UID)),
 		},
-		message: fmt.Sprintf("%s (%s) %s (policy %.63s)", cut(user), cut(cmp.Or(finding.Manager, "no manager name")), deed(finding), finding.Policy.Name),
+		message: fmt.Sprintf("%s (%s) %s (policy %.63s)", cut(user),
+			cut(cmp.Or(finding.Manager, "no manager name")), deed(finding), finding.Policy.Name),
 	}
 }
 

@@ -38,7 +38,8 @@ type appliedResource struct {
 // isLocal is false for an Application that deploys to another cluster, whose objects may have the same names as this one's.
 func (a *application) isLocal() bool {
 	destination := a.Spec.Destination
-	return strings.HasPrefix(destination.Server, "https://kubernetes.default.svc") || destination.Server == "" && destination.Name == "in-cluster"
+	return strings.HasPrefix(destination.Server, "https://kubernetes.default.svc") ||
+		destination.Server == "" && destination.Name == "in-cluster"
 }
 
 // applications are the local ones, by their names in a tracking-id and by the objects that they list.
@@ -76,7 +77,12 @@ func readApplications(ctx context.Context, c *Cluster) applications {
 // of returns nil unless exactly one Application fits. A CRD has no tracking-id, and a person's kubectl apply strips it.
 func (a applications) of(object Governed) *decoded[application] {
 	live := object.Live
-	listing := a.byObject[appliedResource{Group: live.GroupVersionKind().Group, Kind: live.GetKind(), Namespace: live.GetNamespace(), Name: live.GetName()}]
+	listing := a.byObject[appliedResource{
+		Group:     live.GroupVersionKind().Group,
+		Kind:      live.GetKind(),
+		Namespace: live.GetNamespace(),
+		Name:      live.GetName(),
+	}]
 	named := a.byName[object.Spec.ComponentOf(&ownership.Object{Labels: live.GetLabels(), Annotations: live.GetAnnotations()})]
 	both := slices.DeleteFunc(slices.Clone(named), func(app *decoded[application]) bool { return !slices.Contains(listing, app) })
 	for _, candidates := range [][]*decoded[application]{both, listing, named} {

@@ -142,7 +142,14 @@ func assemble(parts []part) (objects []*ObjectHistory) {
 		e.Saved = e.Saved || e.IsScan() && first.cluster.scans[e.id].isOfFiles()
 	}
 	for _, events := range inOrder(all.events, first.cluster.Identified()) {
-		object := &ObjectHistory{Cluster: first.cluster, Policy: first.policy, Component: all.component, Kind: first.kind, Namespace: first.namespace, Name: first.name}
+		object := &ObjectHistory{
+			Cluster:   first.cluster,
+			Policy:    first.policy,
+			Component: all.component,
+			Kind:      first.kind,
+			Namespace: first.namespace,
+			Name:      first.name,
+		}
 		object.Events, object.Records = withoutRepeats(events)
 		object.Fields = object.gatherFields()
 		object.settleFates()
@@ -174,7 +181,11 @@ func (o *ObjectHistory) goneAt() (gone time.Time) {
 		return gone
 	}
 	for _, run := range o.Cluster.scans {
-		if run.provesAbsence() && !listedBy[run] && run.started.After(last) && slices.Contains(scopes, run.totals.Scope) && slices.Contains(run.totals.Policies, o.Policy) {
+		if run.provesAbsence() &&
+			!listedBy[run] &&
+			run.started.After(last) &&
+			slices.Contains(scopes, run.totals.Scope) &&
+			slices.Contains(run.totals.Policies, o.Policy) {
 			gone = Earlier(gone, run.started)
 		}
 	}

@@ -142,13 +142,16 @@ func (h *hearing) showsNoTrace(write, witness *Step) bool {
 	if witness.IsScan() || witness.Relation != Same || write.Event.Event == analysis.Reclaimed {
 		return false
 	}
-	addedAgain := write.Field.Change == analysis.Added && witness.Field.Change == analysis.Added && witness.Event.Event != analysis.Reclaimed
+	addedAgain := write.Field.Change == analysis.Added &&
+		witness.Field.Change == analysis.Added &&
+		witness.Event.Event != analysis.Reclaimed
 	return addedAgain && !witness.ShowsApplySince(write.Event) || ownerKeptIt(write, witness)
 }
 
 // ownerKeptIt reports whether the owner held the field before and after a write that would have taken it, and has not applied between.
 func ownerKeptIt(write, witness *Step) bool {
-	heldBoth := write.Field.Overlap == analysis.Taken && (witness.Field.Overlap == analysis.Taken || witness.Field.Overlap == analysis.Shared)
+	heldBoth := write.Field.Overlap == analysis.Taken &&
+		(witness.Field.Overlap == analysis.Taken || witness.Field.Overlap == analysis.Shared)
 	applied := write.OwnerApplied()
 	sameApply := !applied.IsZero() && applied.Equal(witness.OwnerApplied()) && write.Time().Sub(applied) > MaxSkew+EntryPrecision
 	return heldBoth && sameApply && write.Reason != analysis.WrongUser
@@ -157,7 +160,9 @@ func ownerKeptIt(write, witness *Step) bool {
 // shows reports whether a manager certainly held the field when this step saw it.
 func (s *Step) shows(manager string) bool {
 	if s.IsScan() {
-		return slices.ContainsFunc(s.Listings, func(listing Listing) bool { return listing.Entry.Name == manager && listing.Relation != Around })
+		return slices.ContainsFunc(s.Listings, func(listing Listing) bool {
+			return listing.Entry.Name == manager && listing.Relation != Around
+		})
 	}
 	return s.Relation == Same && slices.Contains(s.Field.Others, manager)
 }

@@ -28,7 +28,13 @@ var builtIn = map[string]string{
 // Guess describes a kind as discovery would, as far as its name tells.
 func Guess(kind schema.GroupVersionKind) metav1.APIResource {
 	plural, _ := meta.UnsafeGuessKindToResource(kind)
-	return metav1.APIResource{Group: kind.Group, Version: kind.Version, Kind: kind.Kind, Name: plural.Resource, ShortNames: []string{builtIn[kind.GroupKind().String()]}}
+	return metav1.APIResource{
+		Group:      kind.Group,
+		Version:    kind.Version,
+		Kind:       kind.Kind,
+		Name:       plural.Resource,
+		ShortNames: []string{builtIn[kind.GroupKind().String()]},
+	}
 }
 
 // AnswersTo takes any of kubectl's spellings: deploy, Deployment, deployments.apps, deployments.v1.apps, all.

@@ -95,7 +95,12 @@ func (k *detectorKeys) unpack(text string) (objects []detectorEntry, err error) 
 func (e *detectorEntry) object() *ownership.Object {
 	version, kind, _ := strings.Cut(e.Kind, ", Kind=")
 	return ownership.FromMetadata(schema.FromAPIVersionAndKind(strings.TrimPrefix(version, "/"), kind),
-		&metav1.ObjectMeta{Name: e.Name, Namespace: e.Namespace, Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}, ManagedFields: e.ManagedFields})
+		&metav1.ObjectMeta{
+			Name:          e.Name,
+			Namespace:     e.Namespace,
+			Labels:        map[string]string{"operator.kyma-project.io/managed-by": "kyma"},
+			ManagedFields: e.ManagedFields,
+		})
 }
 
 // detectorTime is zero for a line without a time.

@@ -77,7 +77,8 @@ func (s *signatures) match(seen marks) int {
 }
 
 func (s *signatures) mayBeInside(text []byte) bool {
-	return bytes.IndexByte(text, '\\') >= 0 && slices.ContainsFunc(s.telltales, func(telltale []byte) bool { return bytes.Contains(text, telltale) })
+	return bytes.IndexByte(text, '\\') >= 0 &&
+		slices.ContainsFunc(s.telltales, func(telltale []byte) bool { return bytes.Contains(text, telltale) })
 }
 
 // packings have the first bytes of what would otherwise read as a log without records.

@@ -194,7 +194,11 @@ func (s *scanner[T]) tellOfLosses() {
 	if s.lost == nil || all == s.told {
 		return
 	}
-	news := Skips{Broken: all.Broken - s.told.Broken, TooLong: all.TooLong - s.told.TooLong, NewerSchema: all.NewerSchema - s.told.NewerSchema}
+	news := Skips{
+		Broken:      all.Broken - s.told.Broken,
+		TooLong:     all.TooLong - s.told.TooLong,
+		NewerSchema: all.NewerSchema - s.told.NewerSchema,
+	}
 	s.told = all
 	s.lost(news.Lost())
 }

@@ -14,7 +14,8 @@ import (
 const maxDocumentBytes = 8 << 20
 
 var (
-	errDocumentTooLarge = errors.New("a YAML document is larger than the limit of 8 MiB; save it as JSON, with kubectl get -o json, which is read an object at a time")
+	errDocumentTooLarge = errors.New("a YAML document is larger than the limit of 8 MiB; " +
+		"save it as JSON, with kubectl get -o json, which is read an object at a time")
 	// otherBreaks end a document too. Kubernetes' splitter misses them, and its decoder silently drops all that follows.
 	otherBreaks = regexp.MustCompile(`(?m)(\r---|(^|\r)\.\.\.)(\s|$)`)
 )

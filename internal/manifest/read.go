@@ -35,7 +35,11 @@ var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*["}]|\])`)
 // an object that is not valid, and returns the first fault with its place.
 func Read(source io.Reader, visit func(rawjson.Value)) error {
 	r := reader{visit: visit}
-	text := &limitedReader{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), left: maxFileBytes, tooLarge: errFileTooLarge}
+	text := &limitedReader{
+		source:   transform.NewReader(source, unicode.BOMOverride(transform.Nop)),
+		left:     maxFileBytes,
+		tooLarge: errFileTooLarge,
+	}
 	rest, err := r.readJSON(bufio.NewReader(text))
 	if err == nil {
 		err = r.readYAML(rest)

@@ -109,7 +109,8 @@ func (c *Case) outlast(m mark, last *state) {
 	c.mark = m
 	c.owner = last.owner
 	c.end = life.end
-	c.hasCompany = c.hasCompany || slices.ContainsFunc(last.marks, func(other mark) bool { return other.Manager != m.Manager && other.handedOver == nil })
+	c.hasCompany = c.hasCompany ||
+		slices.ContainsFunc(last.marks, func(other mark) bool { return other.Manager != m.Manager && other.handedOver == nil })
 	c.perhapsEnded = cmp.Or(c.perhapsEnded, life.perhapsDeleted)
 	if c.Write != nil && c.Sighting != nil && c.Sighting.Scan.Index < life.lastWholeScan {
 		c.Sighting = nil

@@ -75,7 +75,9 @@ func (c *Case) between(first, second *state) *history.Step {
 		return stepIf(isAnswer && isOverwrite(first) && second.isFinding, second.step)
 	default:
 		// The owner's putting back a field that nobody holds leaves no record.
-		isBack := first.step.LeavesNoHold() && second.step.Field.Overlap == analysis.Taken && c.object.appliedBetween(first.step, second.step.Index)
+		isBack := first.step.LeavesNoHold() &&
+			second.step.Field.Overlap == analysis.Taken &&
+			c.object.appliedBetween(first.step, second.step.Index)
 		return stepIf(isBack && changesValue(first.step) && changesValue(second.step), first.step)
 	}
 }
@@ -87,7 +89,9 @@ func (c *Case) isEndedIn(s *state) bool {
 
 // endsValueOf reports whether a step replaced a value that a writer had stored.
 func endsValueOf(s *state, who Who) bool {
-	return slices.ContainsFunc(s.ended, func(m mark) bool { return m.Who == who && m.Write != nil && m.isLanded() && changesValue(m.Write) })
+	return slices.ContainsFunc(s.ended, func(m mark) bool {
+		return m.Who == who && m.Write != nil && m.isLanded() && changesValue(m.Write)
+	})
 }
 
 func isOverwrite(s *state) bool {

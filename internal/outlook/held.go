@@ -15,7 +15,8 @@ func held(c *Case) string {
 	case c.Change == Created || c.Change == Replaced:
 		return "Created at " + when(c.Write) + ", and no later scan shows it in the owner's hands alone."
 	case c.Sighting != nil && c.Sighting.Field.Overlap == analysis.UnknownOverlap:
-		return "In the " + scanName(c.Sighting.Scan) + ", " + c.Manager + " and the owner both list it. With stringData, that does not show whose value it has."
+		return "In the " + scanName(c.Sighting.Scan) + ", " + c.Manager +
+			" and the owner both list it. With stringData, that does not show whose value it has."
 	case c.Sighting != nil:
 		return "In the " + scanName(c.Sighting.Scan) + ", " + c.Sighting.Entry.Name + " holds it." + doubt
 	case c.isWholeObject() || c.isHidden || c.owner.sends != nil:

@@ -32,7 +32,8 @@ func mergeItems(findings []Prediction) []Prediction {
 		isAccountedFor := func(outer string) bool {
 			return strings.HasSuffix(outer, "]") && at[place{manager: f.Manager, path: outer}] > f.latest().Index
 		}
-		return inside[place{manager: f.Manager, path: f.Path}] > f.latest().Index || slices.ContainsFunc(pathsAround(f.Path), isAccountedFor)
+		return inside[place{manager: f.Manager, path: f.Path}] > f.latest().Index ||
+			slices.ContainsFunc(pathsAround(f.Path), isAccountedFor)
 	})
 }
 

@@ -15,6 +15,7 @@ func notStored(c *Case) string {
 	case c.Write.Operation == analysis.Create:
 		return "A minute or more after the attempt at " + when(c.Write) + ", the name still belonged to an older object."
 	default:
-		return "A minute or more after the attempt at " + when(c.Write) + ", the object was still at version " + strconv.FormatUint(c.Write.Version, 10) + "."
+		return "A minute or more after the attempt at " + when(c.Write) +
+			", the object was still at version " + strconv.FormatUint(c.Write.Version, 10) + "."
 	}
 }

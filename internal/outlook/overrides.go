@@ -19,7 +19,8 @@ func overrides(c *Case) string {
 	case c.handedOver != nil && (c.hasCompany || !c.method().IsServerSide()):
 		return ""
 	case c.handedOver != nil:
-		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) + ", so the next apply resets or prunes it."
+		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) +
+			", so the next apply resets or prunes it."
 	case sends != nil && !c.object.appliedSince(sends) && sends == c.Write:
 		return "Taken from the owner at " + when(sends) + ", and no record shows the owner taking it back."
 	case sends != nil && !c.object.appliedSince(sends):

@@ -36,13 +36,19 @@ func (c *Case) mayBePrunedAsOwners() bool {
 	// A client-side patch replaces a custom kind's list whole.
 	isInWholeList := !c.method().IsServerSide() && !c.object.isBuiltIn() && strings.Contains(c.Path, "[")
 	isRemovalFromReplaced := c.Change == analysis.Removed && c.replacesContent()
-	return borrowed || isInWholeList || isRemovalFromReplaced || c.hasCompany && c.reach() == policies.Additions || c.isInItemThatOwnerRemoves()
+	return borrowed ||
+		isInWholeList ||
+		isRemovalFromReplaced ||
+		c.hasCompany && c.reach() == policies.Additions ||
+		c.isInItemThatOwnerRemoves()
 }
 
 // isInItemThatOwnerRemoves reports whether a scan shows the item as another manager's, whose additions the owner removes.
 func (c *Case) isInItemThatOwnerRemoves() bool {
 	return c.Sighting != nil && slices.ContainsFunc(c.Sighting.Scan.Listings, func(listing history.Listing) bool {
-		return listing.Entry.OwnerReverts == policies.Additions && listing.Entry.Name != c.Manager && strings.HasSuffix(listing.Field.Path, "]")
+		return listing.Entry.OwnerReverts == policies.Additions &&
+			listing.Entry.Name != c.Manager &&
+			strings.HasSuffix(listing.Field.Path, "]")
 	})
 }
 

@@ -6,13 +6,15 @@ import "github.com/fieldwatch/fieldwatch/analysis"
 func inDoubt(c *Case) string {
 	switch {
 	case c.end.kind == objectRewound:
-		return "At " + when(c.end.by) + ", the object was back at an earlier version, as it is after a restore of etcd. That version may have it."
+		return "At " + when(c.end.by) +
+			", the object was back at an earlier version, as it is after a restore of etcd. That version may have it."
 	case !c.isOpen():
 		return "The item was removed at " + when(c.end.by) + ". The writer has since claimed a part of a new item of that name."
 	case !c.isLanded():
 		return "The attempt at " + when(c.Write) + " may not have been stored: other records show the object, or this field, without it."
 	case c.perhapsEnded != nil:
-		return whoOf(c.perhapsEnded).String() + " tried to change it at " + when(c.perhapsEnded) + ", and it is not known whether that was stored."
+		return whoOf(c.perhapsEnded).String() + " tried to change it at " + when(c.perhapsEnded) +
+			", and it is not known whether that was stored."
 	case c.missingIn != nil && !c.isWholeObject():
 		return "The " + scanName(c.missingIn) + " does not show it, but files do not prove that it is gone. Scan the cluster."
 	default:
@@ -28,7 +30,8 @@ func unknown(c *Case) string {
 	case c.Change == Stuck:
 		return "It had lost the owner's last manifest in the " + scanName(c.missingIn) + ", and no later scan shows it back."
 	case c.Change == Reset && c.Write.ResetCause != "":
-		return "Tracking was lost at " + when(c.Write) + ", during a write by " + whoOf(c.Write).String() + ". The API server may have done that by itself."
+		return "Tracking was lost at " + when(c.Write) + ", during a write by " + whoOf(c.Write).String() +
+			". The API server may have done that by itself."
 	case c.Change == Reset:
 		return "No later scan shows the object tracked, and in the owner's hands."
 	case c.Change == Deleted && c.object.lifeOf(c.Write).end.kind != objectDeleted:
@@ -36,7 +39,8 @@ func unknown(c *Case) string {
 	case c.Change == Deleted:
 		return "The owner was not seen to hold any field of it."
 	case c.handedOver != nil && c.hasCompany:
-		return "It was moved into the owner's entry at " + when(c.handedOver) + ", but another manager holds it too, which keeps the owner from pruning it."
+		return "It was moved into the owner's entry at " + when(c.handedOver) +
+			", but another manager holds it too, which keeps the owner from pruning it."
 	case c.handedOver != nil:
 		return "It was moved into the owner's entry at " + when(c.handedOver) + ", but a client-side owner does not go by its entry."
 	case c.owner.sends != nil:

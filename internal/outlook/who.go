@@ -29,9 +29,9 @@ func (w Who) Spelled() Who {
 	return Who{Manager: cmp.Or(w.Manager, unknownName), User: cmp.Or(w.User, unknownName)}
 }
 
-// Compare orders by manager, and then by user.
-func (w Who) Compare(other Who) int {
-	return cmp.Or(cmp.Compare(w.Manager, other.Manager), cmp.Compare(w.User, other.User))
+// CompareWho orders by manager, and then by user.
+func CompareWho(a, b Who) int {
+	return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.User, b.User))
 }
 
 func (w Who) String() string {

@@ -57,7 +57,8 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		return notes
 	}
 	if c.wroteUnlogged() {
-		notes = append(notes, "That manager wrote to the object again at "+TimeText(c.Sighting.Entry.Time)+" with no record, perhaps as another user.")
+		notes = append(notes, "That manager wrote to the object again at "+TimeText(c.Sighting.Entry.Time)+
+			" with no record, perhaps as another user.")
 	}
 	if c.Write != nil && c.Write.Reason == analysis.WrongUser {
 		notes = append(notes, "The writer borrowed a trusted manager name, so no scan shows this.")

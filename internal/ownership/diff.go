@@ -134,7 +134,8 @@ func (d *differ) visitMap(n *node, keyFields []string) {
 	children := d.open(n, nil)
 	defer children.close()
 	defer func(outer surroundings) { d.around = outer }(d.around)
-	if comesOrGoes := n.before.value.IsNil() != n.after.value.IsNil(); comesOrGoes && d.around.whole == 0 && len(d.path) > 0 && !d.path.isCollection() {
+	comesOrGoes := n.before.value.IsNil() != n.after.value.IsNil()
+	if comesOrGoes && d.around.whole == 0 && len(d.path) > 0 && !d.path.isCollection() {
 		d.around.whole = len(d.path)
 	}
 	for _, side := range sides {
@@ -157,7 +158,13 @@ func (d *differ) visitMap(n *node, keyFields []string) {
 func (d *differ) report(n *node) {
 	changed := !sameValue(n.before.value.Text, n.after.value.Text)
 	if changed || !n.before.holds.equal(n.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: n.before.kept(), after: n.after.kept(), changed: changed, surroundings: d.around})
+		d.found = append(d.found, difference{
+			path:         slices.Clone(d.path),
+			before:       n.before.kept(),
+			after:        n.after.kept(),
+			changed:      changed,
+			surroundings: d.around,
+		})
 	}
 }
 

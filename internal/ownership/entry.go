@@ -173,7 +173,9 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 func Updated(before, after *Object, matches func(manager string) bool) bool {
 	for i := range after.Entries {
 		now := &after.Entries[i]
-		if now.isUpdate() && matches(now.Manager) && (before == nil || before.counterpart(now) == nil || before.counterpart(now).Time != now.Time) {
+		if now.isUpdate() &&
+			matches(now.Manager) &&
+			(before == nil || before.counterpart(now) == nil || before.counterpart(now).Time != now.Time) {
 			return true
 		}
 	}

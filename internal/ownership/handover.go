@@ -34,7 +34,9 @@ func (l *Ledger) Leaving(handOver HandOver) map[*LedgerEntry]*fieldpath.Set {
 		return leaving
 	}
 	for _, entry := range l.Entries {
-		emptied := slices.DeleteFunc(entry.emptiedMaps(leaving[entry], around), func(path fieldpath.Path) bool { return !handOver.MayRelease(entry, path) })
+		emptied := slices.DeleteFunc(entry.emptiedMaps(leaving[entry], around), func(path fieldpath.Path) bool {
+			return !handOver.MayRelease(entry, path)
+		})
 		leaving[entry] = leaving[entry].Union(fieldpath.NewSet(emptied...))
 	}
 	return leaving

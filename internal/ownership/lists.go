@@ -83,7 +83,13 @@ func (d *differ) visitItem(item *node, list listType) {
 	}
 	d.visitMap(item, list.keyFields)
 	if !item.before.holds.equal(item.after.holds) {
-		d.found = append(d.found, difference{path: slices.Clone(d.path), before: item.before.kept(), after: item.after.kept(), enclosing: true, surroundings: d.around})
+		d.found = append(d.found, difference{
+			path:         slices.Clone(d.path),
+			before:       item.before.kept(),
+			after:        item.after.kept(),
+			enclosing:    true,
+			surroundings: d.around,
+		})
 	}
 }
 
@@ -95,7 +101,9 @@ func (n *node) isOneField() bool {
 
 func (n *node) changesHands() bool {
 	stays := func(held hold) bool { return n.after.holds.hasManager(held.entry.Manager) }
-	return n.before.value.Text == n.after.value.Text && slices.ContainsFunc(n.before.holds, hold.includesItself) && !slices.ContainsFunc(n.before.holds, stays)
+	return n.before.value.Text == n.after.value.Text &&
+		slices.ContainsFunc(n.before.holds, hold.includesItself) &&
+		!slices.ContainsFunc(n.before.holds, stays)
 }
 
 // listTypeOf reads a list's type off the items that anyone holds. It looks at

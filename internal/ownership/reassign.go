@@ -55,7 +55,9 @@ func (w *writer) madeByServer(entry *ParsedEntry) bool {
 // letGo reports whether an applier stopped sending a field that others still
 // hold, or a map that stays for what is in it.
 func (w *writer) letGo(held hold, d *difference) bool {
-	return held.entry.Manager == w.name && !held.entry.isUpdate() && (len(d.after.holds) > 0 || d.after.value.IsMap() || d.after.value.IsEmpty())
+	return held.entry.Manager == w.name &&
+		!held.entry.isUpdate() &&
+		(len(d.after.holds) > 0 || d.after.value.IsMap() || d.after.value.IsEmpty())
 }
 
 // allocatedFields are those that the API server puts back when a write to a Service leaves them out.
@@ -88,5 +90,6 @@ func wiped(w Write, differences []difference) bool {
 // serverMayWipe reports whether the API server could have emptied managedFields
 // by itself, as it does when it cannot convert an entry to the request's version.
 func serverMayWipe(w Write) bool {
-	return w.Subresource != "" || slices.ContainsFunc(w.Before.Entries, func(entry ParsedEntry) bool { return entry.APIVersion != w.After.APIVersion })
+	return w.Subresource != "" ||
+		slices.ContainsFunc(w.Before.Entries, func(entry ParsedEntry) bool { return entry.APIVersion != w.After.APIVersion })
 }

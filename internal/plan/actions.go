@@ -175,7 +175,10 @@ func (p *planner) restoreNeighbours() {
 	}
 	// A client-side owner tells ports apart by number alone, and so misses one that is there with another protocol.
 	for _, change := range p.target.changes {
-		if len(change.Before) == 0 && p.sent.Has(change.At) && !ownership.Overlaps(p.insisted, change.At) && disturbed[shape.EditAt(p.live, p.sent, change.At).Within] {
+		if len(change.Before) == 0 &&
+			p.sent.Has(change.At) &&
+			!ownership.Overlaps(p.insisted, change.At) &&
+			disturbed[shape.EditAt(p.live, p.sent, change.At).Within] {
 			p.add(foreign.Hold{At: change.At})
 		}
 	}

@@ -54,7 +54,12 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, er
 		}
 	}
 	slices.SortFunc(g.plans, func(a, b Plan) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
+		return cmp.Or(
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.APIVersion, b.APIVersion),
+		)
 	})
 	notes := slices.Concat(survey.Notes, g.notes(survey))
 	return &Plans{Schema: 1, ClusterID: survey.ClusterID, Examined: survey.Examined, Plans: g.plans, Gaps: survey.Gaps, Notes: notes}, nil
@@ -94,7 +99,8 @@ func (c Choice) planAgainIfChanged(ctx context.Context, subject *preview.Subject
 			return p.plan, p.kept
 		}
 		if attempt < attempts && subject.Live != nil {
-			if now := subject.Reread(ctx); now != nil && (now.Live == nil || now.Live.GetResourceVersion() != subject.Live.GetResourceVersion()) {
+			now := subject.Reread(ctx)
+			if now != nil && (now.Live == nil || now.Live.GetResourceVersion() != subject.Live.GetResourceVersion()) {
 				subject = now
 				continue
 			}
@@ -105,14 +111,16 @@ func (c Choice) planAgainIfChanged(ctx context.Context, subject *preview.Subject
 
 func (g *gathering) notes(survey *preview.Survey) (notes []string) {
 	if len(g.Managers) > 0 && len(g.plans) == 0 && survey.Examined > 0 {
-		notes = append(notes, "No unexpected field is held by "+strings.Join(g.Managers, " or ")+". `fieldwatch scan` shows the managers' names.")
+		notes = append(notes, "No unexpected field is held by "+strings.Join(g.Managers, " or ")+
+			". `fieldwatch scan` shows the managers' names.")
 	}
 	if count := g.unrehearsed + survey.WithoutManifest; count > 0 {
 		notes = append(notes, "No manifest was found for "+printable.Count(count, "object")+". "+
 			"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired.")
 	}
 	if g.outOfReach > 0 {
-		notes = append(notes, "Passed over "+printable.Count(g.outOfReach, "object")+" of these releases outside the namespace, which you may not read.")
+		notes = append(notes, "Passed over "+printable.Count(g.outOfReach, "object")+
+			" of these releases outside the namespace, which you may not read.")
 	}
 	return notes
 }

@@ -60,7 +60,9 @@ func (p *planner) patchedFields() []*field {
 // holdsLeft are the unexpected holds that the patch does not take.
 func (p *planner) holdsLeft() []foreign.Hold {
 	staying := p.holds.StayingAfter(p.handOverOf(p.patchedFields()))
-	return slices.DeleteFunc(slices.Clone(p.holds.Unexpected), func(hold foreign.Hold) bool { return !ownership.Touches(staying[hold.Entry], hold.At) })
+	return slices.DeleteFunc(slices.Clone(p.holds.Unexpected), func(hold foreign.Hold) bool {
+		return !ownership.Touches(staying[hold.Entry], hold.At)
+	})
 }
 
 // check is the last guard: no patch makes an apply fail that would have worked, or hides a field that the owner then leaves as it is.
@@ -148,7 +150,11 @@ func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	own := before.Find(metav1.ManagedFieldsEntry{Manager: ownership.PlanManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: p.APIVersion})
+	own := before.Find(metav1.ManagedFieldsEntry{
+		Manager:    ownership.PlanManager,
+		Operation:  metav1.ManagedFieldsOperationUpdate,
+		APIVersion: p.APIVersion,
+	})
 	if own == nil || !slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
 		return nil
 	}

@@ -134,7 +134,13 @@ func (p *planner) planMissing(ctx context.Context) error {
 		fate = Blocked
 	}
 	if len(p.Managers) == 0 && object.Verdict != preview.Updates {
-		p.plan.Fields = []PlannedField{{Drift: Missing, Action: Leave, Reason: "The object does not exist.", WithoutPatch: fate, AfterPatch: fate}}
+		p.plan.Fields = []PlannedField{{
+			Drift:        Missing,
+			Action:       Leave,
+			Reason:       "The object does not exist.",
+			WithoutPatch: fate,
+			AfterPatch:   fate,
+		}}
 	}
 	return nil
 }
@@ -143,11 +149,22 @@ func (p *planner) planMissing(ctx context.Context) error {
 func (p *planner) failed(err error) Plan {
 	known := p.plan
 	return Plan{
-		APIVersion: known.APIVersion, Kind: known.Kind, Namespace: known.Namespace, Name: known.Name, UID: known.UID,
-		Method: known.Method, MethodFrom: known.MethodFrom, Governor: known.Governor, AssumesDefaults: known.AssumesDefaults, Paused: known.Paused,
-		WithoutPatch: known.WithoutPatch, WithoutPatchReason: known.WithoutPatchReason,
-		AfterPatch: known.WithoutPatch, AfterPatchReason: known.WithoutPatchReason,
-		Fields: []PlannedField{}, Error: p.Describe(err),
+		APIVersion:         known.APIVersion,
+		Kind:               known.Kind,
+		Namespace:          known.Namespace,
+		Name:               known.Name,
+		UID:                known.UID,
+		Method:             known.Method,
+		MethodFrom:         known.MethodFrom,
+		Governor:           known.Governor,
+		AssumesDefaults:    known.AssumesDefaults,
+		Paused:             known.Paused,
+		WithoutPatch:       known.WithoutPatch,
+		WithoutPatchReason: known.WithoutPatchReason,
+		AfterPatch:         known.WithoutPatch,
+		AfterPatchReason:   known.WithoutPatchReason,
+		Fields:             []PlannedField{},
+		Error:              p.Describe(err),
 	}
 }
 

@@ -52,7 +52,8 @@ func (p *planner) isKept(f *field) (isKept bool) {
 	}
 	for _, keep := range p.Keep {
 		covers := pattern.NewPaths([]string{keep}).Covers
-		if p.isInsideValue(keep, f) || slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }) {
+		if p.isInsideValue(keep, f) ||
+			slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }) {
 			isKept = true
 			if !slices.Contains(p.kept, keep) {
 				p.kept = append(p.kept, keep)

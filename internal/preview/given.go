@@ -22,7 +22,8 @@ import (
 func (s *surveyor) desiredKinds() []string {
 	kinds := map[string]bool{}
 	for _, manifest := range s.Desired {
-		if resource, isServed := s.anyVersion[manifest.GroupVersionKind().GroupKind()]; isServed && slices.Contains(resource.Verbs, "list") {
+		resource, isServed := s.anyVersion[manifest.GroupVersionKind().GroupKind()]
+		if isServed && slices.Contains(resource.Verbs, "list") {
 			kinds[schema.GroupResource{Group: resource.Group, Resource: resource.Name}.String()] = true
 		}
 	}
@@ -108,7 +109,8 @@ func (s *surveyor) place(manifest desired.Manifest, homes []home, isTied bool) (
 		given.SetNamespace("")
 	case given.GetNamespace() != "":
 	case isTied:
-		return nil, fmt.Errorf("--desired: the manifest of %s names no namespace, and fits %s; give -n or --component", desired.KeyOf(given), listOf(homes))
+		return nil, fmt.Errorf("--desired: the manifest of %s names no namespace, and fits %s; give -n or --component",
+			desired.KeyOf(given), listOf(homes))
 	default:
 		c.namespaceIsGuess = c.of.Namespace == "" && s.Scan.Namespace == ""
 		given.SetNamespace(cmp.Or(c.of.Namespace, s.Scan.Namespace, s.DefaultNamespace))

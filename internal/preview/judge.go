@@ -210,9 +210,15 @@ func (s *Subject) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect 
 func (s *Subject) effectByHolders(change shape.Change) Effect {
 	holders := s.Owner.Holds.Ledger.Holders(change.At)
 	isNeverEdited := s.Live.GetGeneration() == 1 && !isInMetadata(change.At)
-	isScaledToZero := ownership.PathOf(change.At).String() == ".spec.replicas" && len(holders) == 0 && len(change.Before) == 1 && change.Before[0].Value == int64(0)
+	isScaledToZero := ownership.PathOf(change.At).String() == ".spec.replicas" &&
+		len(holders) == 0 &&
+		len(change.Before) == 1 &&
+		change.Before[0].Value == int64(0)
 	// Whoever adds a duplicate shares the item's key with the owner.
-	dropsDuplicate := len(change.Before) > max(len(change.After), 1) && len(holders) > 0 && !change.Reordered && !s.isOwnersOwn(s.holderOf(change))
+	dropsDuplicate := len(change.Before) > max(len(change.After), 1) &&
+		len(holders) > 0 &&
+		!change.Reordered &&
+		!s.isOwnersOwn(s.holderOf(change))
 	switch {
 	case len(s.othersOn(change)) > 0 || isScaledToZero || dropsDuplicate:
 		return undoing(change)

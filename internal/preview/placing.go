@@ -114,9 +114,15 @@ func (p *placing) homesOf(manifest desired.Manifest) []home {
 // namedBy keeps the homes that the manifest's instance label, its file or its folder is named after, if there are any.
 func namedBy(manifest desired.Manifest, homes []home) []home {
 	file := filepath.Base(manifest.File)
-	hints := []string{manifest.GetLabels()["app.kubernetes.io/instance"], strings.TrimSuffix(file, filepath.Ext(file)), filepath.Base(filepath.Dir(manifest.File))}
+	hints := []string{
+		manifest.GetLabels()["app.kubernetes.io/instance"],
+		strings.TrimSuffix(file, filepath.Ext(file)),
+		filepath.Base(filepath.Dir(manifest.File)),
+	}
 	for _, hint := range hints {
-		named := slices.DeleteFunc(slices.Clone(homes), func(h home) bool { return hint == "" || h.component != hint && h.namespace != hint })
+		named := slices.DeleteFunc(slices.Clone(homes), func(h home) bool {
+			return hint == "" || h.component != hint && h.namespace != hint
+		})
 		if len(named) > 0 {
 			homes = named
 		}

@@ -187,7 +187,13 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 		}
 	}
 	slices.SortFunc(previews.Objects, func(a, b ObjectVerdict) int {
-		return cmp.Or(a.Verdict.Compare(b.Verdict), compareNames(a.Of, b.Of), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			a.Verdict.Compare(b.Verdict),
+			compareNames(a.Of, b.Of),
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	if survey.WithoutManifest > 0 {
 		previews.Notes = append(previews.Notes, noteOnMissingManifests(survey.WithoutManifest))

@@ -60,7 +60,8 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 		return err
 	}
 	if subject.Release != nil && subject.Release.Pending != "" && manifest != nil {
-		return Doomed{error: fmt.Errorf("the release is %s, and Helm refuses to upgrade it until that ends or is rolled back", subject.Release.Pending)}
+		return Doomed{error: fmt.Errorf("the release is %s, and Helm refuses to upgrade it until that ends or is rolled back",
+			subject.Release.Pending)}
 	}
 	if subject.Live == nil {
 		return nil
@@ -138,7 +139,8 @@ func (s *surveyor) findPolicy(subject *Subject, manifest *unstructured.Unstructu
 	if manifest != nil && subject.Helm.Name != "" {
 		marked = subject.Helm.Mark(manifest)
 	}
-	versions := slices.DeleteFunc([]*unstructured.Unstructured{subject.Live, marked}, func(object *unstructured.Unstructured) bool { return object == nil })
+	versions := slices.DeleteFunc([]*unstructured.Unstructured{subject.Live, marked},
+		func(object *unstructured.Unstructured) bool { return object == nil })
 	for i, version := range versions {
 		object, err := ownership.FromObject(version)
 		if err != nil {

@@ -85,7 +85,8 @@ func (s *Subject) judgeCreation(ctx context.Context, object *ObjectVerdict) {
 	switch {
 	case s.NamespaceIsGuess:
 		object.Verdict = Unknown
-		object.Reason = "Its manifest names no namespace. It is not in " + s.Namespace + ", but that namespace is only a guess; give -n and --component."
+		object.Reason = "Its manifest names no namespace. It is not in " + s.Namespace +
+			", but that namespace is only a guess; give -n and --component."
 		return
 	case s.Release.Has(s.Key):
 		effect = Restores

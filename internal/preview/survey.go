@@ -228,7 +228,8 @@ func (s *surveyor) addNotes() {
 			printable.Count(s.unreadReleases, "object"))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(s.unreadGovernors)) {
-		s.note("The %s of %s could not be read, as when it is in another cluster. The owner's defaults are assumed, so a pause, another method or an ignored field does not show.",
+		s.note("The %s of %s could not be read, as when it is in another cluster. "+
+			"The owner's defaults are assumed, so a pause, another method or an ignored field does not show.",
 			kind, printable.Count(s.unreadGovernors[kind], "object"))
 	}
 	if len(s.Desired) == 0 {
@@ -246,6 +247,7 @@ func (s *surveyor) note(format string, args ...any) {
 }
 
 func noteOnMissingManifests(objects int) string {
-	return "No manifest was found for " + printable.Count(objects, "more managed object") + " without unexpected fields, so there is no verdict on them. " +
+	return "No manifest was found for " + printable.Count(objects, "more managed object") +
+		" without unexpected fields, so there is no verdict on them. " +
 		"Give the owner's manifests with --desired, as in: kustomize build DIR | fieldwatch preview --desired -"
 }

@@ -27,7 +27,11 @@ func (p *Previews) AddUsers(paths []string, stdin io.Reader) auditlog.Summary {
 			if !field.isForeign {
 				continue
 			}
-			entry := auditlog.EntryKey{Manager: field.Holder.Manager, Operation: field.Holder.Operation, Subresource: field.Holder.Subresource}
+			entry := auditlog.EntryKey{
+				Manager:     field.Holder.Manager,
+				Operation:   field.Holder.Operation,
+				Subresource: field.Holder.Subresource,
+			}
 			if field.Holder.Time != nil {
 				entry.Time = field.Holder.Time.UTC()
 			}

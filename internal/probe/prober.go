@@ -18,7 +18,8 @@ import (
 // and even a real policy would have no effect without a binding.
 const (
 	policyName = "fieldwatch-probe"
-	policy     = `{"apiVersion": "fieldwatch.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "` + policyName + `"}, "spec": {"extends": "helm"}}`
+	policy     = `{"apiVersion": "fieldwatch.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "` + policyName +
+		`"}, "spec": {"extends": "helm"}}`
 )
 
 const requestTimeout = 30 * time.Second

@@ -17,7 +17,8 @@ func writeMessage(f *analysis.Finding, user string) string {
 	case f.Event == analysis.Paused:
 		return who + " paused the reconciliation of " + object
 	case f.Event == analysis.Resumed:
-		return who + " resumed the reconciliation of " + object + ", which " + cmp.Or(strings.Join(f.PausedBy, ","), "an unknown manager") + " had paused"
+		return who + " resumed the reconciliation of " + object +
+			", which " + cmp.Or(strings.Join(f.PausedBy, ","), "an unknown manager") + " had paused"
 	case f.Event == analysis.TrackingLost && f.ResetCauseUnknown:
 		return "tracking of " + object + " was lost during a write by " + who + ", and the cause is unknown"
 	case f.Operation == analysis.Create:
@@ -50,7 +51,8 @@ const ownerFails = "the owner's next apply fails, because the object has lost th
 
 // Recovery tells a person how to unblock an owner that fails without its last manifest. The key may be unknown.
 func Recovery(key string) string {
-	return "To recover, put the annotation back with an empty manifest (kubectl annotate KIND NAME " + cmp.Or(key, "KEY") + "='{}'), and have the owner apply. " +
+	return "To recover, put the annotation back with an empty manifest (kubectl annotate KIND NAME " + cmp.Or(key, "KEY") +
+		"='{}'), and have the owner apply. " +
 		"That one apply removes no field that the manifest has dropped."
 }
 
@@ -127,7 +129,8 @@ func (t *ScanTotals) Sentence() string {
 }
 
 func heartbeatMessage(t Totals) string {
-	message := fmt.Sprintf("fieldwatch has seen %s, written %s and dropped %d", printable.Count(t.Reviews, "review"), printable.Count(t.Written, "record"), t.Dropped)
+	message := fmt.Sprintf("fieldwatch has seen %s, written %s and dropped %d",
+		printable.Count(t.Reviews, "review"), printable.Count(t.Written, "record"), t.Dropped)
 	if t.PoliciesUnreadable {
 		message += "; it cannot read its policies"
 	}

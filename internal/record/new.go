@@ -112,8 +112,15 @@ func countFields(inventory *analysis.Inventory) (count int) {
 // fieldOf words a field as its manager sees it. Its texts are not yet cut to their final size.
 func fieldOf(source *analysis.Field, manager string) ListedField {
 	field := ListedField{
-		Path: PathText(source.Path), Whole: PathText(source.Whole), APIVersion: source.APIVersion, Change: source.Change, Overlap: source.Overlap,
-		Others: without(source.Holders, manager), Old: valueText(source.Old), New: valueText(source.New), Kept: source.Kept,
+		Path:       PathText(source.Path),
+		Whole:      PathText(source.Whole),
+		APIVersion: source.APIVersion,
+		Change:     source.Change,
+		Overlap:    source.Overlap,
+		Others:     without(source.Holders, manager),
+		Old:        valueText(source.Old),
+		New:        valueText(source.New),
+		Kept:       source.Kept,
 	}
 	field.Exclusive = len(field.Others) == 0
 	hasValue := source.Change == analysis.Modified || source.Change == analysis.Reassigned

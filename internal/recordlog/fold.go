@@ -50,7 +50,8 @@ func (seen *repeats) add(r *record.Record) {
 	seen.requestUID = strings.Clone(r.RequestUID)
 	seen.resourceVersion = strings.Clone(r.ResourceVersion)
 	// The attempts at one write come close together, so the last few versions are enough to recognise one.
-	if _, err := strconv.ParseUint(r.ResourceVersion, 10, 64); err == nil && len(r.ResourceVersion) <= maxVersionDigits && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
+	if _, err := strconv.ParseUint(r.ResourceVersion, 10,
+		64); err == nil && len(r.ResourceVersion) <= maxVersionDigits && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
 		seen.Versions++
 		if len(seen.ResourceVersions) == record.MaxListedVersions {
 			seen.ResourceVersions = slices.Delete(seen.ResourceVersions, 0, 1)

@@ -59,7 +59,9 @@ func (l *Log) NoteOwnerUser(user record.OwnerUser) {
 	isNews := o.isNews(user)
 	if isNews {
 		user.User = strings.Clone(user.User) // It is a slice of a review.
-		o.seen = append(slices.DeleteFunc(o.seen, func(seen record.OwnerUser) bool { return seen.Policy == user.Policy && seen.User == user.User }), user)
+		o.seen = append(slices.DeleteFunc(o.seen, func(seen record.OwnerUser) bool {
+			return seen.Policy == user.Policy && seen.User == user.User
+		}), user)
 	}
 	o.mu.Unlock()
 	if isNews && !user.Trusted {

@@ -29,7 +29,8 @@ func CSV(out io.Writer, r *report.Report) error {
 	buffered := bufio.NewWriter(out)
 	rows := csv.NewWriter(buffered)
 	// A failure shows at the end.
-	_ = rows.Write(strings.Fields("cluster clusterID policy component kind namespace name path manager user change overlap old new count first last surviving restartsPods outlook evidence"))
+	_ = rows.Write(strings.Fields("cluster clusterID policy component kind namespace name path manager user " +
+		"change overlap old new count first last surviving restartsPods outlook evidence"))
 	for _, f := range r.Findings {
 		row := []string{
 			f.Cluster, f.ClusterID, f.Policy, f.Component, f.Kind, f.Namespace, f.Name, f.Path, f.Manager, f.User, string(f.Change), string(f.Overlap),

@@ -148,12 +148,16 @@ func timeline(t report.Timeline) g.Node {
 		return g.If(count > 0, h.I(h.Class(class), h.Style(fmt.Sprintf("height:%.1f%%", 100*float64(count)/float64(peak)))))
 	}
 	column := func(b report.Bar) g.Node {
-		return h.Div(h.Title(fmt.Sprintf("%s: %d unexpected, %d contested, %d reclaimed", outlook.TimeText(b.Start), b.Unexpected, b.Contested, b.Reclaimed)),
+		return h.Div(h.Title(fmt.Sprintf("%s: %d unexpected, %d contested, %d reclaimed",
+			outlook.TimeText(b.Start), b.Unexpected, b.Contested, b.Reclaimed)),
 			part("taken-back", b.Reclaimed), part("contested", b.Contested), part("unexpected", b.Unexpected))
 	}
 	return h.Section(
 		h.H2(text("Timeline")),
-		h.P(h.Class("legend"), h.I(h.Class("unexpected")), text("unexpected"), h.I(h.Class("contested")), text("contested"), h.I(h.Class("taken-back")), text("reclaimed"),
+		h.P(h.Class("legend"),
+			h.I(h.Class("unexpected")), text("unexpected"),
+			h.I(h.Class("contested")), text("contested"),
+			h.I(h.Class("taken-back")), text("reclaimed"),
 			h.Span(text(fmt.Sprintf("All reviews, whatever the filters, in steps of %s; the tallest bar is %d.", step, peak)))),
 		h.Div(h.Class("timeline"), h.Role("img"), h.Aria("label", "Reviews over time"), g.Map(bars, column)),
 		h.P(h.Class("axis"), h.Span(text(outlook.TimeText(bars[0].Start))), h.Span(text(outlook.TimeText(bars[len(bars)-1].Start.Add(step))))),

@@ -59,7 +59,8 @@ func pageDataOf(r *report.Report) (string, error) {
 		d.add("paused", about(p.ObjectRef, p.Who, "since", cellTime(p.Since))...)
 	}
 	for _, p := range r.Pauses {
-		d.add("pauses", about(p.ObjectRef, p.Who, "event", string(p.Event), "pausedBy", p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
+		d.add("pauses", about(p.ObjectRef, p.Who, "event", string(p.Event), "pausedBy",
+			p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
 	}
 	for i := range r.Clusters {
 		d.addCluster(&r.Clusters[i])
@@ -71,7 +72,14 @@ func pageDataOf(r *report.Report) (string, error) {
 
 // idOf stays the same when the report is made again, so that a link to a group keeps its meaning.
 func idOf(group *report.Group) string {
-	hash := sha256.Sum256(fmt.Appendf(nil, "%q", []string{group.Policy, group.Kind, group.Namespace, group.Name, group.Path, group.Manager}))
+	hash := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
+		group.Policy,
+		group.Kind,
+		group.Namespace,
+		group.Name,
+		group.Path,
+		group.Manager,
+	}))
 	return hex.EncodeToString(hash[:6])
 }
 

@@ -106,7 +106,14 @@ func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
 	page.Row(headings...)
 	for i := range rows {
 		f := &rows[i]
-		row := []string{"", cmp.Or(f.Path, "(the object)"), cmp.Or(f.Manager, "-"), string(f.Drift), actionWords[f.Action], fateAfterPatch(f)}
+		row := []string{
+			"",
+			cmp.Or(f.Path, "(the object)"),
+			cmp.Or(f.Manager, "-"),
+			string(f.Drift),
+			actionWords[f.Action],
+			fateAfterPatch(f),
+		}
 		if showsBoth {
 			row = append(row, fateWithoutPatch(f))
 		}

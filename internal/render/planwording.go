@@ -12,7 +12,12 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-var actionWords = map[plan.Action]string{plan.Leave: "leaves it", plan.HandOver: "hands it over", plan.Remove: "removes it", plan.Restore: "restores it"}
+var actionWords = map[plan.Action]string{
+	plan.Leave:    "leaves it",
+	plan.HandOver: "hands it over",
+	plan.Remove:   "removes it",
+	plan.Restore:  "restores it",
+}
 
 var fateWords = map[plan.Fate]string{
 	plan.Conflicts:   "fails on a conflict",
@@ -89,7 +94,10 @@ func verdictLines(p *plan.Plan) []string {
 	if p.AfterPatch == preview.Undoes {
 		after = "works, and completes the revert"
 	}
-	return []string{line("Without the patch, the owner's next apply ", without, p.WithoutPatchReason), line("After the patch, it ", after, p.AfterPatchReason)}
+	return []string{
+		line("Without the patch, the owner's next apply ", without, p.WithoutPatchReason),
+		line("After the patch, it ", after, p.AfterPatchReason),
+	}
 }
 
 // reasonsForLeaving gives a reason that many fields share once.
@@ -135,7 +143,8 @@ func consequences(p *plan.Plan) (lines []string) {
 		lines = append(lines, "Pods restart at the owner's next apply, and not before.")
 	}
 	if p.MayWedge {
-		lines = append(lines, "Have the owner apply before this Job is resumed. Its template then turns immutable, and every apply would fail on what was handed over.")
+		lines = append(lines, "Have the owner apply before this Job is resumed. "+
+			"Its template then turns immutable, and every apply would fail on what was handed over.")
 	}
 	return append(lines, termsLines(p.Paused, p.AssumesDefaults)...)
 }
@@ -199,7 +208,8 @@ func planTotals(plans *plan.Plans) (lines []string) {
 	examined := printable.Count(plans.Examined, "managed object")
 	switch {
 	case patches > 0:
-		lines = append(lines, fmt.Sprintf("There is a patch for %d of %s. Each has passed a dry run, and nothing was changed. -o script prints the commands.", patches, examined))
+		lines = append(lines, fmt.Sprintf("There is a patch for %d of %s. ", patches, examined)+
+			"Each has passed a dry run, and nothing was changed. -o script prints the commands.")
 	case plans.Examined == 0:
 		lines = append(lines, "No managed object was found, so there is no patch.")
 	default:

@@ -23,7 +23,12 @@ type Terminal struct {
 
 var verdictStyles = map[preview.Verdict]string{preview.Fails: red, preview.Undoes: yellow, preview.Unknown: bold, preview.Clean: green}
 
-var effectStyles = map[preview.Effect]string{preview.Conflicts: red, preview.Resets: yellow, preview.Removes: yellow, preview.Restores: yellow}
+var effectStyles = map[preview.Effect]string{
+	preview.Conflicts: red,
+	preview.Resets:    yellow,
+	preview.Removes:   yellow,
+	preview.Restores:  yellow,
+}
 
 // maxUpdates are shown of an object. They are what the user asked for, and would bury the rest.
 const maxUpdates = 5
@@ -167,9 +172,11 @@ func previewTotals(previews *preview.Previews) (lines []string) {
 	if objects == 0 {
 		return []string{"Nothing was judged, so nothing is known about any owner's next apply."}
 	}
-	lines = append(lines, fmt.Sprintf("Previewed %s of %s. Nothing was changed.", printable.Count(objects, "object"), printable.Count(len(previews.Components), "component")))
+	lines = append(lines, fmt.Sprintf("Previewed %s of %s. Nothing was changed.",
+		printable.Count(objects, "object"), printable.Count(len(previews.Components), "component")))
 	if notValidated > 0 {
-		lines = append(lines, "No dry run was possible for "+printable.Count(notValidated, "object")+"; it takes the same permission as the write. "+
+		lines = append(lines, "No dry run was possible for "+printable.Count(notValidated, "object")+
+			"; it takes the same permission as the write. "+
 			"Conflicts are still found, but not what validation, defaults or admission would do.")
 	}
 	return lines

@@ -76,7 +76,15 @@ func (t *textReport) groups() {
 	t.heading("Groups, the open and most widespread first")
 	t.page.Row("", "OBJECT", "FIELD", "MANAGER", "IN", "OUTLOOK", "MODULE", "SUCH AS")
 	rows(t, t.Groups, maxFleetGroups, func(g *report.Group) []string {
-		return []string{shortName(g.Kind, g.Namespace, g.Name), subject(g.Path), g.Manager, spread(g), outlooksOf(g), cmp.Or(g.Module, "-"), cmp.Or(g.Findings[0].ClusterLabel(), "-")}
+		return []string{
+			shortName(g.Kind, g.Namespace, g.Name),
+			subject(g.Path),
+			g.Manager,
+			spread(g),
+			outlooksOf(g),
+			cmp.Or(g.Module, "-"),
+			cmp.Or(g.Findings[0].ClusterLabel(), "-"),
+		}
 	})
 }
 
@@ -94,7 +102,15 @@ func (t *textReport) writers() {
 	t.heading("Writers")
 	t.page.Row("", "MANAGER", "USER", "WRITES", "FINDINGS", "KINDS", "FIRST", "LAST")
 	rows(t, t.Writers, maxFleetRows, func(w *report.Writer) []string {
-		return []string{w.Manager, w.User, printable.Number(w.Count), printable.Number(w.Findings), firstOf(w.Kinds, 3), cellTime(w.First), cellTime(w.Last)}
+		return []string{
+			w.Manager,
+			w.User,
+			printable.Number(w.Count),
+			printable.Number(w.Findings),
+			firstOf(w.Kinds, 3),
+			cellTime(w.First),
+			cellTime(w.Last),
+		}
 	})
 }
 
@@ -125,7 +141,7 @@ func (t *textReport) findings() {
 func attribution(f *report.ListedFinding) string {
 	switch {
 	case f.Reviews == 0 && f.Attribution != nil && len(f.Users) > 0:
-		return deed(f) + " by " + f.Manager + ", user " + f.Attribution.UsersText() + " (from the audit log)"
+		return deed(f) + " by " + f.Manager + ", user " + f.UsersText() + " (from the audit log)"
 	case f.Reviews == 0:
 		return deed(f) + " by " + f.Manager + ", user " + f.User
 	case f.Outlook == outlook.NotStored:
@@ -133,7 +149,8 @@ func attribution(f *report.ListedFinding) string {
 	case f.Count <= 1:
 		return deed(f) + " by " + f.String() + " at " + outlook.TimeText(f.Last)
 	default:
-		return deed(f) + " by " + f.String() + " at " + outlook.TimeText(f.Last) + ", the last of " + printable.Count(f.Count, "write") + " since " + outlook.TimeText(f.First)
+		return deed(f) + " by " + f.String() + " at " + outlook.TimeText(f.Last) +
+			", the last of " + printable.Count(f.Count, "write") + " since " + outlook.TimeText(f.First)
 	}
 }
 
@@ -149,7 +166,15 @@ func (t *textReport) pauses() {
 		t.heading("Pauses")
 		t.page.Row("", "OBJECT", "IN", "EVENT", "BY", "PAUSED BY", "TIMES", "LAST")
 		rows(t, t.Pauses, maxFleetRows, func(p *report.Pause) []string {
-			return []string{p.Label(), place(p.ObjectRef), string(p.Event), p.String(), p.PausedBy, printable.Number(p.Count), cellTime(p.Last)}
+			return []string{
+				p.Label(),
+				place(p.ObjectRef),
+				string(p.Event),
+				p.String(),
+				p.PausedBy,
+				printable.Number(p.Count),
+				cellTime(p.Last),
+			}
 		})
 	}
 }
@@ -157,10 +182,12 @@ func (t *textReport) pauses() {
 func (t *textReport) proposals() {
 	for _, proposal := range t.Proposals {
 		if t.brief {
-			t.page.Line("-o policy or -o values prints %s that would quiet the recurring writers of policy %s.", printable.Count(len(proposal.Rules), "rule"), proposal.Policy)
+			t.page.Line("-o policy or -o values prints %s that would quiet the recurring writers of policy %s.",
+				printable.Count(len(proposal.Rules), "rule"), proposal.Policy)
 			continue
 		}
-		t.heading("Rules that would quiet the recurring writers of policy " + proposal.Policy + " (-o policy prints them as a file, and -o values for the chart)")
+		t.heading("Rules that would quiet the recurring writers of policy " + proposal.Policy +
+			" (-o policy prints them as a file, and -o values for the chart)")
 		for _, note := range proposal.Notes {
 			t.page.Line("  # %s", note)
 		}

@@ -43,7 +43,10 @@ func valueLines(f *preview.FieldEffect, width int) []valueLine {
 		live, next = string(f.Live), string(f.Next)
 	}
 	from := commonPrefix(live, next)
-	return []valueLine{{label: "live  ", text: cut(live, from, width), style: red}, {label: "next  ", text: cut(next, from, width), style: green}}
+	return []valueLine{
+		{label: "live  ", text: cut(live, from, width), style: red},
+		{label: "next  ", text: cut(next, from, width), style: green},
+	}
 }
 
 // readable returns a string as it is, and any other value as JSON.

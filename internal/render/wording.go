@@ -19,7 +19,8 @@ import (
 // This file has the sentences that the formats share.
 
 func headline(r *report.Report) string {
-	sentence := fmt.Sprintf("%s, %s open, by %s", printable.Count(len(r.Findings), "finding"), printable.Number(r.Open), printable.Count(len(r.Writers), "writer"))
+	sentence := fmt.Sprintf("%s, %s open, by %s", printable.Count(len(r.Findings), "finding"),
+		printable.Number(r.Open), printable.Count(len(r.Writers), "writer"))
 	if len(r.Clusters) > 1 {
 		sentence += " in " + printable.Count(len(r.Clusters), "cluster")
 	}

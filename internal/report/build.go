@@ -114,9 +114,18 @@ func objectOf(source *history.ObjectHistory) *ObjectRef {
 
 func findingOf(object *ObjectRef, source *outlook.Prediction) *ListedFinding {
 	f := &ListedFinding{
-		ObjectRef: object, Path: source.Path, Fields: source.Fields, Who: source.Spelled(), Change: source.Change,
-		Span: Span{Count: source.Writes, Reviews: source.Reviews, First: source.First, Last: source.Last}, noManager: source.Manager == "", noUser: source.User == "",
-		Surviving: source.Surviving(), RestartsPods: source.RestartsPods(), Outlook: source.Outlook, Evidence: source.Evidence,
+		ObjectRef:    object,
+		Path:         source.Path,
+		Fields:       source.Fields,
+		Who:          source.Spelled(),
+		Change:       source.Change,
+		Span:         Span{Count: source.Writes, Reviews: source.Reviews, First: source.First, Last: source.Last},
+		noManager:    source.Manager == "",
+		noUser:       source.User == "",
+		Surviving:    source.Surviving(),
+		RestartsPods: source.RestartsPods(),
+		Outlook:      source.Outlook,
+		Evidence:     source.Evidence,
 	}
 	switch write := source.Write; {
 	case source.Deletion != nil:
@@ -188,7 +197,7 @@ func compareComponents(a, b *ObjectRef) int {
 }
 
 func compareInObject(a, b *ListedFinding) int {
-	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), a.Who.Compare(b.Who), cmp.Compare(a.Change, b.Change))
+	return cmp.Or(cmp.Compare(a.Path, b.Path), a.Last.Compare(b.Last), outlook.CompareWho(a.Who, b.Who), cmp.Compare(a.Change, b.Change))
 }
 
 // entryOf returns the value for a key, and makes it if it is new.

@@ -103,7 +103,15 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 }
 
 func lineOf(object *ObjectRef, step *history.Step) Line {
-	return Line{Time: step.Time(), ObjectRef: object, Who: outlook.WhoWrote(step.Event).Spelled(), Event: step.Event.Event, Reason: step.Reason, Stored: step.Fate.String(), index: step.Index}
+	return Line{
+		Time:      step.Time(),
+		ObjectRef: object,
+		Who:       outlook.WhoWrote(step.Event).Spelled(),
+		Event:     step.Event.Event,
+		Reason:    step.Reason,
+		Stored:    step.Fate.String(),
+		index:     step.Index,
+	}
 }
 
 func isPauseChange(change analysis.Change) bool {

@@ -75,7 +75,8 @@ func (u *usage) isHabit() bool {
 
 // add leaves out borrowed names and edits of managedFields, which call for a look and not for a rule.
 func (n *needs) add(f *ListedFinding) {
-	isSuspect := f.Reason == analysis.WrongUser || slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
+	isSuspect := f.Reason == analysis.WrongUser ||
+		slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
 	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
 		return
 	}

@@ -16,7 +16,10 @@ import (
 
 func (b *builder) proposals() (proposals []Proposal) {
 	byPolicy := map[string]*Proposal{}
-	for _, who := range slices.SortedFunc(maps.Keys(b.writers), func(x, y outlook.Who) int { return cmp.Or(cmp.Compare(x.User, y.User), x.Compare(y)) }) {
+	byUser := func(x, y outlook.Who) int {
+		return cmp.Or(cmp.Compare(x.User, y.User), cmp.Compare(x.Manager, y.Manager))
+	}
+	for _, who := range slices.SortedFunc(maps.Keys(b.writers), byUser) {
 		for policy, n := range b.writers[who].byPolicy {
 			if !n.isRecurring() {
 				continue

@@ -63,14 +63,14 @@ func (b *buckets) widen() {
 		factor = growth[b.widened]
 	}
 	narrow := b.bars
-	b.widened = b.widened + 1
-	b.step = b.step * factor
+	b.widened++
+	b.step *= factor
 	b.bars = map[int64]*Bar{}
 	for index, part := range narrow {
 		bar := entryOf(b.bars, index/factor)
-		bar.Unexpected = bar.Unexpected + part.Unexpected
-		bar.Contested = bar.Contested + part.Contested
-		bar.Reclaimed = bar.Reclaimed + part.Reclaimed
+		bar.Unexpected += part.Unexpected
+		bar.Contested += part.Contested
+		bar.Reclaimed += part.Reclaimed
 	}
 }
 

@@ -72,8 +72,14 @@ func (s *Span) add(e *history.Event, writes int) {
 func (b *builder) finishWriters() (writers []Writer) {
 	for who, totals := range b.writers {
 		delete(totals.components, "")
-		writers = append(writers, Writer{Who: who, Span: totals.Span, Components: slices.Sorted(maps.Keys(totals.components)), Kinds: slices.Sorted(maps.Keys(totals.kinds)), Findings: totals.findings})
+		writers = append(writers, Writer{
+			Who:        who,
+			Span:       totals.Span,
+			Components: slices.Sorted(maps.Keys(totals.components)),
+			Kinds:      slices.Sorted(maps.Keys(totals.kinds)),
+			Findings:   totals.findings,
+		})
 	}
-	slices.SortFunc(writers, func(x, y Writer) int { return cmp.Or(y.Count-x.Count, x.Who.Compare(y.Who)) })
+	slices.SortFunc(writers, func(x, y Writer) int { return cmp.Or(y.Count-x.Count, outlook.CompareWho(x.Who, y.Who)) })
 	return writers
 }

@@ -95,7 +95,8 @@ func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]targe
 		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
 	}
 	if len(s.Targets) == 0 {
-		for _, version := range slices.SortedFunc(maps.Keys(broken), func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }) {
+		byName := func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }
+		for _, version := range slices.SortedFunc(maps.Keys(broken), byName) {
 			if !isMetrics(version.Group) {
 				s.unreadable(version.String(), broken[version])
 			}
@@ -131,7 +132,10 @@ func (s *clusterScan) maySuspend(t target) bool {
 
 // identifyCluster leaves the ID empty for a user who may not list namespaces.
 func (s *clusterScan) identifyCluster(ctx context.Context) {
-	_ = listing{target: target{APIResource: namespaces.APIResource, only: metav1.NamespaceSystem}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+	_ = listing{target: target{
+		APIResource: namespaces.APIResource,
+		only:        metav1.NamespaceSystem,
+	}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
 		s.run.ClusterID = namespace.UID
 		return nil
 	})
@@ -151,7 +155,10 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	if len(file.Bindings) == 0 && s.OptIn == nil {
 		return
 	}
-	err := listing{target: namespaces}.each(ctx, s.objects, func(namespace *ownership.Object) error { s.addNamespace(namespace); return nil })
+	err := listing{target: namespaces}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+		s.addNamespace(namespace)
+		return nil
+	})
 	if err != nil && s.namespaces[s.Namespace] == nil {
 		s.unreadable("the labels of namespaces", err)
 	}
@@ -162,7 +169,12 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
 	s.listed = time.Now()
 	s.Progress(t.String(), s.run.Objects)
-	err := listing{target: t, namespace: s.Namespace, labelSelector: s.Selector.String(), whole: s.maySuspend(t)}.each(ctx, s.objects, func(object *ownership.Object) error {
+	err := listing{
+		target:        t,
+		namespace:     s.Namespace,
+		labelSelector: s.Selector.String(),
+		whole:         s.maySuspend(t),
+	}.each(ctx, s.objects, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
 		found++
 		if found%pageSize == 0 {

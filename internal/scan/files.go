@@ -44,7 +44,11 @@ type savedCopy struct {
 
 // Files scans what `kubectl get --show-managed-fields` saved. A path is a file, a folder, or "-" for stdin.
 func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
-	s := fileScan{scan: newScan(options, "files "+strings.Join(paths, " ")), copies: map[kind][]*savedCopy{}, newest: map[string]*savedCopy{}}
+	s := fileScan{
+		scan:   newScan(options, "files "+strings.Join(paths, " ")),
+		copies: map[kind][]*savedCopy{},
+		newest: map[string]*savedCopy{},
+	}
 	manifest.Files{Stdin: stdin, Opening: func(name string) { s.Progress(name, len(s.newest)) }, Failed: s.unreadable}.Read(paths, s.keep)
 	if len(s.newest) > 0 && !s.tracked {
 		return nil, errUntracked
@@ -71,7 +75,10 @@ func (s *fileScan) keep(json rawjson.Value) {
 	if !isPolicyOrBinding(object) {
 		saved.json = `{"metadata":` + json.Get("metadata").Text + `,"spec":` + switchesIn(json.Get("spec")) + `}`
 	}
-	k := kind{GroupVersionKind: schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)), namespaced: object.Namespace != ""}
+	k := kind{
+		GroupVersionKind: schema.FromAPIVersionAndKind(strings.Clone(object.APIVersion), strings.Clone(object.Kind)),
+		namespaced:       object.Namespace != "",
+	}
 	s.copies[k] = append(s.copies[k], saved)
 	s.tracked = s.tracked || saved.tracked
 	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || k == namespaces.kind() && object.Name == s.Namespace
@@ -176,7 +183,8 @@ func (s *fileScan) scanTarget(t target) {
 		if s.selects(t, object) {
 			found = true
 			// Where no version tells which copy is newer, each is judged, so that none can hide another.
-			s.add(object, schema.GroupVersionResource{}, saved.identity+"@"+cmp.Or(object.ResourceVersion, strconv.FormatUint(maphash.String(copySeed, saved.json), 36)))
+			s.add(object, schema.GroupVersionResource{},
+				saved.identity+"@"+cmp.Or(object.ResourceVersion, strconv.FormatUint(maphash.String(copySeed, saved.json), 36)))
 		}
 	}
 	if !found {

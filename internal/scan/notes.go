@@ -14,7 +14,8 @@ import (
 // Notes keeps a scan that looked at the wrong things from reading as "all is well".
 func (r *Run) Notes() (notes []string) {
 	if r.Ownerless > 0 {
-		notes = append(notes, fmt.Sprintf("No entry of the owner's was found in %s, so the owner itself may be among their managers. If so, add its name to owner.managers.", printable.Count(r.Ownerless, "object")))
+		notes = append(notes, "No entry of the owner's was found in "+printable.Count(r.Ownerless, "object")+
+			", so the owner itself may be among their managers. If so, add its name to owner.managers.")
 	}
 	for _, key := range r.failsFor {
 		notes = append(notes, "The owner cannot update an object that has lost "+key+". "+record.Recovery(key))
@@ -27,7 +28,8 @@ func (r *Run) Notes() (notes []string) {
 		notes = append(notes, "Passed over "+strings.Join(others, ", ")+". --policy auto judges them all.")
 	}
 	if r.BoundElsewhere > 0 {
-		notes = append(notes, fmt.Sprintf("Passed over %s that --policy manages, because bindings put other policies in its place. Narrow the bindings, or give --ignore-bindings.", printable.Count(r.BoundElsewhere, "object")))
+		notes = append(notes, "Passed over "+printable.Count(r.BoundElsewhere, "object")+" that --policy manages, "+
+			"because bindings put other policies in its place. Narrow the bindings, or give --ignore-bindings.")
 	}
 	if r.byAdmin && len(r.forbidden) > 0 {
 		notes = append(notes, "Passed over "+r.forbiddenNames()+", which you may not list in this namespace.")

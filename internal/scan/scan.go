@@ -119,13 +119,24 @@ func newScan(options Options, source string) *scan {
 		options.Progress = func(string, int) {}
 	}
 	s := &scan{
-		Options: options, namespaces: map[string]map[string]string{}, seen: map[string]bool{}, unbound: options.Policies, inForce: map[string]bool{},
-		run: Run{ID: strings.ToLower(rand.Text()[:12]), Cluster: options.Cluster, PassedOver: map[string]int{}, ScanTotals: record.ScanTotals{Scope: options.scope(source)}},
+		Options:    options,
+		namespaces: map[string]map[string]string{},
+		seen:       map[string]bool{},
+		unbound:    options.Policies,
+		inForce:    map[string]bool{},
+		run: Run{
+			ID:         strings.ToLower(rand.Text()[:12]),
+			Cluster:    options.Cluster,
+			PassedOver: map[string]int{},
+			ScanTotals: record.ScanTotals{Scope: options.scope(source)},
+		},
 	}
 	s.listed = time.Now().UTC()
 	s.run.Began = s.listed
 	for _, name := range policies.Presets() {
-		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool { return policy.Name == name || policy.Base() == name })
+		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool {
+			return policy.Name == name || policy.Base() == name
+		})
 		if preset, err := policies.Load(name); err == nil && !isInForce { // They are compiled in, and tested.
 			s.otherPresets = append(s.otherPresets, preset...)
 		}
@@ -209,7 +220,14 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
 		}
-		managed := Managed{Inventory: inventory, Resource: resource, Labels: object.Labels, Annotations: object.Annotations, Listed: s.listed, Source: object}
+		managed := Managed{
+			Inventory:   inventory,
+			Resource:    resource,
+			Labels:      object.Labels,
+			Annotations: object.Annotations,
+			Listed:      s.listed,
+			Source:      object,
+		}
 		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, managed))
 	}
 	s.count(verdict)

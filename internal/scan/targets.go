@@ -63,7 +63,9 @@ func listable(lists []*metav1.APIResourceList) []target {
 // isStored leaves out what is made up on request. Listing componentstatuses would make
 // the API server probe its peers, and OpenShift's projectrequests answers with a Status.
 func isStored(resource metav1.APIResource) bool {
-	madeUp := resource.Name == "componentstatuses" || resource.Name == "projectrequests" && resource.Group == "project.openshift.io" || isMetrics(resource.Group)
+	madeUp := resource.Name == "componentstatuses" ||
+		resource.Name == "projectrequests" && resource.Group == "project.openshift.io" ||
+		isMetrics(resource.Group)
 	return slices.Contains(resource.Verbs, "list") && !strings.Contains(resource.Name, "/") && !madeUp
 }
 
@@ -109,7 +111,8 @@ func Selects(arguments []string, served []metav1.APIResource) func(resource meta
 	return func(resource metav1.APIResource, name string) bool {
 		return len(arguments) == 0 || slices.ContainsFunc(arguments, func(argument string) bool {
 			spellings, only, _ := strings.Cut(argument, "/")
-			return (only == "" || only == name) && slices.ContainsFunc(strings.Split(spellings, ","), target{APIResource: resource}.answersTo)
+			return (only == "" || only == name) &&
+				slices.ContainsFunc(strings.Split(spellings, ","), target{APIResource: resource}.answersTo)
 		})
 	}
 }
@@ -120,7 +123,9 @@ func withNames(arguments []string, known []target) []string {
 		first, _, _ := strings.Cut(argument, ",")
 		return kinds.BuiltIn(first) == "" && !slices.ContainsFunc(known, func(t target) bool { return t.answersTo(first) })
 	}
-	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.Contains(argument, "/") }) || len(arguments) < 2 || !isName(arguments[1]) {
+	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.Contains(argument, "/") }) ||
+		len(arguments) < 2 ||
+		!isName(arguments[1]) {
 		return arguments
 	}
 	var named []string

@@ -152,7 +152,10 @@ func (e Edit) steps() (steps []placed) {
 // addition puts an item behind the one that precedes it in the model.
 func (e Edit) addition(added *Node) placed {
 	if name := added.step.FieldName; name != nil {
-		return placed{Operation: NewOperation("add", MemberPointer(e.Within.Pointer(), *name), added.Value), place: append(e.Within.place(), -1)}
+		return placed{
+			Operation: NewOperation("add", MemberPointer(e.Within.Pointer(), *name), added.Value),
+			place:     append(e.Within.place(), -1),
+		}
 	}
 	index := 0
 	for _, earlier := range slices.Backward(added.Parent.children[:added.index]) {

@@ -65,7 +65,8 @@ func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last e
 			return
 		}
 		// After a conflict or a deletion, the watch brings the newer state.
-		if err := w.writeStatus(ctx, resource, object, status, conditions); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if err := w.writeStatus(ctx, resource, object, status,
+			conditions); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			last = err
 		}
 	}
@@ -92,9 +93,19 @@ func policyCondition(faults field.ErrorList) metav1.Condition {
 
 func boundCondition(isBound bool) metav1.Condition {
 	if isBound {
-		return metav1.Condition{Type: "Bound", Status: metav1.ConditionTrue, Reason: "Bound", Message: "A FieldPolicyBinding names the policy."}
+		return metav1.Condition{
+			Type:    "Bound",
+			Status:  metav1.ConditionTrue,
+			Reason:  "Bound",
+			Message: "A FieldPolicyBinding names the policy.",
+		}
 	}
-	return metav1.Condition{Type: "Bound", Status: metav1.ConditionFalse, Reason: "NoBinding", Message: "The policy has no effect, because no FieldPolicyBinding names it."}
+	return metav1.Condition{
+		Type:    "Bound",
+		Status:  metav1.ConditionFalse,
+		Reason:  "NoBinding",
+		Message: "The policy has no effect, because no FieldPolicyBinding names it.",
+	}
 }
 
 func bindingCondition(binding *policies.FieldPolicyBinding, validPolicies map[string]bool) metav1.Condition {
@@ -135,10 +146,16 @@ type statusPatch struct {
 // isCurrent passes over the message, because the library words some faults in random order.
 func isCurrent(status policies.Status, wanted metav1.Condition) bool {
 	current := meta.FindStatusCondition(status.Conditions, wanted.Type)
-	return current != nil && current.Status == wanted.Status && current.Reason == wanted.Reason && current.ObservedGeneration == wanted.ObservedGeneration
+	return current != nil &&
+		current.Status == wanted.Status &&
+		current.Reason == wanted.Reason &&
+		current.ObservedGeneration == wanted.ObservedGeneration
 }
 
-func (w *Watcher) writeStatus(ctx context.Context, resource schema.GroupVersionResource, object *metav1.ObjectMeta, status policies.Status, conditions []metav1.Condition) error {
+func (w *Watcher) writeStatus(
+	ctx context.Context, resource schema.GroupVersionResource, object *metav1.ObjectMeta,
+	status policies.Status, conditions []metav1.Condition,
+) error {
 	patch := statusPatch{Status: policies.Status{Conditions: slices.Clone(status.Conditions)}}
 	patch.Metadata.ResourceVersion = object.ResourceVersion
 	hasNews := false
@@ -154,6 +171,7 @@ func (w *Watcher) writeStatus(ctx context.Context, resource schema.GroupVersionR
 	if err != nil {
 		return err
 	}
-	_, err = w.client.Resource(resource).Patch(ctx, object.Name, types.MergePatchType, encoded, metav1.PatchOptions{FieldManager: "fieldwatch"}, "status")
+	_, err = w.client.Resource(resource).Patch(ctx, object.Name, types.MergePatchType,
+		encoded, metav1.PatchOptions{FieldManager: "fieldwatch"}, "status")
 	return err
 }

@@ -56,13 +56,23 @@ func NewWatcher(config *rest.Config, fallback *policies.Set, log logr.Logger) (*
 }
 
 func newWatcher(client dynamic.Interface, metadataClient metadata.Interface, fallback *policies.Set, log logr.Logger) (*Watcher, error) {
-	w := &Watcher{fallback: fallback, client: client, log: log, changed: make(chan struct{}, 1), statusDue: make(chan struct{}, 1), settled: make(chan struct{})}
+	w := &Watcher{
+		fallback:  fallback,
+		client:    client,
+		log:       log,
+		changed:   make(chan struct{}, 1),
+		statusDue: make(chan struct{}, 1),
+		settled:   make(chan struct{}),
+	}
 	w.settle = sync.OnceFunc(func() { close(w.settled) })
 	w.current.Store(fallback)
 	report := w.reportErrors()
-	w.policies = newFeed(policyResource.Resource, client.Resource(policyResource), &unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
-	w.bindings = newFeed(bindingResource.Resource, client.Resource(bindingResource), &unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
-	w.namespaces = newFeed(namespaceResource.Resource, metadataClient.Resource(namespaceResource), &metav1.PartialObjectMetadata{}, &metav1.PartialObjectMetadataList{}, report)
+	w.policies = newFeed(policyResource.Resource, client.Resource(policyResource),
+		&unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
+	w.bindings = newFeed(bindingResource.Resource, client.Resource(bindingResource),
+		&unstructured.Unstructured{}, &unstructured.UnstructuredList{}, report)
+	w.namespaces = newFeed(namespaceResource.Resource, metadataClient.Resource(namespaceResource),
+		&metav1.PartialObjectMetadata{}, &metav1.PartialObjectMetadataList{}, report)
 	return w, w.connect()
 }
 
@@ -71,7 +81,13 @@ func (w *Watcher) connect() error {
 	handler := cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: w.updated}
 	_, policiesErr := w.policies.AddEventHandler(handler)
 	_, bindingsErr := w.bindings.AddEventHandler(handler)
-	err := errors.Join(policiesErr, bindingsErr, w.policies.SetTransform(decodeOnce), w.bindings.SetTransform(decodeOnce), w.namespaces.SetTransform(keepLabels))
+	err := errors.Join(
+		policiesErr,
+		bindingsErr,
+		w.policies.SetTransform(decodeOnce),
+		w.bindings.SetTransform(decodeOnce),
+		w.namespaces.SetTransform(keepLabels),
+	)
 	for _, f := range w.feeds() {
 		err = errors.Join(err, f.SetWatchErrorHandler(func(*cache.Reflector, error) {})) // The feed has reported it.
 	}

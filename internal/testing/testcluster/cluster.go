@@ -69,7 +69,11 @@ func Start(apiServerFlags ...string) (cluster *Cluster, err error) {
 }
 
 func (c *Cluster) startControlPlane(flags []string) error {
-	environment := &envtest.Environment{BinaryAssetsDirectory: c.assets, UseExistingCluster: new(false), ControlPlaneStartTimeout: time.Minute}
+	environment := &envtest.Environment{
+		BinaryAssetsDirectory:    c.assets,
+		UseExistingCluster:       new(false),
+		ControlPlaneStartTimeout: time.Minute,
+	}
 	// With envtest's own service range, a webhook behind a Service would be dialled off this machine.
 	loopback := []string{"service-cluster-ip-range=127.96.0.0/16", "advertise-address=127.0.0.1", "endpoint-reconciler-type=none"}
 	for _, flag := range append(loopback, flags...) {

@@ -43,7 +43,10 @@ func (c *Cluster) Serve(args ...string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Binary: c.Fieldwatch, Args: append([]string{"serve", "--cert-dir", certDir, "--kubeconfig", c.Admin.Kubeconfig}, args...)}
+	server := &Server{
+		Binary: c.Fieldwatch,
+		Args:   append([]string{"serve", "--cert-dir", certDir, "--kubeconfig", c.Admin.Kubeconfig}, args...),
+	}
 	if err := server.Start(); err != nil {
 		return nil, err
 	}
@@ -70,9 +73,13 @@ func (c *Cluster) RegisterChart(server *Server, certificate Certificate, helmFla
 	}
 	for i := range configuration.Webhooks {
 		client := &configuration.Webhooks[i].ClientConfig
-		*client = admissionv1.WebhookClientConfig{URL: new("https://" + server.WebhookAddress + *client.Service.Path), CABundle: certificate.Chain}
+		*client = admissionv1.WebhookClientConfig{
+			URL:      new("https://" + server.WebhookAddress + *client.Service.Path),
+			CABundle: certificate.Chain,
+		}
 	}
-	_, err = c.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(context.Background(), &configuration, metav1.CreateOptions{})
+	_, err = c.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(context.Background(),
+		&configuration, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -87,7 +94,8 @@ func (c *Cluster) AwaitReviews(server *Server) error {
 		return err
 	}
 	return Poll(func() (bool, error) {
-		_, err := c.Admin.Client.CoreV1().Namespaces().Create(context.Background(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := c.Admin.Client.CoreV1().Namespaces().Create(context.Background(),
+			probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		reviews, metricErr := server.Metric("fieldwatch_reviews_total")
 		return reviews > before, errors.Join(err, metricErr)
 	})

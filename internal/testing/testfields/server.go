@@ -58,7 +58,8 @@ func NewServerOfTypes(kind Kind, types managedfields.TypeConverter) *Server {
 		for _, subresource := range []string{"", "status", "scale"} {
 			served := kind.WithVersion(version)
 			s.managers[[2]string{served.GroupVersion().String(), subresource}] = value(
-				managedfields.NewDefaultFieldManager(types, scheme{kind: kind}, scheme{kind: kind}, scheme{kind: kind}, served, served.GroupVersion(), subresource, nil))
+				managedfields.NewDefaultFieldManager(types, scheme{kind: kind}, scheme{kind: kind},
+					scheme{kind: kind}, served, served.GroupVersion(), subresource, nil))
 		}
 	}
 	return s

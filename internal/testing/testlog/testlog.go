@@ -20,9 +20,19 @@ const Proxy = `.spec.template.spec.containers[name="manager"].env[name="HTTP_PRO
 // About returns a record on one Deployment, whose version follows the minute.
 func About(event analysis.Event, minute int) *record.Record {
 	return &record.Record{
-		Time: Start.Add(time.Duration(minute) * time.Minute), Schema: record.Schema, Event: event, Cluster: "prod", Policy: "kyma", Component: "kcp/api",
-		APIVersion: "apps/v1", Kind: "Deployment", Namespace: "ns", Name: "api", UID: "uid", ResourceVersion: strconv.Itoa(100 + minute),
-		Request: record.Request{RequestUID: fmt.Sprint(event, "-", minute)},
+		Time:            Start.Add(time.Duration(minute) * time.Minute),
+		Schema:          record.Schema,
+		Event:           event,
+		Cluster:         "prod",
+		Policy:          "kyma",
+		Component:       "kcp/api",
+		APIVersion:      "apps/v1",
+		Kind:            "Deployment",
+		Namespace:       "ns",
+		Name:            "api",
+		UID:             "uid",
+		ResourceVersion: strconv.Itoa(100 + minute),
+		Request:         record.Request{RequestUID: fmt.Sprint(event, "-", minute)},
 	}
 }
 

@@ -116,7 +116,8 @@ func MergeIntoOwner(matches func(manager string) bool) func(*unstructured.Unstru
 		if err != nil {
 			panic(err)
 		}
-		entries[slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Owner })].FieldsV1 = metav1.NewFieldsV1(string(encoded))
+		entries[slices.IndexFunc(entries,
+			func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Owner })].FieldsV1 = metav1.NewFieldsV1(string(encoded))
 		object.SetManagedFields(entries)
 	}
 }

@@ -203,7 +203,11 @@ func (s *Stage) Scale(who string, replicas int64) Attempt {
 	after, err := s.Preview(testfields.Request{Object: object, Manager: manager, Subresource: "scale"})
 	must(err)
 	scale := &analysis.Scale{Keys: []string{"spec", "replicas"}, From: from, To: replicas}
-	return Attempt{stage: s, After: after, Records: s.judge(analysis.Write{Before: s.Live, After: s.Live, User: user, Subresource: "scale", Scale: scale})}
+	return Attempt{
+		stage:   s,
+		After:   after,
+		Records: s.judge(analysis.Write{Before: s.Live, After: s.Live, User: user, Subresource: "scale", Scale: scale}),
+	}
 }
 
 // Edit is an update of the live object.
