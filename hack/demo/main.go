@@ -31,18 +31,22 @@ func run(stay bool) (err error) {
 	signal.Ignore(syscall.SIGPIPE)
 
 	fmt.Println("Building fieldwatch, and starting etcd and kube-apiserver on loopback...")
+	helm, err := testcluster.Tool("helm")
+	if err != nil {
+		return err
+	}
 	cluster, err := testcluster.Start()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	server, err := cluster.Serve("--owner-user", testcluster.OwnerUser, "--cluster-name", "demo", "--repeat-window", "0")
+	server, err := cluster.Serve("--policy=auto", "--repeat-window=0")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
 
-	story := story{cluster: cluster, server: server}
+	story := story{cluster: cluster, server: server, helm: helm}
 	if err := story.play(); err != nil || !stay {
 		return err
 	}
@@ -50,10 +54,11 @@ func run(stay bool) (err error) {
 The cluster is up, and its records appear here. Ctrl-C stops it. In another terminal, try:
 
   cd %s && export KUBECONFIG=%s PATH=%s:$PATH
-  kubectl -n kyma-system scale deployment api --replicas=3
+  kubectl -n shop scale deployment api --replicas=3
   fieldwatch history deploy/api -f webhook.log
-  fieldwatch preview --desired module.yaml
-  fieldwatch plan --desired module.yaml
+  fieldwatch preview
+  fieldwatch scan --policy auto -o json > scan.log
+  fieldwatch report webhook.log scan.log -o html > report.html
 
 `, printable.Shell(cluster.Dir), printable.Shell(cluster.Dev.Kubeconfig), printable.Shell(story.programs()))
 	for ctx.Err() == nil {

@@ -2,7 +2,8 @@ package main
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,79 +12,79 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
-//go:embed module.yaml
-var module string
+//go:embed chart
+var chart embed.FS
 
 type step struct {
-	title string
-	// byOwner is false for a developer's step.
-	byOwner bool
-	shell   string
+	title, shell string
+	// isQuiet hides output that tells nothing of the story.
+	isQuiet bool
+	// mustFail is true for the command that shows the problem.
+	mustFail bool
 }
 
-const ownersApply = "kubectl apply --server-side --force-conflicts --field-manager=" + testcluster.OwnerManager + " -f module.yaml"
+const upgrade = "helm upgrade shop ./chart -n shop"
 
 var steps = []step{
+	{title: "Helm installs a release, in a namespace that is opted in", shell: "helm install shop ./chart -n shop --create-namespace", isQuiet: true},
+	{shell: "kubectl label namespace shop fieldwatch.dev/audit=enabled", isQuiet: true},
 	{
-		title: "Opt a namespace in",
-		shell: "kubectl create namespace kyma-system && kubectl label namespace kyma-system fieldwatch.dev/audit=enabled",
+		title:   "A developer makes a hotfix, and the webhook logs who changed what",
+		shell:   "kubectl -n shop set image deployment/api app=example.com/api:hotfix",
+		isQuiet: true,
 	},
-	{title: "The owner, Kyma's lifecycle-manager, installs a module", byOwner: true, shell: ownersApply},
-	{
-		title: "A developer overwrites one of its fields, and the webhook logs a record",
-		shell: "kubectl -n kyma-system set image deployment/api app=example.com/api:hotfix",
-	},
-	{title: "The developer also adds a field, and removes one", shell: "kubectl -n kyma-system set env deployment/api DEBUG=1"},
-	{shell: `kubectl -n kyma-system patch deployment api -p '{"spec":{"template":{"spec":{"containers":[{"name":"app","resources":{"limits":{"memory":null}}}]}}}}'`},
-	{title: "Who changed what?", shell: "fieldwatch history deploy/api -f webhook.log"},
-	{title: "What will become of it?", shell: "fieldwatch scan -o json > scan.log && fieldwatch report webhook.log scan.log"},
-	{title: "What will the owner's next apply do?", shell: "fieldwatch preview --desired module.yaml"},
-	{title: "How can the rest be reverted?", shell: "fieldwatch plan --desired module.yaml"},
-	{title: "A person runs the plan", shell: "fieldwatch plan --desired module.yaml -o script > revert.sh && sh revert.sh"},
-	{title: "The owner's next apply undoes all three", byOwner: true, shell: ownersApply},
-	{title: "Nothing is left", shell: "fieldwatch preview --desired module.yaml --exit-code"},
+	{shell: "kubectl -n shop set env deployment/api DEBUG=1", isQuiet: true},
+	{title: "What has happened to the object?", shell: "fieldwatch history deploy/api -f webhook.log"},
+	{title: "Will the next upgrade work?", shell: "fieldwatch preview"},
+	{title: "Helm bears that out", shell: upgrade, mustFail: true},
+	{title: "How can the edits be reverted?", shell: "fieldwatch plan"},
+	{title: "A person runs the plan, and upgrades", shell: "fieldwatch plan -o script > revert.sh && sh revert.sh", isQuiet: true},
+	{shell: upgrade, isQuiet: true},
+	{title: "Nothing is left", shell: "fieldwatch preview --exit-code"},
 }
 
 type story struct {
 	cluster *testcluster.Cluster
 	server  *testcluster.Server
+	helm    string
 	// read is how many bytes of the log have been shown, and shown how many records.
 	read, shown int
 }
 
 func (s *story) play() error {
-	err := s.save("module.yaml", module)
-	for i := 0; i < len(steps) && err == nil; i++ {
-		err = s.take(steps[i])
+	if err := os.CopyFS(s.cluster.Dir, chart); err != nil {
+		return err
 	}
-	return err
+	for _, step := range steps {
+		if err := s.take(step); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (s *story) save(name, content string) error {
-	return os.WriteFile(filepath.Join(s.cluster.Dir, name), []byte(content), 0o600)
-}
-
-// programs is the part of PATH that has fieldwatch and kubectl.
+// programs is the part of PATH that has fieldwatch, kubectl and helm.
 func (s *story) programs() string {
-	return filepath.Dir(s.cluster.Fieldwatch) + ":" + filepath.Dir(s.cluster.KubectlPath())
+	return filepath.Dir(s.cluster.Fieldwatch) + ":" + filepath.Dir(s.cluster.KubectlPath()) + ":" + filepath.Dir(s.helm)
 }
 
 func (s *story) take(step step) error {
-	user := s.cluster.Dev
-	if step.byOwner {
-		user = s.cluster.Owner
-	}
 	if step.title != "" {
 		fmt.Printf("\n# %s\n", step.title)
 	}
 	fmt.Println("$", step.shell)
-	command := testcluster.Command(user.Kubeconfig, "sh", "-c", step.shell)
-	command.Dir, command.Env = s.cluster.Dir, append(command.Env, "PATH="+s.programs()+":"+os.Getenv("PATH"))
+	command := testcluster.Command(s.cluster.Dev.Kubeconfig, "sh", "-c", step.shell)
+	command.Dir = s.cluster.Dir
+	command.Env = append(command.Env, "PATH="+s.programs()+":"+os.Getenv("PATH"))
 	result, err := testcluster.Run(command, "")
-	if err != nil {
+	switch {
+	case step.mustFail && err == nil:
+		return errors.New("that should have failed")
+	case step.mustFail:
+		fmt.Println(lastLine(result.Stderr))
+	case err != nil:
 		return err
-	}
-	if strings.HasPrefix(step.shell, "fieldwatch") {
+	case !step.isQuiet:
 		fmt.Print(result.Stdout)
 	}
 	// Records are written a moment after they are counted.
@@ -92,6 +93,11 @@ func (s *story) take(step step) error {
 		err = cmp.Or(err, s.showNewRecords())
 		return s.shown >= counted, err
 	})
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // showNewRecords shows the first in full, and of the others only the message. It also keeps webhook.log current.
@@ -113,5 +119,5 @@ func (s *story) showNewRecords() error {
 		fmt.Print("  ", line)
 	}
 	s.read = len(log)
-	return s.save("webhook.log", log)
+	return os.WriteFile(filepath.Join(s.cluster.Dir, "webhook.log"), []byte(log), 0o600)
 }
