@@ -36,6 +36,8 @@ func auditFault(log *auditlog.Summary) error {
 		return nil
 	case len(log.Unread) > 0:
 		return incomplete(log.Result)
+	case log.Events == 0 && log.Lost().Skipped > 0:
+		return errors.New("every event of --audit-log is cut off, or lacks a key or a readable time")
 	case log.Events == 0:
 		return errors.New("--audit-log has no audit event")
 	default:

@@ -74,3 +74,17 @@ func TestTheHelpListsKubectlsFlagsApart(t *testing.T) {
 		assert.Contains(t, kubectls, "--kubeconfig", command)
 	}
 }
+
+func TestAnAuditLogThatNamesNobodyIsNoSilentSuccess(t *testing.T) {
+	dir := t.TempDir()
+	for path, want := range map[string]string{
+		writeFile(t, dir, "other.log", "some text\n"):                        "has no audit event",
+		writeFile(t, dir, "bare.log", `{"auditID":"1","verb":"patch"}`+"\n"): "lacks a key",
+		filepath.Join(dir, "absent.log"):                                     "no such file",
+		"-":                                                                  "only once",
+	} {
+		got := fieldwatch(t, savedObject, "scan -f - --audit-log "+path)
+		assert.Equal(t, exitTrouble, got.exitCode, path)
+		assert.Contains(t, got.stderr, want)
+	}
+}

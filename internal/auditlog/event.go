@@ -107,9 +107,17 @@ func decode(_ int, text []byte, skips *logs.Skips) ([]event, bool) {
 	return []event{found}, true
 }
 
+// timeLayouts are the API server's, and those in which log stores export a time. Each has a zone.
+var timeLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700"}
+
+// timeOf returns the zero time for anything else.
 func timeOf(value rawjson.Value) time.Time {
-	at, _ := time.Parse(time.RFC3339, value.Str()) // The caller checks for the zero time.
-	return at.UTC()
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, value.Str()); err == nil {
+			return at.UTC()
+		}
+	}
+	return time.Time{}
 }
 
 func isWriteVerb(verb string) bool {

@@ -150,6 +150,7 @@ func exports(t testing.TB, log string) map[string]string {
 	return map[string]string{
 		"a prefix":         lines("master-0 2026-03-01T08:00:00Z %s\r"),
 		"no line breaks":   strings.ReplaceAll(log, "\n", "") + "\n",
+		"other times":      strings.ReplaceAll(log, "01T08", "01 08"),
 		"doubles":          strings.NewReplacer(":200", ":200.0", ":201", ":201.0").Replace(log),
 		"an EventList":     document(`{"kind":"EventList","items":[%s]}`, each(func(line string) string { return strings.Replace(line, `"kind":"Event",`, "", 1) })),
 		"CloudWatch":       document(`{"events":[%s]}`, quoted(`{"logStreamName":"kube-apiserver-audit","message":%q}`)),

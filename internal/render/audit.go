@@ -23,6 +23,10 @@ func usersText(attribution *record.Attribution, withTime bool) string {
 // AuditNotes says how far an audit log goes, and why it may not name everyone.
 func AuditNotes(log *auditlog.Summary) []string {
 	notes := ReadNotes(logs.Result{Unread: log.Unread})
+	if lost := log.Lost().Skipped; lost > 0 {
+		notes = append(notes, "Skipped "+printable.Count(lost, "audit event")+" as cut off, longer than 4 MiB, "+
+			"or lacking a stage, a verb, a user, an object, a status or a time with its zone.")
+	}
 	if log.Events == 0 {
 		return append(notes, "The audit log has no audit event, so no user is known. It must be JSON, as the API server or a cloud's log service writes it.")
 	}
@@ -30,9 +34,6 @@ func AuditNotes(log *auditlog.Summary) []string {
 		printable.Count(log.Writes, "write"), printable.Count(log.Events, "event"), outlook.TimeText(log.First), outlook.TimeText(log.Last)))
 	if log.Writes == 0 {
 		notes = append(notes, "It has no write at all. Check the cluster's audit policy, and what the export selects.")
-	}
-	if lost := log.Lost().Skipped; lost > 0 {
-		notes = append(notes, "Skipped "+printable.Count(lost, "audit event")+" as damaged, lacking a key or longer than 4 MiB.")
 	}
 	if len(log.Empty) > 0 {
 		notes = append(notes, "Found no audit event in "+firstOf(log.Empty, maxNamedSources)+".")
