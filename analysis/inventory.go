@@ -39,8 +39,8 @@ type Entry struct {
 	Fields []Field
 }
 
-// Inspect says who else holds fields of an object. It reads only metadata, so
-// a PartialObjectMetadata will do. It returns nil if the policy does not manage the object.
+// Inspect says who else holds fields of an object. A PartialObjectMetadata will do,
+// except that it hides a pause by a field such as spec.suspend. It returns nil if the policy does not manage the object.
 func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, error) {
 	parsed, err := kinds.Parse(object)
 	spec := &policy.Resolved().Spec

@@ -97,8 +97,8 @@ networkPolicy:
 scan:
   enabled: false
   schedule: "17 */6 * * *"
-  # The kinds to scan, as PLURAL.GROUP or a core PLURAL. Empty means all. It
-  # reads only metadata, but RBAC cannot say so: all includes listing Secrets.
+  # The kinds to scan, as PLURAL.GROUP or a core PLURAL. Empty means all. The scan asks
+  # only for a Secret's metadata, but RBAC cannot say so: all includes listing Secrets.
   kinds: []
   resources:
     requests:
