@@ -76,6 +76,10 @@ func TestOnlyStoredWritesToThisEntryCount(t *testing.T) {
 	}
 }
 
+func TestAnEarlierObjectsWriteDoesNotCountWhereNoCreateIsLogged(t *testing.T) {
+	assert.Equal(t, "[alice] alice", gist(edit(-5, "mallory")+edit(100, "alice"), api, edited))
+}
+
 func TestAWriteOnTheLineOfAReadCounts(t *testing.T) {
 	read := strings.TrimSpace(edit(1, "x", "patch", "get"))
 	assert.Equal(t, "[alice] alice", gist(create(0)+read+edit(100, "alice"), api, edited))
