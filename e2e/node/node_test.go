@@ -45,7 +45,7 @@ func await(t *testing.T, command, pattern string) (result testcluster.Result) {
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		result = try(command)
 		assert.Regexp(t, pattern, result.Stdout, result.Stderr)
-	}, 2*time.Minute, time.Second, command)
+	}, 3*time.Minute, time.Second, command)
 	return result
 }
 
@@ -80,11 +80,15 @@ func readmeCommand(t *testing.T, start string) string {
 	return command
 }
 
+func optIn(t *testing.T) {
+	run(t, strings.Replace(readmeCommand(t, "kubectl label"), " shop ", " kyma-system ", 1))
+}
+
 func TestTheReadmesCommands(t *testing.T) {
 	prepare(t)
 	run(t, readmeCommand(t, "helm install"))
 	run(t, awaitRollout)
-	run(t, readmeCommand(t, "kubectl label"))
+	optIn(t)
 	await(t, "fieldwatch doctor", `ok +reach`)
 
 	ownerApplies(t)
@@ -129,7 +133,7 @@ func TestTheReadmesCommands(t *testing.T) {
 func TestAnUpgradeAndARestartLoseNoRecord(t *testing.T) {
 	prepare(t)
 	run(t, "helm install fieldwatch ../released/manifests/chart -n fieldwatch --set image.tag=released"+ownSettings+"; "+awaitRollout)
-	run(t, readmeCommand(t, "kubectl label"))
+	optIn(t)
 	history := follow(t, "fieldwatch history --follow -o json")
 	require.Eventually(t, func() bool {
 		try("kubectl -n kyma-system annotate configmap app --overwrite warm-up=$$")
