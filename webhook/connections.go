@@ -9,7 +9,8 @@ import (
 )
 
 // maxConnections also bounds the reviews in flight, because a connection carries one at a time.
-const maxConnections = 1500
+// With that many stalled requests, `make soak` stays within the chart's memory limit.
+const maxConnections = 1100
 
 // connections bounds the open ones by closing whichever has gone longest without starting or finishing a request.
 // To stop accepting, or to spare the requests under way, would let stalled strangers shut out every review.

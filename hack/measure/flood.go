@@ -48,7 +48,7 @@ func (l *lab) flood() error {
 	})
 	floods.Go(func() error { return f.send(150, 50, func(int) string { return largest }) })
 	floods.Go(func() error { return f.send(200, 20, wide.copy) })
-	floods.Go(func() error { return each(l.ctx, 1000, 500, f.slowClient) })
+	floods.Go(func() error { return each(l.ctx, 2000, 1000, f.slowClient) })
 	err := floods.Wait()
 	peak := peakMB(server.PID())
 	reader.stall.Unlock()
@@ -85,14 +85,14 @@ func (f *floodRun) send(count, clients int, body func(n int) string) error {
 	})
 }
 
-// slowClient promises a body, sends its start, and waits for the server to give up.
+// slowClient promises a body, sends enough of it to fill a buffer, and waits for the server to give up.
 func (f *floodRun) slowClient(int) error {
 	connection, err := tls.Dial("tcp", f.server.WebhookAddress, f.client.Transport.(*http.Transport).TLSClientConfig)
 	if err != nil {
 		return err
 	}
 	defer connection.Close()
-	fmt.Fprint(connection, "POST /audit HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000\r\n\r\n{")
+	fmt.Fprint(connection, "POST /audit HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000\r\n\r\n{", strings.Repeat(" ", 33<<10))
 	err = connection.SetReadDeadline(time.Now().Add(30 * time.Second))
 	if _, readErr := io.Copy(io.Discard, connection); errors.Is(readErr, os.ErrDeadlineExceeded) {
 		return errors.New("the server never let go of a slow client")
