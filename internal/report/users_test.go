@@ -10,8 +10,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 )
 
-func audited(minute int, gap record.UsersGap, users ...string) *record.Record {
-	r := testlog.Scanned(minute, "kubectl-edit", ".x")
+func audited(gap record.UsersGap, users ...string) *record.Record {
+	r := testlog.Scanned(1, "kubectl-edit", ".x")
 	attribution := &record.Attribution{Users: users, LastUser: users[0], UsersComplete: gap == "", UsersGap: gap}
 	for _, user := range users {
 		attribution.Writers = append(attribution.Writers, record.AuditedWriter{Actor: record.Actor{User: user}})
@@ -31,11 +31,11 @@ func TestAFindingGetsAnAuditedUserOnlyIfNoOtherCanHaveWritten(t *testing.T) {
 		records []*record.Record
 		want    string
 	}{
-		"one user":             {records: []*record.Record{audited(1, "", "ann")}, want: "ann [ann] audit-log"},
-		"two users":            {records: []*record.Record{audited(1, "", "ann", "bob")}, want: "unknown [ann bob] audit-log"},
-		"a short log":          {records: []*record.Record{audited(1, record.StartsTooLate, "ann")}, want: "unknown [ann] audit-log"},
-		"a later plain scan":   {records: []*record.Record{audited(1, "", "ann"), plainScan(0)}, want: "ann [ann] audit-log"},
-		"a write since a scan": {records: []*record.Record{audited(1, "", "ann"), plainScan(5)}, want: "unknown [unknown] "},
+		"one user":             {records: []*record.Record{audited("", "ann")}, want: "ann [ann] audit-log"},
+		"two users":            {records: []*record.Record{audited("", "ann", "bob")}, want: "unknown [ann bob] audit-log"},
+		"a short log":          {records: []*record.Record{audited(record.StartsTooLate, "ann")}, want: "unknown [ann] audit-log"},
+		"a later plain scan":   {records: []*record.Record{audited("", "ann"), plainScan(0)}, want: "ann [ann] audit-log"},
+		"a write since a scan": {records: []*record.Record{audited("", "ann"), plainScan(5)}, want: "unknown [unknown] "},
 	} {
 		finding := build(t, Options{}, test.records...).Findings[0]
 		assert.Equal(t, test.want, fmt.Sprint(finding.User, " ", finding.UserNames(), " ", finding.UsersFrom), name)
