@@ -208,6 +208,17 @@ func TestFieldwatchsOwnReleaseIsClean(t *testing.T) {
 	}
 }
 
+func TestAProgramMayFillItsChartsCertificateSecret(t *testing.T) {
+	s := newShop(t, "helm", `
+{apiVersion: v1, kind: Secret, metadata: {name: gatekeeper-webhook-server-cert}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: other}}`)
+	for _, name := range []string{"gatekeeper-webhook-server-cert", "other"} {
+		s.kubectl(`patch secret %s --field-manager=gatekeeper -p {"data":{"ca.crt":"Y2E=","tls.key":"Y2E="}}`, name)
+	}
+	assert.Equal(t, []string{"leaves Secret/other | leaves .data.ca.crt gatekeeper | leaves .data.tls.key gatekeeper"}, s.preview().gists)
+}
+
 func TestNothingJudgedIsUnknown(t *testing.T) {
 	namespace := newNamespace(t)
 	ownerApplies(t, configMap(namespace))

@@ -100,6 +100,11 @@ allow:
   kinds: [Secret]
   names: ["*-self-managed-ca"]
   fields: [.data]
+# So do Gatekeeper and the External Secrets Operator.
+- managers: [gatekeeper, external-secrets]
+  kinds: [Secret]
+  names: [gatekeeper-webhook-server-cert, "*external-secrets*-webhook"]
+  fields: [.data.ca.crt, .data.ca.key, .data.tls.crt, .data.tls.key]
 # OpenShift gives each ServiceAccount a pull secret.
 - managers: [openshift.io/image-registry-pull-secrets_service-account-controller]
   kinds: [ServiceAccount]
