@@ -71,6 +71,8 @@ func exports() map[string]string {
 		"parsed and raw":       each("\n", func(line string) string { return `{"log":` + quoted(line) + `,` + line[1:] }),
 		"OpenSearch":           indented(`{"hits":{"hits":[` + each(",", func(line string) string { return `{"_source":` + line + `}` }) + `]}}`),
 		"@timestamp":           strings.ReplaceAll(sample, `{"time":`, `{"@timestamp":`),
+		"doubles":              strings.ReplaceAll(sample, `"schema":1,`, `"schema":1.0,`),
+		"a shipper's cluster":  strings.ReplaceAll(sample, "}\n", `,"cluster":{"name":"other"}}`+"\n"),
 		"Cloud Logging": indented("[" + each(",", func(line string) string {
 			return `{"jsonPayload":` + timeKey.ReplaceAllString(line, "") + `,"timestamp":` + timeKey.FindStringSubmatch(line)[1] + `}`
 		}) + "]"),

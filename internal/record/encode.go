@@ -28,25 +28,36 @@ var spare = sync.Pool{New: func() any { return &Record{} }}
 // Release lets Decode use a record's memory again.
 func (r *Record) Release() { spare.Put(r) }
 
-// wholeFloats reads 1.0 and 1e+06, as pipelines write numbers that they hold as doubles.
+// afterShipping undoes what log pipelines do to a record.
 // It takes decoding off the library's fast path, so only the lines that need it get it.
-var wholeFloats = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, number *int) error {
+var afterShipping = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(readWholeFloat), json.UnmarshalFromFunc(skipShippersCluster)))
+
+// readWholeFloat reads 1.0 and 1e+06, as pipelines write numbers that they hold as doubles.
+func readWholeFloat(text []byte, number *int) error {
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
 		return errors.New("not a whole number")
 	}
 	*number = int(value)
 	return nil
-}))
+}
+
+// skipShippersCluster passes over an object that a shipper has added under the key cluster.
+func skipShippersCluster(decoder *jsontext.Decoder, _ *string) error {
+	if decoder.PeekKind() != '{' || decoder.StackPointer() != "/cluster" {
+		return errors.ErrUnsupported // The library then reads it as usual.
+	}
+	return decoder.SkipValue()
+}
 
 // Decode reads one record. With an error, the record has the keys that came before the fault.
 func Decode(line []byte) (*Record, error) {
 	r := spare.Get().(*Record)
 	*r = Record{Fields: r.Fields[:0]}
 	err := json.Unmarshal(line, r, lenient)
-	if errors.Is(err, strconv.ErrSyntax) {
+	if _, hasOtherType := errors.AsType[*json.SemanticError](err); hasOtherType {
 		*r = Record{}
-		err = json.Unmarshal(line, r, lenient, wholeFloats)
+		err = json.Unmarshal(line, r, lenient, afterShipping)
 	}
 	switch {
 	case r.Event == Inventory && r.Holdings == nil:
