@@ -60,11 +60,12 @@ const (
 
 func (o *ObjectHistory) gatherFields() []FieldHistory {
 	fields := map[string]*FieldHistory{}
-	o.eachMention(func(_ int, _ *record.Manager, mention Mention) {
-		entryOf(fields, mention.Field.Path).Path = mention.Field.Path
-	})
+	mentions := map[string]int{}
+	o.eachMention(func(_ int, _ *record.Manager, mention Mention) { mentions[mention.Field.Path]++ })
 	contents := map[string][]*FieldHistory{}
-	for path, field := range fields {
+	for path, count := range mentions {
+		field := &FieldHistory{Path: path, Steps: make([]Step, 0, count)}
+		fields[path] = field
 		for _, item := range itemsAround(path) {
 			contents[item] = append(contents[item], field)
 		}

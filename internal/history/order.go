@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
@@ -18,7 +19,7 @@ const maxDisorder = 5 * time.Minute
 // inOrder sorts events into lives, oldest first. Where the cluster is not known, a
 // UID follows another only after a logged delete, and otherwise starts a list of its own.
 func inOrder(events []Event, oneCluster bool) [][]Event {
-	slices.SortFunc(events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.UID, b.UID), cmp.Compare(a.at, b.at)) })
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Or(strings.Compare(a.UID, b.UID), cmp.Compare(a.at, b.at)) })
 	var lives [][]Event
 	for ofUID := range runs(events, func(a, b *Event) bool { return a.UID == b.UID }) {
 		lives = append(lives, splitWhereRewound(ofUID)...)
@@ -31,14 +32,15 @@ func inOrder(events []Event, oneCluster bool) [][]Event {
 	}
 	sortLives(lives, oneCluster)
 	var objects [][]Event
+	start := 0
 	for i, life := range lives {
-		if i == 0 || !oneCluster && !follows(life, lives[i-1]) {
-			objects = append(objects, nil)
-		}
 		for j := range life {
 			life[j].Life = int32(i)
 		}
-		objects[len(objects)-1] = append(objects[len(objects)-1], life...)
+		if i+1 == len(lives) || !oneCluster && !follows(lives[i+1], life) {
+			objects = append(objects, slices.Concat(lives[start:i+1]...))
+			start = i + 1
+		}
 	}
 	return objects
 }
@@ -81,7 +83,7 @@ func sortLives(lives [][]Event, oneCluster bool) {
 	}
 	if !byVersion {
 		slices.SortStableFunc(lives, func(a, b []Event) int {
-			return cmp.Or(cmp.Compare(firstSeen(a), firstSeen(b)), cmp.Compare(a[0].UID, b[0].UID))
+			return cmp.Or(cmp.Compare(firstSeen(a), firstSeen(b)), strings.Compare(a[0].UID, b[0].UID))
 		})
 	}
 }

@@ -15,6 +15,13 @@ type object struct {
 	// lives are in order, from that of the first event.
 	lives    []life
 	isPaused bool
+	// lastWrites is filled when a scan first needs it.
+	lastWrites map[managerInLife]*history.Event
+}
+
+type managerInLife struct {
+	manager string
+	life    int32
 }
 
 // life is the time in which a name had one object.
@@ -27,19 +34,16 @@ type life struct {
 	perhapsDeleted *history.Step
 	// reclaims has, by the owner's manager, the events in which it changed a value back.
 	reclaims map[string][]int
-	// lastWrites has each manager's last logged write.
-	lastWrites map[string]*history.Event
 	// hasWriteThatFailsOwner is true if a logged write left the object without the last manifest that the owner needs.
 	hasWriteThatFailsOwner bool
 }
 
 func newObject(source *history.ObjectHistory, policy *policies.FieldPolicy) *object {
 	o := &object{ObjectHistory: source, policy: policy, isPaused: PausedBy(source) != nil}
+	first, last := o.Events[0].Life, o.Events[len(o.Events)-1].Life
+	o.lives = make([]life, last-first+1)
 	for i := range o.Events {
-		if i == 0 || o.Events[i].Life != o.Events[i-1].Life {
-			o.lives = append(o.lives, life{lastWrites: map[string]*history.Event{}})
-		}
-		o.addToLife(&o.lives[len(o.lives)-1], i)
+		o.addToLife(&o.lives[o.Events[i].Life-first], i)
 	}
 	for i := range o.lives {
 		if life := &o.lives[i]; life.end.kind == 0 {
@@ -53,19 +57,32 @@ func (o *object) lifeOf(step *history.Step) *life {
 	return &o.lives[step.Life-o.Events[0].Life]
 }
 
+// lastWrite returns a manager's last logged write in the life of a step, or nil.
+func (o *object) lastWrite(manager string, step *history.Step) *history.Event {
+	if o.lastWrites == nil {
+		o.lastWrites = map[managerInLife]*history.Event{}
+		for i := range o.Events {
+			if e := &o.Events[i]; !e.IsScan() {
+				o.lastWrites[managerInLife{manager: e.Manager, life: e.Life}] = e
+			}
+		}
+	}
+	return o.lastWrites[managerInLife{manager: manager, life: step.Life}]
+}
+
 func (o *object) step(index int) *history.Step {
 	return &history.Step{Event: &o.Events[index], Index: index}
 }
 
 func (o *object) addToLife(l *life, index int) {
 	e := &o.Events[index]
-	l.last, l.end = index, ending{}
+	l.last = index
+	l.end = ending{}
 	if l.perhapsDeleted != nil && (e.IsScan() || e.Version != l.perhapsDeleted.Version) {
 		l.perhapsDeleted = nil
 	}
-	if !e.IsScan() {
-		l.lastWrites[e.Manager] = e
-		l.hasWriteThatFailsOwner = l.hasWriteThatFailsOwner || e.OwnerFails && e.Fate.Counts()
+	if !e.IsScan() && e.OwnerFails && e.Fate.Counts() {
+		l.hasWriteThatFailsOwner = true
 	}
 	switch {
 	case e.IsScan() && e.Status != analysis.Untracked && e.UnlistedFields() == 0:

@@ -96,7 +96,7 @@ func (m mark) wouldBeListedIn(scan *history.Step) bool {
 
 // unloggedWriter knows the user only if the manager created the object, and has no other logged write to it.
 func (o *object) unloggedWriter(scan *history.Step, manager string) Who {
-	if life := o.lifeOf(scan); life.create != nil && life.lastWrites[manager] == life.create {
+	if life := o.lifeOf(scan); life.create != nil && o.lastWrite(manager, scan) == life.create {
 		return Who{Manager: manager, User: life.create.User}
 	}
 	return Who{Manager: manager}

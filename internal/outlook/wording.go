@@ -103,7 +103,7 @@ func (c *Case) wroteUnlogged() bool {
 	if c.Write == nil || c.Sighting == nil {
 		return false
 	}
-	last := c.object.lifeOf(c.Write).lastWrites[c.Sighting.Entry.Name]
+	last := c.object.lastWrite(c.Sighting.Entry.Name, c.Write)
 	return last != nil && c.Sighting.Entry.Time.Sub(last.Time()) > history.MaxSkew
 }
 
