@@ -23,7 +23,17 @@ func NewPage(out io.Writer) *Page {
 
 // Line writes one line, which ends any table above it.
 func (p *Page) Line(format string, args ...any) {
-	fmt.Fprintln(p.table, Text(fmt.Sprintf(format, args...)))
+	p.Text(fmt.Sprintf(format, args...))
+}
+
+// Text is Line for a line that is made of these parts.
+func (p *Page) Text(parts ...string) {
+	// The buffer keeps any error for Flush.
+	_ = p.table.Flush()
+	for _, part := range parts {
+		_, _ = p.out.WriteString(Text(part))
+	}
+	_ = p.out.WriteByte('\n')
 }
 
 // Row writes one row of a table. An empty first cell indents it.

@@ -17,10 +17,10 @@ func PlanText(out io.Writer, plans *plan.Plans) error {
 	writeOverview(page, plans)
 	for i := range plans.Plans {
 		writePlan(page, &plans.Plans[i])
-		page.Line("")
+		page.Text()
 	}
 	for _, line := range slices.Concat(plans.Gaps, planTotals(plans), plans.Notes) {
-		page.Line("%s", line)
+		page.Text(line)
 	}
 	return page.Flush()
 }
@@ -68,17 +68,17 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 		}
 		page.Row(row...)
 	}
-	page.Line("")
+	page.Text()
 	if lines := atOnce(plans); len(lines) > 0 {
 		for _, line := range lines {
-			page.Line("%s", line)
+			page.Text(line)
 		}
-		page.Line("")
+		page.Text()
 	}
 }
 
 func writePlan(page *printable.Page, p *plan.Plan) {
-	page.Line("%s", strings.TrimSpace(p.ObjectName()+"  "+methodText(p.Method, p.MethodFrom, p.Governor)))
+	page.Text(strings.TrimSpace(p.ObjectName() + "  " + methodText(p.Method, p.MethodFrom, p.Governor)))
 	if p.Error != "" {
 		page.Line("  No plan: %s", p.Error)
 		return

@@ -158,7 +158,7 @@ func (t *ScanTable) Finish(run *scan.Run) error {
 	}
 	totals := strings.Replace(run.Sentence(), "scanned", "Scanned", 1) + "."
 	for _, line := range slices.Concat(run.Gaps(), []string{totals}, run.Notes()) {
-		page.Line("%s", line)
+		page.Text(line)
 	}
 	return page.Flush()
 }
@@ -183,7 +183,7 @@ func (t *ScanTable) printManagers(page *printable.Page) {
 		users := firstOf(slices.Sorted(maps.Keys(totals.users)), 3)
 		t.row(page, usersAt, name, printable.Number(totals.objects), printable.Number(totals.fields), cellTime(totals.latest), users)
 	}
-	page.Line("")
+	page.Text()
 }
 
 func (t *ScanTable) printSection(page *printable.Page, section scanSection) {
@@ -195,7 +195,7 @@ func (t *ScanTable) printSection(page *printable.Page, section scanSection) {
 	for _, r := range rows {
 		t.row(page, usersAt, "", r.object, r.manager, r.users, r.field, r.held, r.time)
 	}
-	page.Line("")
+	page.Text()
 }
 
 // compareSections puts the objects of no component last.

@@ -30,9 +30,9 @@ type textReport struct {
 func Text(out io.Writer, r *report.Report) error {
 	severalClusters := len(r.Findings) > 0 && r.Findings[0].ClusterLabel() != r.Findings[len(r.Findings)-1].ClusterLabel()
 	t := textReport{Report: r, page: printable.NewPage(out), brief: severalClusters && len(r.Findings) > maxFleetFindings}
-	t.page.Line("%s", headline(r))
+	t.page.Text(headline(r))
 	for _, gap := range append(activity(&r.Input), gaps(r)...) {
-		t.page.Line("%s", gap)
+		t.page.Text(gap)
 	}
 	t.groups()
 	if notes := coverage(r); len(notes) > 0 {
@@ -52,8 +52,8 @@ func Text(out io.Writer, r *report.Report) error {
 }
 
 func (t *textReport) heading(title string) {
-	t.page.Line("")
-	t.page.Line("%s", title)
+	t.page.Text()
+	t.page.Text(title)
 }
 
 // rows writes a table's rows, and for a fleet only the first.
@@ -127,13 +127,13 @@ func (t *textReport) findings() {
 		if f.Quieted {
 			quieted = "  [would be quiet]"
 		}
-		t.page.Line("  %s  [%s]%s", subject(f.Path), f.Outlook, quieted)
-		t.page.Line("    %s", attribution(f))
+		t.page.Text("  ", subject(f.Path), "  [", string(f.Outlook), "]", quieted)
+		t.page.Text("    ", attribution(f))
 		if change := values(f.Old, f.New); change != "" {
-			t.page.Line("    %s", change)
+			t.page.Text("    ", change)
 		}
 		for _, evidence := range f.Evidence {
-			t.page.Line("    %s", evidence)
+			t.page.Text("    ", evidence)
 		}
 	}
 }
