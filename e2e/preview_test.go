@@ -122,7 +122,8 @@ func TestAManifestWithoutANamespaceTakesItsReleases(t *testing.T) {
 	assert.Contains(t, result.Stdout, "that namespace is only a guess")
 }
 
-// userWith returns someone with a role in one namespace. No controller aggregates view and admin here, so this takes the roles that they are made of.
+// userWith returns someone with a role in one namespace.
+// No controller aggregates view and admin here, so this takes the roles that they are made of.
 func userWith(t *testing.T, namespace string, roles ...string) *testcluster.User {
 	name := uniqueName(t)
 	user, err := cluster.AddUser(name)

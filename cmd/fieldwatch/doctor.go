@@ -11,7 +11,8 @@ func newDoctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that the installed webhook is watching, and on what",
-		Long: "Check the registration, the way from the API server to the webhook, the certificate, the policies, the coverage and the owners' users.\n" +
+		Long: "Check the registration, the way from the API server to the webhook, " +
+			"the certificate, the policies, the coverage and the owners' users.\n" +
 			"It only reads and makes dry runs. The exit code is 1 for a fault, 2 if something could not be checked, and 0 otherwise.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

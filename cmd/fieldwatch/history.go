@@ -33,9 +33,10 @@ func newHistoryCommand() *cobra.Command {
 		Short: "Show who changed which field, when, and what came of it",
 		Long: "Print a line for each field of each logged write, in the order of their times.\n" +
 			"With no -f and no --opensearch, read fieldwatch's pods in the current cluster.",
-		Example: "  fieldwatch history deploy/api -n shop\n  fieldwatch history --follow\n  fieldwatch history -f logs/ --user 'dev@*' --since 24h",
-		Args:    cobra.MaximumNArgs(2),
-		RunE:    f.run,
+		Example: "  fieldwatch history deploy/api -n shop\n  fieldwatch history --follow\n" +
+			"  fieldwatch history -f logs/ --user 'dev@*' --since 24h",
+		Args: cobra.MaximumNArgs(2),
+		RunE: f.run,
 	}
 	f.addTo(command)
 	f.output.addTo(command, "text", "json")

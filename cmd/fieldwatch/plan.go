@@ -27,7 +27,8 @@ func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [KIND[/NAME]...]",
 		Short: "Print patches that let the owner revert what others wrote",
-		Long: "Work out a patch for each managed object that others have edited, and say what the owner's next apply does without it and with it.\n" +
+		Long: "Work out a patch for each managed object that others have edited, " +
+			"and say what the owner's next apply does without it and with it.\n" +
 			"It only reads and makes dry runs. The exit code is 2 if any object could not be planned for.",
 		Example: "  fieldwatch plan --component shop -n shop\n" +
 			"  fieldwatch plan deployment/api -n kyma-system --desired module.yaml --keep .spec.replicas -o script > revert.sh",

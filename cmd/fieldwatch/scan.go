@@ -29,7 +29,8 @@ func newScanCommand() *cobra.Command {
 		Short: "List the unexpected managers of every managed object",
 		Long: "Read the metadata of every object in the cluster, or in saved files, and list who else holds fields of the managed ones.\n" +
 			"The exit code is 2 if anything could not be read, 1 for findings under --exit-code, and 0 otherwise.",
-		Example: "  fieldwatch scan --policy auto\n  fieldwatch scan --policy auto --audit-log audit.log\n  fieldwatch scan --policy auto deployment/api -n shop\n" +
+		Example: "  fieldwatch scan --policy auto\n  fieldwatch scan --policy auto --audit-log audit.log\n" +
+			"  fieldwatch scan --policy auto deployment/api -n shop\n" +
 			"  kubectl get deploy,svc -A -o yaml --show-managed-fields | fieldwatch scan --policy auto -f -",
 		RunE: f.run,
 	}

@@ -35,8 +35,9 @@ func newServeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the admission webhook",
-		Long:  "Answer admission reviews on /audit, always with \"allowed\".\nRecords go to stdout, one JSON line each. Diagnostics go to stderr.",
-		Args:  cobra.NoArgs,
+		Long: "Answer admission reviews on /audit, always with \"allowed\".\n" +
+			"Records go to stdout, one JSON line each. Diagnostics go to stderr.",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
@@ -199,7 +200,8 @@ func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger
 		}
 	}
 	if len(names) > 0 {
-		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, and its own deletes and nameless writes are reported. "+
+		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, "+
+			"and its own deletes and nameless writes are reported. "+
 			"Set --owner-user POLICY=USER, or spec.owner.users in the policy. Each user is logged when it is first seen", "policies", names)
 	}
 }

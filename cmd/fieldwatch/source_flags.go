@@ -28,7 +28,8 @@ type sourceFlags struct {
 func (f *sourceFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "read this log `file` or folder, or - for stdin (repeatable)")
-	flags.StringVar(&f.openSearch, "opensearch", "", "read the index at this `URL`, as the user in OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD")
+	flags.StringVar(&f.openSearch, "opensearch", "",
+		"read the index at this `URL`, as the user in OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD")
 	flags.StringVar(&f.caFile, "opensearch-ca-file", "", "the `file` with the CA of OpenSearch's certificate")
 	flags.StringVar(&f.webhookNamespace, "webhook-namespace", "", "with no other source, the `namespace` of fieldwatch's pods (default any)")
 	flags.StringArrayVar(&f.policies.sources, "policy", nil,

@@ -50,7 +50,8 @@ func TestRehearsalsComeTrue(t *testing.T) {
 	assert.LessOrEqual(t, float64(counts["objects with a field left"])/edited, 0.15)
 }
 
-// round has three copies of one release. Two are edited alike, and one of those gets the plan's script. The third shows what the owner wants.
+// round has three copies of one release.
+// Two are edited alike, and one of those gets the plan's script. The third shows what the owner wants.
 type round struct {
 	*testing.T
 	counts                     tally

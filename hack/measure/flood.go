@@ -57,7 +57,8 @@ func (l *lab) flood() error {
 	late, lateErr := server.Metric(`fieldwatch_errors_total{cause="deadline"}`)
 	timedOut, timedOutErr := server.Metric(`fieldwatch_errors_total{cause="bad-request"}`)
 	judged, judgedErr := server.RecordsCounted()
-	fmt.Printf("%d allowed, %d failed open; %d judged, %.0f shed, %.0f past the deadline, %.0f timed out; peak resident memory %.0f MB of %.0f\n",
+	fmt.Printf("%d allowed, %d failed open; %d judged, %.0f shed, %.0f past the deadline, %.0f timed out; "+
+		"peak resident memory %.0f MB of %.0f\n",
 		f.allowed.Load(), f.refused.Load(), judged, shed, late, timedOut, peak, chartMemoryLimitMB)
 	err = cmp.Or(err, shedErr, lateErr, timedOutErr, judgedErr, post(f.client, server, s.setImage.copy(0)))
 	switch {

@@ -122,7 +122,8 @@ func (l *lab) manyKeys(keys int) (review, error) {
 	namespace := fmt.Sprint("keys-", keys)
 	apply := func(user *testcluster.User, manager, value string) func() error {
 		var manifest strings.Builder
-		fmt.Fprintf(&manifest, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s, namespace: %s, labels: {operator.kyma-project.io/managed-by: kyma}}\ndata:\n", serial, namespace)
+		fmt.Fprintf(&manifest, "apiVersion: v1\nkind: ConfigMap\n"+
+			"metadata: {name: %s, namespace: %s, labels: {operator.kyma-project.io/managed-by: kyma}}\ndata:\n", serial, namespace)
 		for i := range keys {
 			fmt.Fprintf(&manifest, "  key-%05d: %s\n", i, value)
 		}

@@ -52,7 +52,8 @@ func (i Intent) Insistent() Intent {
 
 // Outcome is what a method makes of an object, before the API server has its say.
 type Outcome struct {
-	// Object is what the owner would store. If there are conflicts, it is what force would give. It is nil if the owner's own request is at fault.
+	// Object is what the owner would store. If there are conflicts, it is what force would give.
+	// It is nil if the owner's own request is at fault.
 	Object    *unstructured.Unstructured
 	Conflicts []Conflict
 	// Refusal says why the apply fails, other than for a conflict. It may quote values.

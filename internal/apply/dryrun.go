@@ -102,7 +102,8 @@ func causesOf(err error) []metav1.StatusCause {
 
 const maxExplanation = 200
 
-// Explain words a refusal or a failure. A message can quote any value, so it is withheld if one of the objects, which may be nil, may hold a secret.
+// Explain words a refusal or a failure.
+// A message can quote any value, so it is withheld if one of the objects, which may be nil, may hold a secret.
 func Explain(err error, objects ...*unstructured.Unstructured) string {
 	text, where := err.Error(), ""
 	if causes := causesOf(err); len(causes) > 0 && causes[0].Field != "" {
@@ -125,7 +126,8 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 	return text
 }
 
-// MayHoldSecret takes nil too. It passes over the copy of itself that an object keeps in an annotation, which has nothing that the object lacks.
+// MayHoldSecret takes nil too.
+// It passes over the copy of itself that an object keeps in an annotation, which has nothing that the object lacks.
 func MayHoldSecret(object *unstructured.Unstructured) bool {
 	if object == nil {
 		return false

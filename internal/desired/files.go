@@ -69,7 +69,8 @@ const maxFaults = 5
 
 var (
 	errCopy = errors.New("is a copy from a cluster, with its uid, resourceVersion or managedFields. " +
-		"All that others wrote would pass for the owner's; give the manifest that the owner sends, as `helm template` or `kustomize build` prints it")
+		"All that others wrote would pass for the owner's; " +
+		"give the manifest that the owner sends, as `helm template` or `kustomize build` prints it")
 	errNotAManifest = errors.New("not a manifest")
 )
 

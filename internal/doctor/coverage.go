@@ -129,7 +129,8 @@ func (e *examination) checkCoverage(c *coverage) {
 	}
 	if hidden := c.run.BoundElsewhere; hidden > 0 {
 		e.say(Warning, "coverage", "kubectl get fieldpolicybindings -o yaml",
-			"Nothing is recorded for %s of the chart's policies, because bindings put other policies in their place.", printable.Count(hidden, "object"))
+			"Nothing is recorded for %s of the chart's policies, "+
+				"because bindings put other policies in their place.", printable.Count(hidden, "object"))
 	}
 	for _, gap := range c.run.Gaps() {
 		e.say(Unknown, "coverage", "", "%s", gap)
@@ -139,7 +140,8 @@ func (e *examination) checkCoverage(c *coverage) {
 func (e *examination) checkNothingManaged(run *scan.Run) {
 	if presets := slices.Sorted(maps.Keys(run.PassedOver)); len(presets) > 0 {
 		e.say(Fault, "coverage", e.helmUpgrade("--set 'policy.presets={auto}'"),
-			"No object is managed under the policies in force, so nothing is recorded. These presets would match some: %s.", strings.Join(presets, ", "))
+			"No object is managed under the policies in force, so nothing is recorded. "+
+				"These presets would match some: %s.", strings.Join(presets, ", "))
 		return
 	}
 	e.say(Fault, "coverage", "fieldwatch policy list", "No object is managed under the policies in force, so nothing is recorded.")

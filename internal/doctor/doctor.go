@@ -95,7 +95,8 @@ func Examine(ctx context.Context, config *rest.Config, namespace string, load Po
 	e := examination{config: config, client: client, objects: objects}
 	if len(found) == 0 {
 		e.say(Fault, "registration", "helm list --all-namespaces --filter fieldwatch",
-			"No webhook configuration has a fieldwatch webhook, so no write is watched. Install the chart, or upgrade it to restore the configuration.")
+			"No webhook configuration has a fieldwatch webhook, so no write is watched. "+
+				"Install the chart, or upgrade it to restore the configuration.")
 	}
 	for _, e.installation = range found {
 		e.checkRegistration(ctx)

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// watches applies the registration as the API server does. It reads that, and not the chart's values, because something may have rewritten it.
+// watches applies the registration as the API server does.
+// It reads that, and not the chart's values, because something may have rewritten it.
 func (i *installation) watches(resource schema.GroupVersionResource, namespace string, namespaceLabels, objectLabels map[string]string) bool {
 	scope := admissionv1.NamespacedScope
 	if namespace == "" {

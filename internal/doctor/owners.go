@@ -41,7 +41,8 @@ func (e *examination) checkOwner(policy *policies.FieldPolicy, seen []string) {
 		e.say(OK, "owners", "", "%s has its owner's users set, and nobody else was seen under the owner's name.", policy.Name)
 	default:
 		e.say(Warning, "owners", "",
-			"%s has no owner's user set, so anyone can pass as the owner. None has been seen yet; check again after the owner has reconciled.", policy.Name)
+			"%s has no owner's user set, so anyone can pass as the owner. "+
+				"None has been seen yet; check again after the owner has reconciled.", policy.Name)
 	}
 }
 
@@ -64,7 +65,8 @@ func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []st
 	case len(persons) == 0:
 	case !owner.RunByPeople:
 		e.say(Warning, "owners", "",
-			"%s wrote under the name of %s's owner, and looks like a person. Ask why, and do not make a person the owner's user.", names, policy.Name)
+			"%s wrote under the name of %s's owner, and looks like a person. "+
+				"Ask why, and do not make a person the owner's user.", names, policy.Name)
 	case len(owner.Users) > 0:
 		e.say(Warning, "owners", "", "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
 	default:

@@ -45,7 +45,8 @@ func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
 		}
 		e.say(Fault, "reach", e.kubectl("get endpointslices,networkpolicies"), text+
 			" If its pods are ready and as new as this command, a network policy or a firewall "+
-			"keeps the API server from their port, or they refuse its client certificate. The API server's log has the error, after \"failing open\".", subject)
+			"keeps the API server from their port, or they refuse its client certificate. "+
+			"The API server's log has the error, after \"failing open\".", subject)
 	}
 }
 

@@ -77,7 +77,8 @@ func stillThere(write, witness *Event, margin time.Duration) Fate {
 	}
 }
 
-// settleRace judges writes that started from one version at about one time. The API server tries the losers again at once, from the next version.
+// settleRace judges writes that started from one version at about one time.
+// The API server tries the losers again at once, from the next version.
 func settleRace(run, next []Event) {
 	var racers []*Event
 	var lastInDoubt *Event

@@ -98,7 +98,8 @@ func firstSeen(life []Event) int64 {
 	return 0
 }
 
-// sortLife goes by version, and by the clock only if a version is missing. A scan that saw a version comes before the writes that started from it.
+// sortLife goes by version, and by the clock only if a version is missing.
+// A scan that saw a version comes before the writes that started from it.
 func sortLife(life []Event) {
 	byVersion := !slices.ContainsFunc(life, func(e Event) bool { return e.Version == 0 && e.Operation != analysis.Create })
 	slices.SortFunc(life, func(a, b Event) int {

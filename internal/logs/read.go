@@ -104,7 +104,8 @@ func isKnown(event analysis.Event) bool {
 	}
 }
 
-// date gives the entries that have no time that of an object, which is their own or one around them. Shippers move time to a key of their own.
+// date fills in missing times from a JSON object, which is the record itself or a wrapper around it.
+// Shippers move the time to a key of their own.
 func date(entries []FoundRecord, object []byte) {
 	var at time.Time
 	for _, entry := range entries {

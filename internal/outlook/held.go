@@ -9,7 +9,8 @@ import (
 func held(c *Case) string {
 	doubt := " Nothing shows whether the owner sends it too."
 	if taken := c.owner.mayRevert; taken != nil && taken.Fate.Counts() && taken.Relation == history.Same {
-		doubt = " The owner held it, but an owner that writes by update also holds defaults that it never sends. `fieldwatch preview` tells which this is."
+		doubt = " The owner held it, but an owner that writes by update also holds defaults that it never sends. " +
+			"`fieldwatch preview` tells which this is."
 	}
 	switch {
 	case c.Change == Created || c.Change == Replaced:

@@ -40,7 +40,8 @@ type world struct {
 	script   []string
 	values   int
 
-	// standing has for each leaf who set or removed it last, and who has claimed it since. turns has all who changed it, with a gap for each new object.
+	// standing has for each leaf who set or removed it last, and who has claimed it since.
+	// turns has all who changed it, with a gap for each new object.
 	standing, turns map[string][]Who
 	// final is standing as it was before the owner's next apply.
 	final map[string][]Who

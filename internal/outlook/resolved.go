@@ -44,7 +44,8 @@ func resolved(c *Case) string {
 	}
 }
 
-// mayBeBack is true for a write that may be in the backup that etcd was restored from, and for an item of which the writer has claimed a part since.
+// mayBeBack is true for a write that may be in the backup that etcd was restored from,
+// and for an item of which the writer has claimed a part since.
 func (c *Case) mayBeBack() bool {
 	switch by := c.end.by; {
 	case c.end.kind == objectRewound:

@@ -52,7 +52,8 @@ func (c *Case) isInItemThatOwnerRemoves() bool {
 	})
 }
 
-// mayBeBackUnseen is true for a removal after which the owner has changed the object. It may have begun to send the field, which leaves no record.
+// mayBeBackUnseen is true for a removal after which the owner has changed the object.
+// It may have begun to send the field, which leaves no record.
 func (c *Case) mayBeBackUnseen() bool {
 	return c.Change == analysis.Removed && c.object.appliedSince(c.Write)
 }

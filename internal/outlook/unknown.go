@@ -44,7 +44,8 @@ func unknown(c *Case) string {
 	case c.handedOver != nil:
 		return "It was moved into the owner's entry at " + when(c.handedOver) + ", but a client-side owner does not go by its entry."
 	case c.owner.sends != nil:
-		return "The owner has applied since it was taken, and no record shows it taken back. It may no longer send the field, or records are missing."
+		return "The owner has applied since it was taken, and no record shows it taken back. " +
+			"It may no longer send the field, or records are missing."
 	case c.mayBeBackUnseen():
 		return "The owner has applied since it was removed. Had that put it back, there would be no record."
 	case c.Change == analysis.Removed:

@@ -90,7 +90,8 @@ func (p *planner) leaveWhatTheOwnerMends(fields []*field) (rest []*field, err er
 	return rest, nil
 }
 
-// holdsItemAround reports whether an entry holds a list item that a path goes through. It would keep the item after losing all that is in it.
+// holdsItemAround reports whether an entry holds a list item that a path goes through.
+// It would keep the item after losing all that is in it.
 func holdsItemAround(entry *ownership.LedgerEntry, path fieldpath.Path) bool {
 	for depth, step := range path {
 		if step.FieldName == nil && entry.Fields.Has(path[:depth+1]) {

@@ -114,7 +114,8 @@ func (p *planner) identityTests(reliedOn []fieldpath.Path) shape.Patch {
 }
 
 // entryOperations turn one ledger into another, entry by entry, so that the entries of status writers stay as they then are.
-// Besides the entries that change, they test the owner's and each applier's, because only an apply can come to hold a field without changing it.
+// Besides the entries that change, they test the owner's and each applier's,
+// because only an apply can come to hold a field without changing it.
 func (p *planner) entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, edits shape.Patch) {
 	for i, entry := range after.Entries {
 		pointer := EntriesPointer + strconv.Itoa(i)

@@ -22,7 +22,8 @@ type Judgement struct {
 	Rehearsal *apply.Rehearsal
 }
 
-const lostLastManifest = "It has lost the annotation with the owner's last manifest, so the next apply removes no field that the manifest has dropped."
+const lostLastManifest = "It has lost the annotation with the owner's last manifest, " +
+	"so the next apply removes no field that the manifest has dropped."
 
 // Judge rehearses the apply on the live object, or on a patched copy in which these unexpected holds are left.
 // Either way, a change counts against those who hold the field in the live object.
@@ -111,7 +112,8 @@ func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstruc
 	}
 	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
 	if j.Verdict == Unknown {
-		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, or puts back what someone removed or moved."
+		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
+			"or puts back what someone removed or moved."
 	} else if s.hasLostLastManifest() {
 		j.Verdict, j.Reason = graver(j.Verdict, Leaves), lostLastManifest
 	}

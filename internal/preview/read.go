@@ -22,9 +22,12 @@ import (
 
 var (
 	errUnmanaged       = errors.New("no policy in force manages it; check --policy")
-	errSeveralPolicies = errors.New("several policies manage it, and one's owner may be foreign to another; give one --policy, with --ignore-bindings")
-	errNotAdoptable    = errors.New("it exists and lacks the release's label or annotations, so Helm refuses to adopt it without --take-ownership")
-	errMayBeFromCRDs   = errors.New("it is not part of the release. If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds")
+	errSeveralPolicies = errors.New("several policies manage it, and one's owner may be foreign to another; " +
+		"give one --policy, with --ignore-bindings")
+	errNotAdoptable = errors.New("it exists and lacks the release's label or annotations, " +
+		"so Helm refuses to adopt it without --take-ownership")
+	errMayBeFromCRDs = errors.New("it is not part of the release. " +
+		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds")
 	// errNoSubject is for an object that the flags leave out.
 	errNoSubject = errors.New("not asked for")
 )

@@ -95,7 +95,8 @@ func (s *Subject) judgeCreation(ctx context.Context, object *ObjectVerdict) {
 		effect = UpdatesField
 		object.Reason = "It is new in the manifest, and the owner creates it."
 	default:
-		object.Reason = "It does not exist, and the owner creates it. Only the owner's last manifest could show whether it is new, or was deleted."
+		object.Reason = "It does not exist, and the owner creates it. " +
+			"Only the owner's last manifest could show whether it is new, or was deleted."
 	}
 	object.Verdict = verdictOf[effect]
 	object.Fields = []FieldEffect{{Effect: effect}}

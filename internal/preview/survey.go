@@ -40,7 +40,8 @@ type Options struct {
 type Survey struct {
 	// ClusterID is empty if the user may not read it.
 	ClusterID string
-	// Examined counts the managed objects. WithoutManifest counts those that have neither a manifest nor an unexpected field, and are no subjects.
+	// Examined counts the managed objects.
+	// WithoutManifest counts those that have neither a manifest nor an unexpected field, and are no subjects.
 	Examined, WithoutManifest int
 	Gaps, Notes               []string
 }
@@ -224,7 +225,8 @@ func (s *surveyor) admit(subject *Subject) bool {
 
 func (s *surveyor) addNotes() {
 	if s.unreadReleases > 0 {
-		s.note("Helm's record of the release could not be read for %s, so their entries in managedFields stand in for its method and its last manifest.",
+		s.note("Helm's record of the release could not be read for %s, "+
+			"so their entries in managedFields stand in for its method and its last manifest.",
 			printable.Count(s.unreadReleases, "object"))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(s.unreadGovernors)) {

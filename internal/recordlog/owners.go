@@ -65,7 +65,8 @@ func (l *Log) NoteOwnerUser(user record.OwnerUser) {
 	}
 	o.mu.Unlock()
 	if isNews && !user.Trusted {
-		l.options.Diagnostics.Info("A user writes under the owner's manager name. Anyone can, so check that it is the owner before you set the flag",
+		l.options.Diagnostics.Info("A user writes under the owner's manager name. "+
+			"Anyone can, so check that it is the owner before you set the flag",
 			"policy", user.Policy, "user", user.User, "flag", "--owner-user="+user.Policy+"="+user.User)
 		l.Heartbeat()
 	}

@@ -28,7 +28,8 @@ func AuditNotes(log *auditlog.Summary) []string {
 			"or lacking a stage, a verb, a user, an object, a status or a time with its zone.")
 	}
 	if log.Events == 0 {
-		return append(notes, "The audit log has no audit event, so no user is known. It must be JSON, as the API server or a cloud's log service writes it.")
+		return append(notes, "The audit log has no audit event, so no user is known. "+
+			"It must be JSON, as the API server or a cloud's log service writes it.")
 	}
 	notes = append(notes, fmt.Sprintf("The audit log has %s in %s, between %s and %s.",
 		printable.Count(log.Writes, "write"), printable.Count(log.Events, "event"), outlook.TimeText(log.First), outlook.TimeText(log.Last)))

@@ -16,7 +16,8 @@ import (
 func withRules(r *report.Report) ([]report.Proposal, error) {
 	proposals := slices.DeleteFunc(slices.Clone(r.Proposals), func(p report.Proposal) bool { return p.YAML == "" })
 	if len(proposals) == 0 {
-		return nil, errors.New("no rule to propose: no program has three or more unexpected writes that a rule could allow, and no person repeats an edit")
+		return nil, errors.New("no rule to propose: no program has three or more unexpected writes that a rule could allow, " +
+			"and no person repeats an edit")
 	}
 	return proposals, nil
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
-// addAuditedUsers takes the users of a scan with an audit log, where the webhook logged no write. It names one only if no other can have written.
+// addAuditedUsers takes the users of a scan with an audit log, where the webhook logged no write.
+// It names one only if no other can have written.
 func (f *ListedFinding) addAuditedUsers(source *outlook.Prediction) {
 	attribution := source.Attribution()
 	if attribution == nil || !f.noUser {

@@ -50,7 +50,8 @@ func (b *builder) addWrites(source *history.ObjectHistory, findings []*ListedFin
 	}
 }
 
-// racedOnlyItself reports whether both of an event's neighbours from its version are by the same writer, so that one of its attempts was stored.
+// racedOnlyItself reports whether both of an event's neighbours from its version are by the same writer,
+// so that one of its attempts was stored.
 func racedOnlyItself(events []history.Event, i int) (raced bool) {
 	for _, j := range []int{i - 1, i + 1} {
 		if j < 0 || j == len(events) || events[j].Version != events[i].Version {

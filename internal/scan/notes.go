@@ -37,11 +37,13 @@ func (r *Run) Notes() (notes []string) {
 	notes = append(notes, r.NotesOnAccess()...)
 	switch {
 	case r.Managed == 0 && r.OtherComponents > 0:
-		notes = append(notes, "No managed object is of that --component, so nothing was judged. Without the flag, the output shows the components' names.")
+		notes = append(notes, "No managed object is of that --component, so nothing was judged. "+
+			"Without the flag, the output shows the components' names.")
 	case r.Objects == 0 && len(r.Unreadable) == 0:
 		notes = append(notes, "No object matched, so nothing was judged. Check the kinds, -n, -l and --opted-in.")
 	case r.Managed == 0 && r.Objects > 0 && len(others) == 0 && r.BoundElsewhere == 0:
-		notes = append(notes, "No object is managed under any preset or --policy, so nothing was judged. For another owner, give --policy a file of your own.")
+		notes = append(notes, "No object is managed under any preset or --policy, so nothing was judged. "+
+			"For another owner, give --policy a file of your own.")
 	case r.Managed == 0 && r.Objects > 0:
 		notes = append(notes, "No object is managed under the policies in force, so nothing was judged.")
 	}

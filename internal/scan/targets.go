@@ -69,7 +69,8 @@ func isStored(resource metav1.APIResource) bool {
 	return slices.Contains(resource.Verbs, "list") && !strings.Contains(resource.Name, "/") && !madeUp
 }
 
-// isMetrics also knows the groups of custom and external metrics. Metrics carry their pod's labels, and would pass for untracked managed objects.
+// isMetrics also knows the groups of custom and external metrics.
+// Metrics carry their pod's labels, and would pass for untracked managed objects.
 func isMetrics(group string) bool {
 	return group == "metrics.k8s.io" || strings.HasSuffix(group, ".metrics.k8s.io")
 }

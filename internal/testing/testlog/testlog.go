@@ -144,7 +144,8 @@ func Fleet(clusters int) (all []*record.Record) {
 }
 
 // Hostile is text that would be markup, an escape sequence or a formula if it did not stay text.
-const Hostile = "=1+1;@x</td></script><script>document.title='pwned'</script><img src=x onerror=\"document.title='pwned'\">\x1b[2J\u009b\u202e\n- x: y"
+const Hostile = "=1+1;@x</td></script><script>document.title='pwned'</script>" +
+	"<img src=x onerror=\"document.title='pwned'\">\x1b[2J\u009b\u202e\n- x: y"
 
 // HostileLog has that text in every place that a client or a user controls.
 func HostileLog() string {
