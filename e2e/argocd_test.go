@@ -34,9 +34,15 @@ func TestAnApplicationDecidesWhatBecomesOfAHotfix(t *testing.T) {
 		"a sync applies what is merely ignored": {inCluster + ignoresImage, resets},
 		"it is respected":                       {inCluster + ignoresImage + respects, "leaves Deployment/app | leaves .image kubectl-set"},
 		"the rule is for another kind":          {inCluster + strings.Replace(ignoresImage, "Deployment", "StatefulSet", 1) + respects, resets},
-		"the rule is in jq":                     {inCluster + "ignoreDifferences: [{group: '*', kind: '*', jqPathExpressions: [.spec]}], " + respects, unknown},
-		"the rule names a manager":              {inCluster + "ignoreDifferences: [{group: '*', kind: '*', managedFieldsManagers: [kubectl-set]}], " + respects, unknown},
-		"it deploys to another cluster":         {"destination: {name: far}, " + ignoresImage + respects, resets},
+		"the rule is in jq": {
+			inCluster + "ignoreDifferences: [{group: '*', kind: '*', jqPathExpressions: [.spec]}], " + respects,
+			unknown,
+		},
+		"the rule names a manager": {
+			inCluster + "ignoreDifferences: [{group: '*', kind: '*', managedFieldsManagers: [kubectl-set]}], " + respects,
+			unknown,
+		},
+		"it deploys to another cluster": {"destination: {name: far}, " + ignoresImage + respects, resets},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := newOwned(t, shopDeployment)
@@ -68,7 +74,8 @@ func TestArgoCDsReplaceRemovesEverything(t *testing.T) {
 	controllers, err := cluster.AddUser("system:kube-controller-manager", "system:masters")
 	require.NoError(t, err)
 	setRevision := func() {
-		kubectl(t, controllers, "-n %s annotate deploy app --field-manager=kube-controller-manager deployment.kubernetes.io/revision=1", o.namespace)
+		kubectl(t, controllers,
+			"-n %s annotate deploy app --field-manager=kube-controller-manager deployment.kubernetes.io/revision=1", o.namespace)
 	}
 	for range 2 {
 		setRevision()
@@ -108,7 +115,8 @@ func TestAPersonsKubectlApplyUnderArgoCD(t *testing.T) {
 	assert.Empty(t, o.previewDesired().gists)
 
 	o.kubectl("annotate deploy app kubectl.kubernetes.io/last-applied-configuration-")
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--policy=argocd", "-n", o.namespace).Stdout, "the owner's next apply prunes no field")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--policy=argocd", "-n", o.namespace).Stdout,
+		"the owner's next apply prunes no field")
 	assert.Contains(t, o.previewDesired().Objects[0].Reason, "removes no field that the manifest has dropped")
 }
 

@@ -59,7 +59,8 @@ func TestAnAuditLogNamesTheUsersOfAScanAndAPreview(t *testing.T) {
 	assert.Regexp(t, `kubectl-patch +carol +\.data\.password`, table.Stdout)
 
 	records := fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--audit-log", auditLog, "-o", "json")
-	saved := fieldwatch(cluster.Admin, kubectl(t, cluster.Admin, "-n %s get deploy,secret -o yaml --show-managed-fields", namespace), "scan", "-f", "-", "--audit-log", auditLog)
+	saved := fieldwatch(cluster.Admin, kubectl(t, cluster.Admin, "-n %s get deploy,secret -o yaml --show-managed-fields", namespace),
+		"scan", "-f", "-", "--audit-log", auditLog)
 	assert.Contains(t, saved.Stdout, "alice as on-call")
 	report := fieldwatch(cluster.Admin, records.Stdout, "report", "-", "--user", "bob").Stdout
 	t.Log("\n" + report)
@@ -85,7 +86,8 @@ type auditedWrites struct {
 
 func (w *auditedWrites) create(name string) {
 	manifest := manifest("v1", "ConfigMap", w.namespace, name, []string{kymaMarker}, "data: {a: '1'}")
-	_, err := w.users[0].Client.CoreV1().ConfigMaps(w.namespace).Patch(w.Context(), name, types.ApplyPatchType, []byte(manifest), metav1.PatchOptions{FieldManager: testcluster.OwnerManager})
+	_, err := w.users[0].Client.CoreV1().ConfigMaps(w.namespace).Patch(w.Context(), name,
+		types.ApplyPatchType, []byte(manifest), metav1.PatchOptions{FieldManager: testcluster.OwnerManager})
 	require.NoError(w, err)
 }
 
@@ -116,7 +118,12 @@ func (w *auditedWrites) play(step int, name string) {
 func TestAnAuditLogNeverGivesASoleUserOtherThanTheWebhooks(t *testing.T) {
 	const objects, steps = 40, 500
 	log := serve(t, "--owner-user=owner")
-	w := auditedWrites{T: t, random: rand.New(rand.NewPCG(23, 1)), namespace: newNamespace(t, optIn), users: auditedUsers(t, "owner", "alice", "bob", "carol")}
+	w := auditedWrites{
+		T:         t,
+		random:    rand.New(rand.NewPCG(23, 1)),
+		namespace: newNamespace(t, optIn),
+		users:     auditedUsers(t, "owner", "alice", "bob", "carol"),
+	}
 	for n := range objects {
 		w.create(fmt.Sprint("c", n))
 	}
@@ -143,7 +150,8 @@ func TestAnAuditLogNeverGivesASoleUserOtherThanTheWebhooks(t *testing.T) {
 		for _, entry := range r.Managers {
 			require.True(t, entry.UsersComplete, "%s %s: %s", r.Name, entry.Name, entry.UsersGap)
 			for _, held := range entry.Fields {
-				assert.Contains(t, entry.Users, writers[field{uid: r.UID, manager: entry.Name, path: held.Path}], "%s %s %s", r.Name, entry.Name, held.Path)
+				assert.Contains(t, entry.Users, writers[field{uid: r.UID, manager: entry.Name, path: held.Path}],
+					"%s %s %s", r.Name, entry.Name, held.Path)
 			}
 			if entry.LastUser != "" {
 				assert.Contains(t, everWrote[field{uid: r.UID, manager: entry.Name}], entry.LastUser, "%s %s", r.Name, entry.Name)

@@ -23,18 +23,21 @@ func stored(kind, name, spec string) string {
 }
 
 func teamPolicy(name, more string) string {
-	return stored("FieldPolicy", name, fmt.Sprintf("{managed: {heldByOwner: true}, owner: {managers: [%s], users: [%q]}, %s}", testcluster.OwnerManager, testcluster.OwnerUser, more))
+	return stored("FieldPolicy", name, fmt.Sprintf("{managed: {heldByOwner: true}, owner: {managers: [%s], users: [%q]}, %s}",
+		testcluster.OwnerManager, testcluster.OwnerUser, more))
 }
 
 func binding(name, policy, actions, team string) string {
-	return stored("FieldPolicyBinding", name, fmt.Sprintf("{policyName: %s, %s matchResources: {namespaceSelector: {matchLabels: {team: %s}}}}", policy, actions, team))
+	return stored("FieldPolicyBinding", name,
+		fmt.Sprintf("{policyName: %s, %s matchResources: {namespaceSelector: {matchLabels: {team: %s}}}}", policy, actions, team))
 }
 
 // awaitReady waits for the reason of an object's Ready condition, for its current generation.
 func awaitReady(t *testing.T, object, reason string) {
 	t.Helper()
 	eventually(t, object+" is "+reason, func() bool {
-		state := strings.Split(kubectl(t, cluster.Admin, "get %s -o jsonpath={.status.conditions[0].reason},{.status.conditions[0].observedGeneration},{.metadata.generation}", object), ",")
+		state := strings.Split(kubectl(t, cluster.Admin,
+			"get %s -o jsonpath={.status.conditions[0].reason},{.status.conditions[0].observedGeneration},{.metadata.generation}", object), ",")
 		return state[0] == reason && state[1] == state[2]
 	})
 }
@@ -80,7 +83,8 @@ func TestBindings(t *testing.T) {
 	awaitReady(t, "fieldpolicybinding/a", "Bound")
 	awaitReady(t, "fieldpolicybinding/broken", "PolicyInvalid")
 	awaitReady(t, "fieldpolicy/broken", "Invalid")
-	assert.Contains(t, kubectl(t, cluster.Admin, "get fieldpolicy broken -o jsonpath={.status.conditions[0].message}"), "spec.allow[0].kinds[0]")
+	assert.Contains(t, kubectl(t, cluster.Admin, "get fieldpolicy broken -o jsonpath={.status.conditions[0].message}"),
+		"spec.allow[0].kinds[0]")
 	assert.Regexp(t, `NAME +OWNER +READY +REASON +BOUND +AGE\nbroken +\S+ +False +Invalid`, kubectl(t, cluster.Admin, "get fieldpolicies"))
 	const versions = "get fieldpolicy/broken fieldpolicybinding/broken fieldpolicybinding/a -o jsonpath={.items[*].metadata.resourceVersion}"
 	settled := kubectl(t, cluster.Admin, versions)
@@ -118,7 +122,8 @@ func TestTheSchemaRefusesAndExplains(t *testing.T) {
 
 func TestWarningsAndAuditAnnotations(t *testing.T) {
 	installPolicyDefinitions(t)
-	require.NoError(t, cluster.Admin.Apply("test", teamPolicy("shop", "logValues: true")+binding("shop", "shop", "validationActions: [Audit, Warn],", "warned")))
+	require.NoError(t,
+		cluster.Admin.Apply("test", teamPolicy("shop", "logValues: true")+binding("shop", "shop", "validationActions: [Audit, Warn],", "warned")))
 	namespace := newNamespace(t, optIn, "team=warned")
 	log := serve(t)
 	ownerApplies(t, configMap(namespace))
@@ -132,7 +137,8 @@ func TestWarningsAndAuditAnnotations(t *testing.T) {
 	eventually(t, "the API server's audit log has the finding", func() bool {
 		events, err := os.ReadFile(auditLog)
 		require.NoError(t, err)
-		return strings.Contains(string(events), `"namespaces.fieldwatch.dev/findings":"[{\"event\":\"unexpected-write\",\"reason\":\"unknown-manager\",\"policy\":\"shop\"`)
+		return strings.Contains(string(events),
+			`"namespaces.fieldwatch.dev/findings":"[{\"event\":\"unexpected-write\",\"reason\":\"unknown-manager\",\"policy\":\"shop\"`)
 	})
 }
 

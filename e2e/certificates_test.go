@@ -48,7 +48,8 @@ func TestACertificateSwapUnderTrafficLosesNoRecord(t *testing.T) {
 	release.trust(renewed.Chain)
 	write(100)
 	assert.Len(t, log.next(t), writes)
-	assert.Greater(t, metric(t, log.Server, "fieldwatch_certificate_expiry_timestamp_seconds"), metric(t, log.Server, "process_start_time_seconds"))
+	assert.Greater(t, metric(t, log.Server, "fieldwatch_certificate_expiry_timestamp_seconds"),
+		metric(t, log.Server, "process_start_time_seconds"))
 }
 
 func TestSelfManagedReplicasAgreeOnOneCA(t *testing.T) {
@@ -83,11 +84,19 @@ func TestSelfManagedReplicasAgreeOnOneCA(t *testing.T) {
 	replicas[0].expect(t, labelled)
 
 	assert.True(t, can(release, "fieldwatch", "get secret/"+secretName))
-	for _, action := range []string{"get secret/other", "list secrets", "watch secrets", "create secrets", "get configmaps", "update validatingwebhookconfigurations/other"} {
+	for _, action := range []string{
+		"get secret/other",
+		"list secrets",
+		"watch secrets",
+		"create secrets",
+		"get configmaps",
+		"update validatingwebhookconfigurations/other",
+	} {
 		assert.False(t, can(release, "fieldwatch", action), action)
 	}
 
-	_, err := helm(t, cluster.Admin, append([]string{"upgrade", "fieldwatch", chart, "-n", release.namespace, "--set=replicas=3"}, release.values...)...)
+	_, err := helm(t, cluster.Admin,
+		append([]string{"upgrade", "fieldwatch", chart, "-n", release.namespace, "--set=replicas=3"}, release.values...)...)
 	require.NoError(t, err)
 	assert.Equal(t, second, agreed(first), "an upgrade keeps the CA")
 }
@@ -110,9 +119,13 @@ func TestAnExistingCertificateAndTheClientCheck(t *testing.T) {
 		for _, identity := range identities {
 			client := testcluster.Client(certificate)
 			if pair, err := tls.X509KeyPair(identity.CertData, identity.KeyData); err == nil {
-				client.Transport.(*http.Transport).TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+				client.Transport.(*http.Transport).TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate,
+					error) {
+					return &pair, nil
+				}
 			}
-			response, err := client.Post("https://"+log.WebhookAddress+"/audit", "application/json", strings.NewReader(`{"request":{"uid":"1","dryRun":true}}`))
+			response, err := client.Post("https://"+log.WebhookAddress+"/audit",
+				"application/json", strings.NewReader(`{"request":{"uid":"1","dryRun":true}}`))
 			if bytes.Equal(identity.CertData, cluster.Owner.Config.CertData) {
 				assert.Error(t, err, "a certificate of no known CA fails the handshake")
 				continue

@@ -32,7 +32,10 @@ func TestOptIn(t *testing.T) {
 				{"label deploy app team=a", labelled},
 				{"scale deploy app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"},
 				{"scale widget app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.size"},
-				{`patch widget app --subresource=status --type=merge -p {"status":{"size":1}}`, unexpected + "kubectl-patch none status | added .status.size"},
+				{
+					`patch widget app --subresource=status --type=merge -p {"status":{"size":1}}`,
+					unexpected + "kubectl-patch none status | added .status.size",
+				},
 				{"delete widget app", "unexpected-write unknown-user dev/ taken Background DELETE"},
 			} {
 				kubectl(t, cluster.Dev, "-n %s %s", namespace, write[0])
@@ -69,7 +72,8 @@ func TestOptIn(t *testing.T) {
 }
 
 func TestOtherSelectors(t *testing.T) {
-	release := install(t, "--set=optIn.objectSelector="+kymaMarker, "--set-literal=optIn.namespaceSelector=fieldwatch.dev/audit in (enabled, yes),!quiet")
+	release := install(t, "--set=optIn.objectSelector="+kymaMarker,
+		"--set-literal=optIn.namespaceSelector=fieldwatch.dev/audit in (enabled, yes),!quiet")
 	release.issue()
 	log := release.start()
 	for _, labels := range [][]string{nil, {optIn}, {optIn, "quiet=yes"}, {"quiet=yes"}} {
@@ -105,7 +109,8 @@ func TestWritesSucceedWhateverHappensToTheWebhook(t *testing.T) {
 	require.NoError(t, log.Signal(syscall.SIGKILL))
 	require.ErrorContains(t, log.Wait(), "killed")
 	kubectl(t, cluster.Dev, "-n %s label widget app killed=yes", namespace)
-	assert.Equal(t, "2 yes yes", strings.Join(strings.Split(kubectl(t, cluster.Dev, "-n %s get widget app -o jsonpath={.spec.size},{.metadata.labels.hung},{.metadata.labels.killed}", namespace), ","), " "))
+	assert.Equal(t, "2 yes yes", strings.Join(strings.Split(kubectl(t, cluster.Dev,
+		"-n %s get widget app -o jsonpath={.spec.size},{.metadata.labels.hung},{.metadata.labels.killed}", namespace), ","), " "))
 }
 
 func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
@@ -113,7 +118,8 @@ func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
 	release := install(t, "--set=scan.enabled=true,networkPolicy.enabled=true", "--set-literal=clusterName="+hostile,
 		`--set-json=policy.custom={"team":{"managed":{"labels":["job-test"]},"owner":{"managers":["a: b"]}}}`)
 	in, out := newNamespace(t, optIn), newNamespace(t)
-	ownerApplies(t, configMap(in, "job-test=1")+configMap(out, "job-test=1")+widget(out, "job-test=1", optIn)+configMap(release.namespace, "job-test=1", optIn))
+	ownerApplies(t, configMap(in, "job-test=1")+configMap(out, "job-test=1")+widget(out,
+		"job-test=1", optIn)+configMap(release.namespace, "job-test=1", optIn))
 
 	job, err := cluster.Admin.Client.BatchV1().CronJobs(release.namespace).Get(t.Context(), "fieldwatch-scan", metav1.GetOptions{})
 	require.NoError(t, err)
@@ -131,7 +137,8 @@ func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
 }
 
 func can(r *release, account, action string) bool {
-	_, err := cluster.Admin.Kubectl("", strings.Fields(fmt.Sprintf("auth can-i -n %[1]s --as system:serviceaccount:%[1]s:%s %s", r.namespace, account, action))...)
+	_, err := cluster.Admin.Kubectl("",
+		strings.Fields(fmt.Sprintf("auth can-i -n %[1]s --as system:serviceaccount:%[1]s:%s %s", r.namespace, account, action))...)
 	return err == nil
 }
 
@@ -152,7 +159,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 }
 
 func TestOptionalObjectsRender(t *testing.T) {
-	result, err := helm(t, cluster.Admin, "template", chart, "--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prom,certificates.issuerRef.name=corp")
+	result, err := helm(t, cluster.Admin, "template", chart,
+		"--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prom,certificates.issuerRef.name=corp")
 	require.NoError(t, err)
 	assert.Contains(t, result.Stdout, "kind: ServiceMonitor")
 	assert.Contains(t, result.Stdout, "release: prom")

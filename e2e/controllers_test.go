@@ -24,8 +24,10 @@ func TestTheRealControllerManagerIsExpected(t *testing.T) {
 			ownerApplies(t, manifest("v1", "Namespace", "", namespace, []string{kymaMarker}, "")+deployment(namespace)+
 				managed("v1", "Service", namespace, "spec: {selector: {app: app}, ports: [{port: 80}]}")+
 				managed("v1", "PersistentVolumeClaim", namespace, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")+
-				manifest(rbac, "ClusterRole", "", role, []string{kymaMarker}, "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: "+role+"}}]}")+
-				manifest(rbac, "ClusterRole", "", role+"-part", []string{"part-of=" + role}, `rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`))
+				manifest(rbac, "ClusterRole", "", role, []string{kymaMarker},
+					"aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: "+role+"}}]}")+
+				manifest(rbac, "ClusterRole", "", role+"-part", []string{"part-of=" + role},
+					`rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`))
 			shows := func(what, command string, args ...any) {
 				eventually(t, command+" shows "+what, func() bool { return strings.Contains(kubectl(t, cluster.Admin, command, args...), what) })
 			}

@@ -22,14 +22,17 @@ func TestDoctor(t *testing.T) {
 	}
 	says(`FAULT +registration +No webhook configuration`)
 
-	release := install(t, `--set-json=policy.presets=[]`, `--set-json=policy.custom={"team":{"managed":{"labels":["doctor-test"]},"owner":{"managers":["x"]}}}`)
-	says(`ok +registration`, `FAULT +replicas +0 of 2`, `FAULT +reach .* new, opted-in Namespace`, `FAULT +certificate .* no caBundle.*\n +Run: .* describe certificates`,
+	release := install(t, `--set-json=policy.presets=[]`,
+		`--set-json=policy.custom={"team":{"managed":{"labels":["doctor-test"]},"owner":{"managers":["x"]}}}`)
+	says(`ok +registration`, `FAULT +replicas +0 of 2`, `FAULT +reach .* new, opted-in Namespace`,
+		`FAULT +certificate .* no caBundle.*\n +Run: .* describe certificates`,
 		`FAULT +coverage +No object is managed`, `unknown +owners`)
 
 	release.issue()
 	log, in, out := release.start(), newNamespace(t, optIn), newNamespace(t)
 	const marker = "doctor-test=1"
-	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace, marker)+managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker))
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace,
+		marker)+managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker))
 	defer kubectl(t, cluster.Admin, "delete clusterrole,configmap -A -l doctor-test")
 	version := func() string {
 		return kubectl(t, cluster.Admin, "-n %s get cm app -o jsonpath={.metadata.resourceVersion}", in)
@@ -45,7 +48,8 @@ func TestDoctor(t *testing.T) {
 	defer kubectl(t, cluster.Admin, "delete fieldpolicybinding orphan")
 	awaitReady(t, "fieldpolicybinding/orphan", "PolicyNotFound")
 	kubectl(t, cluster.Admin, "label namespace %s team=hidden", out)
-	kubectlWith(t, cluster.Admin, stored("FieldPolicy", "other", "{managed: {labels: [other]}, owner: {managers: [x]}}")+binding("hiding", "other", "", "hidden"), "create -f -")
+	kubectlWith(t, cluster.Admin, stored("FieldPolicy", "other",
+		"{managed: {labels: [other]}, owner: {managers: [x]}}")+binding("hiding", "other", "", "hidden"), "create -f -")
 	defer kubectl(t, cluster.Admin, "delete fieldpolicy/other fieldpolicybinding/hiding")
 	awaitReady(t, "fieldpolicybinding/hiding", "Bound")
 	require.NoError(t, log.Signal(syscall.SIGSTOP))
@@ -59,7 +63,8 @@ func TestDoctorsRemedyForAnEditedRegistrationWorksByEitherMethod(t *testing.T) {
 			release := install(t)
 			_, err := helm(t, cluster.Admin, "upgrade", "fieldwatch", chart, "-n", release.namespace, "--reuse-values", "--server-side="+serverSide)
 			require.NoError(t, err)
-			kubectl(t, cluster.Admin, `patch validatingwebhookconfiguration fieldwatch --type=json -p [{"op":"replace","path":"/webhooks/0/timeoutSeconds","value":9}]`)
+			kubectl(t, cluster.Admin,
+				`patch validatingwebhookconfiguration fieldwatch --type=json -p [{"op":"replace","path":"/webhooks/0/timeoutSeconds","value":9}]`)
 			kubectlWith(t, cluster.Admin, stored("FieldPolicy", "idle", "{extends: helm}"), "create -f -")
 			defer kubectl(t, cluster.Admin, "delete fieldpolicy idle")
 

@@ -19,7 +19,13 @@ func TestAKustomizationsIgnoreRules(t *testing.T) {
 	o := newOwned(t, withReplicas)
 	o.owner(o.marked(ofKustomization), fluxApplies)
 	o.kubectl("scale deploy app --replicas=4")
-	for target, want := range map[string]string{"{}": "leaves", "{kind: 'Deploy.*'}": "leaves", "{kind: Deploy}": "undoes", "{labelSelector: a=b}": "undoes", "{name: '('}": "unknown"} {
+	for target, want := range map[string]string{
+		"{}":                   "leaves",
+		"{kind: 'Deploy.*'}":   "leaves",
+		"{kind: Deploy}":       "undoes",
+		"{labelSelector: a=b}": "undoes",
+		"{name: '('}":          "unknown",
+	} {
 		o.kustomization("ignore: [{paths: [/spec/replicas], target: " + target + "}]")
 		assert.Equal(t, want, string(o.previewDesired().Objects[0].Verdict), target)
 	}

@@ -27,7 +27,13 @@ func TestWhatGardenerKeeps(t *testing.T) {
 		"an owner reference": {
 			shopDeployment, "", `patch deploy/app -p {"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"p","uid":"1"}]}}`, "overrides", "removes",
 		},
-		"a pull secret": {"{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}", "", `patch sa/app -p {"imagePullSecrets":[{"name":"a"}]}`, "stays", "leaves"},
+		"a pull secret": {
+			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}",
+			"",
+			`patch sa/app -p {"imagePullSecrets":[{"name":"a"}]}`,
+			"stays",
+			"leaves",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			log, o := serve(t, "--policy=gardener"), newOwned(t, story.manifest)
@@ -51,7 +57,8 @@ func TestAHealthyAutoscalerUnderGardenerIsNoFinding(t *testing.T) {
 	o.kubectl("autoscale deploy app --min=3 --max=5")
 	autoscaler, err := cluster.AddUser("system:serviceaccount:kube-system:horizontal-pod-autoscaler", "system:masters")
 	require.NoError(t, err)
-	kubectl(t, autoscaler, `-n %s patch deploy app --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":3}}`, o.namespace)
+	kubectl(t, autoscaler,
+		`-n %s patch deploy app --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":3}}`, o.namespace)
 	log.expect(t)
 	assert.Empty(t, o.previewDesired().gists)
 	o.kubectl("delete hpa app")
@@ -83,7 +90,8 @@ func TestAManagedResourceGivesItsPauseAndItsLabels(t *testing.T) {
 	o := newOwned(t, shopDeployment)
 	o.owner(fmt.Sprintf(`{apiVersion: resources.gardener.cloud/v1alpha1, kind: ManagedResource,
   metadata: {name: app, annotations: {%s: "1"}}, spec: {injectLabels: {tier: system}}}`, ignore), "create -f -")
-	o.owner(strings.Replace(o.marked("annotations: {"+described+"}"), "{labels: {app: app", "{labels: {tier: system, app: app", 1), gardenerCreates)
+	o.owner(strings.Replace(o.marked("annotations: {"+described+"}"), "{labels: {app: app", "{labels: {tier: system, app: app", 1),
+		gardenerCreates)
 	got := o.previewDesired()
 	assert.Empty(t, got.gists)
 	assert.Equal(t, 1, got.Components[0].Paused)

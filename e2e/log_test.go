@@ -61,7 +61,16 @@ func (l *log) expect(t *testing.T, want ...string) []record.Record {
 // gist is a record in one line: the verdict, who, the overlap, flags, and each field.
 func gist(r record.Record) string {
 	user := strings.NewReplacer(testcluster.OwnerUser, "klm", testcluster.DevUser, "dev").Replace(r.User)
-	words := []string{string(r.Event), string(r.Reason), user + "/" + r.Manager, string(r.Overlap), r.Subresource, r.PropagationPolicy, r.PausedBy, string(r.LiftedBy)}
+	words := []string{
+		string(r.Event),
+		string(r.Reason),
+		user + "/" + r.Manager,
+		string(r.Overlap),
+		r.Subresource,
+		r.PropagationPolicy,
+		r.PausedBy,
+		string(r.LiftedBy),
+	}
 	if r.Operation != analysis.Update {
 		words = append(words, string(r.Operation))
 	}

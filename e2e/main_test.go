@@ -36,7 +36,8 @@ func withCluster(run func()) (err error) {
 	defer os.RemoveAll(logs)
 	auditLog = filepath.Join(logs, "audit.log")
 	// A write that starts from a stale cache is reviewed twice, and the tests count records.
-	cluster, err = testcluster.Start("watch-cache=false", "audit-log-path="+auditLog, "audit-policy-file="+testcluster.Root("e2e", "testdata", "audit-policy.yaml"))
+	cluster, err = testcluster.Start("watch-cache=false", "audit-log-path="+auditLog,
+		"audit-policy-file="+testcluster.Root("e2e", "testdata", "audit-policy.yaml"))
 	if err != nil {
 		return err
 	}

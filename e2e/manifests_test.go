@@ -16,7 +16,8 @@ func manifest(apiVersion, kind, namespace, name string, labels []string, body st
 		byKey[key] = value
 	}
 	encoded, _ := json.Marshal(byKey)
-	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n  namespace: %q\n  labels: %s\n%s\n", apiVersion, kind, name, namespace, encoded, body)
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n  namespace: %q\n  labels: %s\n%s\n",
+		apiVersion, kind, name, namespace, encoded, body)
 }
 
 func managed(apiVersion, kind, namespace, body string, labels ...string) string {

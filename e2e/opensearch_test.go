@@ -80,7 +80,11 @@ func checkStalled(t *testing.T, search openSearch) {
 		var lines strings.Builder
 		for ago := 0; ago <= log.minutes; ago += 5 {
 			for instance, reviews := range []int{0, 100 - ago*log.growth} {
-				beat := record.Record{Time: time.Now().Add(-time.Duration(ago) * time.Minute), Event: record.Heartbeat, Totals: &record.Totals{Instance: strconv.Itoa(instance), Reviews: reviews}}
+				beat := record.Record{
+					Time:   time.Now().Add(-time.Duration(ago) * time.Minute),
+					Event:  record.Heartbeat,
+					Totals: &record.Totals{Instance: strconv.Itoa(instance), Reviews: reviews},
+				}
 				lines.WriteString(strings.TrimSpace(beat.Line()) + "\n")
 			}
 		}
@@ -147,7 +151,8 @@ func startOpenSearch(t *testing.T) openSearch {
 	address, err := testcluster.FreeAddress()
 	require.NoError(t, err)
 	_, port, _ := net.SplitHostPort(address)
-	command := exec.Command(filepath.Join(home, "bin", "opensearch"), "-Enetwork.host=127.0.0.1", "-Ehttp.port="+port, "-Ediscovery.type=single-node",
+	command := exec.Command(filepath.Join(home, "bin", "opensearch"),
+		"-Enetwork.host=127.0.0.1", "-Ehttp.port="+port, "-Ediscovery.type=single-node",
 		"-Ecluster.routing.allocation.disk.threshold_enabled=false", "-Epath.data="+dir+"/data", "-Epath.logs="+dir+"/logs")
 	command.Dir = dir
 	command.Env = append(os.Environ(), "OPENSEARCH_JAVA_HOME="+filepath.Join(prefix, "lib", "jvm"), "OPENSEARCH_TMPDIR="+dir)
@@ -197,7 +202,8 @@ func (o openSearch) run(monitor, index string, now time.Time) (fires bool, messa
 	query := strings.ReplaceAll(first("inputs").Get("search", "query").Text, "{{period_end}}", strconv.FormatInt(now.UnixMilli(), 10))
 	found := o.send("POST", "/"+index+"/_search", query)
 	script := "def ctx = params; return " + first("triggers").Get("condition", "script", "source").Str()
-	verdict := o.send("POST", "/_scripts/painless/_execute", fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Text))
+	verdict := o.send("POST", "/_scripts/painless/_execute",
+		fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Text))
 	for hit := range found.Get("hits", "hits").Items() {
 		messages = append(messages, hit.Get("_source", "msg").Str())
 	}

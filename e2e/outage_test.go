@@ -70,7 +70,8 @@ func TestAnExpiredPageTokenIsNamed(t *testing.T) {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusGone)
-		_, _ = io.WriteString(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410,"message":"the continue token is too old"}`)
+		_, _ = io.WriteString(w,
+			`{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410,"message":"the continue token is too old"}`)
 		return true
 	})
 	result := fieldwatch(cluster.Admin, "", "scan", "--kubeconfig", kubeconfig, "-n", namespace)

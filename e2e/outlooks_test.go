@@ -53,7 +53,11 @@ func TestOutlooksForetellTheOwnersApply(t *testing.T) {
 	log, namespace := serve(t, "--cluster-name=prod"), newNamespace(t, optIn)
 	desired := deployment(namespace) + managed("v1", "Secret", namespace, "stringData: {a: b}")
 	ownerApplies(t, desired)
-	for _, edit := range []string{"set image deploy/app app=first", "set env deploy/app DEBUG=1", `patch secret app -p {"stringData":{"a":"c"}}`} {
+	for _, edit := range []string{
+		"set image deploy/app app=first",
+		"set env deploy/app DEBUG=1",
+		`patch secret app -p {"stringData":{"a":"c"}}`,
+	} {
 		kubectl(t, cluster.Dev, "-n %s %s", namespace, edit)
 	}
 	kubectl(t, cluster.Admin, "-n %s set image deploy/app app=second --field-manager=other", namespace)
@@ -71,7 +75,8 @@ func TestConcurrentPatchesAreOneWriteEach(t *testing.T) {
 	for i := range patches {
 		patchers.Go(func() {
 			_, err := cluster.Dev.Client.CoreV1().ConfigMaps(namespace).
-				Patch(t.Context(), "app", types.MergePatchType, fmt.Appendf(nil, `{"data":{"key-%d":"x"}}`, i), metav1.PatchOptions{FieldManager: "patcher"})
+				Patch(t.Context(), "app", types.MergePatchType,
+					fmt.Appendf(nil, `{"data":{"key-%d":"x"}}`, i), metav1.PatchOptions{FieldManager: "patcher"})
 			assert.NoError(t, err)
 		})
 	}

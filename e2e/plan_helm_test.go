@@ -93,8 +93,10 @@ func TestAnObjectThatARestoreMadeAnewIsMended(t *testing.T) {
 func TestAConflictWithAnAllowedWriterIsForetold(t *testing.T) {
 	name := uniqueName(t)
 	role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s}, %s}"
-	s := newShop(t, "helm", fmt.Sprintf(role, name, "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}, rules: []"), "--server-side=true")
-	require.NoError(t, cluster.Admin.Apply("clusterrole-aggregation-controller", fmt.Sprintf(role, name, "rules: [{apiGroups: [a], resources: [b], verbs: [get]}]")))
+	s := newShop(t, "helm",
+		fmt.Sprintf(role, name, "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}, rules: []"), "--server-side=true")
+	require.NoError(t, cluster.Admin.Apply("clusterrole-aggregation-controller",
+		fmt.Sprintf(role, name, "rules: [{apiGroups: [a], resources: [b], verbs: [get]}]")))
 	plans, gists := planned(t, "", "-n", s.namespace)
 	assert.Equal(t, []string{"ClusterRole .rules overrides leave"}, gists)
 	assert.Equal(t, preview.Fails, plans.Plans[0].AfterPatch)
@@ -128,7 +130,8 @@ webhooks:
 
 func TestARenamedOwnerGetsNoAddition(t *testing.T) {
 	namespace := newNamespace(t)
-	policy := writeFile(t, "policy.yaml", "{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: own}, spec: {extends: kyma, owner: {managers: [renamed]}}}")
+	policy := writeFile(t, "policy.yaml",
+		"{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: own}, spec: {extends: kyma, owner: {managers: [renamed]}}}")
 	ownerApplies(t, strings.Replace(deployment(namespace), "replicas: 1", "replicas: 1\n  minReadySeconds: 5", 1))
 	require.NoError(t, cluster.Owner.Apply("renamed", deployment(namespace)))
 	kubectl(t, cluster.Dev, "-n %s set env deploy/app DEBUG=1", namespace)

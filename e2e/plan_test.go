@@ -44,7 +44,8 @@ func runScript(t *testing.T, script string) (result testcluster.Result, dir stri
 
 func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	log, namespace := serve(t), newNamespace(t, optIn)
-	desired := deployment(namespace) + widget(namespace) + configMap(namespace) + managed("v1", "Secret", namespace, "stringData: {a: owners-password}") +
+	desired := deployment(namespace) + widget(namespace) + configMap(namespace) +
+		managed("v1", "Secret", namespace, "stringData: {a: owners-password}") +
 		managed("v1", "PersistentVolumeClaim", namespace, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
 	ownerApplies(t, desired)
 	read := func(path string) string {
@@ -65,9 +66,17 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	arguments := []string{"-n", namespace, "--desired", "-", "--method", "server-side"}
 	plans, gists := planned(t, desired, arguments...)
 	assert.Subset(t, gists, []string{
-		"ConfigMap  missing leave", "Deployment .spec.replicas overrides leave", `Deployment .env[name="DEBUG"] adds hand-over`, "Deployment .image overrides hand-over",
-		"Deployment .livenessProbe.httpGet.port adds hand-over", "Deployment .resources.limits.cpu missing leave", "PersistentVolumeClaim .spec.volumeName adds leave",
-		"Secret .data.a overrides hand-over", "Secret .data.b adds hand-over", `Widget .metadata.finalizers[="example.com/keep"] adds leave`, "Widget .metadata.labels.team adds hand-over",
+		"ConfigMap  missing leave",
+		"Deployment .spec.replicas overrides leave",
+		`Deployment .env[name="DEBUG"] adds hand-over`,
+		"Deployment .image overrides hand-over",
+		"Deployment .livenessProbe.httpGet.port adds hand-over",
+		"Deployment .resources.limits.cpu missing leave",
+		"PersistentVolumeClaim .spec.volumeName adds leave",
+		"Secret .data.a overrides hand-over",
+		"Secret .data.b adds hand-over",
+		`Widget .metadata.finalizers[="example.com/keep"] adds leave`,
+		"Widget .metadata.labels.team adds hand-over",
 	})
 	for _, p := range plans.Plans {
 		assert.Equal(t, p.Kind == "Deployment", p.RestartsPods, p.Kind)
@@ -103,9 +112,11 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	kubectlWith(t, cluster.Owner, desired, "apply --server-side --field-manager=%s -f -", testcluster.OwnerManager)
 	assert.Equal(t, pristine, read(content))
 	_, gists = planned(t, desired, arguments...)
-	assert.Equal(t, []string{"PersistentVolumeClaim .spec.volumeName adds leave", `Widget .metadata.finalizers[="example.com/keep"] adds leave`}, gists)
+	assert.Equal(t,
+		[]string{"PersistentVolumeClaim .spec.volumeName adds leave", `Widget .metadata.finalizers[="example.com/keep"] adds leave`}, gists)
 
-	assert.Equal(t, []string{"PersistentVolumeClaim .spec.volumeName stays", `Widget .metadata.finalizers[="example.com/keep"] stays`}, openFindings(t, log.withScan(t, namespace)))
+	assert.Equal(t, []string{"PersistentVolumeClaim .spec.volumeName stays", `Widget .metadata.finalizers[="example.com/keep"] stays`},
+		openFindings(t, log.withScan(t, namespace)))
 }
 
 func TestAPlanGoesOnPastAnObjectThatItMayNotPatch(t *testing.T) {

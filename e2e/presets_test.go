@@ -69,13 +69,18 @@ func gardenletResumes(t *testing.T, namespace string) {
 	config.UserAgent = "gardenlet/v1"
 	client, err := dynamic.NewForConfig(config)
 	require.NoError(t, err)
-	_, err = client.Resource(schema.GroupVersionResource{Group: "resources.gardener.cloud", Version: "v1alpha1", Resource: "managedresources"}).Namespace(namespace).
+	_, err = client.Resource(schema.GroupVersionResource{
+		Group:    "resources.gardener.cloud",
+		Version:  "v1alpha1",
+		Resource: "managedresources",
+	}).Namespace(namespace).
 		Patch(t.Context(), "app", types.MergePatchType, []byte(`{"metadata":{"annotations":{"`+ignore+`":null}}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 }
 
 func newManagedResource(t *testing.T, namespace string) {
-	kubectlWith(t, cluster.Owner, manifest("resources.gardener.cloud/v1alpha1", "ManagedResource", namespace, "app", nil, "spec: {class: seed}"), "create --field-manager=gardenlet -f -")
+	kubectlWith(t, cluster.Owner, manifest("resources.gardener.cloud/v1alpha1", "ManagedResource",
+		namespace, "app", nil, "spec: {class: seed}"), "create --field-manager=gardenlet -f -")
 }
 
 func TestAPauseThatTheOwnerLifts(t *testing.T) {
@@ -100,7 +105,8 @@ func TestAPauseThatTheOwnerLifts(t *testing.T) {
 	kubectl(t, cluster.Dev, "-n %s annotate managedresource app --overwrite %s=false", namespace, ignore)
 	assert.Equal(t, "resumed dev/kubectl-annotate kubectl-annotate same-manager", gist(log.next(t)[1]))
 
-	kubectlWith(t, cluster.Owner, configMap(namespace, "resources.gardener.cloud/managed-by=gardener"), "create --field-manager=gardener-resource-manager -f -")
+	kubectlWith(t, cluster.Owner, configMap(namespace, "resources.gardener.cloud/managed-by=gardener"),
+		"create --field-manager=gardener-resource-manager -f -")
 	kubectl(t, cluster.Dev, "-n %s annotate cm app %s=true", namespace, ignore)
 	assert.Len(t, log.next(t), 1, "on the live object the annotation pauses nothing")
 }
@@ -111,8 +117,12 @@ func TestWhatMakesKUDOsUpdatesFail(t *testing.T) {
 	kudo := clientAs(t, cluster.Owner, "manager")
 	_, err := kudo.CoreV1().ConfigMaps(namespace).Create(t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: "app", Labels: map[string]string{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Annotations: map[string]string{lastApplied: "hunter2"},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "kudo.dev/v1beta1", Kind: "Instance", Name: "kafka", UID: "1", Controller: new(true)}},
+			Name:        "app",
+			Labels:      map[string]string{"heritage": "kudo", "kudo.dev/instance": "kafka"},
+			Annotations: map[string]string{lastApplied: "hunter2"},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "kudo.dev/v1beta1", Kind: "Instance", Name: "kafka", UID: "1", Controller: new(true)},
+			},
 		},
 		Data: map[string]string{"a": "1"},
 	}, metav1.CreateOptions{})
@@ -132,17 +142,20 @@ func TestWhatMakesKUDOsUpdatesFail(t *testing.T) {
 
 	kubectlWith(t, cluster.Dev, configMap(namespace, "heritage=kudo"), "replace --force --cascade=background -f -")
 	log.expect(t, "unexpected-write unknown-user dev/ taken Background DELETE", unexpected+"kubectl-replace none CREATE")
-	assert.Contains(t, fieldwatch(cluster.Admin, log.Stdout.String(), "report", "-").Stdout, "forced replacement (Background) by dev@example.com (kubectl-replace)")
+	assert.Contains(t, fieldwatch(cluster.Admin, log.Stdout.String(), "report", "-").Stdout,
+		"forced replacement (Background) by dev@example.com (kubectl-replace)")
 }
 
 func TestFluxAndArgoCDByTheirNames(t *testing.T) {
 	log, namespace := serve(t, "--policy=helm", "--policy=flux", "--policy=argocd"), newNamespace(t, optIn)
 	const byHelm = "app.kubernetes.io/managed-by=Helm"
-	require.NoError(t, cluster.Owner.Apply("helm-controller", manifest("v1", "ConfigMap", namespace, "app", []string{byHelm, "helm.toolkit.fluxcd.io/name=db"},
-		"  annotations: {meta.helm.sh/release-name: db}\ndata: {a: b}")))
+	require.NoError(t,
+		cluster.Owner.Apply("helm-controller", manifest("v1", "ConfigMap", namespace, "app", []string{byHelm, "helm.toolkit.fluxcd.io/name=db"},
+			"  annotations: {meta.helm.sh/release-name: db}\ndata: {a: b}")))
 	kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
 	assert.Equal(t, "flux", log.expect(t, labelled)[0].Policy)
-	kubectl(t, cluster.Dev, "-n %s label cm app --field-manager=flux-client-side-apply helm.toolkit.fluxcd.io/driftDetection=disabled", namespace)
+	kubectl(t, cluster.Dev,
+		"-n %s label cm app --field-manager=flux-client-side-apply helm.toolkit.fluxcd.io/driftDetection=disabled", namespace)
 	log.expect(t, "paused dev/flux-client-side-apply flux-client-side-apply")
 
 	require.NoError(t, cluster.Owner.Apply("argocd-controller", manifest("v1", "ConfigMap", namespace, "shop", []string{byHelm},

@@ -44,7 +44,9 @@ func TestTheGateNamesAnEditedObjectThatTheManifestDrops(t *testing.T) {
 	s.kubectl(`patch cm settings -p {"data":{"extra":"1"}}`)
 	s.write(shopDeployment + strings.ReplaceAll(shopSettings, "settings", "new"))
 	assert.Equal(t, []string{
-		"undoes ConfigMap/settings | removes | removes .data.extra kubectl-patch", "updates ConfigMap/new | updates", "updates ConfigMap/plain | updates",
+		"undoes ConfigMap/settings | removes | removes .data.extra kubectl-patch",
+		"updates ConfigMap/new | updates",
+		"updates ConfigMap/plain | updates",
 	}, s.gate(cluster.Admin).gists)
 	partial := previewAs(t, cluster.Admin, s.template(), "-n", s.namespace, "--desired", "-")
 	assert.Contains(t, strings.Join(partial.Notes, " "), "others have edited ConfigMap "+s.namespace+"/settings")
@@ -78,7 +80,8 @@ func TestAHotfixThatMovesIntoTheChartIsKept(t *testing.T) {
 func TestReleasesInConfigMapsAreFoundAndTheirValuesNeverShown(t *testing.T) {
 	s := &shop{T: t, name: "shop", namespace: newNamespace(t), chart: t.TempDir(), tool: "helm"}
 	s.write(shopSettings)
-	_, err := cluster.Admin.Shell(s.chart, fmt.Sprintf("HELM_DRIVER=configmap %s install shop . -n %s --set password=users-password", tool(t, "helm"), s.namespace))
+	_, err := cluster.Admin.Shell(s.chart,
+		fmt.Sprintf("HELM_DRIVER=configmap %s install shop . -n %s --set password=users-password", tool(t, "helm"), s.namespace))
 	require.NoError(t, err)
 	s.kubectl(`patch cm settings -p {"data":{"level":"debug"}}`)
 	assert.Equal(t, []string{"fails ConfigMap/settings | conflicts .data.level kubectl-patch"}, s.preview().gists)
@@ -184,7 +187,8 @@ func TestTheCommandsUseTheInstalledPolicies(t *testing.T) {
 
 	release := install(t, `--set-json=policy.custom={"shop":{"extends":"helm","allow":[{"managers":["mesh"]}]}}`)
 	assert.Empty(t, s.plan())
-	assert.Contains(t, s.preview().Notes, "Policies: those of the webhook "+release.namespace+"/fieldwatch (kyma, shop), and the presets for objects that those do not manage.")
+	assert.Contains(t, s.preview().Notes,
+		"Policies: those of the webhook "+release.namespace+"/fieldwatch (kyma, shop), and the presets for objects that those do not manage.")
 	assert.Len(t, s.plan("--policy=helm"), 1)
 	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", s.namespace).Stdout, "This scan used the kyma preset. The webhook")
 }
@@ -226,7 +230,8 @@ func TestNothingJudgedIsUnknown(t *testing.T) {
 	result := fieldwatch(cluster.Admin, "", "preview", "-n", namespace, "--exit-code")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, "(?s)Nothing was judged.*No manifest was found for 1 .*--desired", result.Stdout)
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "preview", "-n", namespace, "--component=typo").Stdout, "No managed object is of that --component")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "preview", "-n", namespace, "--component=typo").Stdout,
+		"No managed object is of that --component")
 }
 
 func TestALastAppliedAnnotationCountsWhileTheOwnerHoldsIt(t *testing.T) {

@@ -39,7 +39,8 @@ func TestEachPresetCanBeSavedAndValidated(t *testing.T) {
 }
 
 func TestBadSettingsStopStartUp(t *testing.T) {
-	result := fieldwatch(cluster.Admin, "", "serve", "--policy", policyFile(t, "kyma", "  logValue: true\n  allw: []\n"), "--policy", "kymo", "--object-selector", "a b")
+	result := fieldwatch(cluster.Admin, "", "serve", "--policy",
+		policyFile(t, "kyma", "  logValue: true\n  allw: []\n"), "--policy", "kymo", "--object-selector", "a b")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Empty(t, result.Stdout)
 	for _, cause := range []string{"spec.logValue", "spec.allw", `"kymo" is neither a file nor a preset`, "--object-selector"} {
@@ -55,7 +56,8 @@ func TestSIGTERMFlushesFoldedRecords(t *testing.T) {
 	for i := range 20 {
 		writers.Go(func() {
 			patch := `{"data":{"x":"` + strconv.Itoa(i) + `"}}`
-			_, err := cluster.Dev.Client.CoreV1().ConfigMaps(namespace).Patch(t.Context(), "app", types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "racer"})
+			_, err := cluster.Dev.Client.CoreV1().ConfigMaps(namespace).Patch(t.Context(), "app",
+				types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "racer"})
 			assert.NoError(t, err)
 		})
 	}
@@ -73,7 +75,8 @@ func TestSIGTERMFlushesFoldedRecords(t *testing.T) {
 	assert.LessOrEqual(t, len(records), 4, "an add and a change, each once at once and once folded")
 	assert.GreaterOrEqual(t, total, 20)
 	assert.Equal(t, counted, total)
-	assert.True(t, strings.HasSuffix(log.Stdout.String(), `"written":`+strconv.Itoa(total)+`,"dropped":0}`+"\n"), "the last line is a heartbeat")
+	assert.True(t, strings.HasSuffix(log.Stdout.String(), `"written":`+strconv.Itoa(total)+`,"dropped":0}`+"\n"),
+		"the last line is a heartbeat")
 }
 
 func TestServeNeedsNoClusterAndOutlivesItsStdout(t *testing.T) {
@@ -88,7 +91,8 @@ func TestServeNeedsNoClusterAndOutlivesItsStdout(t *testing.T) {
 	defer func() { _ = server.Stop() }()
 
 	review := `{"request":{"uid":"1","operation":"DELETE","oldObject":{"kind":"Pod","metadata":{"labels":{"operator.kyma-project.io/managed-by":"kyma"}}}}}`
-	response, err := testcluster.Client(certificate).Post("https://"+server.WebhookAddress+"/audit", "application/json", strings.NewReader(review))
+	response, err := testcluster.Client(certificate).Post("https://"+server.WebhookAddress+"/audit",
+		"application/json", strings.NewReader(review))
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	eventually(t, "the drop is counted", func() bool { return metric(t, server, "fieldwatch_records_dropped_total") == 1 })

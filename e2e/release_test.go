@@ -61,7 +61,8 @@ func (r *release) certDir() string { return filepath.Join(r.root, "tls") }
 func (r *release) issue() testcluster.Certificate {
 	source := r.registration().Annotations["cert-manager.io/inject-ca-from"]
 	namespace, name, _ := strings.Cut(source, "/")
-	asked := strings.Fields(kubectl(r.t, cluster.Admin, "-n %s get certificate %s -o jsonpath={.spec['secretName','dnsNames']}", namespace, name))
+	asked := strings.Fields(kubectl(r.t, cluster.Admin,
+		"-n %s get certificate %s -o jsonpath={.spec['secretName','dnsNames']}", namespace, name))
 	require.Equal(r.t, []string{r.pod().Volumes[1].Secret.SecretName, `["` + r.dnsName() + `"]`}, asked)
 	certificate := newCertificate(r.t, r.dnsName())
 	require.NoError(r.t, certificate.WriteTo(r.certDir()))
@@ -70,7 +71,8 @@ func (r *release) issue() testcluster.Certificate {
 }
 
 func (r *release) registration() *admissionv1.ValidatingWebhookConfiguration {
-	configuration, err := cluster.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(r.t.Context(), "fieldwatch", metav1.GetOptions{})
+	configuration, err := cluster.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(r.t.Context(),
+		"fieldwatch", metav1.GetOptions{})
 	require.NoError(r.t, err)
 	return configuration
 }

@@ -59,9 +59,11 @@ func TestKubectlByHelmsUserStaysAFinding(t *testing.T) {
 
 	kubectl(t, cluster.Dev, "-n %s label deploy app team=a", namespace)
 	kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=3", namespace)
-	_, err = cluster.Dev.Client.CoreV1().Services(namespace).Patch(t.Context(), "app", "application/merge-patch+json", []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{})
+	_, err = cluster.Dev.Client.CoreV1().Services(namespace).Patch(t.Context(), "app",
+		"application/merge-patch+json", []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
-	log.expect(t, labelled, "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas", unexpected+"e2e.test none | added .metadata.labels.a")
+	log.expect(t, labelled, "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas",
+		unexpected+"e2e.test none | added .metadata.labels.a")
 	run("uninstall", "app")
 	log.expect(t)
 }

@@ -48,7 +48,8 @@ func driftedNamespace(t *testing.T) string {
 	namespace := newNamespace(t)
 	ownerApplies(t, deployment(namespace)+configMap(namespace)+widget(namespace)+
 		managed("v1", "Event", namespace, "involvedObject: {namespace: "+namespace+"}"))
-	kubectl(t, cluster.Owner, "-n %s annotate deploy app --field-manager=lifecycle-manager operator.kyma-project.io/owned-by=kcp-system/app", namespace)
+	kubectl(t, cluster.Owner,
+		"-n %s annotate deploy app --field-manager=lifecycle-manager operator.kyma-project.io/owned-by=kcp-system/app", namespace)
 	kubectl(t, cluster.Dev, "-n %s set env deploy/app DEBUG=1", namespace)
 	require.NoError(t, cluster.Dev.Apply("gitops", manifest("apps/v1", "Deployment", namespace, "app", nil, "spec: {replicas: 1}")))
 	kubectl(t, cluster.Dev, `-n %s patch cm app --type=merge -p {"metadata":{"managedFields":[{}]}}`, namespace)
@@ -88,7 +89,15 @@ func TestScan(t *testing.T) {
 		"Scanned 5 objects, 4 managed: 2 clean, 1 with unexpected managers, 1 untracked.",
 	}, lines)
 
-	for args, want := range map[string]int{"deploy/app": 1, "deploy app": 1, "cm app unmanaged": 2, "Deployment.apps cm": 3, "cm,widgets": 3, "all": 1, "cm -l " + kymaMarker: 1} {
+	for args, want := range map[string]int{
+		"deploy/app":          1,
+		"deploy app":          1,
+		"cm app unmanaged":    2,
+		"Deployment.apps cm":  3,
+		"cm,widgets":          3,
+		"all":                 1,
+		"cm -l " + kymaMarker: 1,
+	} {
 		_, totals := inventory(t, "", append(strings.Fields(args), "-n", namespace)...)
 		assert.Equal(t, want, totals.Objects, args)
 	}
@@ -97,7 +106,8 @@ func TestScan(t *testing.T) {
 		assert.Equal(t, 2, fieldwatch(cluster.Admin, "", "scan", target).ExitCode, target)
 	}
 
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--policy=helm").Stdout, "Passed over 4 objects of kyma (--policy kyma). --policy auto judges them all.")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--policy=helm").Stdout,
+		"Passed over 4 objects of kyma (--policy kyma). --policy auto judges them all.")
 	assert.Equal(t, table.Stdout, fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "--policy=auto").Stdout)
 
 	everything, _ := inventory(t, "")
@@ -107,7 +117,13 @@ func TestScan(t *testing.T) {
 	require.NoError(t, os.Symlink(cluster.Fieldwatch, filepath.Join(plugins, "kubectl-fieldwatch")))
 	require.NoError(t, os.Symlink(cluster.Fieldwatch, filepath.Join(plugins, "kubectl_complete-fieldwatch")))
 	t.Setenv("PATH", plugins)
-	for typed, want := range map[string]string{"--policy a": "argocd\nauto\n", "-o j": "json\n", "widg": "widgets.example.com\n", "-n " + namespace: namespace + "\n", "--context e": "envtest\n"} {
+	for typed, want := range map[string]string{
+		"--policy a":      "argocd\nauto\n",
+		"-o j":            "json\n",
+		"widg":            "widgets.example.com\n",
+		"-n " + namespace: namespace + "\n",
+		"--context e":     "envtest\n",
+	} {
 		assert.Contains(t, kubectl(t, cluster.Admin, "__complete fieldwatch scan %s", typed), want)
 	}
 	assert.Equal(t, table.Stdout, kubectl(t, cluster.Admin, "fieldwatch scan -n %s", namespace))
@@ -146,8 +162,12 @@ func TestScanOfSavedFiles(t *testing.T) {
 func TestScanReadsInPages(t *testing.T) {
 	namespace := newNamespace(t)
 	for i := range 510 {
-		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "c" + strconv.Itoa(i), Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}}, Data: map[string]string{"a": "b"}}
-		_, err := cluster.Owner.Client.CoreV1().ConfigMaps(namespace).Create(t.Context(), object, metav1.CreateOptions{FieldManager: "catalog-sync"})
+		object := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: "c" + strconv.Itoa(i), Labels: map[string]string{"operator.kyma-project.io/managed-by": "kyma"}},
+			Data:       map[string]string{"a": "b"},
+		}
+		_, err := cluster.Owner.Client.CoreV1().ConfigMaps(namespace).Create(t.Context(),
+			object, metav1.CreateOptions{FieldManager: "catalog-sync"})
 		require.NoError(t, err)
 	}
 	_, totals := inventory(t, "", "-n", namespace, "cm")

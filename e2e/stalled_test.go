@@ -36,7 +36,8 @@ func TestStalledRequestsShutOutNoReviewAndAreCutOff(t *testing.T) {
 		stalled = append(stalled, connection)
 	}
 
-	response, err := client.Post("https://"+server.WebhookAddress+"/audit", "application/json", strings.NewReader(`{"request":{"uid":"1","dryRun":true}}`))
+	response, err := client.Post("https://"+server.WebhookAddress+"/audit",
+		"application/json", strings.NewReader(`{"request":{"uid":"1","dryRun":true}}`))
 	require.NoError(t, err)
 	assert.NoError(t, response.Body.Close())
 	assert.Equal(t, http.StatusOK, response.StatusCode)

@@ -18,7 +18,8 @@ func TestTheOwnersUnchangedWritesAreNotSentAndAllOthersAre(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			release := install(t)
-			_, err := helm(t, cluster.Admin, "upgrade", "fieldwatch", chart, "-n", release.namespace, "--reuse-values", "--set-json=policy.ownerUsers=[]", "--set-json="+users)
+			_, err := helm(t, cluster.Admin, "upgrade", "fieldwatch", chart, "-n", release.namespace,
+				"--reuse-values", "--set-json=policy.ownerUsers=[]", "--set-json="+users)
 			require.NoError(t, err)
 			release.issue()
 			log, namespace := release.start(), newNamespace(t, optIn)

@@ -64,7 +64,8 @@ const (
 )
 
 func TestEditsOfManagedFields(t *testing.T) {
-	log := serve(t, "--policy", writeFile(t, "team.yaml", teamPolicy("team", "allow: [{managers: [annotator], fields: [.metadata.annotations]}]")))
+	log := serve(t, "--policy",
+		writeFile(t, "team.yaml", teamPolicy("team", "allow: [{managers: [annotator], fields: [.metadata.annotations]}]")))
 	const annotate = `,{"op":"add","path":"/metadata/annotations","value":{"note":"x"}}`
 	for _, test := range []struct{ manager, patch, want string }{
 		{"editor", cutOwner + annotate, unexpected + "editor taken trackingReset | reassigned .data.a | added .metadata.annotations.note"},
@@ -81,7 +82,8 @@ func TestEditsOfManagedFields(t *testing.T) {
 	kubectl(t, cluster.Owner, "-n %s patch cm app --type=json --field-manager=%s -p [%s]", namespace, testcluster.OwnerManager, mergeEntry)
 	ownerApplies(t, configMap(namespace))
 	log.expect(t, reclaimed+" | reassigned .data.x")
-	kubectl(t, cluster.Owner, "-n %s patch cm app --type=json --field-manager=%s -p [%s]", addedKey(t, log), testcluster.OwnerManager, dropEntry)
+	kubectl(t, cluster.Owner, "-n %s patch cm app --type=json --field-manager=%s -p [%s]",
+		addedKey(t, log), testcluster.OwnerManager, dropEntry)
 	log.expect(t, "tracking-lost klm/"+testcluster.OwnerManager+" unknown | reassigned .data.x")
 }
 
@@ -100,7 +102,8 @@ func TestAReclaimThroughAnotherAPIVersion(t *testing.T) {
   metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]`)
 	ownerApplies(t, autoscaler)
 	_, err := cluster.Dev.Client.AutoscalingV1().HorizontalPodAutoscalers(namespace).
-		Patch(t.Context(), "app", types.MergePatchType, []byte(`{"spec":{"targetCPUUtilizationPercentage":90}}`), metav1.PatchOptions{FieldManager: "kubectl-patch"})
+		Patch(t.Context(), "app", types.MergePatchType, []byte(`{"spec":{"targetCPUUtilizationPercentage":90}}`),
+			metav1.PatchOptions{FieldManager: "kubectl-patch"})
 	require.NoError(t, err)
 	ownerApplies(t, autoscaler)
 	const change = " | modified .spec.targetCPUUtilizationPercentage"
@@ -111,7 +114,8 @@ func TestAReclaimThroughAnotherAPIVersion(t *testing.T) {
 func TestAnEntryFromTheFutureHidesNoWrite(t *testing.T) {
 	log, client := serve(t), clientAs(t, cluster.Dev, "tuner")
 	namespace := addedKey(t, log)
-	updateConfigMap(t, client, namespace, func(c *corev1.ConfigMap) { c.ManagedFields[1].Time = new(metav1.NewTime(time.Now().Add(time.Hour))) })
+	updateConfigMap(t, client, namespace,
+		func(c *corev1.ConfigMap) { c.ManagedFields[1].Time = new(metav1.NewTime(time.Now().Add(time.Hour))) })
 	for i := range 3 {
 		updateConfigMap(t, client, namespace, func(c *corev1.ConfigMap) { c.Data["a"] = "v" + strconv.Itoa(i) })
 	}
@@ -133,7 +137,8 @@ func TestTheServerLosesTrackingOfAVersionThatHasGone(t *testing.T) {
 				served = append(served, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}", version, version == "v1"))
 			}
 			require.NoError(t, cluster.Admin.Apply("test", manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "gadgets."+group, nil,
-				fmt.Sprintf("spec: {group: %s, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%s]}", group, strings.Join(served, ",")))))
+				fmt.Sprintf("spec: {group: %s, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%s]}",
+					group, strings.Join(served, ",")))))
 			eventually(t, "the versions are served", func() bool {
 				var found metav1.APIGroup
 				result, _ := cluster.Admin.Kubectl("", "get", "--raw", "/apis/"+group)

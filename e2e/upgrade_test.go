@@ -15,7 +15,10 @@ import (
 func TestEveryChangeOfValuesUpgrades(t *testing.T) {
 	release := install(t)
 	certificate := release.issue()
-	existing := []string{"--set=certificates.mode=existing,certificates.secretName=own", "--set-file=certificates.caBundle=" + writeFile(t, "ca.crt", string(newCertificate(t).Chain))}
+	existing := []string{
+		"--set=certificates.mode=existing,certificates.secretName=own",
+		"--set-file=certificates.caBundle=" + writeFile(t, "ca.crt", string(newCertificate(t).Chain)),
+	}
 	all := "namespaces objects-0 scale-0"
 	for _, step := range []struct {
 		values []string
@@ -30,7 +33,8 @@ func TestEveryChangeOfValuesUpgrades(t *testing.T) {
 		{[]string{"--set=webhook.resources={configmaps,*.example.com},hostNetwork=true,webhook.metricsPort=9000"}, "namespaces objects-0"},
 		{nil, all},
 	} {
-		_, err := helm(t, cluster.Admin, slices.Concat([]string{"upgrade", "fieldwatch", chart, "-n", release.namespace, "--reset-values"}, release.values, step.values)...)
+		_, err := helm(t, cluster.Admin,
+			slices.Concat([]string{"upgrade", "fieldwatch", chart, "-n", release.namespace, "--reset-values"}, release.values, step.values)...)
 		require.NoError(t, err, step.values)
 		registration := release.registration()
 		var called []string
@@ -50,7 +54,8 @@ func TestExplicitResources(t *testing.T) {
 	release := install(t, "--set=webhook.resources={pods,deployments.apps}")
 	release.issue()
 	log, namespace := release.start(), newNamespace(t)
-	ownerApplies(t, deployment(namespace, optIn)+configMap(namespace, optIn)+managed("v1", "Pod", namespace, "spec: {containers: [{name: app, image: app}]}", optIn))
+	ownerApplies(t, deployment(namespace, optIn)+configMap(namespace, optIn)+managed("v1",
+		"Pod", namespace, "spec: {containers: [{name: app, image: app}]}", optIn))
 	kubectl(t, cluster.Dev, "-n %s label deploy,cm app team=a", namespace)
 	kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=3", namespace)
 	kubectl(t, cluster.Dev, "-n %s debug app --image=shell --container=shell --profile=general", namespace)
@@ -86,6 +91,7 @@ func TestAHungReplicaIsNotAskedAboutCleanUp(t *testing.T) {
 	ownerApplies(t, objects)
 	require.NoError(t, log.Signal(syscall.SIGSTOP))
 	// Forty timeouts would outlast the API server's own.
-	kubectl(t, cluster.Admin, "--as=system:serviceaccount:kube-system:namespace-controller delete --raw /api/v1/namespaces/%s/configmaps", namespace)
+	kubectl(t, cluster.Admin,
+		"--as=system:serviceaccount:kube-system:namespace-controller delete --raw /api/v1/namespaces/%s/configmaps", namespace)
 	assert.Empty(t, kubectl(t, cluster.Admin, "-n %s get configmaps -o name", namespace))
 }

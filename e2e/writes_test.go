@@ -58,7 +58,10 @@ func TestKubectlWrites(t *testing.T) {
 		"subresources": {deployment, []write{
 			{"scale deploy app --replicas=3", "unexpected-write unknown-user dev/ taken scale | modified .spec.replicas"},
 			{"scale deploy app --replicas=3", ""},
-			{`patch deploy app --subresource=status -p {"metadata":{"annotations":{"a":"b"}}}`, unexpected + "kubectl-patch none status | added .metadata.annotations.a"},
+			{
+				`patch deploy app --subresource=status -p {"metadata":{"annotations":{"a":"b"}}}`,
+				unexpected + "kubectl-patch none status | added .metadata.annotations.a",
+			},
 		}, "modified .spec.replicas"},
 		"no effect": {configMap, []write{
 			{`patch cm app --dry-run=server -p {"data":{"a":"9"}}`, ""},
@@ -66,10 +69,16 @@ func TestKubectlWrites(t *testing.T) {
 			{"create cm unmanaged --from-literal=a=1", ""},
 		}, ""},
 		"borrowed name": {configMap, []write{
-			{`patch cm app --field-manager=lifecycle-manager -p {"data":{"a":"9"}}`, "unexpected-write wrong-user dev/lifecycle-manager taken | modified .data.a"},
+			{
+				`patch cm app --field-manager=lifecycle-manager -p {"data":{"a":"9"}}`,
+				"unexpected-write wrong-user dev/lifecycle-manager taken | modified .data.a",
+			},
 		}, ""},
 		"marker removed": {configMap, []write{
-			{"label cm app operator.kyma-project.io/managed-by-", unexpected + "kubectl-label taken markerRemoved | removed .metadata.labels.operator.kyma-project.io/managed-by"},
+			{
+				"label cm app operator.kyma-project.io/managed-by-",
+				unexpected + "kubectl-label taken markerRemoved | removed .metadata.labels.operator.kyma-project.io/managed-by",
+			},
 		}, ""},
 		"tracking reset": {configMap, []write{
 			{`patch cm app --type=merge -p {"metadata":{"managedFields":[{}]}}`, unexpected + "kubectl-patch taken trackingReset"},
@@ -83,7 +92,10 @@ func TestKubectlWrites(t *testing.T) {
 			{`patch widget app --type=merge -p {"spec":{"tags":["a","b"],"routes":[{"host":"a<b>","target":"y"},{"host":"c"}]}}`,
 				unexpected + `kubectl-patch taken | modified .spec.routes[host="a<b>",port=80].target | added .spec.routes[host="c",port=80] | added .spec.tags[="b"]`},
 			{"scale widget app --replicas=2", "unexpected-write unknown-user dev/ taken scale | modified .spec.size"},
-			{`patch widgets.v1beta1.example.com app --type=merge -p {"spec":{"tags":["b"]}}`, unexpected + `kubectl-patch taken | removed .spec.tags[="a"]`},
+			{
+				`patch widgets.v1beta1.example.com app --type=merge -p {"spec":{"tags":["b"]}}`,
+				unexpected + `kubectl-patch taken | removed .spec.tags[="a"]`,
+			},
 		}, `modified .spec.routes[host="a<b>",port=80].target | modified .spec.size`},
 		"a Kyma's spec is the user's": {kyma, []write{
 			{`patch kyma app --type=merge -p {"spec":{"modules":["api"]}}`, ""},
@@ -120,7 +132,8 @@ func TestAppliesAndReplacements(t *testing.T) {
 	log.expect(t, unexpected+"gitops shared | claimed .data.a")
 
 	// The server fills in the new container's defaults.
-	require.NoError(t, cluster.Dev.Apply("gitops", manifest("apps/v1", "Deployment", namespace, "app", nil, `spec: {template: {spec: {containers: [{name: side, image: x}]}}}`)))
+	require.NoError(t, cluster.Dev.Apply("gitops",
+		manifest("apps/v1", "Deployment", namespace, "app", nil, `spec: {template: {spec: {containers: [{name: side, image: x}]}}}`)))
 	log.expect(t, unexpected+`gitops none | added .spec.template.spec.containers[name="side"]`)
 
 	kubectlWith(t, cluster.Dev, configMap(namespace), "replace --force -f -")
@@ -166,7 +179,8 @@ func TestClientGoWrites(t *testing.T) {
 	require.NoError(t, err)
 	ownerApplies(t, configMap(namespace))
 	log.next(t)
-	updateConfigMap(t, clientAs(t, controller, "kube-controller-manager"), namespace, func(c *corev1.ConfigMap) { c.Data["a"], c.Data["new"] = "9", "9" })
+	updateConfigMap(t, clientAs(t, controller, "kube-controller-manager"),
+		namespace, func(c *corev1.ConfigMap) { c.Data["a"], c.Data["new"] = "9", "9" })
 	log.expect(t, "contested system:serviceaccount:kube-system:root-ca-cert-publisher/kube-controller-manager taken | modified .data.a")
 
 	require.NoError(t, client.CoreV1().ConfigMaps(namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
@@ -200,7 +214,12 @@ func TestAMutatingWebhooksChangesAreNotTheWriters(t *testing.T) {
 		var review admissionv1.AdmissionReview
 		assert.NoError(t, json.UnmarshalRead(r.Body, &review))
 		patch := `[{"op":"add","path":"/data/injected","value":"1"},{"op":"add","path":"/data/a","value":"rewritten"},{"op":"remove","path":"/data/b"}]`
-		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Patch: []byte(patch), PatchType: new(admissionv1.PatchTypeJSONPatch)}
+		review.Response = &admissionv1.AdmissionResponse{
+			UID:       review.Request.UID,
+			Allowed:   true,
+			Patch:     []byte(patch),
+			PatchType: new(admissionv1.PatchTypeJSONPatch),
+		}
 		review.Request = nil
 		assert.NoError(t, json.MarshalWrite(w, &review))
 	}))
@@ -218,7 +237,8 @@ func TestAMutatingWebhooksChangesAreNotTheWriters(t *testing.T) {
 
 	ownerApplies(t, configMap(namespace))
 	eventually(t, "the mutator is called", func() bool {
-		return strings.Contains(kubectl(t, cluster.Dev, `-n %s patch cm app --dry-run=server -o yaml -p {"metadata":{"labels":{"mutate":"yes"}}}`, namespace), "rewritten")
+		return strings.Contains(kubectl(t, cluster.Dev,
+			`-n %s patch cm app --dry-run=server -o yaml -p {"metadata":{"labels":{"mutate":"yes"}}}`, namespace), "rewritten")
 	})
 	updateConfigMap(t, clientAs(t, cluster.Dev, "tuner"), namespace, func(c *corev1.ConfigMap) { c.Labels["mutate"] = "yes" })
 	log.expect(t, unexpected+"tuner none | added .metadata.labels.mutate")

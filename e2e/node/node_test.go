@@ -106,7 +106,8 @@ func TestTheReadmesCommands(t *testing.T) {
 	assert.Zero(t, healthy.ExitCode)
 
 	run(t, "kubectl -n kyma-system patch configmap app -p '{\"data\": {\"a\": \"2\"}}'")
-	described := await(t, "kubectl -n kyma-system describe configmap app", `Warning +UnexpectedWrite .* admin \(kubectl-patch\) changed \.data\.a`)
+	described := await(t, "kubectl -n kyma-system describe configmap app",
+		`Warning +UnexpectedWrite .* admin \(kubectl-patch\) changed \.data\.a`)
 	t.Log("\n" + described.Stdout)
 	// Kubectl follows at most five pods, and the scan's are not among the README's.
 	for i := range 4 {
@@ -121,13 +122,15 @@ func TestTheReadmesCommands(t *testing.T) {
 
 	// A change of policy keeps the pods, and so their history.
 	run(t, "helm upgrade fieldwatch manifests/chart -n fieldwatch --reuse-values --set 'policy.presets={kyma,helm}'")
-	await(t, "kubectl -n fieldwatch logs -l app.kubernetes.io/component=webhook --tail=-1", `Took up the changed policy files" policies=\["kyma","helm"\]`)
+	await(t, "kubectl -n fieldwatch logs -l app.kubernetes.io/component=webhook --tail=-1",
+		`Took up the changed policy files" policies=\["kyma","helm"\]`)
 	assert.Contains(t, run(t, "fieldwatch history"), ".data.a")
 
 	run(t, `kubectl -n fieldwatch patch service fieldwatch -p '{"spec": {"selector": {"cut": "off"}}}'`)
 	run(t, "kubectl -n fieldwatch rollout restart deployment/fieldwatch; "+awaitRollout) // The API server keeps the connections that it has.
 	assert.Equal(t, 1, await(t, "fieldwatch doctor", `ok +replicas .*\nFAULT +reach`).ExitCode)
-	assert.Regexp(t, `apiserver_admission_webhook_fail_open_count\{name="[^"]+\.fieldwatch\.dev"`, run(t, "kubectl get --raw /metrics | grep fail_open"))
+	assert.Regexp(t, `apiserver_admission_webhook_fail_open_count\{name="[^"]+\.fieldwatch\.dev"`,
+		run(t, "kubectl get --raw /metrics | grep fail_open"))
 }
 
 func TestAnUpgradeAndARestartLoseNoRecord(t *testing.T) {

@@ -24,7 +24,17 @@ type spot struct {
 }
 
 // untouchable are the keys that differ between two copies of one object, or that make it the owner's.
-var untouchable = []string{"clusterIP", "nodePort", "controller-uid", "job-name", "meta.helm.sh", "managed-by", "last-applied", "deprecated.daemonset", "finalizers"}
+var untouchable = []string{
+	"clusterIP",
+	"nodePort",
+	"controller-uid",
+	"job-name",
+	"meta.helm.sh",
+	"managed-by",
+	"last-applied",
+	"deprecated.daemonset",
+	"finalizers",
+}
 
 func isUntouchable(key string) bool {
 	return slices.ContainsFunc(untouchable, func(part string) bool { return strings.Contains(key, part) })
@@ -105,8 +115,19 @@ func edit(random *rand.Rand, object tree) (shape, path string) {
 
 // otherValues are for the keys at which any other text would be invalid.
 var otherValues = map[string][]any{
-	"type": {"NodePort"}, "imagePullPolicy": {"Never"}, "cpu": {"2"}, "memory": {"2Gi"}, "storage": {"2Gi"}, "protocol": {"SCTP"},
-	"schedule": {"@daily"}, "sessionAffinity": {"ClientIP"}, "concurrencyPolicy": {"Forbid"}, "dnsPolicy": {"Default"}, "replicas": {int64(0), int64(4)},
+	"type":            {"NodePort"},
+	"imagePullPolicy": {"Never"},
+	"cpu":             {"2"},
+	"memory":          {"2Gi"},
+	"storage":         {"2Gi"},
+	"protocol":        {"SCTP"},
+	"schedule": {
+		"@daily",
+	},
+	"sessionAffinity":   {"ClientIP"},
+	"concurrencyPolicy": {"Forbid"},
+	"dnsPolicy":         {"Default"},
+	"replicas":          {int64(0), int64(4)},
 }
 
 func changed(random *rand.Rand, s spot) any {
@@ -143,8 +164,18 @@ func remove(_ *rand.Rand, s spot) bool {
 
 // additions are made to a map that has the key.
 var additions = map[string][]string{
-	"image":       {"startupProbe: {tcpSocket: {port: 81}}", "workingDir: /work", "securityContext: {runAsNonRoot: true}", "envFrom: [{configMapRef: {name: more}}]"},
-	"containers":  {"nodeSelector: {zone: a}", "priorityClassName: high", "tolerations: [{key: gpu, operator: Exists}]", "serviceAccountName: other"},
+	"image": {
+		"startupProbe: {tcpSocket: {port: 81}}",
+		"workingDir: /work",
+		"securityContext: {runAsNonRoot: true}",
+		"envFrom: [{configMapRef: {name: more}}]",
+	},
+	"containers": {
+		"nodeSelector: {zone: a}",
+		"priorityClassName: high",
+		"tolerations: [{key: gpu, operator: Exists}]",
+		"serviceAccountName: other",
+	},
 	"selector":    {"minReadySeconds: 5", "publishNotReadyAddresses: true", "unhealthyPodEvictionPolicy: AlwaysAllow"},
 	"accessModes": {"volumeName: disk", "storageClassName: fast"},
 	"schedule":    {"suspend: true"},

@@ -23,7 +23,8 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 	for object, before := range r.edited {
 		p, isPlanned := plans[object]
 		p.Patch, p.FollowUp = p.Patch[:min(len(p.Patch), 1)], nil
-		story := r.about(object, p, fmt.Sprint("from the owner's object: ", differences(wanted[object], applied[object]), " ", failed.textOn(r.patched.nameOf(object))))
+		story := r.about(object, p,
+			fmt.Sprint("from the owner's object: ", differences(wanted[object], applied[object]), " ", failed.textOn(r.patched.nameOf(object))))
 		hasFailed := failed.hasFailed(object, p.AfterPatch == preview.Fails, reflect.DeepEqual(patched[object], applied[object]))
 		assert.False(r, hasFailed && !failedWithout.objects[object], "the script made the apply fail: %s", story)
 		if !hasFailed && failedWithout.objects[object] {
@@ -80,7 +81,8 @@ func (r *round) checkFate(field plan.PlannedField, fate plan.Fate, hasFailed boo
 
 // checkRevert requires the owner's own object, but for the fields that the plan says that it leaves, and no further work.
 func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story string) {
-	left := slices.DeleteFunc(slices.Clone(first.Fields), func(f plan.PlannedField) bool { return f.Action != plan.Leave || f.Reason == plan.NeedsNoPatch })
+	left := slices.DeleteFunc(slices.Clone(first.Fields),
+		func(f plan.PlannedField) bool { return f.Action != plan.Leave || f.Reason == plan.NeedsNoPatch })
 	for _, field := range left {
 		reason, _, _ := strings.Cut(field.Reason, ":")
 		r.counts["left: "+reason]++
@@ -91,7 +93,9 @@ func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story
 	}
 	assert.NotEqual(r, preview.Fails, first.AfterPatch, "nothing is left, and the apply still fails: %s", story)
 	// docs/plan.md names this limit: nobody holds the order of a list, and a two-way owner does not put it right.
-	if isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") && wanted["kind"] == "Widget"; isTwoWay && !reflect.DeepEqual(wanted, applied) {
+	if isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") &&
+		wanted["kind"] == "Widget"; isTwoWay &&
+		!reflect.DeepEqual(wanted, applied) {
 		r.counts["left: the order of a custom kind's list"]++
 		wanted, applied = inOrder(wanted), inOrder(applied)
 	}

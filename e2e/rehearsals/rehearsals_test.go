@@ -41,7 +41,15 @@ func TestRehearsalsComeTrue(t *testing.T) {
 	for shape := range edits {
 		assert.Positive(t, counts["edit: "+shape], shape)
 	}
-	for _, name := range []string{"verdict: fails", "verdict: undoes", "verdict: leaves", "action: hand-over", "action: remove", "action: restore", "mended a failing apply"} {
+	for _, name := range []string{
+		"verdict: fails",
+		"verdict: undoes",
+		"verdict: leaves",
+		"action: hand-over",
+		"action: remove",
+		"action: restore",
+		"mended a failing apply",
+	} {
 		assert.Positive(t, counts[name], name)
 	}
 	edited := float64(counts["edited objects"])
@@ -104,7 +112,8 @@ func (r *round) editObjects(random *rand.Rand) {
 // about tells an object's story, for the message of a failure.
 func (r *round) about(object int, said any, more string) string {
 	encoded, _ := json.Marshal(said)
-	return fmt.Sprintf("%s %s, manifest %d\n  %s\n  fieldwatch: %.2500s\n  %.600s", r.pristine[object]["kind"], r.unpatched.nameOf(object), r.version,
+	return fmt.Sprintf("%s %s, manifest %d\n  %s\n  fieldwatch: %.2500s\n  %.600s",
+		r.pristine[object]["kind"], r.unpatched.nameOf(object), r.version,
 		strings.Join(r.stories[object], "\n  "), encoded, more)
 }
 
@@ -184,7 +193,8 @@ func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed fai
 			r.checkField(field, before, after, story)
 		}
 		for _, path := range changes {
-			isListed := slices.ContainsFunc(said.Fields, func(f preview.FieldEffect) bool { return f.Effect != preview.LeavesField && isRelated(f.Path, path) })
+			isListed := slices.ContainsFunc(said.Fields,
+				func(f preview.FieldEffect) bool { return f.Effect != preview.LeavesField && isRelated(f.Path, path) })
 			assert.True(r, isListed, "%s changes unannounced: %s", path, story)
 		}
 	}

@@ -74,7 +74,12 @@ var owners = []owner{
 	{name: "helm3", manager: "helm", helm: "helm3", policy: "helm"},
 	{name: "helm4-client-side", manager: "helm", helm: "helm", flags: []string{"--server-side=false"}, policy: "helm"},
 	{name: "helm4-server-side", manager: "helm", helm: "helm", flags: []string{"--server-side=true"}, policy: "helm"},
-	{name: "kubectl-apply", manager: "gitops", labels: ", managed-by: gitops", policy: "{managed: {labels: [managed-by=gitops]}, owner: {managers: [gitops]}}"},
+	{
+		name:    "kubectl-apply",
+		manager: "gitops",
+		labels:  ", managed-by: gitops",
+		policy:  "{managed: {labels: [managed-by=gitops]}, owner: {managers: [gitops]}}",
+	},
 	{
 		name: "forced-apply", manager: testcluster.OwnerManager, flags: []string{"--server-side", "--force-conflicts"},
 		labels: ", operator.kyma-project.io/managed-by: kyma", policy: "kyma",
