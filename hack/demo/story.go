@@ -26,7 +26,11 @@ type step struct {
 const upgrade = "helm upgrade shop ./chart -n shop"
 
 var steps = []step{
-	{title: "Helm installs a release, in a namespace that is opted in", shell: "helm install shop ./chart -n shop --create-namespace", isQuiet: true},
+	{
+		title:   "Helm installs a release, in a namespace that is opted in",
+		shell:   "helm install shop ./chart -n shop --create-namespace",
+		isQuiet: true,
+	},
 	{shell: "kubectl label namespace shop fieldwatch.dev/audit=enabled", isQuiet: true},
 	{
 		title:   "A developer makes a hotfix, and the webhook logs who changed what",

@@ -20,7 +20,9 @@ import (
 func serveBaseline(args []string) error {
 	flags := pflag.NewFlagSet("baseline", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
-	certDir, address, plain := flags.String("cert-dir", "", ""), flags.String("webhook-address", "", ""), flags.String("metrics-address", "", "")
+	certDir := flags.String("cert-dir", "", "")
+	address := flags.String("webhook-address", "", "")
+	plain := flags.String("metrics-address", "", "")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -44,12 +44,15 @@ func (l *lab) longKey() error {
 	return cmp.Or(err, requireAllJudged(server))
 }
 
+const longPolicy = `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"long"},
+"spec":{"managed":{"heldByOwner":true},"owner":{"managers":[%q]},"allow":[{"fields":[%s]}]}}`
+
 func (l *lab) longRule() error {
 	sample, err := l.manyKeys(10_001)
 	for _, fields := range []int{1, 20_000} {
 		file := filepath.Join(l.cluster.Dir, "policy.json")
-		err = cmp.Or(err, os.WriteFile(file, fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"long"},
-			"spec":{"managed":{"heldByOwner":true},"owner":{"managers":[%q]},"allow":[{"fields":[%s]}]}}`, testcluster.OwnerManager, repeated(fields, `".data.other-%d"`)), 0o600))
+		policy := fmt.Appendf(nil, longPolicy, testcluster.OwnerManager, repeated(fields, `".data.other-%d"`))
+		err = cmp.Or(err, os.WriteFile(file, policy, 0o600))
 		server, startErr := l.start(&testcluster.Server{Sink: &lineCounter{}}, "--policy="+file)
 		err = cmp.Or(err, startErr)
 		if err != nil {

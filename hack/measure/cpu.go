@@ -45,14 +45,18 @@ func (l *lab) cpu() error {
 		name   string
 		sample review
 	}{
-		{name: "the owner's re-apply", sample: s.reapply}, {name: "the owner's upgrade", sample: s.upgrade}, {name: "a finding: set image", sample: s.setImage}, {name: "a finding: set env", sample: s.setEnv},
+		{name: "the owner's re-apply", sample: s.reapply},
+		{name: "the owner's upgrade", sample: s.upgrade},
+		{name: "a finding: set image", sample: s.setImage},
+		{name: "a finding: set env", sample: s.setEnv},
 	} {
 		results, err := l.takeTurns(servers, work.sample)
 		if err != nil {
 			return err
 		}
 		for i, result := range results {
-			fmt.Printf("%-24s %6d %-10s %6.0f %6.2f %5.2f-%.2f %8d\n", work.name, len(work.sample), names[i], median(result.micros), median(result.ratios),
+			fmt.Printf("%-24s %6d %-10s %6.0f %6.2f %5.2f-%.2f %8d\n",
+				work.name, len(work.sample), names[i], median(result.micros), median(result.ratios),
 				slices.Min(result.ratios), slices.Max(result.ratios), result.records)
 		}
 	}
@@ -97,7 +101,11 @@ func linesOf(server *testcluster.Server) int64 {
 }
 
 func requireAllJudged(server *testcluster.Server) error {
-	for _, series := range []string{"fieldwatch_records_dropped_total", `fieldwatch_errors_total{cause="analysis"}`, `fieldwatch_errors_total{cause="overloaded"}`} {
+	for _, series := range []string{
+		"fieldwatch_records_dropped_total",
+		`fieldwatch_errors_total{cause="analysis"}`,
+		`fieldwatch_errors_total{cause="overloaded"}`,
+	} {
 		if count, err := server.Metric(series); err != nil || count > 0 {
 			return cmp.Or(err, fmt.Errorf("the figures are void: %s is %v", series, count))
 		}

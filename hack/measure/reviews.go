@@ -58,7 +58,8 @@ func (l *lab) capture(namespace string, writes ...func() error) ([]review, error
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(l.cluster.Admin.Apply("measure", fmt.Sprintf(recorderManifest, namespace, recorder.URL, base64.StdEncoding.EncodeToString(ca))),
+	err = cmp.Or(l.cluster.Admin.Apply("measure",
+		fmt.Sprintf(recorderManifest, namespace, recorder.URL, base64.StdEncoding.EncodeToString(ca))),
 		testcluster.Poll(func() (bool, error) {
 			_, err := l.cluster.Admin.Kubectl("", "-n", namespace, "create", "configmap", "probe", "--dry-run=server")
 			return last.Load() != nil, err
