@@ -78,7 +78,8 @@ func ExampleHandOver() {
 	}
 	live := settings(map[string]string{"level": "info", "debug": "true"},
 		entry("lifecycle-manager", metav1.ManagedFieldsOperationApply, `{"f:data":{"f:level":{}}}`),
-		entry("kubectl-edit", metav1.ManagedFieldsOperationUpdate, `{"f:data":{"f:debug":{}},"f:metadata":{"f:finalizers":{"v:\"example.com/keep\"":{}}}}`))
+		entry("kubectl-edit", metav1.ManagedFieldsOperationUpdate,
+			`{"f:data":{"f:debug":{}},"f:metadata":{"f:finalizers":{"v:\"example.com/keep\"":{}}}}`))
 
 	result, err := analysis.HandOver(live, kyma[0], analysis.HandOverOptions{To: "lifecycle-manager"})
 	if err != nil || result == nil {

@@ -41,7 +41,8 @@ func (e expectation) findings() []analysis.Finding {
 	}
 	wiped := e.wiping && len(e.before) > 0
 	doubtful := wiped && slices.ContainsFunc(e.old.GetManagedFields(), e.ofAnotherVersion) || len(dropped) > 0
-	cutsOwner := slices.ContainsFunc(changes, func(f analysis.Field) bool { return f.Change == analysis.Reassigned && f.Overlap == analysis.Taken })
+	cutsOwner := slices.ContainsFunc(changes,
+		func(f analysis.Field) bool { return f.Change == analysis.Reassigned && f.Overlap == analysis.Taken })
 	resets := !isOwner(e.manager) && (wiped && !doubtful || cutsOwner)
 	base.TrackingReset, base.ResetCauseUnknown = wiped || doubtful || resets, doubtful && !resets
 
@@ -112,7 +113,11 @@ func (e expectation) byOthers(f analysis.Finding, changes []analysis.Field, rese
 		})
 		found = len(f.Fields) > 0 || resets && ownerHeld
 	}
-	overlaps := map[analysis.Overlap]bool{analysis.Taken: resets && ownerHeld, analysis.UnknownOverlap: f.ResetCauseUnknown, analysis.NoOverlap: true}
+	overlaps := map[analysis.Overlap]bool{
+		analysis.Taken:          resets && ownerHeld,
+		analysis.UnknownOverlap: f.ResetCauseUnknown,
+		analysis.NoOverlap:      true,
+	}
 	for _, field := range f.Fields {
 		overlaps[field.Overlap] = true
 	}
@@ -135,7 +140,8 @@ func (e expectation) byOwner(f analysis.Finding, changes []analysis.Field, dropp
 		!slices.ContainsFunc(changes, func(f analysis.Field) bool { return f.Change == analysis.Reassigned && e.foreignerLost(f) })
 	if path, managers := e.lostElsewhere(); !e.wiping && (overwrote || looksSo) {
 		for _, manager := range keep(slices.Sorted(slices.Values(managers)), isForeign) {
-			f.Fields = append(f.Fields, analysis.Field{Path: analysis.Path{path}, APIVersion: "other", Change: analysis.Modified, Holders: []string{manager}})
+			f.Fields = append(f.Fields,
+				analysis.Field{Path: analysis.Path{path}, APIVersion: "other", Change: analysis.Modified, Holders: []string{manager}})
 		}
 	}
 	for i := range f.Fields {

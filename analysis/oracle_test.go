@@ -164,7 +164,9 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 	w.count(s, want, after)
 
 	// A mutating webhook runs after the field manager. On an untracked object nobody could tell.
-	if content, _ := after.Object["spec"].(tree); len(did.after[".spec"+inside]) > 0 && content != nil && len(did.before[".spec.injected"])+len(did.after[".spec.injected"]) == 0 && w.chance(10) {
+	if content, _ := after.Object["spec"].(tree); len(did.after[".spec"+inside]) > 0 && content != nil &&
+		len(did.before[".spec.injected"])+len(did.after[".spec.injected"]) == 0 &&
+		w.chance(10) {
 		content["injected"] = w.scalar()
 		w.seen["injection"]++
 	}
@@ -178,7 +180,8 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 	got, err := analysis.Judge(w.t.Context(), write, oraclePolicy)
 	require.NoError(w.t, err)
 	if !slices.Equal(verdicts(want), verdicts(got)) {
-		w.t.Errorf("seed %d, %+v\nwant:   %s\ngot:    %s\nbefore: %s\nafter:  %s", w.seed, s, verdicts(want), verdicts(got), encode(before), encode(after))
+		w.t.Errorf("seed %d, %+v\nwant:   %s\ngot:    %s\nbefore: %s\nafter:  %s",
+			w.seed, s, verdicts(want), verdicts(got), encode(before), encode(after))
 		w.seen["disagreements"]++
 		require.Less(w.t, w.seen["disagreements"], 10)
 	}
@@ -190,7 +193,8 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 
 func verdicts(findings []analysis.Finding) (lines []string) {
 	for _, f := range findings {
-		line := fmt.Sprint(f.Event, " ", f.Reason, " by ", f.Manager, ": ", f.Overlap, " reset=", f.TrackingReset, " unknown=", f.ResetCauseUnknown)
+		line := fmt.Sprint(f.Event, " ", f.Reason, " by ", f.Manager, ": ",
+			f.Overlap, " reset=", f.TrackingReset, " unknown=", f.ResetCauseUnknown)
 		for _, field := range f.Fields {
 			line += fmt.Sprint(" | ", field.Change, " ", field.Path, " ", field.Overlap, " ", slices.Sorted(slices.Values(field.Holders)))
 		}
@@ -208,7 +212,8 @@ func (w *world) count(s step, want []analysis.Finding, after *unstructured.Unstr
 	for _, f := range want {
 		words := []string{string(f.Event), string(f.Reason), string(f.Operation), s.subresource}
 		for _, field := range f.Fields {
-			words = append(words, string(field.Change), string(field.Overlap), map[bool]string{true: "another version's path"}[field.APIVersion != ""])
+			words = append(words, string(field.Change), string(field.Overlap),
+				map[bool]string{true: "another version's path"}[field.APIVersion != ""])
 		}
 		for word, applies := range map[string]bool{
 			"reset": f.TrackingReset, "cause unknown": f.ResetCauseUnknown, "name recovered": !s.named && f.Manager != "", "name unknown": f.Manager == "",

@@ -176,7 +176,8 @@ func (t *truth) holderChange(path string, isLeaf bool) analysis.Change {
 		return analysis.Reassigned
 	case t.applied && gained:
 		return analysis.Claimed
-	case t.applied && slices.Contains([]string{".spec.defaulted", ".spec." + renamed[t.version]}, path) && len(went) > 0 && len(t.after[path]) == 0:
+	case t.applied && slices.Contains([]string{".spec.defaulted", ".spec." + renamed[t.version]},
+		path) && len(went) > 0 && len(t.after[path]) == 0:
 		return analysis.Reassigned // It let go, and the value stayed as a default, or was not pruned across versions.
 	default:
 		return ""

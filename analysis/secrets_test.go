@@ -19,7 +19,9 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-var withValues = &policies.FieldPolicy{Spec: policies.FieldPolicySpec{Managed: oraclePolicy.Spec.Managed, Owner: oraclePolicy.Spec.Owner, LogValues: true}}
+var withValues = &policies.FieldPolicy{
+	Spec: policies.FieldPolicySpec{Managed: oraclePolicy.Spec.Managed, Owner: oraclePolicy.Spec.Owner, LogValues: true},
+}
 
 var secrets = testfields.Kind{
 	GroupKind: schema.GroupKind{Kind: "Secret"}, Versions: []string{"v1"},
@@ -42,14 +44,21 @@ func TestRandomWritesToASecretAreAllSeenAndShowNoValue(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		var live *unstructured.Unstructured
 		for n := range 25 {
-			request := testfields.Request{Manager: []string{"owner", "gitops", "editor"}[min(n, g.IntN(3))], Force: true, Object: &unstructured.Unstructured{Object: tree{}}}
+			request := testfields.Request{
+				Manager: []string{"owner", "gitops", "editor"}[min(n, g.IntN(3))],
+				Force:   true,
+				Object:  &unstructured.Unstructured{Object: tree{}},
+			}
 			request.Apply = request.Manager != "editor"
 			if !request.Apply {
 				request.Object = live.DeepCopy()
 			}
 			request.Object.SetGroupVersionKind(secrets.WithVersion("v1"))
 			request.Object.SetName("app")
-			request.Object.Object[[]string{"data", "stringData"}[g.IntN(2)]] = tree{"a": "hunter" + strconv.Itoa(n), []string{"b", "c"}[g.IntN(2)]: "hunter" + strconv.Itoa(n)}
+			request.Object.Object[[]string{"data", "stringData"}[g.IntN(2)]] = tree{
+				"a":                           "hunter" + strconv.Itoa(n),
+				[]string{"b", "c"}[g.IntN(2)]: "hunter" + strconv.Itoa(n),
+			}
 			after, err := server.Write(live, request)
 			require.NoError(t, err)
 			after.SetUID("uid")
@@ -63,7 +72,8 @@ func TestRandomWritesToASecretAreAllSeenAndShowNoValue(t *testing.T) {
 }
 
 func checkSecretWrite(t *testing.T, before, after *unstructured.Unstructured, manager string) (taken int) {
-	findings, err := analysis.Judge(t.Context(), analysis.Write{Before: marked(before), After: marked(after), User: "someone", Manager: manager}, withValues)
+	findings, err := analysis.Judge(t.Context(),
+		analysis.Write{Before: marked(before), After: marked(after), User: "someone", Manager: manager}, withValues)
 	require.NoError(t, err)
 	require.Len(t, findings, 1)
 	require.NotContains(t, fmt.Sprint(findings[0].Fields), "hunter")
@@ -87,10 +97,12 @@ func TestValuesOfEmbeddedSecretsAreLeftOut(t *testing.T) {
 	judge := func(spec string) string {
 		version := func(value string) *unstructured.Unstructured {
 			object := &unstructured.Unstructured{}
-			require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: example.com/v1, kind: Object, metadata: {name: a}, spec: "+spec+"}", value), object))
+			require.NoError(t,
+				yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: example.com/v1, kind: Object, metadata: {name: a}, spec: "+spec+"}", value), object))
 			return marked(object)
 		}
-		findings, err := analysis.Judge(t.Context(), analysis.Write{Before: version("hunter1"), After: version("hunter2"), User: "someone"}, withValues)
+		findings, err := analysis.Judge(t.Context(),
+			analysis.Write{Before: version("hunter1"), After: version("hunter2"), User: "someone"}, withValues)
 		require.NoError(t, err)
 		require.Len(t, findings, 1)
 		return fmt.Sprint(findings[0].Fields)

@@ -83,7 +83,8 @@ func TestTheInjectorKeepsTheCurrentCAAndTheLast(t *testing.T) {
 				return false, err
 			}
 			stored, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(t.Context(), "fieldwatch", metav1.GetOptions{})
-			return err == nil && bytes.Equal(stored.Webhooks[0].ClientConfig.CABundle, want) && bytes.Equal(stored.Webhooks[1].ClientConfig.CABundle, want), err
+			return err == nil && bytes.Equal(stored.Webhooks[0].ClientConfig.CABundle, want) &&
+				bytes.Equal(stored.Webhooks[1].ClientConfig.CABundle, want), err
 		}), "CA %d", i)
 	}
 }

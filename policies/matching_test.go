@@ -56,17 +56,34 @@ func TestEachObjectHasOnePreset(t *testing.T) {
 	}{
 		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Annotations: marks{release: "db"}}, "helm:db"},
 		{ownership.Object{Labels: marks{helmLabel: "Helm", "helm.toolkit.fluxcd.io/name": "db"}, Annotations: marks{release: "x"}}, "flux:db"},
-		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Annotations: marks{"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:ns/x"}}, "argocd:shop"},
-		{ownership.Object{Labels: marks{helmLabel: "Helm", "operator.kyma-project.io/managed-by": "kyma"}, Annotations: marks{"operator.kyma-project.io/owned-by": "kcp/a"}}, "kyma:kcp/a"},
+		{
+			ownership.Object{Labels: marks{helmLabel: "Helm"}, Annotations: marks{"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:ns/x"}},
+			"argocd:shop",
+		},
+		{ownership.Object{
+			Labels:      marks{helmLabel: "Helm", "operator.kyma-project.io/managed-by": "kyma"},
+			Annotations: marks{"operator.kyma-project.io/owned-by": "kcp/a"},
+		}, "kyma:kcp/a"},
 		{ownership.Object{Entries: held("declarative.kyma-project.io/applier")}, ""}, // an unmanaged module
 		{ownership.Object{Labels: marks{"operator.kyma-project.io/managed-by": "lifecycle-manager"}, Entries: held("lifecycle-manager")}, ""},
 		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Entries: held("operator")}, ""}, // a copied label
 		{ownership.Object{Labels: marks{helmLabel: "Helm"}, Entries: held("helm")}, "helm:"},
-		{ownership.Object{Labels: marks{helmLabel: "Helm", "app.kubernetes.io/instance": "shop"}, Annotations: marks{release: "x"}, Entries: held("argocd-controller")}, "argocd:shop"},
-		{ownership.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Entries: held("argocd-controller")}, "argocd:"},
+		{ownership.Object{
+			Labels:      marks{helmLabel: "Helm", "app.kubernetes.io/instance": "shop"},
+			Annotations: marks{release: "x"},
+			Entries:     held("argocd-controller"),
+		}, "argocd:shop"},
+		{
+			ownership.Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Entries: held("argocd-controller")},
+			"argocd:",
+		},
 		{ownership.Object{Kind: "Node", Entries: held("gardenlet")}, ""},
 		{ownership.Object{Annotations: marks{"resources.gardener.cloud/origin": "ns/dns"}}, "gardener:ns/dns"},
-		{ownership.Object{Labels: marks{"heritage": "kudo", "kudo.dev/instance": "kafka"}, Controlled: true, Entries: []ownership.ParsedEntry{{Manager: "manager"}}}, "kudo:kafka"},
+		{ownership.Object{
+			Labels:     marks{"heritage": "kudo", "kudo.dev/instance": "kafka"},
+			Controlled: true,
+			Entries:    []ownership.ParsedEntry{{Manager: "manager"}},
+		}, "kudo:kafka"},
 		{ownership.Object{Labels: marks{"resources.gardener.cloud/managed-by": "gardener"}, Controlled: true}, ""}, // a pod that inherited the label
 		{ownership.Object{Entries: []ownership.ParsedEntry{{Manager: "manager"}}}, ""},
 	} {
@@ -96,7 +113,8 @@ func TestBindingsSelectAsThoseOfAValidatingAdmissionPolicy(t *testing.T) {
 	assert.Equal(t, []Bound{{team, true, false}}, set.For(nil, &ownership.Object{Namespace: "a"}))
 	assert.Equal(t, []Bound{{fallback, true, false}}, set.For(nil, &ownership.Object{Namespace: "b"}))
 	assert.Equal(t, []Bound{{team, true, true}}, set.For(&ownership.Object{Namespace: "a", Labels: warn}, nil), "once, with both actions")
-	assert.Equal(t, []Bound{{team, false, true}}, set.For(&ownership.Object{Namespace: "b", Labels: warn}, &ownership.Object{Namespace: "b"}), "by the old labels")
+	assert.Equal(t, []Bound{{team, false, true}},
+		set.For(&ownership.Object{Namespace: "b", Labels: warn}, &ownership.Object{Namespace: "b"}), "by the old labels")
 	assert.Equal(t, []Bound{{team, true, false}}, set.For(nil, &ownership.Object{Kind: "ClusterRole"}))
 	assert.Equal(t, []Bound{{fallback, true, false}}, set.For(nil, &ownership.Object{Kind: "Namespace", Name: "a"}), "by its own labels")
 }

@@ -69,12 +69,14 @@ func TestPauses(t *testing.T) {
 	assert.Nil(t, preset(t, "kyma").PauseMarker(kyma("kyma")))
 	for marker, want := range map[string]bool{"reconcile=Disabled": true, "ssa=IGNORE": true, "ssa=Merge": false, "reconcile=enabled": false} {
 		key, value, _ := strings.Cut(marker, "=")
-		assert.Equal(t, want, preset(t, "flux").PauseMarker(&ownership.Object{Annotations: marks{"kustomize.toolkit.fluxcd.io/" + key: value}}) != nil, marker)
+		assert.Equal(t, want,
+			preset(t, "flux").PauseMarker(&ownership.Object{Annotations: marks{"kustomize.toolkit.fluxcd.io/" + key: value}}) != nil, marker)
 	}
 }
 
 func TestOneOfSeveralPoliciesJudgesEachObject(t *testing.T) {
-	first, second := read(t, "{managed: {labels: [a]}, owner: {managers: [one]}}"), read(t, "{managed: {labels: [a]}, owner: {managers: [two]}}")
+	first, second := read(t, "{managed: {labels: [a]}, owner: {managers: [one]}}"), read(t,
+		"{managed: {labels: [a]}, owner: {managers: [two]}}")
 	set := NewSet().WithOneOf(first, second)
 	marked := func(manager string) *ownership.Object {
 		return &ownership.Object{Labels: map[string]string{"a": ""}, Entries: []ownership.ParsedEntry{{Manager: manager}}}
@@ -122,7 +124,8 @@ func TestALimitOnAPolicysOwnPausesLeavesThePresetsOn(t *testing.T) {
 
 func TestArgoCDsEntryAloneDoesNotMakeEveryObjectItsOwn(t *testing.T) {
 	manages := func(kind, manager string, labels map[string]string) bool {
-		return preset(t, "argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.ParsedEntry{{Manager: manager}}})
+		return preset(t,
+			"argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.ParsedEntry{{Manager: manager}}})
 	}
 	assert.True(t, manages("ConfigMap", "argocd-controller", nil))
 	assert.False(t, manages("Namespace", "argocd-controller", nil))

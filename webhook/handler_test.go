@@ -133,7 +133,9 @@ func TestUnreadablePoliciesShowInTheHeartbeatAndAMetric(t *testing.T) {
 	var stdout testcluster.Output
 	registry := prometheus.NewRegistry()
 	f := newFixture(t, func(o *Options) {
-		o.Metrics, o.Log = registry, &audit.Log{Log: recordlog.New(&stdout, recordlog.Options{PoliciesError: func() error { return errors.New("forbidden") }})}
+		o.Metrics, o.Log = registry, &audit.Log{
+			Log: recordlog.New(&stdout, recordlog.Options{PoliciesError: func() error { return errors.New("forbidden") }}),
+		}
 	})
 	f.stop()
 	assert.Contains(t, stdout.String(), `"policiesUnreadable":true`)

@@ -90,7 +90,8 @@ func TestTheScaleRouteKeepsToOptedInParents(t *testing.T) {
 		parsed, err := labels.Parse(selector)
 		require.NoError(t, err)
 		f, response := newFixture(t, configure, func(o *Options) { o.ObjectSelector = parsed }), httptest.NewRecorder()
-		f.ServeHTTP(response, httptest.NewRequest(http.MethodPost, scalePath, strings.NewReader(scaleReview("apps/v1/deployments", "", `"replicas":1`))))
+		f.ServeHTTP(response,
+			httptest.NewRequest(http.MethodPost, scalePath, strings.NewReader(scaleReview("apps/v1/deployments", "", `"replicas":1`))))
 		requireAllowed(t, response)
 		assert.Len(t, f.records(), want, selector)
 	}

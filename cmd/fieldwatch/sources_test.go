@@ -38,7 +38,8 @@ func TestAnEmptyAnswerSaysWhatItRestsOn(t *testing.T) {
 			assert.Contains(t, got.stdout+got.stderr, "between 2026-03-01T08:00:00Z and 2026-03-01T09:00:00Z", line)
 		}
 	}
-	assert.Contains(t, fieldwatch(t, fleet, "history -f - --since 2026-04-01").stderr, "leave out every record. The records reach from 2026-03-01T")
+	assert.Contains(t, fieldwatch(t, fleet, "history -f - --since 2026-04-01").stderr,
+		"leave out every record. The records reach from 2026-03-01T")
 }
 
 func TestAFaultySourceCostsOnlyItsOwnRecords(t *testing.T) {
@@ -56,7 +57,8 @@ func TestAFaultySourceCostsOnlyItsOwnRecords(t *testing.T) {
 func TestAReplicaOnADeadNodeCostsOnlyItsOwnRecords(t *testing.T) {
 	var pods corev1.PodList
 	for _, name := range []string{"alive", "dead"} {
-		pods.Items = append(pods.Items, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: name}, Status: corev1.PodStatus{Phase: corev1.PodRunning}})
+		pods.Items = append(pods.Items,
+			corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: name}, Status: corev1.PodStatus{Phase: corev1.PodRunning}})
 	}
 	apiServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {

@@ -41,7 +41,8 @@ type fixture struct {
 
 func stored(t *testing.T, kind, name, spec string) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: fieldwatch.dev/v1alpha1, kind: %s, metadata: {name: %s, uid: %[1]s-%[2]s}, spec: %s}", kind, name, spec), object))
+	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil,
+		"{apiVersion: fieldwatch.dev/v1alpha1, kind: %s, metadata: {name: %s, uid: %[1]s-%[2]s}, spec: %s}", kind, name, spec), object))
 	return object
 }
 
@@ -75,7 +76,8 @@ func start(t *testing.T, objects ...runtime.Object) *fixture {
 	})
 	fallback := &policies.FieldPolicy{ObjectMeta: metav1.ObjectMeta{Name: "fallback"}}
 	var err error
-	f.Watcher, err = newWatcher(f.client, metadatafake.NewSimpleMetadataClient(metadatafake.NewTestScheme()), policies.NewSet(fallback), logr.Discard())
+	f.Watcher, err = newWatcher(f.client, metadatafake.NewSimpleMetadataClient(metadatafake.NewTestScheme()),
+		policies.NewSet(fallback), logr.Discard())
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	go f.Run(ctx)
@@ -161,7 +163,8 @@ func TestEachStatusIsWrittenOnceAndRebuildsNothing(t *testing.T) {
 		for _, binding := range file.Bindings {
 			reasons = append(reasons, binding.Name+" "+binding.Status.Conditions[0].Reason)
 		}
-		assert.ElementsMatch(t, []string{"team Valid", "misshapen Invalid", "team Bound", "misshapen PolicyInvalid", "dangling PolicyNotFound"}, reasons)
+		assert.ElementsMatch(t,
+			[]string{"team Valid", "misshapen Invalid", "team Bound", "misshapen PolicyInvalid", "dangling PolicyNotFound"}, reasons)
 
 		set, patches := f.Policies(), 0
 		for _, action := range f.client.Actions() {
