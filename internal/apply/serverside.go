@@ -53,7 +53,11 @@ func (k *Kind) blame(live *unstructured.Unstructured, err error) (Outcome, error
 }
 
 // conflicts are the holds that force takes away from fields that are still there.
-func (k *Kind) conflicts(before *ownership.Ledger, own metav1.ManagedFieldsEntry, forced *unstructured.Unstructured) (conflicts []Conflict, err error) {
+func (k *Kind) conflicts(
+	before *ownership.Ledger,
+	own metav1.ManagedFieldsEntry,
+	forced *unstructured.Unstructured,
+) (conflicts []Conflict, err error) {
 	after, err := ownership.LedgerOf(forced)
 	if err != nil {
 		return nil, err

@@ -20,8 +20,14 @@ import (
 
 var (
 	created = time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC)
-	api     = Target{GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"}, Namespace: "shop", Name: "api", UID: "uid", Created: created}
-	edited  = EntryKey{Manager: "kubectl-edit", Operation: "Update", Time: created.Add(100 * time.Second)}
+	api     = Target{
+		GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"},
+		Namespace: "shop",
+		Name:      "api",
+		UID:       "uid",
+		Created:   created,
+	}
+	edited = EntryKey{Manager: "kubectl-edit", Operation: "Update", Time: created.Add(100 * time.Second)}
 )
 
 func at(second float64) string {
@@ -67,8 +73,9 @@ func TestOnlyStoredWritesToThisEntryCount(t *testing.T) {
 		"an earlier object":          edit(-5, "mallory"),
 		"one of the same second":     create(0.1) + edit(0.2, "mallory"),
 		"a later write of no effect": edit(101, "mallory"),
-		"an event in a body":         edit(50, "x", `"patch"`, `"get"`, `"verb"`, `"requestObject":`+strings.TrimSpace(edit(50, "mallory"))+`,"verb"`),
-		"an event in a body's text":  edit(50, "x", `"patch"`, `"get"`, `"verb"`, fmt.Sprintf(`"requestObject":%q,"verb"`, edit(50, "mallory"))),
+		"an event in a body": edit(50, "x", `"patch"`, `"get"`, `"verb"`,
+			`"requestObject":`+strings.TrimSpace(edit(50, "mallory"))+`,"verb"`),
+		"an event in a body's text": edit(50, "x", `"patch"`, `"get"`, `"verb"`, fmt.Sprintf(`"requestObject":%q,"verb"`, edit(50, "mallory"))),
 	} {
 		for _, prefix := range []string{"", `{"log":`} {
 			assert.Equal(t, "[alice] alice", gist(edit(100.5, "alice")+prefix+other+create(0.5), api, edited), name)
@@ -86,7 +93,8 @@ func TestAWriteOnTheLineOfAReadCounts(t *testing.T) {
 }
 
 func TestAnEventInsideOneThatIsTooLargeIsNone(t *testing.T) {
-	body := `"requestObject":{"a":` + strings.TrimSpace(edit(50, "mallory")) + `,"b":[` + strings.Repeat(`"filler",`, 600_000) + strings.TrimSpace(edit(51, "mallory")) + `]},"verb"`
+	body := `"requestObject":{"a":` + strings.TrimSpace(edit(50, "mallory")) + `,"b":[` + strings.Repeat(`"filler",`,
+		600_000) + strings.TrimSpace(edit(51, "mallory")) + `]},"verb"`
 	assert.Equal(t, "[alice] alice damaged", gist(create(0)+edit(50, "x", `"verb"`, body)+edit(100, "alice"), api, edited))
 }
 
@@ -111,7 +119,8 @@ func TestItSaysWhyUsersMayBeMissing(t *testing.T) {
 func TestAnApplyAndAScaleCountAfterTheEntrysTime(t *testing.T) {
 	applied := EntryKey{Manager: "kubectl-edit", Operation: "Apply", Time: edited.Time}
 	assert.Equal(t, "[alice bob] alice", gist(create(0)+edit(100, "alice")+edit(200, "bob"), api, applied))
-	assert.Equal(t, "[alice] alice write-missing", gist(create(0)+edit(100, "alice")+create(150)+edit(200, "bob"), api, applied), "the scan is of an older copy")
+	assert.Equal(t, "[alice] alice write-missing",
+		gist(create(0)+edit(100, "alice")+create(150)+edit(200, "bob"), api, applied), "the scan is of an older copy")
 
 	scale := edit(200, "bob", "?fieldManager=kubectl-edit", "", `"name"`, `"subresource":"scale","name"`)
 	assert.Equal(t, "[bob]", gist(create(0)+scale, api, EntryKey{Manager: "kubectl", Operation: "Update", Subresource: "scale"}))
@@ -120,7 +129,8 @@ func TestAnApplyAndAScaleCountAfterTheEntrysTime(t *testing.T) {
 func TestBothPartiesAreNamed(t *testing.T) {
 	var search Search
 	answer := search.Ask(api, edited)
-	log := create(0) + edit(50, "admin", `"admin"}`, `"admin","extra":{"sessionName":["alice"]}}`) + edit(100, "bob", `"userAgent"`, `"impersonatedUser":{"username":"ci"},"userAgent"`)
+	log := create(0) + edit(50, "admin", `"admin"}`, `"admin","extra":{"sessionName":["alice"]}}`) + edit(100,
+		"bob", `"userAgent"`, `"impersonatedUser":{"username":"ci"},"userAgent"`)
 	search.Run([]string{"-"}, strings.NewReader(log))
 	assert.Equal(t, []string{"admin", "ci"}, answer.Users)
 	assert.Equal(t, "bob as ci (last), admin (session alice)", answer.UsersText())
@@ -152,11 +162,12 @@ func exports(t testing.TB, log string) map[string]string {
 			keys["objectRef"], keys["requestReceivedTimestamp"], keys["requestURI"], keys["responseStatus"], keys["stage"], keys["stageTimestamp"], keys["user"], keys["verb"])
 	})
 	return map[string]string{
-		"a prefix":         lines("master-0 2026-03-01T08:00:00Z %s\r"),
-		"no line breaks":   strings.ReplaceAll(log, "\n", "") + "\n",
-		"other times":      strings.ReplaceAll(log, "01T08", "01 08"),
-		"doubles":          strings.NewReplacer(":200", ":200.0", ":201", ":201.0").Replace(log),
-		"an EventList":     document(`{"kind":"EventList","items":[%s]}`, each(func(line string) string { return strings.Replace(line, `"kind":"Event",`, "", 1) })),
+		"a prefix":       lines("master-0 2026-03-01T08:00:00Z %s\r"),
+		"no line breaks": strings.ReplaceAll(log, "\n", "") + "\n",
+		"other times":    strings.ReplaceAll(log, "01T08", "01 08"),
+		"doubles":        strings.NewReplacer(":200", ":200.0", ":201", ":201.0").Replace(log),
+		"an EventList": document(`{"kind":"EventList","items":[%s]}`,
+			each(func(line string) string { return strings.Replace(line, `"kind":"Event",`, "", 1) })),
 		"CloudWatch":       document(`{"events":[%s]}`, quoted(`{"logStreamName":"kube-apiserver-audit","message":%q}`)),
 		"Logs Insights":    document(`{"results":[%s]}`, quoted(`[{"field":"auditID","value":"id"},{"field":"@message","value":%q}]`)),
 		"Azure's storage":  lines(`{"category":"kube-audit","properties":{"log":%q}}`),
@@ -204,7 +215,11 @@ func FuzzSearch(f *testing.F) {
 
 // BenchmarkRead has a space in its last log, which keeps the lines from decodeLine.
 func BenchmarkRead(b *testing.B) {
-	lines := map[string]string{"reads": edit(1, "alice", "patch", "get"), "writes": edit(1, "alice"), "walked": edit(1, "alice", `{"kind"`, `{ "kind"`)}
+	lines := map[string]string{
+		"reads":  edit(1, "alice", "patch", "get"),
+		"writes": edit(1, "alice"),
+		"walked": edit(1, "alice", `{"kind"`, `{ "kind"`),
+	}
 	for name, line := range lines {
 		b.Run(name, func(b *testing.B) {
 			log := strings.Repeat(line, 1000)

@@ -96,7 +96,12 @@ func (r *Releases) list(ctx context.Context, namespace string) error {
 	return nil
 }
 
-func (r *Releases) listRecords(ctx context.Context, resource schema.GroupVersionResource, namespace string, into map[ReleaseName][]revisionRecord) error {
+func (r *Releases) listRecords(
+	ctx context.Context,
+	resource schema.GroupVersionResource,
+	namespace string,
+	into map[ReleaseName][]revisionRecord,
+) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return r.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
 	})

@@ -12,7 +12,11 @@ import (
 
 // watches applies the registration as the API server does.
 // It reads that, and not the chart's values, because something may have rewritten it.
-func (i *installation) watches(resource schema.GroupVersionResource, namespace string, namespaceLabels, objectLabels map[string]string) bool {
+func (i *installation) watches(
+	resource schema.GroupVersionResource,
+	namespace string,
+	namespaceLabels, objectLabels map[string]string,
+) bool {
 	scope := admissionv1.NamespacedScope
 	if namespace == "" {
 		scope = admissionv1.ClusterScope

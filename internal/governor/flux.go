@@ -65,7 +65,12 @@ func (t *target) fits(live *unstructured.Unstructured) (bool, error) {
 }
 
 // readFlux follows the two labels by which a controller names its resource. isMarked is false for an object without them.
-func readFlux(ctx context.Context, c *Cluster, governor policies.Governor, live *unstructured.Unstructured) (found *decoded[fluxResource], isMarked bool) {
+func readFlux(
+	ctx context.Context,
+	c *Cluster,
+	governor policies.Governor,
+	live *unstructured.Unstructured,
+) (found *decoded[fluxResource], isMarked bool) {
 	_, group, _ := strings.Cut(string(governor), ".")
 	name := live.GetLabels()[group+"/name"]
 	if name == "" {

@@ -59,13 +59,18 @@ func TestClustersAreToldApartAndJoined(t *testing.T) {
 
 func TestAFoldedRecordIsAnEventForEachVersion(t *testing.T) {
 	folded := wrote(9, "a", "", "x")
-	folded.Count, folded.Folded = 20, record.Folded{Since: folded.Time.Add(-8 * time.Minute), Versions: 5, ResourceVersions: []string{"101", "103", "109"}}
+	folded.Count, folded.Folded = 20, record.Folded{
+		Since:            folded.Time.Add(-8 * time.Minute),
+		Versions:         5,
+		ResourceVersions: []string{"101", "103", "109"},
+	}
 	_, objects := finish(folded, testlog.With(testlog.TookBack(2, "edit", ".x"), func(r *record.Record) { r.Cluster, r.UID = "a", "x" }))
 	var got []string
 	for _, e := range objects[0].Events {
 		got = append(got, fmt.Sprint(e.Version, " ", e.Event, " ", e.Writes, " of ", e.Reviews))
 	}
-	assert.Equal(t, []string{"101 unexpected-write 3 of 1", "102 reclaimed 1 of 1", "103 unexpected-write 1 of 1", "109 unexpected-write 1 of 18"}, got)
+	assert.Equal(t,
+		[]string{"101 unexpected-write 3 of 1", "102 reclaimed 1 of 1", "103 unexpected-write 1 of 1", "109 unexpected-write 1 of 18"}, got)
 	assert.Equal(t, 2, objects[0].Records)
 }
 
@@ -108,7 +113,12 @@ func TestSharingLosesNoKey(t *testing.T) {
 	shared := func(changed string) (before, after string) {
 		r := &record.Record{}
 		eachLeaf(reflect.ValueOf(r).Elem(), "", func(path string, leaf reflect.Value) {
-			if sample := map[reflect.Kind]any{reflect.String: "x", reflect.Bool: true, reflect.Int: 1, reflect.Struct: testlog.Start}[leaf.Kind()]; path == changed {
+			if sample := map[reflect.Kind]any{
+				reflect.String: "x",
+				reflect.Bool:   true,
+				reflect.Int:    1,
+				reflect.Struct: testlog.Start,
+			}[leaf.Kind()]; path == changed {
 				leaf.Set(reflect.ValueOf(sample).Convert(leaf.Type()))
 			}
 		})

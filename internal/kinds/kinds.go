@@ -56,7 +56,8 @@ func BuiltIn(spelling string) string {
 
 // InPodTemplate reports whether a change of a path makes a workload replace its pods. It takes the kind as Kind.group.
 func InPodTemplate(kind, path string) bool {
-	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kind) && strings.HasPrefix(path, ".spec.template.")
+	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kind) &&
+		strings.HasPrefix(path, ".spec.template.")
 }
 
 // IsBuiltIn reports whether a kind is of one of the groups that Helm and kubectl have Go types for.

@@ -23,7 +23,8 @@ func answer(total int, more string, sources ...string) string {
 	if len(sources) > 0 {
 		hits = `{"_source":` + strings.Join(sources, `},{"_source":`) + `}`
 	}
-	return fmt.Sprintf(`{"_scroll_id":"s","_shards":{"total":2,"successful":2},"hits":{"total":{"value":%d},"hits":[%s]}%s}`, total, hits, more)
+	return fmt.Sprintf(`{"_scroll_id":"s","_shards":{"total":2,"successful":2},"hits":{"total":{"value":%d},"hits":[%s]}%s}`,
+		total, hits, more)
 }
 
 // These stand for pages that do not come.

@@ -129,7 +129,13 @@ func inPod(pod *corev1.Pod, err error) error {
 	return fmt.Errorf("reading the log of pod %s/%s: %w", pod.Namespace, pod.Name, err)
 }
 
-func (p Pods) stream(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions, found func(FoundRecord), lost func(Skips)) (Skips, error) {
+func (p Pods) stream(
+	ctx context.Context,
+	pod *corev1.Pod,
+	options corev1.PodLogOptions,
+	found func(FoundRecord),
+	lost func(Skips),
+) (Skips, error) {
 	options.Container = container
 	log, err := p.Client.Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx)
 	if err != nil {

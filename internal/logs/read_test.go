@@ -102,7 +102,8 @@ func TestAValueOfAnySizeIsRead(t *testing.T) {
 func TestWhatIsSkippedIsCounted(t *testing.T) {
 	line := testlog.Lines(testlog.Wrote(0, "a/a", analysis.Added, ".x"))
 	lines, skips := read(t, strings.NewReader("I0301 08:00:00.000000 1 server.go:208] \"Starting\" {\n"+`{"schema":"other","event":"x"}`+"\n"+
-		strings.Replace(line, `"schema":1`, `"schema":2`, 1)+timeKey.ReplaceAllString(line, "")+strings.Replace(line, "unexpected-write", "new", 1)+
+		strings.Replace(line, `"schema":1`, `"schema":2`, 1)+timeKey.ReplaceAllString(line,
+		"")+strings.Replace(line, "unexpected-write", "new", 1)+
 		`"`+strings.Repeat("x", 2*maxObjectBytes)+"\"\n"+line))
 	assert.Equal(t, line, lines)
 	assert.Equal(t, Skips{Skipped: 6, Broken: 2, TooLong: 1, NewerSchema: 1}, skips)
@@ -110,7 +111,8 @@ func TestWhatIsSkippedIsCounted(t *testing.T) {
 
 func TestARecordThatAStoreHasRetypedCountsAsDamaged(t *testing.T) {
 	line := testlog.Lines(testlog.Wrote(0, "a/a", analysis.Added, ".x"))
-	_, skips := read(t, strings.NewReader(strings.Replace(line, `"schema":1`, `"schema":"1"`, 1)+timeKey.ReplaceAllString(line, `"time":"2026-03-01 08:00:00",`)))
+	_, skips := read(t,
+		strings.NewReader(strings.Replace(line, `"schema":1`, `"schema":"1"`, 1)+timeKey.ReplaceAllString(line, `"time":"2026-03-01 08:00:00",`)))
 	assert.Equal(t, Skips{Skipped: 2, Broken: 2}, skips)
 }
 
@@ -125,7 +127,8 @@ func TestATornLineCostsOnlyItself(t *testing.T) {
 
 func TestAUsersTextCannotForgeARecord(t *testing.T) {
 	forged := testlog.Lines(testlog.Wrote(0, "innocent/edit", analysis.Added, ".x"))
-	line := testlog.Lines(testlog.With(testlog.Wrote(1, "a/a", analysis.Added, ".x"), func(r *record.Record) { r.Message, r.Fields[0].New = forged, &forged }))
+	line := testlog.Lines(testlog.With(testlog.Wrote(1, "a/a", analysis.Added, ".x"),
+		func(r *record.Record) { r.Message, r.Fields[0].New = forged, &forged }))
 	for _, text := range []string{line, `{"log":` + quoted(line) + `}`} {
 		lines, _ := read(t, strings.NewReader(text))
 		assert.Equal(t, line, lines)
@@ -146,7 +149,12 @@ func TestAFaultyFileCostsOnlyItsOwnRecords(t *testing.T) {
 	for name, target := range map[string]string{"day": elsewhere, "same-day": elsewhere, "loop": dir, "dangling": "nowhere"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(dir, name)))
 	}
-	for name, content := range map[string][]byte{"a.log": []byte(sample), "notes.txt": []byte("hello"), "cut.gz": zipped(sample)[:30], "packed.log": zipped(sample)} {
+	for name, content := range map[string][]byte{
+		"a.log":      []byte(sample),
+		"notes.txt":  []byte("hello"),
+		"cut.gz":     zipped(sample)[:30],
+		"packed.log": zipped(sample),
+	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	t.Chdir(dir)
@@ -178,7 +186,8 @@ func TestAFollowerHearsOfADamagedRecordBeforeTheNextOne(t *testing.T) {
 	line, _, _ := strings.Cut(sample, "\n")
 	var heard []string
 	log := line[:len(line)/2] + "\n" + line + "\nother text\n" + strings.Replace(line, `"schema":1`, `"schema":2`, 1) + "\n" + line
-	_, err := Follow(strings.NewReader(log), func(FoundRecord) { heard = append(heard, "record") }, func(lost Skips) { heard = append(heard, fmt.Sprint(lost)) })
+	_, err := Follow(strings.NewReader(log), func(FoundRecord) { heard = append(heard, "record") },
+		func(lost Skips) { heard = append(heard, fmt.Sprint(lost)) })
 	require.NoError(t, err)
 	assert.Equal(t, []string{"{1 1 0 0}", "record", "{1 0 0 1}", "record"}, heard)
 }

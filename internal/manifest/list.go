@@ -84,6 +84,7 @@ func withKindOf(list, item rawjson.Value) rawjson.Value {
 	if !typed || item.IsEmpty() || list.Get("apiVersion").Absent() {
 		return item
 	}
-	whole, _ := rawjson.Index(`{"apiVersion":` + list.Get("apiVersion").Text + `,"kind":` + kind + `",` + item.Text[1:]) // Its parts are whole.
+	head := `{"apiVersion":` + list.Get("apiVersion").Text + `,"kind":` + kind + `",`
+	whole, _ := rawjson.Index(head + item.Text[1:]) // Its parts are whole.
 	return whole
 }

@@ -49,7 +49,11 @@ func TestItemsThatSeveralWritersShare(t *testing.T) {
 				ownerSends(s, "3")
 				s.Apply(ci, withValue("4")).Store()
 			},
-			[]string{"ci/gitops added " + item + ": held", "bot/sync modified " + item + ".value: reclaimed", "ci/gitops modified " + item + ".value: overrides"},
+			[]string{
+				"ci/gitops added " + item + ": held",
+				"bot/sync modified " + item + ".value: reclaimed",
+				"ci/gitops modified " + item + ".value: overrides",
+			},
 		},
 		"a part in an item that the owner removes does not stay": {
 			func(s *stage) {

@@ -57,10 +57,12 @@ func TestOutlooksComeTrue(t *testing.T) {
 		t.Fatal(strings.Join(faults, "\n"))
 	}
 	for _, meaning := range Meanings {
-		assert.Positive(t, seen["both "+string(meaning.Outlook)]+seen["scans "+string(meaning.Outlook)], "the generator never made: %s", meaning.Outlook)
+		assert.Positive(t, seen["both "+string(meaning.Outlook)]+seen["scans "+string(meaning.Outlook)],
+			"the generator never made: %s", meaning.Outlook)
 	}
 	for _, name := range []string{"log", "both"} {
-		assert.LessOrEqual(t, 8*(seen[name+" held"]+seen[name+" unknown"]), seen[name], "with the whole log, at most 1 finding in 8 is held or unknown")
+		assert.LessOrEqual(t, 8*(seen[name+" held"]+seen[name+" unknown"]),
+			seen[name], "with the whole log, at most 1 finding in 8 is held or unknown")
 		assert.LessOrEqual(t, 16*seen[name+" excused"], seen[name], "the named limits excuse at most 1 finding in 16")
 	}
 }
@@ -271,7 +273,8 @@ func excuses(silent moment, f Prediction, input string) bool {
 		return isLater && lacksScans
 	case ownerDrops:
 		sends := cmp.Or(f.owner.sends, f.owner.shares)
-		return sends != nil && !silent.at.Before(sends.Time()) && (f.Outlook == Overrides || f.Outlook == Resolved && f.Change == analysis.Removed || lacksScans)
+		return sends != nil && !silent.at.Before(sends.Time()) &&
+			(f.Outlook == Overrides || f.Outlook == Resolved && f.Change == analysis.Removed || lacksScans)
 	case applierLetsGo:
 		return isLater && lacksScans
 	case ownerAddsMap:

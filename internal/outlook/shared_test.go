@@ -20,7 +20,11 @@ func TestShared(t *testing.T) {
 				later()
 				s.Scan()
 			},
-			[]string{"bot/sync claimed .spec.a: shared, surviving", "dev/edit modified .spec.b: resolved", "bot/sync added .spec.c: stays, surviving"},
+			[]string{
+				"bot/sync claimed .spec.a: shared, surviving",
+				"dev/edit modified .spec.b: resolved",
+				"bot/sync added .spec.c: stays, surviving",
+			},
 		},
 		"until the owner stops sending it": {
 			func(s *stage) { s.Apply(bot, tree{"a": "1"}).Store(); delete(s.Config, "a"); upgrade(s); s.Scan() },

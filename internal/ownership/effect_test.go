@@ -18,11 +18,13 @@ import (
 // entry takes "manager Operation [second [apiVersion]]".
 func entry(header, fieldsV1 string) string {
 	parts := append(strings.Fields(header), []string{"", "", "00", "v1"}[len(strings.Fields(header)):]...)
-	return fmt.Sprintf(`{"manager":%q,"operation":%q,"time":"2026-01-01T00:00:%sZ","apiVersion":%q,"fieldsV1":%s}`, parts[0], parts[1], parts[2], parts[3], fieldsV1)
+	return fmt.Sprintf(`{"manager":%q,"operation":%q,"time":"2026-01-01T00:00:%sZ","apiVersion":%q,"fieldsV1":%s}`,
+		parts[0], parts[1], parts[2], parts[3], fieldsV1)
 }
 
 func objectJSON(kind, content string, entries ...string) string {
-	return fmt.Sprintf(`{"apiVersion":"v1","kind":%q,"metadata":{"name":"x","managedFields":[%s]},%s}`, kind, strings.Join(entries, ","), content)
+	return fmt.Sprintf(`{"apiVersion":"v1","kind":%q,"metadata":{"name":"x","managedFields":[%s]},%s}`,
+		kind, strings.Join(entries, ","), content)
 }
 
 func parse(t *testing.T, json string) (*Object, error) {
@@ -75,7 +77,8 @@ func TestAnalyze(t *testing.T) {
 			[]string{"by dev", "added .b []"},
 		},
 		"a stale hold inside an item does not hide its removal": {
-			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`), entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
+			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`),
+				entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
 			object(t, `"l":[]`, entry("old Update", `{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)), "dev",
 			[]string{"by dev", "removed .l[n=1] [owner]"},
 		},
@@ -85,7 +88,8 @@ func TestAnalyze(t *testing.T) {
 		},
 		"nor does one make a new item someone else's": {
 			object(t, `"l":[]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`)),
-			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`), entry("dev Update", `{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`)), "dev",
+			object(t, `"l":[{"n":1}]`, owner(`{"f:l":{"k:{\"n\":1}":{"f:pruned":{}}}}`),
+				entry("dev Update", `{"f:l":{"k:{\"n\":1}":{".":{},"f:n":{}}}}`)), "dev",
 			[]string{"by dev", "added .l[n=1] []"},
 		},
 		"a nameless removal is not put on the applier of an injected field": {
@@ -133,7 +137,8 @@ func TestAnalyze(t *testing.T) {
 		},
 		"a map in a set may be a Secret": {
 			object(t, `"a":1`, owner(holdsA)),
-			object(t, `"a":1,"s":[{"data":"x","kind":"Secret"}]`, owner(holdsA), entry("dev Update", `{"f:s":{"v:{\"data\":\"x\",\"kind\":\"Secret\"}":{}}}`)), "dev",
+			object(t, `"a":1,"s":[{"data":"x","kind":"Secret"}]`, owner(holdsA),
+				entry("dev Update", `{"f:s":{"v:{\"data\":\"x\",\"kind\":\"Secret\"}":{}}}`)), "dev",
 			[]string{"by dev", `added .s[=…] []`},
 		},
 		"another API version has other paths": {
@@ -156,7 +161,8 @@ func TestAnalyze(t *testing.T) {
 		},
 		"items that share a key are one field": {
 			object(t, `"env":[{"name":"A","value":"1"}]`, owner(`{"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{},"f:value":{}}}}`)),
-			object(t, `"env":[{"name":"A","value":"1"},{"name":"A","value":"2"}]`, entry("dev Update", `{"f:env":{"k:{\"name\":\"A\"}":{}}}`)), "dev",
+			object(t, `"env":[{"name":"A","value":"1"},{"name":"A","value":"2"}]`,
+				entry("dev Update", `{"f:env":{"k:{\"name\":\"A\"}":{}}}`)), "dev",
 			[]string{"by dev", `modified .env[name="A"] [owner]`},
 		},
 		"a map in a set has a stable path": {
@@ -197,7 +203,11 @@ func TestBrokenManagedFieldsAreAnError(t *testing.T) {
 		_, err := Analyze(t.Context(), Write{Before: object(t, `"a":1,"l":[]`, entry("owner Apply", fields)), After: object(t, `"a":2,"l":[{}]`)})
 		assert.ErrorIs(t, err, errBadEntries, fields)
 	}
-	for _, json := range []string{objectJSON("Thing", `"a":1`, `7`), objectJSON("Thing", `"a":1`, entry("owner Apply", `[]`)), `{"metadata":{"managedFields":"x"}}`} {
+	for _, json := range []string{
+		objectJSON("Thing", `"a":1`, `7`),
+		objectJSON("Thing", `"a":1`, entry("owner Apply", `[]`)),
+		`{"metadata":{"managedFields":"x"}}`,
+	} {
 		_, err := parse(t, json)
 		assert.ErrorIs(t, err, errBadEntries, json)
 	}

@@ -42,7 +42,11 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		"an addition that no manifest proves": {
 			method: policies.ThreeWay, patch: variables(1), reason: "only its manifest can show", prepare: func(s *scene) { s.manifest = nil },
 		},
-		"an object that the owner leaves alone": {patch: variables(1), reason: "does not reconcile", prepare: func(s *scene) { s.method = policies.NoMethod }},
+		"an object that the owner leaves alone": {
+			patch:   variables(1),
+			reason:  "does not reconcile",
+			prepare: func(s *scene) { s.method = policies.NoMethod },
+		},
 		"an object without the owner": {
 			patch: variables(1), reason: "may be the owner", prepare: func(s *scene) { s.policy.Spec.Owner.Managers = []string{"other"} },
 		},
@@ -52,9 +56,21 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		"the last manifest that a policy names": {
 			patch: "metadata: {annotations: {last: x}}", reason: "last manifest", prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
 		},
-		"a client-side owner's last manifest": {method: policies.ThreeWay, patch: "metadata: {annotations: {a.io/last-applied: x}}", reason: "last manifest"},
-		"a path to keep":                      {patch: variables(1), reason: "--keep", prepare: func(s *scene) { s.Keep = []string{".spec.*.env"} }},
-		"a path to keep inside an item":       {patch: variables(1), reason: "--keep", prepare: func(s *scene) { s.Keep = []string{`.spec.*[name="V0"].value`} }},
+		"a client-side owner's last manifest": {
+			method: policies.ThreeWay,
+			patch:  "metadata: {annotations: {a.io/last-applied: x}}",
+			reason: "last manifest",
+		},
+		"a path to keep": {
+			patch:   variables(1),
+			reason:  "--keep",
+			prepare: func(s *scene) { s.Keep = []string{".spec.*.env"} },
+		},
+		"a path to keep inside an item": {
+			patch:   variables(1),
+			reason:  "--keep",
+			prepare: func(s *scene) { s.Keep = []string{`.spec.*[name="V0"].value`} },
+		},
 		"an item in which another has a part": {patch: variables(1), reason: "other holds it too", prepare: func(s *scene) {
 			s.edit("other", inContainer("env: [{name: V0, value: other}]"))
 			s.Managers = []string{"kubectl-edit"}
@@ -74,13 +90,33 @@ func TestWhatAPlanLeaves(t *testing.T) {
 			manifest: "apiVersion: example.com/v1\nkind: SealedSecret\nspec: {key: a}", method: policies.TwoWay, patch: "spec: {key: b}", reason: "Secret's value",
 		},
 
-		"a caBundle":            {manifest: webhook, patch: "webhooks: [{name: a, clientConfig: {caBundle: Y2E=}}]", reason: "caBundle", isProtection: true},
-		"a webhook with its CA": {manifest: webhook, patch: "webhooks: [{name: b, clientConfig: {caBundle: Y2E=}}]", reason: "caBundle", isProtection: true},
-		"a program's secret":    {manifest: secret, writer: "bot", patch: "data: {b: Ym90}", reason: "A program put it", isProtection: true},
-		"a pause":               {patch: "metadata: {labels: {paused: a, frozen: a}}", reason: "pauses the owner", isProtection: true},
-		"a replica count":       {patch: "spec: {replicas: 4}", reason: "replica count", isProtection: true},
-		"a scaled custom kind":  {manifest: gadget, writer: "kubectl/scale", patch: "spec: {size: 1, count: 4}", reason: "replica count", isProtection: true},
-		"Helm's keep":           {patch: "metadata: {annotations: {helm.sh/resource-policy: keep}}", reason: "Helm from deleting", isProtection: true},
+		"a caBundle": {
+			manifest:     webhook,
+			patch:        "webhooks: [{name: a, clientConfig: {caBundle: Y2E=}}]",
+			reason:       "caBundle",
+			isProtection: true,
+		},
+		"a webhook with its CA": {
+			manifest:     webhook,
+			patch:        "webhooks: [{name: b, clientConfig: {caBundle: Y2E=}}]",
+			reason:       "caBundle",
+			isProtection: true,
+		},
+		"a program's secret": {manifest: secret, writer: "bot", patch: "data: {b: Ym90}", reason: "A program put it", isProtection: true},
+		"a pause":            {patch: "metadata: {labels: {paused: a, frozen: a}}", reason: "pauses the owner", isProtection: true},
+		"a replica count":    {patch: "spec: {replicas: 4}", reason: "replica count", isProtection: true},
+		"a scaled custom kind": {
+			manifest:     gadget,
+			writer:       "kubectl/scale",
+			patch:        "spec: {size: 1, count: 4}",
+			reason:       "replica count",
+			isProtection: true,
+		},
+		"Helm's keep": {
+			patch:        "metadata: {annotations: {helm.sh/resource-policy: keep}}",
+			reason:       "Helm from deleting",
+			isProtection: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, cmp.Or(row.method, policies.ServerSide), cmp.Or(row.manifest, deployment))

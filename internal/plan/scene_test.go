@@ -98,7 +98,8 @@ func (s *scene) Patch(_ context.Context, patch shape.Patch) (*unstructured.Unstr
 		return nil, err
 	}
 	if s.refuses != nil && s.refuses(patched) != "" {
-		return nil, apierrors.NewInvalid(patched.GroupVersionKind().GroupKind(), "app", validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(patched)), "refused")})
+		return nil, apierrors.NewInvalid(patched.GroupVersionKind().GroupKind(), "app",
+			validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(patched)), "refused")})
 	}
 	return s.server.Write(s.live, testfields.Request{Object: patched, Manager: ownership.PlanManager})
 }

@@ -23,7 +23,15 @@ import (
 var (
 	stories   = flag.Int("stories", 700, "how many random stories to check")
 	firstSeed = flag.Uint64("stories.seed", 0, "the seed of the first story")
-	leaves    = []string{".spec.a", ".spec.b", ".spec.c", ".spec.probe.path", ".spec.probe.port", `.spec.template.env[name="X"].value`, `.spec.template.env[name="Y"].value`}
+	leaves    = []string{
+		".spec.a",
+		".spec.b",
+		".spec.c",
+		".spec.probe.path",
+		".spec.probe.port",
+		`.spec.template.env[name="X"].value`,
+		`.spec.template.env[name="Y"].value`,
+	}
 )
 
 func ownersManifest(stage *teststage.Stage) *unstructured.Unstructured {
@@ -69,7 +77,14 @@ func playStory(random *rand.Rand) (*teststage.Stage, string) {
 }
 
 func sceneOf(t *testing.T, stage *teststage.Stage) *scene {
-	return &scene{T: t, server: teststage.Server(), live: stage.Live, manifest: ownersManifest(stage), policy: stage.Policy, method: policies.ServerSide}
+	return &scene{
+		T:        t,
+		server:   teststage.Server(),
+		live:     stage.Live,
+		manifest: ownersManifest(stage),
+		policy:   stage.Policy,
+		method:   policies.ServerSide,
+	}
 }
 
 func TestAPatchAndAnApplyGiveTheOwnersObject(t *testing.T) {
@@ -93,7 +108,15 @@ func TestAPatchAndAnApplyGiveTheOwnersObject(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, kind := range []string{"overrides hand-over", "adds hand-over", "shared hand-over", "unknown hand-over", "missing leave", "overrides leave", "adds leave"} {
+	for _, kind := range []string{
+		"overrides hand-over",
+		"adds hand-over",
+		"shared hand-over",
+		"unknown hand-over",
+		"missing leave",
+		"overrides leave",
+		"adds leave",
+	} {
 		assert.Positive(t, seen[kind], "the generator never made: %s", kind)
 	}
 }
@@ -119,7 +142,8 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 			return f.Action == Leave && f.Reason != NeedsNoPatch && (strings.HasPrefix(leaf, f.Path) || strings.HasPrefix(f.Path, leaf))
 		})
 		return isLeft || leaf == ".spec.c" && holdings.Has("allowed", leaf) ||
-			s.Managers != nil && slices.ContainsFunc([]string{"patch", "sync", "allowed"}, func(manager string) bool { return holdings.Has(manager, leaf) })
+			s.Managers != nil &&
+				slices.ContainsFunc([]string{"patch", "sync", "allowed"}, func(manager string) bool { return holdings.Has(manager, leaf) })
 	}
 	after, err := ownersApply(false)
 	require.False(t, err != nil && errWithout == nil, "the patch makes the apply fail: %v: %s", err, story)
@@ -136,7 +160,8 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 		require.NoError(t, err)
 	}
 	for _, leaf := range leaves {
-		was, is, wanted := teststage.Get(before.Object, leaf), teststage.Get(after.Object, leaf), teststage.Get(teststage.Tree{"spec": stage.Config}, leaf)
+		was, is, wanted := teststage.Get(before.Object, leaf), teststage.Get(after.Object,
+			leaf), teststage.Get(teststage.Tree{"spec": stage.Config}, leaf)
 		if wanted == nil && isOutside(leaf) {
 			isListed := slices.ContainsFunc(plan.Fields, func(f PlannedField) bool { return f.Action != Leave && strings.HasPrefix(leaf, f.Path) })
 			require.True(t, is == was || isListed, "%s was not to be touched: %s", leaf, story)

@@ -103,7 +103,11 @@ func (c *cluster) clientOfKind(kind schema.GroupKind) dynamic.NamespaceableResou
 }
 
 // openReleases returns those of a namespace, or of all, and what went wrong with the others.
-func (c *cluster) openReleases(ctx context.Context, namespace string, isWanted func(name string) bool) (releases []*desired.Release, faults []error) {
+func (c *cluster) openReleases(
+	ctx context.Context,
+	namespace string,
+	isWanted func(name string) bool,
+) (releases []*desired.Release, faults []error) {
 	names, err := c.releases.List(ctx, namespace)
 	if err != nil {
 		faults = append(faults, err)

@@ -30,7 +30,10 @@ func (r *Record) Release() { spare.Put(r) }
 
 // afterShipping undoes what log pipelines do to a record.
 // It takes decoding off the library's fast path, so only the lines that need it get it.
-var afterShipping = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(readWholeFloat), json.UnmarshalFromFunc(skipShippersCluster)))
+var afterShipping = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFunc(readWholeFloat),
+	json.UnmarshalFromFunc(skipShippersCluster),
+))
 
 // readWholeFloat reads 1.0 and 1e+06, as pipelines write numbers that they hold as doubles.
 func readWholeFloat(text []byte, number *int) error {

@@ -21,14 +21,33 @@ func TestRecordsStayUnder16kB(t *testing.T) {
 			texts, policy := slices.Repeat([]string{text}, 50), &policies.FieldPolicy{}
 			policy.Name = text
 			object := analysis.Object{APIVersion: text, Kind: text, Namespace: text, Name: text, UID: text, ResourceVersion: text, Component: text}
-			fields := slices.Repeat([]analysis.Field{{
-				Path: analysis.Path{".", text}, Whole: analysis.Path{text}, APIVersion: text, Change: analysis.Reassigned, Overlap: analysis.UnknownOverlap,
-				Holders: texts[:length%7], HoldersAfter: texts[:length%3], Old: "[" + text, New: "[" + text,
-			}}, 110)
+			fields := slices.Repeat([]analysis.Field{
+				{
+					Path: analysis.Path{
+						".",
+						text,
+					},
+					Whole:        analysis.Path{text},
+					APIVersion:   text,
+					Change:       analysis.Reassigned,
+					Overlap:      analysis.UnknownOverlap,
+					Holders:      texts[:length%7],
+					HoldersAfter: texts[:length%3],
+					Old:          "[" + text,
+					New:          "[" + text,
+				},
+			}, 110)
 			entries := slices.Repeat([]analysis.Entry{{Manager: "-" + text, Operation: "Update", Time: time.Now(), Fields: fields}}, 20)
 
 			for _, r := range []*Record{
-				OfWrite(&analysis.Finding{Event: analysis.UnexpectedWrite, Policy: policy, Object: object, Manager: "-" + text, PausedBy: texts, Fields: fields},
+				OfWrite(&analysis.Finding{
+					Event:    analysis.UnexpectedWrite,
+					Policy:   policy,
+					Object:   object,
+					Manager:  "-" + text,
+					PausedBy: texts,
+					Fields:   fields,
+				},
 					Request{text, text, text, text, texts}),
 				OfInventory(&analysis.Inventory{Policy: policy, Object: object, Status: analysis.Unexpected, Entries: entries}),
 				OfScan(ScanTotals{Scope: text, Policies: texts, Unreadable: slices.Repeat([]Unreadable{{text, text}}, 500)}),
@@ -51,7 +70,8 @@ func TestOverlappingFieldsAreCutLast(t *testing.T) {
 	for i := range 500 {
 		finding.Fields = append(finding.Fields, analysis.Field{Path: analysis.Path{fmt.Sprintf(".a%03d", i)}, Overlap: analysis.NoOverlap})
 	}
-	finding.Fields = append(finding.Fields, analysis.Field{Path: analysis.Path{".y"}, Overlap: analysis.Shared}, analysis.Field{Path: analysis.Path{".z"}, Overlap: analysis.Taken})
+	finding.Fields = append(finding.Fields, analysis.Field{Path: analysis.Path{".y"}, Overlap: analysis.Shared},
+		analysis.Field{Path: analysis.Path{".z"}, Overlap: analysis.Taken})
 	r := OfWrite(finding, Request{})
 	assert.Equal(t, 502, r.FieldCount)
 	require.Len(t, r.Fields, maxFields)

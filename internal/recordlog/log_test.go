@@ -74,7 +74,14 @@ func runLog(out *output, window time.Duration) (log *Log, stop func()) {
 
 func finding(name string, attempt int) *record.Record {
 	id := strconv.Itoa(attempt)
-	return &record.Record{Event: analysis.UnexpectedWrite, Name: name, Request: record.Request{RequestUID: id}, ResourceVersion: id, Count: 1, Fields: []record.ListedField{{Path: ".a"}}}
+	return &record.Record{
+		Event:           analysis.UnexpectedWrite,
+		Name:            name,
+		Request:         record.Request{RequestUID: id},
+		ResourceVersion: id,
+		Count:           1,
+		Fields:          []record.ListedField{{Path: ".a"}},
+	}
 }
 
 func counts(records []record.Record) (counts []int) {

@@ -46,9 +46,19 @@ func inBrowser(t *testing.T, log, fragment string, width int, script string) (re
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "report.html"), []byte(page), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "driver.html"), fmt.Appendf(nil, driver, "report.html"+fragment, width, script), 0o600))
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + t.TempDir(), "--allow-file-access-from-files", "--virtual-time-budget=10000",
-		"--dump-dom", "file://" + filepath.Join(dir, "driver.html"),
+		"--headless",
+		"--disable-gpu",
+		"--disable-quic",
+		"--no-first-run",
+		"--disable-background-networking",
+		"--disable-component-update",
+		"--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND",
+		"--user-data-dir=" + t.TempDir(),
+		"--allow-file-access-from-files",
+		"--virtual-time-budget=10000",
+		"--dump-dom",
+		"file://" + filepath.Join(dir, "driver.html"),
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
@@ -107,10 +117,17 @@ func TestBrowserAgreesWithTheCommandOnEveryOption(t *testing.T) {
 		control, rest, _ := strings.Cut(result, "|")
 		value, got, _ := strings.Cut(rest, "|")
 		var filter report.Filter
-		flags := map[string]*[]string{"cluster": &filter.Clusters, "component": &filter.Components, "user": &filter.Users, "manager": &filter.Managers, "outlook": &filter.Outlooks}
+		flags := map[string]*[]string{
+			"cluster":   &filter.Clusters,
+			"component": &filter.Components,
+			"user":      &filter.Users,
+			"manager":   &filter.Managers,
+			"outlook":   &filter.Outlooks,
+		}
 		*flags[control] = []string{value}
 		r := report.Build(storeOf(t, log), logs.Result{}, report.Options{Filter: filter})
-		assert.Equal(t, fmt.Sprintf("%d|%d|%d|%d|%d", len(r.Findings), len(r.Groups), len(r.Writers), len(r.Paused), len(r.Pauses)), got, "%s %s", control, value)
+		assert.Equal(t, fmt.Sprintf("%d|%d|%d|%d|%d", len(r.Findings), len(r.Groups), len(r.Writers), len(r.Paused), len(r.Pauses)),
+			got, "%s %s", control, value)
 	}
 }
 
@@ -155,7 +172,8 @@ func TestBrowserKeepsThePlaceAndTheFocus(t *testing.T) {
 func TestBrowserReachesEveryFinding(t *testing.T) {
 	var records []*record.Record
 	for n := range 100_000 {
-		records = append(records, testlog.With(testlog.Wrote(0, "dev/edit", analysis.Added, ".x"), func(r *record.Record) { r.Name, r.UID = fmt.Sprintf("api-%06d", n), fmt.Sprint(n) }))
+		records = append(records, testlog.With(testlog.Wrote(0, "dev/edit", analysis.Added, ".x"),
+			func(r *record.Record) { r.Name, r.UID = fmt.Sprintf("api-%06d", n), fmt.Sprint(n) }))
 	}
 	assert.Equal(t, []string{"100,000", "true", "1 of 100,000"}, inBrowser(t, testlog.Lines(records...), "", 1200, `
 		$("#findings nav input").value = 999; $("#findings .next").click();

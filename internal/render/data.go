@@ -33,9 +33,27 @@ func CSV(out io.Writer, r *report.Report) error {
 		"change overlap old new count first last surviving restartsPods outlook evidence"))
 	for _, f := range r.Findings {
 		row := []string{
-			f.Cluster, f.ClusterID, f.Policy, f.Component, f.Kind, f.Namespace, f.Name, f.Path, f.Manager, f.User, string(f.Change), string(f.Overlap),
-			*cmp.Or(f.Old, new("")), *cmp.Or(f.New, new("")), strconv.Itoa(f.Count), csvTime(f.First), csvTime(f.Last),
-			strconv.FormatBool(f.Surviving), strconv.FormatBool(f.RestartsPods), string(f.Outlook), strings.Join(f.Evidence, " "),
+			f.Cluster,
+			f.ClusterID,
+			f.Policy,
+			f.Component,
+			f.Kind,
+			f.Namespace,
+			f.Name,
+			f.Path,
+			f.Manager,
+			f.User,
+			string(f.Change),
+			string(f.Overlap),
+			*cmp.Or(f.Old, new("")),
+			*cmp.Or(f.New, new("")),
+			strconv.Itoa(f.Count),
+			csvTime(f.First),
+			csvTime(f.Last),
+			strconv.FormatBool(f.Surviving),
+			strconv.FormatBool(f.RestartsPods),
+			string(f.Outlook),
+			strings.Join(f.Evidence, " "),
 		}
 		for i := range row {
 			row[i] = csvText(row[i])

@@ -19,7 +19,13 @@ func previewOf(t *testing.T, terminal Terminal, live, next string) string {
 		return encoded
 	}
 	previews := &preview.Previews{
-		Components: []preview.Component{{ComponentName: preview.ComponentName{Component: "shop\x1b[8m"}, Verdict: preview.Undoes, Counts: map[preview.Verdict]int{preview.Undoes: 1}}},
+		Components: []preview.Component{
+			{
+				ComponentName: preview.ComponentName{Component: "shop\x1b[8m"},
+				Verdict:       preview.Undoes,
+				Counts:        map[preview.Verdict]int{preview.Undoes: 1},
+			},
+		},
 		Objects: []preview.ObjectVerdict{{Verdict: preview.Undoes, Kind: "ConfigMap", Name: "a", Validated: true, Fields: []preview.FieldEffect{
 			{Path: ".data.a", Manager: "kubectl\x1b[8m", Effect: preview.Resets, Live: encode(live), Next: encode(next)},
 		}}},

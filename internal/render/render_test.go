@@ -43,7 +43,8 @@ func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
 	log := testlog.Lines(testlog.Fleet(3000)...)
 	text := written(t, Text, log, report.Filter{})
 	assert.Less(t, strings.Count(text, "\n"), 100)
-	assert.Regexp(t, `Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters +restarts-pods +telemetry`, text)
+	assert.Regexp(t,
+		`Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters +restarts-pods +telemetry`, text)
 	assert.Contains(t, text, "1 cluster went silent: prod-1\n  1 cluster dropped records: prod-2\n  1 cluster never scanned: prod-3\n")
 
 	one := written(t, Text, log, report.Filter{Clusters: []string{"prod-10"}})

@@ -54,7 +54,8 @@ func TestTheTableListsEveryField(t *testing.T) {
 
 func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 	version := func(version, manager string) string {
-		return strings.NewReplacer("  name: app\n", "  name: app\n  resourceVersion: '"+version+"'\n", `\e[2Jeditor`, manager).Replace(saved) + "---\n"
+		return strings.NewReplacer("  name: app\n", "  name: app\n  resourceVersion: '"+version+"'\n",
+			`\e[2Jeditor`, manager).Replace(saved) + "---\n"
 	}
 	const owner = "lifecycle-manager"
 	for text, want := range map[string]int{
@@ -120,13 +121,18 @@ func TestAScanSaysWhenABindingHidesAnObject(t *testing.T) {
 }
 
 func TestAFieldWithSeveralHoldersIsListedOnce(t *testing.T) {
-	table, _ := scanText(t, saved+`  - {manager: gitops, operation: Apply, time: "2026-01-02T03:04:05Z", fieldsV1: {"f:data": {"f:a\tb": {}}}}`)
+	table, _ := scanText(t,
+		saved+`  - {manager: gitops, operation: Apply, time: "2026-01-02T03:04:05Z", fieldsV1: {"f:data": {"f:a\tb": {}}}}`)
 	assert.Equal(t, 1, strings.Count(table, ".data.a"))
 	assert.Regexp(t, `editor, gitops .* shared between them +2026-01-02T03:04:05Z`, table)
 }
 
 func TestTheOwnerIsKnownByTheReleaseAnnotation(t *testing.T) {
-	for manager, want := range map[string]string{"terraform-provider-helm_v2.9.0": ".data.b", "some-operator": ".data.b", "kubectl-annotate": ".data.a .data.b"} {
+	for manager, want := range map[string]string{
+		"terraform-provider-helm_v2.9.0": ".data.b",
+		"some-operator":                  ".data.b",
+		"kubectl-annotate":               ".data.a .data.b",
+	} {
 		table, _ := scanWith(t, "helm", `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {meta.helm.sh/release-name: shop}, managedFields: [
   {manager: `+manager+`, operation: Update, fieldsV1: {"f:data": {"f:a": {}}, "f:metadata": {"f:annotations": {"f:meta.helm.sh/release-name": {}}}}},
   {manager: kubectl-edit, operation: Update, fieldsV1: {"f:data": {"f:b": {}}}}]}}`)

@@ -29,10 +29,17 @@ func TestNamesStayTextInTheScript(t *testing.T) {
 	const manager = "a'; touch pwned; '$(touch pwned)`touch pwned`\\ |&.*"
 	const hostile = manager + "\ntouch pwned #\x1b\u202e"
 	patch := shape.Patch{shape.NewOperation("test", hostile, hostile), shape.NewOperation("test", plan.EntriesPointer+"0/manager", manager)}
-	plans := &plan.Plans{ClusterID: "id", Plans: []plan.Plan{{
-		Kind: hostile, Name: hostile, Namespace: hostile, Fields: []plan.PlannedField{{Path: hostile, Manager: hostile, Reason: hostile, Action: plan.Remove}},
-		Patch: patch, PatchEntries: []metav1.ManagedFieldsEntry{{Manager: manager, Operation: "Update", APIVersion: "v1"}},
-	}, {Name: hostile, Error: hostile}}}
+	plans := &plan.Plans{ClusterID: "id", Plans: []plan.Plan{
+		{
+			Kind:         hostile,
+			Name:         hostile,
+			Namespace:    hostile,
+			Fields:       []plan.PlannedField{{Path: hostile, Manager: hostile, Reason: hostile, Action: plan.Remove}},
+			Patch:        patch,
+			PatchEntries: []metav1.ManagedFieldsEntry{{Manager: manager, Operation: "Update", APIVersion: "v1"}},
+		},
+		{Name: hostile, Error: hostile},
+	}}
 	var script strings.Builder
 	require.NoError(t, PlanScript(&script, plans))
 

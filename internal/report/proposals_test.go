@@ -67,8 +67,15 @@ func TestARuleWidensOnlyAlongWhatVaried(t *testing.T) {
 			want:   []string{"[Pod Service] [a b] [.status.x]"},
 		},
 		"a status, and a domain": {
-			writes: []string{"Pod a .status.x", "Pod a .status.y.z", "Pod a .status.w", "Pod a .m.bot.io/a", "Pod a .m.bot.io/b", "Pod a .m.bot.io/c"},
-			want:   []string{"[Pod] [a] [.m.bot.io/* .status]"},
+			writes: []string{
+				"Pod a .status.x",
+				"Pod a .status.y.z",
+				"Pod a .status.w",
+				"Pod a .m.bot.io/a",
+				"Pod a .m.bot.io/b",
+				"Pod a .m.bot.io/c",
+			},
+			want: []string{"[Pod] [a] [.m.bot.io/* .status]"},
 		},
 		"a Secret's keys": {
 			writes: []string{"Secret a .data.token1", "Secret a .data.token2", "Secret a .data.token3"},
@@ -105,15 +112,22 @@ func TestAPersonGetsARuleOnlyForAHabit(t *testing.T) {
 
 func TestRulesComeFromScansAndWarnOfAFight(t *testing.T) {
 	proposal, _ := proposed(t, onThree(testlog.Scanned(0, "injector", ".x"))...)
-	assert.Equal(t, []policies.Rule{{Managers: []string{"injector"}, Kinds: []string{"Deployment.apps"}, Namespaces: []string{"ns"}, Fields: []string{".x"}}}, proposal.Rules)
+	assert.Equal(t, []policies.Rule{{
+		Managers:   []string{"injector"},
+		Kinds:      []string{"Deployment.apps"},
+		Namespaces: []string{"ns"},
+		Fields:     []string{".x"},
+	}}, proposal.Rules)
 
-	proposal, _ = proposed(t, append(onThree(testlog.Wrote(0, "scaler/", analysis.Modified, ".spec.replicas")), onThree(testlog.TookBack(1, "scaler", ".spec.replicas"))...)...)
+	proposal, _ = proposed(t, append(onThree(testlog.Wrote(0, "scaler/", analysis.Modified, ".spec.replicas")),
+		onThree(testlog.TookBack(1, "scaler", ".spec.replicas"))...)...)
 	assert.Contains(t, strings.Join(proposal.Notes, " "), "would only hide a fight")
 }
 
 func TestWhatGetsNoRule(t *testing.T) {
 	for name, r := range map[string]*record.Record{
-		"a borrowed name":   testlog.With(testlog.Wrote(0, "thief/lifecycle-manager", analysis.Added, ".x"), func(r *record.Record) { r.Reason = analysis.WrongUser }),
+		"a borrowed name": testlog.With(testlog.Wrote(0, "thief/lifecycle-manager", analysis.Added, ".x"),
+			func(r *record.Record) { r.Reason = analysis.WrongUser }),
 		"a star in a name":  testlog.Wrote(0, "star/*", analysis.Added, ".x"),
 		"a star in a field": testlog.Wrote(0, "star/edit", analysis.Added, ".data.*"),
 	} {
@@ -132,6 +146,7 @@ func TestNamesStayTextInYAML(t *testing.T) {
 }
 
 func TestAPolicyThatIsNotKnownGetsPlaceholders(t *testing.T) {
-	proposal, _ := proposed(t, onThree(testlog.With(testlog.Wrote(0, "a/b", analysis.Added, ".x"), func(r *record.Record) { r.Policy = "team" }))...)
+	proposal, _ := proposed(t,
+		onThree(testlog.With(testlog.Wrote(0, "a/b", analysis.Added, ".x"), func(r *record.Record) { r.Policy = "team" }))...)
 	assert.Contains(t, proposal.Notes[0], "--policy")
 }

@@ -105,7 +105,12 @@ func TestOnlyAScanTakesAClusterOutOfAGroupsTotal(t *testing.T) {
 	}
 	inCluster(0, testlog.Wrote(3, "dev/edit", analysis.Added, ".open"))
 	for n, scope := range map[int]string{8: record.WholeCluster, 9: "cluster -n other"} {
-		inCluster(n, &record.Record{Time: testlog.Start, Schema: 1, Event: record.ScanSummary, ScanTotals: &record.ScanTotals{Scope: scope, Policies: []string{"kyma"}}})
+		inCluster(n, &record.Record{
+			Time:       testlog.Start,
+			Schema:     1,
+			Event:      record.ScanSummary,
+			ScanTotals: &record.ScanTotals{Scope: scope, Policies: []string{"kyma"}},
+		})
 	}
 	var got []string
 	for _, g := range build(t, Options{}, records...).Groups {
@@ -150,15 +155,18 @@ func TestTheModuleIsNamedOnlyWhereItCanBeTold(t *testing.T) {
 func TestRetriesAreNotWrites(t *testing.T) {
 	var records []*record.Record
 	for attempt := range 12 {
-		records = append(records, testlog.With(testlog.Wrote(attempt/6, "dev/edit", analysis.Modified, ".x"), func(r *record.Record) { r.RequestUID = fmt.Sprint(attempt) }))
+		records = append(records, testlog.With(testlog.Wrote(attempt/6, "dev/edit", analysis.Modified, ".x"),
+			func(r *record.Record) { r.RequestUID = fmt.Sprint(attempt) }))
 	}
 	report := build(t, Options{}, records...)
-	assert.Equal(t, []int{2, 12, 2, 12}, []int{report.Findings[0].Count, report.Findings[0].Reviews, report.Writers[0].Count, report.Writers[0].Reviews})
+	assert.Equal(t, []int{2, 12, 2, 12},
+		[]int{report.Findings[0].Count, report.Findings[0].Reviews, report.Writers[0].Count, report.Writers[0].Reviews})
 	assert.Empty(t, report.Proposals)
 }
 
 func TestTheTimelineWidensItsStep(t *testing.T) {
-	timeline := build(t, Options{}, testlog.Wrote(0, "a/a", analysis.Added, ".x"), testlog.TookBack(4, "a", ".x"), testlog.TookBack(100, "a", ".x")).Timeline
+	timeline := build(t, Options{}, testlog.Wrote(0, "a/a", analysis.Added, ".x"),
+		testlog.TookBack(4, "a", ".x"), testlog.TookBack(100, "a", ".x")).Timeline
 	assert.EqualValues(t, 300, timeline.StepSeconds)
 	require.Len(t, timeline.Bars, 21)
 	assert.Equal(t, Bar{Start: testlog.Start, Unexpected: 1, Reclaimed: 1}, timeline.Bars[0])

@@ -51,7 +51,10 @@ func (l listing) page(ctx context.Context, client rest.Interface, token string, 
 	if l.Group == "" {
 		root = "/api"
 	}
-	request := client.Get().AbsPath(root, l.Group, l.Version).NamespaceIfScoped(l.namespace, l.Namespaced && l.namespace != "").Resource(l.Name).
+	request := client.Get().
+		AbsPath(root, l.Group, l.Version).
+		NamespaceIfScoped(l.namespace, l.Namespaced && l.namespace != "").
+		Resource(l.Name).
 		Param("limit", strconv.Itoa(pageSize))
 	if !l.whole {
 		request.SetHeader("Accept", metadataOnly)

@@ -67,7 +67,8 @@ func TestAPatchAlongADiffGivesTheModel(t *testing.T) {
 
 func TestAKeyWithADefaultIsFilledIn(t *testing.T) {
 	root := podType(t).Open(pod(Tree{"name": "app", "ports": []any{Tree{"containerPort": int64(80)}}}).Object)
-	path := fieldpath.MakePathOrDie("spec", "containers", fieldpath.KeyByFields("name", "app"), "ports", fieldpath.KeyByFields("containerPort", 80.0, "protocol", "TCP"))
+	path := fieldpath.MakePathOrDie("spec", "containers", fieldpath.KeyByFields("name", "app"),
+		"ports", fieldpath.KeyByFields("containerPort", 80.0, "protocol", "TCP"))
 	require.Len(t, root.At(path), 1)
 	assert.Equal(t, "/spec/containers/0/ports/0", root.At(path)[0].Pointer())
 }
@@ -77,7 +78,8 @@ func TestOnlyTheLossOfDeclaredFieldsMayBeDefaults(t *testing.T) {
 	changeOf := func(before, after Tree) Change {
 		return Diff(of.Open(Tree{"spec": before}), of.Open(Tree{"spec": after}))[0]
 	}
-	assert.True(t, changeOf(Tree{"tolerations": []any{Tree{"key": "a", "operator": "Equal"}}}, Tree{"tolerations": []any{Tree{"key": "a"}}}).MayBeDefaults())
+	assert.True(t,
+		changeOf(Tree{"tolerations": []any{Tree{"key": "a", "operator": "Equal"}}}, Tree{"tolerations": []any{Tree{"key": "a"}}}).MayBeDefaults())
 	assert.False(t, changeOf(Tree{"nodeSelector": Tree{"a": "1", "b": "2"}}, Tree{"nodeSelector": Tree{"a": "1"}}).MayBeDefaults())
 }
 

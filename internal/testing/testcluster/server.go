@@ -70,7 +70,8 @@ func (s *Server) Start() (err error) {
 		return err
 	}
 	s.command = Command("", s.Binary, s.Args...)
-	s.command.Args = append(s.command.Args, "--webhook-address="+s.WebhookAddress, "--metrics-address="+s.plainAddress, "--health-address="+s.plainAddress)
+	s.command.Args = append(s.command.Args, "--webhook-address="+s.WebhookAddress,
+		"--metrics-address="+s.plainAddress, "--health-address="+s.plainAddress)
 	s.command.Env = append(s.command.Env, s.Env...)
 	s.command.Stdout, s.command.Stderr = &s.Stdout, &s.Stderr
 	if s.Sink != nil {

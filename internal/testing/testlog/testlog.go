@@ -150,7 +150,12 @@ const Hostile = "=1+1;@x</td></script><script>document.title='pwned'</script>" +
 // HostileLog has that text in every place that a client or a user controls.
 func HostileLog() string {
 	var records []*record.Record
-	for minute, event := range []analysis.Event{analysis.UnexpectedWrite, analysis.UnexpectedWrite, analysis.UnexpectedWrite, analysis.Paused} {
+	for minute, event := range []analysis.Event{
+		analysis.UnexpectedWrite,
+		analysis.UnexpectedWrite,
+		analysis.UnexpectedWrite,
+		analysis.Paused,
+	} {
 		r := Wrote(minute, "", analysis.Modified, "."+Hostile)
 		r.Event = event
 		r.User = Hostile
