@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 )
 
 // This file works out what a write did by other means than the product: it
@@ -26,7 +27,7 @@ type listings map[listing][]string
 func listingsOf(object *unstructured.Unstructured) listings {
 	result := listings{}
 	for _, entry := range object.GetManagedFields() {
-		setOf(entry).Iterate(func(path fieldpath.Path) {
+		testfields.SetOf(entry).Iterate(func(path fieldpath.Path) {
 			at, parents := "", []string{}
 			for _, step := range path {
 				at, parents = at+step.String(), append(parents, at)
@@ -171,13 +172,14 @@ func (t *truth) holderChange(path string, isLeaf bool) analysis.Change {
 		went, came = t.was.holdersOfItself(path), t.is.holdersOfItself(path)
 	}
 	went, came = without(went, t.after[path]), without(came, t.before[path])
-	switch gained := slices.Contains(t.after[path], t.manager) && !slices.Contains(t.before[path], t.manager); {
+	gained := slices.Contains(t.after[path], t.manager) && !slices.Contains(t.before[path], t.manager)
+	mayStay := path == ".spec.defaulted" || path == ".spec."+renamed[t.version]
+	switch {
 	case t.editing && len(went)+len(came) > 0:
 		return analysis.Reassigned
 	case t.applied && gained:
 		return analysis.Claimed
-	case t.applied && slices.Contains([]string{".spec.defaulted", ".spec." + renamed[t.version]},
-		path) && len(went) > 0 && len(t.after[path]) == 0:
+	case t.applied && mayStay && len(went) > 0 && len(t.after[path]) == 0:
 		return analysis.Reassigned // It let go, and the value stayed as a default, or was not pruned across versions.
 	default:
 		return ""

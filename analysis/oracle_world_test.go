@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -167,7 +166,7 @@ func (g generator) editedEntries(entries []metav1.ManagedFieldsEntry) []metav1.M
 	i, j := g.IntN(len(entries)), g.IntN(len(entries))
 	switch choice := g.IntN(4); {
 	case choice == 0 && i != j && entries[i].APIVersion == entries[j].APIVersion:
-		entries[j].FieldsV1 = encodeSet(setOf(entries[j]).Union(setOf(entries[i])))
+		entries[j].FieldsV1 = testfields.EncodeSet(testfields.SetOf(entries[j]).Union(testfields.SetOf(entries[i])))
 		return slices.Delete(entries, i, i+1)
 	case choice == 1 && len(entries) > 1:
 		return slices.Delete(entries, i, i+1)
@@ -175,25 +174,9 @@ func (g generator) editedEntries(entries []metav1.ManagedFieldsEntry) []metav1.M
 		entries[i].Manager = "renamed-" + strconv.Itoa(g.IntN(1000))
 	default:
 		cut := fieldpath.NewSet(fieldpath.MakePathOrDie("spec", specKeys("v1")[g.IntN(8)]))
-		if left := setOf(entries[i]).RecursiveDifference(cut); !left.Empty() {
-			entries[i].FieldsV1 = encodeSet(left)
+		if left := testfields.SetOf(entries[i]).RecursiveDifference(cut); !left.Empty() {
+			entries[i].FieldsV1 = testfields.EncodeSet(left)
 		}
 	}
 	return entries
-}
-
-func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
-	set := fieldpath.NewSet()
-	if err := set.FromJSON(strings.NewReader(entry.FieldsV1.GetRawString())); err != nil {
-		panic(err)
-	}
-	return set
-}
-
-func encodeSet(set *fieldpath.Set) *metav1.FieldsV1 {
-	encoded, err := set.ToJSON()
-	if err != nil {
-		panic(err)
-	}
-	return metav1.NewFieldsV1(string(encoded))
 }

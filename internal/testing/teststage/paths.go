@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 )
 
 // Get returns the value at a path, or nil.
@@ -17,8 +18,8 @@ func Get(value any, path string) any {
 		members, _ := value.(Tree)
 		items, _ := value.([]any)
 		value = members[step[1:]]
-		if slices.ContainsFunc(items, isItem(step)) {
-			value = items[slices.IndexFunc(items, isItem(step))]
+		if i := slices.IndexFunc(items, isItem(step)); i >= 0 {
+			value = items[i]
 		}
 	}
 	return value
@@ -73,14 +74,6 @@ func put(parent any, steps []string, value any) any {
 	return members
 }
 
-func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
-	set := fieldpath.NewSet()
-	if err := set.FromJSON(strings.NewReader(entry.FieldsV1.GetRawString())); err != nil {
-		panic(err)
-	}
-	return set
-}
-
 // Holdings has the paths that each manager holds.
 type Holdings map[string][]string
 
@@ -91,7 +84,9 @@ func HoldingsOf(object *unstructured.Unstructured) Holdings {
 		return holdings
 	}
 	for _, entry := range object.GetManagedFields() {
-		setOf(entry).Iterate(func(held fieldpath.Path) { holdings[entry.Manager] = append(holdings[entry.Manager], held.String()) })
+		testfields.SetOf(entry).Iterate(func(held fieldpath.Path) {
+			holdings[entry.Manager] = append(holdings[entry.Manager], held.String())
+		})
 	}
 	return holdings
 }
@@ -108,16 +103,12 @@ func MergeIntoOwner(matches func(manager string) bool) func(*unstructured.Unstru
 		isMerged := func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "" && matches(entry.Manager) }
 		for _, entry := range entries {
 			if entry.Manager == Owner || isMerged(entry) {
-				merged = merged.Union(setOf(entry))
+				merged = merged.Union(testfields.SetOf(entry))
 			}
 		}
 		entries = slices.DeleteFunc(entries, isMerged)
-		encoded, err := merged.ToJSON()
-		if err != nil {
-			panic(err)
-		}
-		entries[slices.IndexFunc(entries,
-			func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Owner })].FieldsV1 = metav1.NewFieldsV1(string(encoded))
+		owners := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Owner })
+		entries[owners].FieldsV1 = testfields.EncodeSet(merged)
 		object.SetManagedFields(entries)
 	}
 }
