@@ -13,7 +13,7 @@ import (
 
 // event is one audit event. Its texts are slices of the whole event, so clone any that is kept.
 type event struct {
-	// received and completed are when the request began and ended.
+	// received and completed are when the request began and ended, in UTC.
 	received, completed time.Time
 	// write is nil unless the request was a write that succeeded, and no dry run.
 	write *write
@@ -80,6 +80,7 @@ func decodeRead(line []byte) (event, bool) {
 	text, _, _ := bytes.Cut(rest, []byte(`"`))
 	var at time.Time
 	err := at.UnmarshalText(text)
+	at = at.UTC()
 	return event{received: at, completed: at}, err == nil
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/record"
 )
 
-// Target is one whose writers are looked for.
+// Target is an object whose writers are looked for.
 type Target struct {
 	schema.GroupKind
 	// Resource is the kind's plural. It is empty where no cluster could be asked for that.
@@ -27,8 +27,8 @@ type Target struct {
 	HasGeneratedName bool
 }
 
-// ObjectOf keeps none of the object's JSON in memory.
-func ObjectOf(object *ownership.Object, resource string) Target {
+// TargetOf keeps none of the object's JSON in memory.
+func TargetOf(object *ownership.Object, resource string) Target {
 	created, _ := time.Parse(time.RFC3339, object.Created) // A saved file may lack it.
 	return Target{
 		GroupKind:        schema.ParseGroupKind(strings.Clone(object.GroupKind())),
@@ -123,8 +123,8 @@ func (s *Search) add(e *event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.summary.Events++
-	s.summary.First = history.Earlier(s.summary.First, e.received.UTC())
-	s.summary.Last = history.Later(s.summary.Last, e.completed.UTC())
+	s.summary.First = history.Earlier(s.summary.First, e.received)
+	s.summary.Last = history.Later(s.summary.Last, e.completed)
 	if e.write == nil {
 		return
 	}

@@ -20,9 +20,11 @@ func mergeItems(findings []Prediction) []Prediction {
 	at, inside := map[place]int{}, map[place]int{}
 	for _, f := range findings {
 		manager, until := f.accountsFor()
-		at[place{manager: manager, path: f.Path}] = max(at[place{manager: manager, path: f.Path}], until+1)
+		own := place{manager: manager, path: f.Path}
+		at[own] = max(at[own], until+1)
 		for _, outer := range pathsAround(f.Path) {
-			inside[place{manager: manager, path: outer}] = max(inside[place{manager: manager, path: outer}], until+1)
+			around := place{manager: manager, path: outer}
+			inside[around] = max(inside[around], until+1)
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Prediction) bool {

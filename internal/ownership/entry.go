@@ -173,9 +173,13 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 func Updated(before, after *Object, matches func(manager string) bool) bool {
 	for i := range after.Entries {
 		now := &after.Entries[i]
-		if now.isUpdate() &&
-			matches(now.Manager) &&
-			(before == nil || before.counterpart(now) == nil || before.counterpart(now).Time != now.Time) {
+		if !now.isUpdate() || !matches(now.Manager) {
+			continue
+		}
+		if before == nil {
+			return true
+		}
+		if was := before.counterpart(now); was == nil || was.Time != now.Time {
 			return true
 		}
 	}

@@ -104,7 +104,7 @@ func (e *LedgerEntry) release(paths []fieldpath.Path) *fieldpath.Set {
 		return fieldpath.NewSet()
 	}
 	roots := fieldpath.NewSet(paths...)
-	content := e.content().RecursiveDifference(fieldpath.NewSet(paths...))
+	content := e.content().RecursiveDifference(roots)
 	for _, path := range paths {
 		for len(path) > 1 && !Touches(content, path[:len(path)-1]) {
 			path = path[:len(path)-1]

@@ -11,7 +11,7 @@ func (s *Subject) prepareForAudit(object *ObjectVerdict) {
 	if s.Owner == nil {
 		return
 	}
-	object.audited = auditlog.ObjectOf(s.Owner.Holds.Object, s.resource)
+	object.audited = auditlog.TargetOf(s.Owner.Holds.Object, s.resource)
 	for i := range object.Fields {
 		field := &object.Fields[i]
 		field.isForeign = field.Holder != nil && !s.isOwnersOwn(field.Holder)

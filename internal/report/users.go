@@ -16,14 +16,12 @@ func (f *ListedFinding) addAuditedUsers(source *outlook.Prediction) {
 	}
 	f.Attribution = attribution
 	f.UsersFrom = "audit-log"
-	var evidence string
-	switch len(attribution.Writers) {
-	case 0:
-		evidence = "The audit log names no user of that manager."
-	case 1:
+	evidence := "The audit log names no user of that manager."
+	if len(attribution.Writers) > 0 {
 		evidence = "By the audit log, that manager was used by " + attribution.UsersText() + "."
-	default:
-		evidence = "By the audit log, that manager was used by " + attribution.UsersText() + ". It does not show which of them wrote this field."
+	}
+	if len(attribution.Writers) > 1 {
+		evidence += " It does not show which of them wrote this field."
 	}
 	if !attribution.UsersComplete {
 		evidence += " Users may be missing: " + attribution.UsersGap.Cause() + "."

@@ -18,7 +18,7 @@ func (a *Audited) Add(run *Run, managed Managed) error {
 	if len(managed.Entries) == 0 {
 		return a.Output.Add(run, managed)
 	}
-	object := auditlog.ObjectOf(managed.Source, managed.Resource.Resource)
+	object := auditlog.TargetOf(managed.Source, managed.Resource.Resource)
 	for _, entry := range managed.Entries {
 		asked := auditlog.EntryKey{Manager: entry.Manager, Operation: entry.Operation, Subresource: entry.Subresource, Time: entry.Time}
 		managed.Attributions = append(managed.Attributions, a.search.Ask(object, asked))
