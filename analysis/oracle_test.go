@@ -164,7 +164,8 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 	w.count(s, want, after)
 
 	// A mutating webhook runs after the field manager. On an untracked object nobody could tell.
-	if content, _ := after.Object["spec"].(tree); len(did.after[".spec"+inside]) > 0 && content != nil &&
+	content, _ := after.Object["spec"].(tree)
+	if len(did.after[".spec"+inside]) > 0 && content != nil &&
 		len(did.before[".spec.injected"])+len(did.after[".spec.injected"]) == 0 &&
 		w.chance(10) {
 		content["injected"] = w.scalar()

@@ -119,8 +119,8 @@ func TestAnExistingCertificateAndTheClientCheck(t *testing.T) {
 		for _, identity := range identities {
 			client := testcluster.Client(certificate)
 			if pair, err := tls.X509KeyPair(identity.CertData, identity.KeyData); err == nil {
-				client.Transport.(*http.Transport).TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate,
-					error) {
+				config := client.Transport.(*http.Transport).TLSClientConfig
+				config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 					return &pair, nil
 				}
 			}

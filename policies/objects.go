@@ -30,8 +30,8 @@ var notOwners = []string{"kubectl*", "before-first-apply", "ancient-changes"}
 // owner.holdsMarker may give the owner more managers. They are still held to owner.users.
 func (s *FieldPolicySpec) On(object *ownership.Object) *FieldPolicySpec {
 	more := s.Owner.managersOn(object.GroupKind())
-	if marker := s.Owner.HoldsMarker.find(object.Labels,
-		object.Annotations); marker != nil && !object.Controlled && !object.HeldBy(s.Owner.HasManager) {
+	marker := s.Owner.HoldsMarker.find(object.Labels, object.Annotations)
+	if marker != nil && !object.Controlled && !object.HeldBy(s.Owner.HasManager) {
 		more = append(more, slices.DeleteFunc(object.Holders(marker...), func(name string) bool {
 			return pattern.Any(notOwners, name) || strings.Contains(name, "*")
 		})...)

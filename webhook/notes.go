@@ -44,7 +44,6 @@ func (n *notes) annotate(r *record.Record) {
 		Manager:    r.Manager,
 		Overlap:    r.Overlap,
 		FieldCount: r.FieldCount,
-		Fields:     nil,
 	}
 	for _, field := range r.Fields[:min(len(r.Fields), maxAnnotatedPaths)] {
 		g.Fields = append(g.Fields, field.Path)

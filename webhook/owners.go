@@ -32,8 +32,8 @@ func (a *auditor) noteOwnerUsers(review *review, before, after *ownership.Object
 		if !a.log.IsNewOwnerUser(user) || !bound.Policy.Spec.Manages(after) {
 			continue
 		}
-		if owner := &bound.Policy.Spec.On(after).Owner; owner.HasManager(manager) || manager == "" && ownership.Updated(before,
-			after, owner.HasManager) {
+		owner := &bound.Policy.Spec.On(after).Owner
+		if owner.HasManager(manager) || manager == "" && ownership.Updated(before, after, owner.HasManager) {
 			a.log.NoteOwnerUser(user)
 		}
 	}

@@ -93,9 +93,8 @@ func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story
 	}
 	assert.NotEqual(r, preview.Fails, first.AfterPatch, "nothing is left, and the apply still fails: %s", story)
 	// docs/plan.md names this limit: nobody holds the order of a list, and a two-way owner does not put it right.
-	if isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") &&
-		wanted["kind"] == "Widget"; isTwoWay &&
-		!reflect.DeepEqual(wanted, applied) {
+	isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") && wanted["kind"] == "Widget"
+	if isTwoWay && !reflect.DeepEqual(wanted, applied) {
 		r.counts["left: the order of a custom kind's list"]++
 		wanted, applied = inOrder(wanted), inOrder(applied)
 	}

@@ -108,8 +108,8 @@ func (r *Releases) listRecords(
 	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "owner=helm"}, func(item runtime.Object) error {
 		stored := item.(*metav1.PartialObjectMetadata)
 		version, err := strconv.Atoi(stored.Labels["version"])
-		if name := (ReleaseName{Namespace: stored.Namespace, Name: stored.Labels["name"]}); err == nil && strings.HasPrefix(stored.Name,
-			"sh.helm.release.v1.") {
+		if err == nil && strings.HasPrefix(stored.Name, "sh.helm.release.v1.") {
+			name := ReleaseName{Namespace: stored.Namespace, Name: stored.Labels["name"]}
 			into[name] = append(into[name], revisionRecord{
 				resource: resource,
 				name:     stored.Name,

@@ -49,9 +49,10 @@ func (seen *repeats) add(r *record.Record) {
 	seen.time, seen.ownerApplied = r.Time, r.OwnerApplied
 	seen.requestUID = strings.Clone(r.RequestUID)
 	seen.resourceVersion = strings.Clone(r.ResourceVersion)
+	_, err := strconv.ParseUint(r.ResourceVersion, 10, 64)
+	isVersion := err == nil && len(r.ResourceVersion) <= maxVersionDigits
 	// The attempts at one write come close together, so the last few versions are enough to recognise one.
-	if _, err := strconv.ParseUint(r.ResourceVersion, 10,
-		64); err == nil && len(r.ResourceVersion) <= maxVersionDigits && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
+	if isVersion && !slices.Contains(seen.ResourceVersions, r.ResourceVersion) {
 		seen.Versions++
 		if len(seen.ResourceVersions) == record.MaxListedVersions {
 			seen.ResourceVersions = slices.Delete(seen.ResourceVersions, 0, 1)

@@ -53,8 +53,8 @@ func (b *builder) quiets(f *ListedFinding, c *outlook.Case) bool {
 	}
 	successor := slices.IndexFunc(b.Rejudge, func(p *policies.FieldPolicy) bool { return p.Name == f.Policy || p.Base() == f.Policy })
 	// A lone policy of another name is meant for whatever is there, unless it says whose successor it is.
-	if lone := b.Rejudge[0]; successor < 0 && (len(b.Rejudge) > 1 || lone.Base() != lone.Name || slices.Contains(policies.Presets(),
-		lone.Name)) {
+	lone := b.Rejudge[0]
+	if successor < 0 && (len(b.Rejudge) > 1 || lone.Base() != lone.Name || slices.Contains(policies.Presets(), lone.Name)) {
 		return false
 	}
 	spec := &b.Rejudge[max(successor, 0)].Spec

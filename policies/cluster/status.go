@@ -64,9 +64,9 @@ func (w *Watcher) writeStatuses(ctx context.Context, file policies.File) (last e
 		if (*inForce)[object.UID] != object.Generation {
 			return
 		}
+		err := w.writeStatus(ctx, resource, object, status, conditions)
 		// After a conflict or a deletion, the watch brings the newer state.
-		if err := w.writeStatus(ctx, resource, object, status,
-			conditions); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			last = err
 		}
 	}
