@@ -96,8 +96,13 @@ func (e expectation) split(fields []analysis.Field) (changes, dropped []analysis
 }
 
 func (e expectation) byOthers(f analysis.Finding, changes []analysis.Field, resets bool) (analysis.Finding, bool) {
-	f.Event, f.Reason = analysis.UnexpectedWrite, map[string]analysis.Reason{"": analysis.UnknownUser, partlyAllowed: analysis.FieldNotAllowed}[f.Manager]
-	if f.Reason == "" {
+	f.Event = analysis.UnexpectedWrite
+	switch f.Manager {
+	case "":
+		f.Reason = analysis.UnknownUser
+	case partlyAllowed:
+		f.Reason = analysis.FieldNotAllowed
+	default:
 		f.Reason = analysis.UnknownManager
 	}
 	f.Fields = keep(changes, func(field analysis.Field) bool {

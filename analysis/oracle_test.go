@@ -187,7 +187,8 @@ func (w *world) check(s step, after *unstructured.Unstructured) {
 		require.Less(w.t, w.seen["disagreements"], 10)
 	}
 	// Where nobody holds anything, the shape of a value is unknown, as docs/limits.md says. So such an edit is checked, and not stored.
-	if orphans := slices.ContainsFunc(slices.Collect(maps.Keys(did.before)), func(path string) bool { return did.after[path] == nil }); !s.editing || !orphans {
+	isOrphan := func(path string) bool { return did.after[path] == nil }
+	if !s.editing || !slices.ContainsFunc(slices.Collect(maps.Keys(did.before)), isOrphan) {
 		w.live = after
 	}
 }
@@ -213,13 +214,20 @@ func (w *world) count(s step, want []analysis.Finding, after *unstructured.Unstr
 	for _, f := range want {
 		words := []string{string(f.Event), string(f.Reason), string(f.Operation), s.subresource}
 		for _, field := range f.Fields {
-			words = append(words, string(field.Change), string(field.Overlap),
-				map[bool]string{true: "another version's path"}[field.APIVersion != ""])
+			words = append(words, string(field.Change), string(field.Overlap))
+			if field.APIVersion != "" {
+				words = append(words, "another version's path")
+			}
 		}
 		for word, applies := range map[string]bool{
-			"reset": f.TrackingReset, "cause unknown": f.ResetCauseUnknown, "name recovered": !s.named && f.Manager != "", "name unknown": f.Manager == "",
+			"reset":          f.TrackingReset,
+			"cause unknown":  f.ResetCauseUnknown,
+			"name recovered": !s.named && f.Manager != "",
+			"name unknown":   f.Manager == "",
 		} {
-			words = append(words, map[bool]string{true: word}[applies])
+			if applies {
+				words = append(words, word)
+			}
 		}
 		for _, word := range words {
 			w.seen[word]++

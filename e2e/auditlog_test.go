@@ -93,7 +93,8 @@ func (w *auditedWrites) create(name string) {
 
 func (w *auditedWrites) play(step int, name string) {
 	client := w.users[1+w.random.IntN(len(w.users)-1)].Client.CoreV1().ConfigMaps(w.namespace)
-	options := metav1.PatchOptions{FieldManager: []string{"", "editor", "editor", "a b&c", fmt.Sprint("rare-", w.random.IntN(4))}[w.random.IntN(5)]}
+	managers := []string{"", "editor", "editor", "a b&c", fmt.Sprint("rare-", w.random.IntN(4))}
+	options := metav1.PatchOptions{FieldManager: managers[w.random.IntN(len(managers))]}
 	kind, patch := types.MergePatchType, fmt.Sprintf(`{"data":{"k%d":"%d"}}`, w.random.IntN(12), step)
 	isRefused := false
 	switch w.random.IntN(12) {

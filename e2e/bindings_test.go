@@ -35,9 +35,9 @@ func binding(name, policy, actions, team string) string {
 // awaitReady waits for the reason of an object's Ready condition, for its current generation.
 func awaitReady(t *testing.T, object, reason string) {
 	t.Helper()
+	const columns = "{.status.conditions[0].reason},{.status.conditions[0].observedGeneration},{.metadata.generation}"
 	eventually(t, object+" is "+reason, func() bool {
-		state := strings.Split(kubectl(t, cluster.Admin,
-			"get %s -o jsonpath={.status.conditions[0].reason},{.status.conditions[0].observedGeneration},{.metadata.generation}", object), ",")
+		state := strings.Split(kubectl(t, cluster.Admin, "get %s -o jsonpath=%s", object, columns), ",")
 		return state[0] == reason && state[1] == state[2]
 	})
 }

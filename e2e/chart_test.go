@@ -109,8 +109,8 @@ func TestWritesSucceedWhateverHappensToTheWebhook(t *testing.T) {
 	require.NoError(t, log.Signal(syscall.SIGKILL))
 	require.ErrorContains(t, log.Wait(), "killed")
 	kubectl(t, cluster.Dev, "-n %s label widget app killed=yes", namespace)
-	assert.Equal(t, "2 yes yes", strings.Join(strings.Split(kubectl(t, cluster.Dev,
-		"-n %s get widget app -o jsonpath={.spec.size},{.metadata.labels.hung},{.metadata.labels.killed}", namespace), ","), " "))
+	const columns = "{.spec.size},{.metadata.labels.hung},{.metadata.labels.killed}"
+	assert.Equal(t, "2,yes,yes", kubectl(t, cluster.Dev, "-n %s get widget app -o jsonpath=%s", namespace, columns))
 }
 
 func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
@@ -118,8 +118,8 @@ func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
 	release := install(t, "--set=scan.enabled=true,networkPolicy.enabled=true", "--set-literal=clusterName="+hostile,
 		`--set-json=policy.custom={"team":{"managed":{"labels":["job-test"]},"owner":{"managers":["a: b"]}}}`)
 	in, out := newNamespace(t, optIn), newNamespace(t)
-	ownerApplies(t, configMap(in, "job-test=1")+configMap(out, "job-test=1")+widget(out,
-		"job-test=1", optIn)+configMap(release.namespace, "job-test=1", optIn))
+	const marker = "job-test=1"
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+widget(out, marker, optIn)+configMap(release.namespace, marker, optIn))
 
 	job, err := cluster.Admin.Client.BatchV1().CronJobs(release.namespace).Get(t.Context(), "fieldwatch-scan", metav1.GetOptions{})
 	require.NoError(t, err)

@@ -31,8 +31,8 @@ func TestDoctor(t *testing.T) {
 	release.issue()
 	log, in, out := release.start(), newNamespace(t, optIn), newNamespace(t)
 	const marker = "doctor-test=1"
-	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace,
-		marker)+managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker))
+	clusterRole := managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker)
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace, marker)+clusterRole)
 	defer kubectl(t, cluster.Admin, "delete clusterrole,configmap -A -l doctor-test")
 	version := func() string {
 		return kubectl(t, cluster.Admin, "-n %s get cm app -o jsonpath={.metadata.resourceVersion}", in)
@@ -48,8 +48,8 @@ func TestDoctor(t *testing.T) {
 	defer kubectl(t, cluster.Admin, "delete fieldpolicybinding orphan")
 	awaitReady(t, "fieldpolicybinding/orphan", "PolicyNotFound")
 	kubectl(t, cluster.Admin, "label namespace %s team=hidden", out)
-	kubectlWith(t, cluster.Admin, stored("FieldPolicy", "other",
-		"{managed: {labels: [other]}, owner: {managers: [x]}}")+binding("hiding", "other", "", "hidden"), "create -f -")
+	other := stored("FieldPolicy", "other", "{managed: {labels: [other]}, owner: {managers: [x]}}")
+	kubectlWith(t, cluster.Admin, other+binding("hiding", "other", "", "hidden"), "create -f -")
 	defer kubectl(t, cluster.Admin, "delete fieldpolicy/other fieldpolicybinding/hiding")
 	awaitReady(t, "fieldpolicybinding/hiding", "Bound")
 	require.NoError(t, log.Signal(syscall.SIGSTOP))

@@ -123,7 +123,8 @@ func checkFleet(t *testing.T, search openSearch, log string) {
 	for group := range parseJSON(t, fromFile.Stdout).Get("groups").Items() {
 		reported[group.Get("name").Str()+" "+group.Get("manager").Str()+" "+group.Get("path").Str()] = group.Get("clusters").Text
 	}
-	for bucket := range search.send("POST", "/fieldwatch-fleet/_search", alertFile(t, "fleet.json")).Get("aggregations", "groups", "buckets").Items() {
+	answer := search.send("POST", "/fieldwatch-fleet/_search", alertFile(t, "fleet.json"))
+	for bucket := range answer.Get("aggregations", "groups", "buckets").Items() {
 		aggregated[bucket.Get("key", "name").Str()+" "+bucket.Get("key", "managerAndPath").Str()] = bucket.Get("clusters", "value").Text
 	}
 	require.NotEmpty(t, reported)

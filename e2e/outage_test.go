@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -30,7 +31,9 @@ func proxy(t *testing.T, interfere func(http.ResponseWriter, *http.Request) bool
 		}
 	}))
 	t.Cleanup(server.Close)
-	return server, writeFile(t, "kubeconfig", "{kind: Config, apiVersion: v1, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: '"+server.URL+"'}}]}")
+	const config = `{kind: Config, apiVersion: v1, current-context: c,
+  contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`
+	return server, writeFile(t, "kubeconfig", fmt.Sprintf(config, server.URL))
 }
 
 func TestServeKeepsItsPoliciesWhileTheAPIServerIsAway(t *testing.T) {

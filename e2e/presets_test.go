@@ -79,8 +79,8 @@ func gardenletResumes(t *testing.T, namespace string) {
 }
 
 func newManagedResource(t *testing.T, namespace string) {
-	kubectlWith(t, cluster.Owner, manifest("resources.gardener.cloud/v1alpha1", "ManagedResource",
-		namespace, "app", nil, "spec: {class: seed}"), "create --field-manager=gardenlet -f -")
+	resource := manifest("resources.gardener.cloud/v1alpha1", "ManagedResource", namespace, "app", nil, "spec: {class: seed}")
+	kubectlWith(t, cluster.Owner, resource, "create --field-manager=gardenlet -f -")
 }
 
 func TestAPauseThatTheOwnerLifts(t *testing.T) {
@@ -149,17 +149,18 @@ func TestWhatMakesKUDOsUpdatesFail(t *testing.T) {
 func TestFluxAndArgoCDByTheirNames(t *testing.T) {
 	log, namespace := serve(t, "--policy=helm", "--policy=flux", "--policy=argocd"), newNamespace(t, optIn)
 	const byHelm = "app.kubernetes.io/managed-by=Helm"
-	require.NoError(t,
-		cluster.Owner.Apply("helm-controller", manifest("v1", "ConfigMap", namespace, "app", []string{byHelm, "helm.toolkit.fluxcd.io/name=db"},
-			"  annotations: {meta.helm.sh/release-name: db}\ndata: {a: b}")))
+	ofFlux := manifest("v1", "ConfigMap", namespace, "app", []string{byHelm, "helm.toolkit.fluxcd.io/name=db"},
+		"  annotations: {meta.helm.sh/release-name: db}\ndata: {a: b}")
+	require.NoError(t, cluster.Owner.Apply("helm-controller", ofFlux))
 	kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
 	assert.Equal(t, "flux", log.expect(t, labelled)[0].Policy)
 	kubectl(t, cluster.Dev,
 		"-n %s label cm app --field-manager=flux-client-side-apply helm.toolkit.fluxcd.io/driftDetection=disabled", namespace)
 	log.expect(t, "paused dev/flux-client-side-apply flux-client-side-apply")
 
-	require.NoError(t, cluster.Owner.Apply("argocd-controller", manifest("v1", "ConfigMap", namespace, "shop", []string{byHelm},
-		"  annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/shop'}")))
+	ofArgo := manifest("v1", "ConfigMap", namespace, "shop", []string{byHelm},
+		"  annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/shop'}")
+	require.NoError(t, cluster.Owner.Apply("argocd-controller", ofArgo))
 	kubectl(t, cluster.Dev, "-n %s label cm shop team=a", namespace)
 	record := log.expect(t, labelled)[0]
 	assert.Equal(t, []string{"argocd", "shop"}, []string{record.Policy, record.Component})

@@ -81,7 +81,8 @@ func (r *release) registration() *admissionv1.ValidatingWebhookConfiguration {
 func (r *release) trust(bundle []byte) {
 	configuration := applyadmission.ValidatingWebhookConfiguration("fieldwatch")
 	for _, webhook := range r.registration().Webhooks {
-		configuration.WithWebhooks(applyadmission.ValidatingWebhook().WithName(webhook.Name).WithClientConfig(applyadmission.WebhookClientConfig().WithCABundle(bundle...)))
+		trusting := applyadmission.WebhookClientConfig().WithCABundle(bundle...)
+		configuration.WithWebhooks(applyadmission.ValidatingWebhook().WithName(webhook.Name).WithClientConfig(trusting))
 	}
 	_, err := cluster.Admin.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().
 		Apply(r.t.Context(), configuration, metav1.ApplyOptions{FieldManager: "cert-manager-cainjector", Force: true})

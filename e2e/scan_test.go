@@ -183,8 +183,10 @@ func TestAnIncompleteScanNeverPassesAsClean(t *testing.T) {
 	kubectl(t, cluster.Admin, "-n %s create role reader --verb=list --resource=configmaps", namespace)
 	kubectl(t, cluster.Admin, "-n %s create rolebinding reader --role=reader --user=%s", namespace, user)
 	// Its Service does not exist, so the API server dials nothing.
-	require.NoError(t, cluster.Admin.Apply("test", manifest("apiregistration.k8s.io/v1", "APIService", "", "v1.broken.example.com", nil,
-		fmt.Sprintf("spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: %s, name: none}}", namespace))))
+	const spec = `spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
+  service: {namespace: %s, name: none}}`
+	broken := manifest("apiregistration.k8s.io/v1", "APIService", "", "v1.broken.example.com", nil, fmt.Sprintf(spec, namespace))
+	require.NoError(t, cluster.Admin.Apply("test", broken))
 	defer func() {
 		kubectl(t, cluster.Admin, "delete apiservice v1.broken.example.com")
 		eventually(t, "discovery has recovered", func() bool { return fieldwatch(cluster.Admin, "", "scan", "-n", namespace).ExitCode == 0 })

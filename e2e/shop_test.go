@@ -116,8 +116,8 @@ func previewAs(t *testing.T, user *testcluster.User, desired string, args ...str
 	for _, object := range p.Objects {
 		gist := fmt.Sprintf("%s %s/%s", object.Verdict, object.Kind, object.Name)
 		for _, field := range object.Fields {
-			gist += " | " + strings.Join(strings.Fields(fmt.Sprint(field.Effect, " ",
-				strings.TrimPrefix(field.Path, container), " ", field.Manager)), " ")
+			words := fmt.Sprint(field.Effect, " ", strings.TrimPrefix(field.Path, container), " ", field.Manager)
+			gist += " | " + strings.Join(strings.Fields(words), " ")
 		}
 		p.gists = append(p.gists, gist)
 	}

@@ -132,13 +132,15 @@ func TestTheServerLosesTrackingOfAVersionThatHasGone(t *testing.T) {
 		namespace := newNamespace(t, optIn)
 		group := namespace + ".example.com"
 		define := func(versions ...string) {
+			const anySchema = "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}"
 			var served []string
 			for _, version := range versions {
-				served = append(served, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}", version, version == "v1"))
+				served = append(served, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: %s}", version, version == "v1", anySchema))
 			}
-			require.NoError(t, cluster.Admin.Apply("test", manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "gadgets."+group, nil,
-				fmt.Sprintf("spec: {group: %s, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%s]}",
-					group, strings.Join(served, ",")))))
+			spec := fmt.Sprintf("spec: {group: %s, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%s]}",
+				group, strings.Join(served, ","))
+			definition := manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "gadgets."+group, nil, spec)
+			require.NoError(t, cluster.Admin.Apply("test", definition))
 			eventually(t, "the versions are served", func() bool {
 				var found metav1.APIGroup
 				result, _ := cluster.Admin.Kubectl("", "get", "--raw", "/apis/"+group)

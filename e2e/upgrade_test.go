@@ -54,8 +54,8 @@ func TestExplicitResources(t *testing.T) {
 	release := install(t, "--set=webhook.resources={pods,deployments.apps}")
 	release.issue()
 	log, namespace := release.start(), newNamespace(t)
-	ownerApplies(t, deployment(namespace, optIn)+configMap(namespace, optIn)+managed("v1",
-		"Pod", namespace, "spec: {containers: [{name: app, image: app}]}", optIn))
+	pod := managed("v1", "Pod", namespace, "spec: {containers: [{name: app, image: app}]}", optIn)
+	ownerApplies(t, deployment(namespace, optIn)+configMap(namespace, optIn)+pod)
 	kubectl(t, cluster.Dev, "-n %s label deploy,cm app team=a", namespace)
 	kubectl(t, cluster.Dev, "-n %s scale deploy app --replicas=3", namespace)
 	kubectl(t, cluster.Dev, "-n %s debug app --image=shell --container=shell --profile=general", namespace)

@@ -91,8 +91,8 @@ func TestReadNamesTheCause(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(minimal))
-	f.Add([]byte(strings.Replace(header, "FieldPolicy", "FieldPolicyBinding",
-		1) + "spec: {policyName: a, matchResources: {objectSelector: {matchLabels: {a: b}}}}"))
+	binding := strings.Replace(header, "FieldPolicy", "FieldPolicyBinding", 1)
+	f.Add([]byte(binding + "spec: {policyName: a, matchResources: {objectSelector: {matchLabels: {a: b}}}}"))
 	for _, name := range Presets() {
 		preset, err := presetFiles.ReadFile("presets/" + name + ".yaml")
 		require.NoError(f, err)

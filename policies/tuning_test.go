@@ -124,8 +124,8 @@ func TestALimitOnAPolicysOwnPausesLeavesThePresetsOn(t *testing.T) {
 
 func TestArgoCDsEntryAloneDoesNotMakeEveryObjectItsOwn(t *testing.T) {
 	manages := func(kind, manager string, labels map[string]string) bool {
-		return preset(t,
-			"argocd").Manages(&ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.ParsedEntry{{Manager: manager}}})
+		object := &ownership.Object{APIVersion: "v1", Kind: kind, Labels: labels, Entries: []ownership.ParsedEntry{{Manager: manager}}}
+		return preset(t, "argocd").Manages(object)
 	}
 	assert.True(t, manages("ConfigMap", "argocd-controller", nil))
 	assert.False(t, manages("Namespace", "argocd-controller", nil))

@@ -26,8 +26,10 @@ func heartbeat(minute, reviews int) string {
 }
 
 func TestAnEmptyAnswerSaysWhatItRestsOn(t *testing.T) {
+	const noneUnexpected = "had answered 50,000 reviews by its last heartbeat, at 2026-03-01T09:00:00Z, " +
+		"and these records show none as unexpected."
 	for log, want := range map[string]string{
-		heartbeat(0, 0) + heartbeat(60, 50_000):                "had answered 50,000 reviews by its last heartbeat, at 2026-03-01T09:00:00Z, and these records show none as unexpected.",
+		heartbeat(0, 0) + heartbeat(60, 50_000):                noneUnexpected,
 		heartbeat(0, 0) + heartbeat(60, 0):                     "had never been called",
 		heartbeat(0, 0) + heartbeat(5, 12) + heartbeat(60, 12): "It had been sent no write since 2026-03-01T08:05:00Z.",
 	} {

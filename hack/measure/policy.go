@@ -24,12 +24,14 @@ func (l *lab) policyChange() error {
 		return err
 	}
 	const path = "/apis/fieldwatch.dev/v1alpha1/fieldpolicies/measured"
+	const manifest = `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"measured"},` +
+		`"spec":{"managed":{"heldByOwner":true},"owner":{"managers":["m%d"]}}}`
 	var millis []float64
 	for n := range 20 {
-		policy := fmt.Appendf(nil, `{"apiVersion":"fieldwatch.dev/v1alpha1","kind":"FieldPolicy","metadata":{"name":"measured"},"spec":{"managed":{"heldByOwner":true},"owner":{"managers":["m%d"]}}}`, n)
+		policy := fmt.Appendf(nil, manifest, n)
 		start := time.Now()
-		err := admin.Client.RESTClient().Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager",
-			"measure").Body(policy).Do(l.ctx).Error()
+		apply := admin.Client.RESTClient().Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "measure")
+		err := apply.Body(policy).Do(l.ctx).Error()
 		err = cmp.Or(err, testcluster.Poll(func() (bool, error) {
 			stored, err := admin.Client.RESTClient().Get().AbsPath(path).DoRaw(l.ctx)
 			return bytes.Contains(stored, fmt.Appendf(nil, `"observedGeneration":%d,`, n+1)), err

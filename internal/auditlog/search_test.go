@@ -158,8 +158,10 @@ func exports(t testing.TB, log string) map[string]string {
 	columns := each(func(line string) string {
 		var keys map[string]json.RawMessage
 		require.NoError(t, json.Unmarshal([]byte(line), &keys))
-		return fmt.Sprintf(`{"AuditId":"id","ObjectRef":%q,"RequestReceivedTime":%s,"RequestUri":%s,"ResponseStatus":%q,"Stage":%s,"StageReceivedTime":%s,"User":%q,"Verb":%s}`,
-			keys["objectRef"], keys["requestReceivedTimestamp"], keys["requestURI"], keys["responseStatus"], keys["stage"], keys["stageTimestamp"], keys["user"], keys["verb"])
+		const row = `{"AuditId":"id","ObjectRef":%q,"RequestReceivedTime":%s,"RequestUri":%s,"ResponseStatus":%q,` +
+			`"Stage":%s,"StageReceivedTime":%s,"User":%q,"Verb":%s}`
+		return fmt.Sprintf(row, keys["objectRef"], keys["requestReceivedTimestamp"], keys["requestURI"], keys["responseStatus"],
+			keys["stage"], keys["stageTimestamp"], keys["user"], keys["verb"])
 	})
 	return map[string]string{
 		"a prefix":       lines("master-0 2026-03-01T08:00:00Z %s\r"),
@@ -183,9 +185,11 @@ func TestEveryExportGivesTheSameUsers(t *testing.T) {
 }
 
 func TestOnGKEOnlyALoneWriteAtTheEntrysTimeNamesAUser(t *testing.T) {
+	const entry = `{"labels":{},"protoPayload":{"authenticationInfo":{"principalEmail":%q},` +
+		`"methodName":"io.k8s.apps.v1.deployments.patch","requestMetadata":{"callerSuppliedUserAgent":"kubectl/v1"},` +
+		`"resourceName":"apps/v1/namespaces/shop/deployments/api","serviceName":"k8s.io","status":{}},"timestamp":%q}` + "\n"
 	gke := func(second float64, user string, changes ...string) string {
-		return strings.NewReplacer(changes...).Replace(fmt.Sprintf(`{"labels":{},"protoPayload":{"authenticationInfo":{"principalEmail":%q},"methodName":"io.k8s.apps.v1.deployments.patch",`+
-			`"requestMetadata":{"callerSuppliedUserAgent":"kubectl/v1"},"resourceName":"apps/v1/namespaces/shop/deployments/api","serviceName":"k8s.io","status":{}},"timestamp":%q}`+"\n", user, at(second)))
+		return strings.NewReplacer(changes...).Replace(fmt.Sprintf(entry, user, at(second)))
 	}
 	others := gke(-9, "x") + gke(50, "earlier") + gke(100, "refused", `"status":{}`, `"status":{"code":7}`) +
 		gke(100, "dry", `"labels":{}`, `"labels":{"command.gke.io/dryRun":"All"}`) + gke(100, "controller", `api"`, `api/status"`)

@@ -59,13 +59,9 @@ func (i *installation) kubectl(arguments string) string {
 
 func (i *installation) helmUpgrade(flags ...string) string {
 	release := cmp.Or(i.configuration.Labels[instanceLabel], "fieldwatch")
-	return strings.Join(append([]string{
-		"helm upgrade",
-		printable.Shell(release),
-		"manifests/chart -n",
-		cmp.Or(i.namespace, "NAMESPACE"),
-		"--reset-then-reuse-values",
-	}, flags...), " ")
+	namespace := cmp.Or(i.namespace, "NAMESPACE")
+	upgrade := "helm upgrade " + printable.Shell(release) + " manifests/chart -n " + namespace + " --reset-then-reuse-values"
+	return strings.Join(append([]string{upgrade}, flags...), " ")
 }
 
 func (e *examination) checkRegistration(ctx context.Context) {

@@ -193,17 +193,20 @@ func TestAFollowerHearsOfADamagedRecordBeforeTheNextOne(t *testing.T) {
 }
 
 func detectorLine(format string) string {
-	return strings.Replace(format, "PAYLOAD", base64.StdEncoding.EncodeToString(zipped(`[{"objectName":"cfg","objectNamespace":"kyma-system","objectGvk":"/v1, Kind=ConfigMap","managedFields":[
+	const objects = `[{"objectName":"cfg","objectNamespace":"kyma-system","objectGvk":"/v1, Kind=ConfigMap","managedFields":[
 		{"manager":"declarative.kyma-project.io/applier","operation":"Apply","fieldsV1":{"f:data":{"f:a":{}}}},
 		{"manager":"kube-controller-manager","operation":"Update","fieldsV1":{"f:data":{"f:ca":{}}}},
-		{"manager":"gitops","operation":"Apply","time":"2026-02-01T00:00:00Z","fieldsV1":{"f:data":{"f:a":{},"f:b":{}}}}]}]`)), 1) + "\n"
+		{"manager":"gitops","operation":"Apply","time":"2026-02-01T00:00:00Z","fieldsV1":{"f:data":{"f:a":{},"f:b":{}}}}]}]`
+	return strings.Replace(format, "PAYLOAD", base64.StdEncoding.EncodeToString(zipped(objects)), 1) + "\n"
 }
 
-const nestedDetectorLine = `{"level":"INFO","date":"2026-03-01T08:00:00Z","msg":"Unknown managers detected","context":{"namespace":"kcp-system","name":"one","base64gzip":"PAYLOAD"}}`
+const nestedDetectorLine = `{"level":"INFO","date":"2026-03-01T08:00:00Z","msg":"Unknown managers detected",` +
+	`"context":{"namespace":"kcp-system","name":"one","base64gzip":"PAYLOAD"}}`
 
 func TestLifecycleManagersOwnLines(t *testing.T) {
 	for format, manifest := range map[string]string{
-		nestedDetectorLine: "kcp-system/one", `{"level":"info","ts":1772352000.0,"msg":"Unknown managers detected","base64gzip":"PAYLOAD"}`: "unknown",
+		nestedDetectorLine: "kcp-system/one",
+		`{"level":"info","ts":1772352000.0,"msg":"Unknown managers detected","base64gzip":"PAYLOAD"}`: "unknown",
 	} {
 		var got []string
 		_, err := Read(strings.NewReader(detectorLine(format)), func(entry FoundRecord) {

@@ -81,9 +81,11 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		"a node port": {
 			manifest: "apiVersion: v1\nkind: Service\nspec: {type: NodePort}", patch: "spec: {healthCheckNodePort: 30001}", reason: "puts it back",
 			prepare: func(s *scene) {
-				s.server = testfields.NewServerOfTypes(testfields.Kind{GroupKind: s.live.GroupVersionKind().GroupKind(), Versions: []string{"v1"}, Default: func(content testfields.Tree) {
+				service := testfields.Kind{GroupKind: s.live.GroupVersionKind().GroupKind(), Versions: []string{"v1"}}
+				service.Default = func(content testfields.Tree) {
 					content["spec"].(testfields.Tree)["healthCheckNodePort"] = int64(30001)
-				}}, builtInTypes)
+				}
+				s.server = testfields.NewServerOfTypes(service, builtInTypes)
 			},
 		},
 		"a value that may be secret": {

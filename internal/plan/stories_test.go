@@ -160,8 +160,8 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 		require.NoError(t, err)
 	}
 	for _, leaf := range leaves {
-		was, is, wanted := teststage.Get(before.Object, leaf), teststage.Get(after.Object,
-			leaf), teststage.Get(teststage.Tree{"spec": stage.Config}, leaf)
+		was, is := teststage.Get(before.Object, leaf), teststage.Get(after.Object, leaf)
+		wanted := teststage.Get(teststage.Tree{"spec": stage.Config}, leaf)
 		if wanted == nil && isOutside(leaf) {
 			isListed := slices.ContainsFunc(plan.Fields, func(f PlannedField) bool { return f.Action != Leave && strings.HasPrefix(leaf, f.Path) })
 			require.True(t, is == was || isListed, "%s was not to be touched: %s", leaf, story)

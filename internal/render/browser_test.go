@@ -73,7 +73,8 @@ func inBrowser(t *testing.T, log, fragment string, width int, script string) (re
 var fleet = testlog.Lines(testlog.Fleet(40)...)
 
 func TestBrowserFiltersAreExactAndApplyToPauses(t *testing.T) {
-	assert.Equal(t, []string{"groups", "28", "1 of 28", "0 of 4", "2 of 28", "1 of 4", "20 of 28", "8 of 28", "#component=telemetry&outlook=reclaimed"}, inBrowser(t, fleet, "", 1200, `
+	want := []string{"groups", "28", "1 of 28", "0 of 4", "2 of 28", "1 of 4", "20 of 28", "8 of 28", "#component=telemetry&outlook=reclaimed"}
+	assert.Equal(t, want, inBrowser(t, fleet, "", 1200, `
 		const seen = [$("section:not([hidden])").id, count("findings")];
 		choose("cluster", "prod-2"); seen.push(count("findings"), count("paused"));
 		choose("cluster", "prod-20"); seen.push(count("findings"), count("paused"));
@@ -82,7 +83,8 @@ func TestBrowserFiltersAreExactAndApplyToPauses(t *testing.T) {
 		return [...seen, count("findings"), view.location.hash];`))
 }
 
-// mixedFleet also has an unnamed cluster, a name that two clusters share, Kymas that are not named by a UUID, and findings that only scans show.
+// mixedFleet also has an unnamed cluster, a name that two clusters share, Kymas that are not named by a UUID,
+// and findings that only scans show.
 func mixedFleet() string {
 	records := testlog.Fleet(12)
 	for n := range 150 {
@@ -195,12 +197,15 @@ func TestBrowserOpensASharedLinkAtItsResults(t *testing.T) {
 }
 
 func TestBrowserKeepsLongAndHostileNamesInPlace(t *testing.T) {
-	long := testlog.With(testlog.Wrote(0, strings.Repeat("u", 300)+"/"+strings.Repeat("m", 128), analysis.Added, "."+strings.Repeat("p", 900)), func(r *record.Record) {
-		r.Name, r.Cluster, r.Reason = strings.Repeat("n", 253), strings.Repeat("c", 200), analysis.WrongUser
-	})
+	long := testlog.Wrote(0, strings.Repeat("u", 300)+"/"+strings.Repeat("m", 128), analysis.Added, "."+strings.Repeat("p", 900))
+	long.Name = strings.Repeat("n", 253)
+	long.Cluster = strings.Repeat("c", 200)
+	long.Reason = analysis.WrongUser
+	log := fleet + testlog.HostileLog() + long.Line()
 	for _, width := range []int{390, 1200} {
-		assert.Equal(t, []string{"true", "fieldwatch report", "null", "true", "1"}, inBrowser(t, fleet+testlog.HostileLog()+long.Line(), "", width, `
+		assert.Equal(t, []string{"true", "fieldwatch report", "null", "true", "1"}, inBrowser(t, log, "", width, `
 			const root = view.document.documentElement;
-			return [root.scrollWidth <= root.clientWidth, view.document.title, $("img"), $("#findings").textContent.includes("borrowed name"), view.getComputedStyle($(".closed .card.empty")).opacity];`))
+			return [root.scrollWidth <= root.clientWidth, view.document.title, $("img"),
+				$("#findings").textContent.includes("borrowed name"), view.getComputedStyle($(".closed .card.empty")).opacity];`))
 	}
 }

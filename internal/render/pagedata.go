@@ -59,8 +59,12 @@ func pageDataOf(r *report.Report) (string, error) {
 		d.add("paused", about(p.ObjectRef, p.Who, "since", cellTime(p.Since))...)
 	}
 	for _, p := range r.Pauses {
-		d.add("pauses", about(p.ObjectRef, p.Who, "event", string(p.Event), "pausedBy",
-			p.PausedBy, "times", strconv.Itoa(p.Count), "last", cellTime(p.Last))...)
+		d.add("pauses", about(p.ObjectRef, p.Who,
+			"event", string(p.Event),
+			"pausedBy", p.PausedBy,
+			"times", strconv.Itoa(p.Count),
+			"last", cellTime(p.Last),
+		)...)
 	}
 	for i := range r.Clusters {
 		d.addCluster(&r.Clusters[i])

@@ -109,8 +109,8 @@ func (s *scriptWriter) writePatch(patch shape.Patch, entries []metav1.ManagedFie
 	var lines []string
 	for _, index := range slices.Sorted(maps.Keys(used)) {
 		entry := entries[index]
-		lines = append(lines, printable.Text(fmt.Sprintf("%d %s %s %s:%s", index,
-			entry.Operation, entry.APIVersion, entry.Subresource, entry.Manager)))
+		line := fmt.Sprintf("%d %s %s %s:%s", index, entry.Operation, entry.APIVersion, entry.Subresource, entry.Manager)
+		lines = append(lines, printable.Text(line))
 	}
 	appliers := 0
 	for _, entry := range entries {

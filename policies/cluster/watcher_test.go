@@ -41,8 +41,8 @@ type fixture struct {
 
 func stored(t *testing.T, kind, name, spec string) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil,
-		"{apiVersion: fieldwatch.dev/v1alpha1, kind: %s, metadata: {name: %s, uid: %[1]s-%[2]s}, spec: %s}", kind, name, spec), object))
+	const manifest = "{apiVersion: fieldwatch.dev/v1alpha1, kind: %s, metadata: {name: %s, uid: %[1]s-%[2]s}, spec: %s}"
+	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, manifest, kind, name, spec), object))
 	return object
 }
 
