@@ -74,19 +74,30 @@ func splitWhereRewound(events []Event) (lives [][]Event) {
 
 // sortLives goes by versions if all lives have them, and the clock does not contradict them.
 func sortLives(lives [][]Event, oneCluster bool) {
-	lastVersion := func(life []Event) uint64 { return life[len(life)-1].Version }
-	slices.SortStableFunc(lives, func(a, b []Event) int { return cmp.Compare(lastVersion(a), lastVersion(b)) })
-	byVersion := oneCluster && lastVersion(lives[0]) != 0
+	byVersion := func(a, b []Event) int { return cmp.Compare(lastVersion(a), lastVersion(b)) }
+	if oneCluster {
+		slices.SortStableFunc(lives, byVersion)
+		if lastVersion(lives[0]) != 0 && isPlausibleOrder(lives) {
+			return
+		}
+	}
+	slices.SortStableFunc(lives, func(a, b []Event) int {
+		return cmp.Or(cmp.Compare(firstSeen(a), firstSeen(b)), strings.Compare(a[0].UID, b[0].UID), byVersion(a, b))
+	})
+}
+
+// isPlausibleOrder is false if the clock contradicts the order, or two neighbours are one object before and after a restore.
+func isPlausibleOrder(lives [][]Event) bool {
 	for i := 1; i < len(lives); i++ {
 		earlier, later := firstSeen(lives[i-1]), firstSeen(lives[i])
-		byVersion = byVersion && (later == 0 || time.Duration(earlier-later) <= maxDisorder) && lives[i][0].UID != lives[i-1][0].UID
+		if later != 0 && time.Duration(earlier-later) > maxDisorder || lives[i][0].UID == lives[i-1][0].UID {
+			return false
+		}
 	}
-	if !byVersion {
-		slices.SortStableFunc(lives, func(a, b []Event) int {
-			return cmp.Or(cmp.Compare(firstSeen(a), firstSeen(b)), strings.Compare(a[0].UID, b[0].UID))
-		})
-	}
+	return true
 }
+
+func lastVersion(life []Event) uint64 { return life[len(life)-1].Version }
 
 // firstSeen is 0 for an object that only saved files show.
 func firstSeen(life []Event) int64 {

@@ -62,10 +62,12 @@ func (s *Store) Add(entry logs.FoundRecord) {
 		return
 	}
 	kind := objectType{policy: r.Policy, kind: ownership.GroupKind(r.APIVersion, r.Kind), namespace: r.Namespace}
-	if s.types[kind] == nil {
-		s.types[kind] = new(kind)
+	sharedKind := s.types[kind]
+	if sharedKind == nil {
+		sharedKind = new(kind)
+		s.types[kind] = sharedKind
 	}
-	object := entryOf(s.objects, objectKey{origin: from, objectType: s.types[kind], name: r.Name})
+	object := entryOf(s.objects, objectKey{origin: from, objectType: sharedKind, name: r.Name})
 	object.noteComponent(r.Component, toNanos(r.Time))
 
 	event := Event{at: toNanos(r.Time), id: s.idOf(r.RequestUID + r.ScanID), Saved: r.Holdings != nil && r.Saved}
