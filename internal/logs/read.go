@@ -35,7 +35,7 @@ func Follow(log io.Reader, found func(FoundRecord), lost func(Skips)) (Skips, er
 		}
 		found(entry)
 	}
-	err := recordFormat.Find(log, &skips, dated, lost)
+	err := recordFormat().Find(log, &skips, dated, lost)
 	return skips, err
 }
 
@@ -45,19 +45,23 @@ const (
 	detectorSignature
 )
 
-var recordFormat = Format[FoundRecord]{
-	Signatures: [][]string{recordSignature: {"schema", "event"}, detectorSignature: {detectorMessage}},
-	Decode:     decodeEither,
-	DecodeLine: decodeLine,
-	Complete:   date,
+// recordFormat returns the format for one log.
+func recordFormat() *Format[FoundRecord] {
+	var reader record.Reader
+	return &Format[FoundRecord]{
+		Signatures: [][]string{recordSignature: {"schema", "event"}, detectorSignature: {detectorMessage}},
+		Decode:     decodeEither,
+		DecodeLine: func(line []byte) (FoundRecord, bool) { return decodeLine(&reader, line) },
+		Complete:   date,
+	}
 }
 
 // decodeLine takes a record that is as serve wrote it, without walking it first. See history's BenchmarkStore.
-func decodeLine(line []byte) (FoundRecord, bool) {
+func decodeLine(reader *record.Reader, line []byte) (FoundRecord, bool) {
 	if !bytes.HasPrefix(line, []byte(`{"time":`)) {
 		return FoundRecord{}, false
 	}
-	r, err := record.Decode(line)
+	r, err := reader.Read(line)
 	return FoundRecord{Record: r}, err == nil && r.Schema == record.Schema && isKnown(r.Event) && !r.Time.IsZero()
 }
 

@@ -62,6 +62,12 @@ func Decode(line []byte) (*Record, error) {
 		*r = Record{}
 		err = json.Unmarshal(line, r, lenient, afterShipping)
 	}
+	r.addKeysOfEvent()
+	return r, err
+}
+
+// addKeysOfEvent lets a reader rely on the keys that an event has, even if the line had none of them.
+func (r *Record) addKeysOfEvent() {
 	switch {
 	case r.Event == Inventory && r.Holdings == nil:
 		r.Holdings = &Holdings{}
@@ -70,5 +76,4 @@ func Decode(line []byte) (*Record, error) {
 	case r.Event == Heartbeat && r.Totals == nil:
 		r.Totals = &Totals{}
 	}
-	return r, err
 }
