@@ -58,16 +58,16 @@ func Decode(line []byte) (*Record, error) {
 	r := spare.Get().(*Record)
 	*r = Record{Fields: r.Fields[:0]}
 	err := json.Unmarshal(line, r, lenient)
+	return r, r.finishDecoding(line, err)
+}
+
+// finishDecoding takes the outcome of a first try. It tries again if a shipper may have changed the line,
+// and gives the record the keys of its event, even if the line had none of them.
+func (r *Record) finishDecoding(line []byte, err error) error {
 	if _, hasOtherType := errors.AsType[*json.SemanticError](err); hasOtherType {
 		*r = Record{}
 		err = json.Unmarshal(line, r, lenient, afterShipping)
 	}
-	r.addKeysOfEvent()
-	return r, err
-}
-
-// addKeysOfEvent lets a reader rely on the keys that an event has, even if the line had none of them.
-func (r *Record) addKeysOfEvent() {
 	switch {
 	case r.Event == Inventory && r.Holdings == nil:
 		r.Holdings = &Holdings{}
@@ -76,4 +76,5 @@ func (r *Record) addKeysOfEvent() {
 	case r.Event == Heartbeat && r.Totals == nil:
 		r.Totals = &Totals{}
 	}
+	return err
 }

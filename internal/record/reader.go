@@ -20,23 +20,19 @@ type Reader struct {
 	}
 }
 
-// Read takes a record that is as fieldwatch wrote it. After an error, Decode may still make sense of the line.
+// Read gives the record that Decode gives.
 func (d *Reader) Read(line []byte) (*Record, error) {
-	d.keys.Record = Record{}
+	r := spare.Get().(*Record)
+	d.keys.Record = Record{Fields: r.Fields[:0]}
 	d.keys.Message.value = ""
 	d.keys.Groups.value = nil
 	d.keys.Fields.value = nil
-	if err := json.Unmarshal(line, &d.keys, lenient); err != nil {
-		return nil, err
-	}
-	r := spare.Get().(*Record)
-	d.keys.Record.Fields = r.Fields[:0]
+	err := json.Unmarshal(line, &d.keys, lenient)
 	*r = d.keys.Record
 	r.Message = d.keys.Message.value
 	r.Groups = d.keys.Groups.value
 	r.Fields = append(r.Fields, d.keys.Fields.value...)
-	r.addKeysOfEvent()
-	return r, nil
+	return r, r.finishDecoding(line, err)
 }
 
 // remembered has the value that was decoded last, and the earlier ones by their text.

@@ -36,6 +36,7 @@ func TestAReaderCarriesNothingFromOneRecordToTheNext(t *testing.T) {
 		hotfixLine(1),
 		[]byte(`{"schema":1,"event":"heartbeat"}`),
 		hotfixLine(2),
+		[]byte(`{"msg":"shipped","schema":1.0,"cluster":{"name":"a"},"groups":["a"],"fields":[{"path":".a"}]}`),
 		[]byte(`{"schema":1,"event":"inventory","msg":null,"groups":null,"fields":[]}`),
 		[]byte(`{"schema":1,"groups":["a","b"],"groups":["c"],"fields":[{"path":".a","others":["x"]}],"fields":[{"path":".b"}]}`),
 	}
