@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -245,4 +246,46 @@ func TestALastAppliedAnnotationCountsWhileTheOwnerHoldsIt(t *testing.T) {
 	assert.Equal(t, []string{"undoes ConfigMap/app | resets .data.a kubectl-patch"}, previewAs(t, cluster.Admin, "", "-n", namespace).gists)
 	apply("kubectl-client-side-apply", "{a: c, d: e}")
 	assert.Equal(t, preview.Unknown, previewAs(t, cluster.Admin, "", "-n", namespace).Objects[0].Verdict)
+}
+
+func TestAHoldOnAKeySentAsStringDataIsNoProofOfAnEdit(t *testing.T) {
+	secret := func(namespace, password string) string {
+		return managed("v1", "Secret", namespace, "stringData: {a: "+password+"}")
+	}
+	applies := func(body string) func(*testing.T, string) {
+		return func(t *testing.T, namespace string) {
+			require.NoError(t, cluster.Dev.Apply("ci", manifest("v1", "Secret", namespace, "app", nil, body)))
+		}
+	}
+	patches := func(t *testing.T, namespace string) {
+		kubectl(t, cluster.Dev, `-n %s patch secret app -p {"stringData":{"a":"hotfix"}}`, namespace)
+	}
+	for name, story := range map[string]struct {
+		write            func(t *testing.T, namespace string)
+		ownerAppliesNext bool
+		want             string
+	}{
+		"a patch":                       {write: patches, want: "undoes Secret/app | resets .data.a kubectl-patch"},
+		"an apply of the owner's value": {write: applies("data: {a: b2xk}"), want: "unknown Secret/app | sets .data.a ci"},
+		"an apply of another value":     {write: applies("data: {a: aG90Zml4}"), want: "unknown Secret/app | sets .data.a ci"},
+		"a patch that the owner has reset": {
+			write: patches, ownerAppliesNext: true, want: "updates Secret/app | updates .data.a kubectl-patch",
+		},
+		"an apply that the owner has reset": {
+			write: applies("data: {a: aG90Zml4}"), ownerAppliesNext: true, want: "updates Secret/app | updates .data.a ci",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			namespace := newNamespace(t)
+			ownerApplies(t, secret(namespace, "old"))
+			story.write(t, namespace)
+			if story.ownerAppliesNext {
+				time.Sleep(time.Second) // An entry's time has whole seconds.
+				ownerApplies(t, secret(namespace, "old"))
+				require.Equal(t, "b2xk", kubectl(t, cluster.Admin, "-n %s get secret app -o jsonpath={.data.a}", namespace))
+			}
+			previews := previewAs(t, cluster.Admin, secret(namespace, "new"), "-n", namespace, "--desired", "-")
+			assert.Equal(t, []string{story.want}, previews.gists)
+		})
+	}
 }

@@ -96,6 +96,10 @@ func (s *Subject) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect 
 // effectByHolders does without the last manifest. Any edit takes a field from the owner, so what it holds is as it last sent it.
 func (s *Subject) effectByHolders(change shape.Change) Effect {
 	holders := s.Owner.Holds.Ledger.Holders(change.At)
+	isViaStringData := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool { return entry.HoldsAsStringData(change.At) })
+	if isViaStringData && len(change.Before) > 0 && slices.ContainsFunc(holders, s.isOwnersOwn) {
+		return s.effectViaStringData(change, holders)
+	}
 	isNeverEdited := s.Live.GetGeneration() == 1 && !isInMetadata(change.At)
 	isScaledToZero := ownership.PathOf(change.At).String() == ".spec.replicas" &&
 		len(holders) == 0 &&
@@ -114,6 +118,25 @@ func (s *Subject) effectByHolders(change shape.Change) Effect {
 	default:
 		return Sets
 	}
+}
+
+// effectViaStringData is for a Secret's key that the owner holds. With stringData, a write takes the key from nobody,
+// so only the entries' times and operations show whose value it has.
+func (s *Subject) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
+	effect := UpdatesField
+	for _, holder := range holders {
+		isOverwritten := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool {
+			return s.isOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
+		})
+		switch {
+		case s.isOwnersOwn(holder) || isOverwritten:
+		case holder.IsApply():
+			effect = Sets // An applier holds the key even if it sent the owner's own value.
+		default:
+			return undoing(change)
+		}
+	}
+	return effect
 }
 
 func isInMetadata(path fieldpath.Path) bool {

@@ -112,7 +112,7 @@ func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstruc
 	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
 	if j.Verdict == Unknown {
 		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
-			"or puts back what someone removed or moved."
+			"or puts back what someone changed, removed or moved."
 	} else if s.hasLostLastManifest() {
 		j.Verdict, j.Reason = graver(j.Verdict, Leaves), lostLastManifest
 	}

@@ -62,7 +62,7 @@ const (
 	Resets    Effect = "resets"
 	Removes   Effect = "removes"
 	Restores  Effect = "restores"
-	// Sets is either Restores or Updates. Only the owner's last manifest could tell which.
+	// Sets is either an update, or a reset or restore. Only the owner's last manifest could tell which.
 	Sets         Effect = "sets"
 	LeavesField  Effect = "leaves"
 	UpdatesField Effect = "updates"
