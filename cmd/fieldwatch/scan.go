@@ -76,7 +76,7 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 		return err
 	}
 	if f.output.value == "json" {
-		warn(command, run.Notes()...)
+		warn(command, render.ScanNotes(run)...)
 	}
 	return cmp.Or(run.Incomplete(f.output.value == "table"), auditFault(auditLog), f.verdict(run))
 }

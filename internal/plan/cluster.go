@@ -61,8 +61,15 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, er
 			cmp.Compare(a.APIVersion, b.APIVersion),
 		)
 	})
-	notes := slices.Concat(survey.Notes, g.notes(survey))
-	return &Plans{Schema: 1, ClusterID: survey.ClusterID, Examined: survey.Examined, Plans: g.plans, Gaps: survey.Gaps, Notes: notes}, nil
+	return &Plans{
+		Schema:    1,
+		ClusterID: survey.Scan.ClusterID,
+		Examined:  survey.Examined,
+		Plans:     g.plans,
+		Gaps:      survey.Gaps,
+		Notes:     slices.Concat(survey.Notes, g.notes(survey)),
+		Scan:      survey.Scan,
+	}, nil
 }
 
 func (g *gathering) add(ctx context.Context, subject *preview.Subject) {

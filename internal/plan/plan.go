@@ -10,6 +10,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -69,6 +70,8 @@ type Plans struct {
 	// Gaps say what could not be read, and Notes why little was found.
 	Gaps  []string `json:"gaps,omitempty"`
 	Notes []string `json:"notes,omitempty"`
+	// Scan is the one that found the objects. The notes on it are worded by whoever shows the result.
+	Scan *scan.Run `json:"-"`
 }
 
 // Faults says what could not be read or planned for. A complete plan has none.

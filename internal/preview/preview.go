@@ -16,6 +16,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -84,6 +85,8 @@ type Previews struct {
 	// Gaps say what could not be read, and Notes what was passed over.
 	Gaps  []string `json:"gaps,omitempty"`
 	Notes []string `json:"notes,omitempty"`
+	// Scan is the one that found the objects. The notes on it are worded by whoever shows the result.
+	Scan *scan.Run `json:"-"`
 }
 
 // Verdict is the gravest of all. It is no better than unknown if something could not be read, or if nothing was judged.
@@ -180,7 +183,14 @@ func Make(ctx context.Context, config *rest.Config, options Options) (*Previews,
 	if err != nil {
 		return nil, err
 	}
-	previews := &Previews{Schema: 1, Components: componentsOf(objects), Objects: []ObjectVerdict{}, Gaps: survey.Gaps, Notes: survey.Notes}
+	previews := &Previews{
+		Schema:     1,
+		Components: componentsOf(objects),
+		Objects:    []ObjectVerdict{},
+		Gaps:       survey.Gaps,
+		Notes:      survey.Notes,
+		Scan:       survey.Scan,
+	}
 	for _, object := range objects {
 		if object.Verdict != Clean {
 			previews.Objects = append(previews.Objects, object)

@@ -38,8 +38,8 @@ type Options struct {
 
 // Survey is what is known about the subjects as a whole.
 type Survey struct {
-	// ClusterID is empty if the user may not read it.
-	ClusterID string
+	// Scan is the one that found the objects.
+	Scan *scan.Run
 	// Examined counts the managed objects.
 	// WithoutManifest counts those that have neither a manifest nor an unexpected field, and are no subjects.
 	Examined, WithoutManifest int
@@ -145,7 +145,7 @@ func (s *surveyor) choose(ctx context.Context) ([]*candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.result.ClusterID = s.run.ClusterID
+	s.result.Scan = s.run
 	if len(s.Desired) == 0 {
 		s.result.Gaps = append(s.run.Gaps(), faults...)
 		return slices.DeleteFunc(slices.Collect(maps.Values(s.known)), s.isPassedOver), nil
@@ -234,12 +234,7 @@ func (s *surveyor) addNotes() {
 			"The owner's defaults are assumed, so a pause, another method or an ignored field does not show.",
 			kind, printable.Count(s.unreadGovernors[kind], "object"))
 	}
-	if len(s.Desired) == 0 {
-		s.result.Notes = append(s.result.Notes, s.run.Notes()...)
-		return
-	}
-	s.result.Notes = append(s.result.Notes, s.run.NotesOnAccess()...)
-	if s.result.Examined == 0 {
+	if len(s.Desired) > 0 && s.result.Examined == 0 {
 		s.note("None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy.")
 	}
 }

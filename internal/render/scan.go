@@ -157,7 +157,7 @@ func (t *ScanTable) Finish(run *scan.Run) error {
 		t.printSection(page, section)
 	}
 	totals := strings.Replace(run.Sentence(), "scanned", "Scanned", 1) + "."
-	for _, line := range slices.Concat(run.Gaps(), []string{totals}, run.Notes()) {
+	for _, line := range slices.Concat(run.Gaps(), []string{totals}, ScanNotes(run)) {
 		page.Text(line)
 	}
 	return page.Flush()

@@ -73,7 +73,7 @@ func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, e
 		if err != nil {
 			s.unreadable(t.String(), err)
 		} else if t.String() == "secrets" && s.Namespace != "" && len(s.Targets) == 0 {
-			s.run.byAdmin = true
+			s.run.ByAdmin = true
 		}
 	}
 	return s.finish()
@@ -147,8 +147,8 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	if !s.IgnoreBindings && slices.ContainsFunc(targets, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
 		file, err = cluster.Read(ctx, s.stored)
-		s.run.bindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
-		if err != nil && !s.run.bindingsHidden {
+		s.run.BindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
+		if err != nil && !s.run.BindingsHidden {
 			s.unreadable("the cluster's policies", fmt.Errorf("%w; %w", err, errPolicies))
 		}
 	}

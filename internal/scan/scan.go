@@ -72,18 +72,18 @@ type Run struct {
 	BoundElsewhere int
 	// Ownerless counts the managed objects in which no entry of the owner's was found.
 	Ownerless int
-	// failsFor are the annotations for want of which an owner's next apply fails.
-	failsFor []string
+	// FailsFor are the annotations for want of which an owner's next apply fails.
+	FailsFor []string
 	// OtherComponents counts the managed objects that Options.Component left out.
 	OtherComponents int
 	// InForce is Options.Policies with the bindings, and OptedIn applies Options.OptIn. Both serve objects that are read later.
 	InForce *policies.Set
 	OptedIn func(*ownership.Object) bool
-	// CallersNotes are added to the Notes.
+	// CallersNotes are shown after the notes on the scan itself.
 	CallersNotes []string
-	// byAdmin is true for a scan of one namespace by a user who may read even its Secrets.
-	// bindingsHidden is true if a user of one namespace may not read the cluster's policies.
-	byAdmin, bindingsHidden bool
+	// ByAdmin is true for a scan of one namespace by a user who may read even its Secrets.
+	// BindingsHidden is true if a user of one namespace may not read the cluster's policies.
+	ByAdmin, BindingsHidden bool
 	// forbidden are the sources that the user may not list.
 	forbidden []string
 	// Saved is true for a scan of files.
@@ -214,8 +214,8 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 			s.run.Ownerless++
 		}
 		key := bound.Policy.Spec.Owner.Applies.LastManifestIn
-		if inventory.Owner.Fails && !slices.Contains(s.run.failsFor, key) {
-			s.run.failsFor = append(s.run.failsFor, key)
+		if inventory.Owner.Fails && !slices.Contains(s.run.FailsFor, key) {
+			s.run.FailsFor = append(s.run.FailsFor, key)
 		}
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
@@ -257,8 +257,9 @@ func (s *scan) optedIn(object *ownership.Object) bool {
 	if object.GroupKind() == "Namespace" {
 		namespace = object.Name
 	}
-	return !slices.Contains(s.OptIn.Excluded, namespace) &&
-		(s.OptIn.Objects.Matches(labels.Set(object.Labels)) || namespace != "" && s.OptIn.Namespaces.Matches(labels.Set(s.namespaces[namespace])))
+	byObject := s.OptIn.Objects.Matches(labels.Set(object.Labels))
+	byNamespace := namespace != "" && s.OptIn.Namespaces.Matches(labels.Set(s.namespaces[namespace]))
+	return (byObject || byNamespace) && !slices.Contains(s.OptIn.Excluded, namespace)
 }
 
 func (s *scan) count(verdict analysis.Status) {
