@@ -53,7 +53,8 @@ func HandOver(object runtime.Object, policy *policies.FieldPolicy, options HandO
 	}
 	receiver := holds.Ledger.Find(metav1.ManagedFieldsEntry{Manager: options.To, Operation: metav1.ManagedFieldsOperationApply})
 	if receiver == nil || !holds.IsOwners(receiver) {
-		return nil, fmt.Errorf("%s %s has no Apply entry of the owner's under the name %q", holds.Object.Kind, holds.Object.Name, options.To)
+		return nil, fmt.Errorf("%s %s has no Apply entry of the owner's under the name %q",
+			holds.Object.Kind, holds.Object.Name, options.To)
 	}
 
 	result := &HandedOver{}

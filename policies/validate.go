@@ -124,7 +124,8 @@ func (c *checker) eachObjects(path *field.Path, list []Objects) {
 
 func (c *checker) rule(path *field.Path, rule *Rule) {
 	if rule.isEmpty() {
-		c.add(field.Required(path, "an empty rule would allow everything; give managers, users, groups, kinds, namespaces, names or fields"))
+		c.add(field.Required(path, "an empty rule would allow everything; "+
+			"give managers, users, groups, kinds, namespaces, names or fields"))
 	}
 	c.each(path.Child("managers"), rule.Managers, nameFaults)
 	c.each(path.Child("users"), rule.Users, nameFaults)

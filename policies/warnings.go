@@ -26,8 +26,9 @@ var pathMistakes = []struct {
 	},
 	{spelling: regexp.MustCompile(`^\.stringData`), advice: `a Secret's stringData is reported as .data`},
 	{
-		spelling: regexp.MustCompile(`^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`),
-		advice:   `no manager holds this field`,
+		spelling: regexp.MustCompile(`^\.(apiVersion|kind|` +
+			`metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|managedFields))$`),
+		advice: `no manager holds this field`,
 	},
 	{spelling: regexp.MustCompile(`[./]$`), advice: `a path names whole steps; end it with * to match the start of a key`},
 }

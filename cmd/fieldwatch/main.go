@@ -84,7 +84,8 @@ func newVersionCommand() *cobra.Command {
 			if build, ok := debug.ReadBuildInfo(); ok && shown == "" {
 				shown = build.Main.Version
 			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "fieldwatch %s (%s, %s/%s)\n", shown, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			_, err := fmt.Fprintf(command.OutOrStdout(), "fieldwatch %s (%s, %s)\n", shown, runtime.Version(), platform)
 			return err
 		},
 	}

@@ -31,7 +31,8 @@ func (f *sourceFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.openSearch, "opensearch", "",
 		"read the index at this `URL`, as the user in OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD")
 	flags.StringVar(&f.caFile, "opensearch-ca-file", "", "the `file` with the CA of OpenSearch's certificate")
-	flags.StringVar(&f.webhookNamespace, "webhook-namespace", "", "with no other source, the `namespace` of fieldwatch's pods (default any)")
+	flags.StringVar(&f.webhookNamespace, "webhook-namespace", "",
+		"with no other source, the `namespace` of fieldwatch's pods (default any)")
 	flags.StringArrayVar(&f.policies.sources, "policy", nil,
 		"a policy `file` of your own that the records name; the presets are known (repeatable)")
 	flags.StringArrayVar(&f.filter.Clusters, "cluster-name", nil,

@@ -70,7 +70,8 @@ func (w *weighing) findMethodByEntries() {
 	isListed := func(entry *ownership.LedgerEntry) bool { return w.Policy.Spec.Owner.HasManager(entry.Manager) }
 	switch {
 	case len(applies) > 0 && slices.ContainsFunc(updates, isRival):
-		owner.Doubt = "The owner has entries of both a server-side and a client-side apply, and either may be left over. --method settles it."
+		owner.Doubt = "The owner has entries of both a server-side and a client-side apply, and either may be left over. " +
+			"--method settles it."
 	case len(applies) > 0:
 		owner.Method, owner.MethodFrom = w.serverSide(), FromEntries
 		owner.MayForce = owner.Method == policies.ServerSide && !owner.IsHelm

@@ -71,7 +71,8 @@ func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []st
 		e.say(Warning, "owners", "", "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
 	default:
 		e.say(OK, "owners", "",
-			"%s ran %s's owner. People need not be set as its users: the manager name tells its writes from their others.", names, policy.Name)
+			"%s ran %s's owner. People need not be set as its users: the manager name tells the owner's writes from their other writes.",
+			names, policy.Name)
 	}
 }
 

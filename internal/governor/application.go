@@ -142,7 +142,8 @@ func applicationTerms(ctx context.Context, c *Cluster, object Governed) (*Terms,
 		respect(rules, object.Live, terms)
 	}
 	if options.isOn("ApplyOutOfSyncOnly") && (len(rules) > 0 || terms.Method == policies.Replace) {
-		terms.Unevaluated = cmp.Or(terms.Unevaluated, "Under ApplyOutOfSyncOnly, Argo CD passes over an object whose differences it ignores.")
+		terms.Unevaluated = cmp.Or(terms.Unevaluated,
+			"Under ApplyOutOfSyncOnly, Argo CD passes over an object whose differences it ignores.")
 	}
 	return terms, app.resource
 }

@@ -41,7 +41,8 @@ func Guess(kind schema.GroupVersionKind) metav1.APIResource {
 func AnswersTo(kind metav1.APIResource, spelling string) bool {
 	name, qualifier, _ := strings.Cut(strings.ToLower(spelling), ".")
 	names := slices.Concat([]string{kind.Name, kind.SingularName, strings.ToLower(kind.Kind)}, kind.ShortNames, kind.Categories)
-	return name != "" && slices.Contains(names, name) && slices.Contains([]string{"", kind.Group, kind.Version + "." + kind.Group}, qualifier)
+	qualifiers := []string{"", kind.Group, kind.Version + "." + kind.Group}
+	return name != "" && slices.Contains(names, name) && slices.Contains(qualifiers, qualifier)
 }
 
 // BuiltIn returns the usual kind that a spelling names, as Kind.group, or "".

@@ -34,7 +34,8 @@ func resolved(c *Case) string {
 		return "The scan at " + TimeText(c.object.Gone) + " no longer lists the object."
 	case restoredUnseen:
 		if c.handedOver != nil {
-			return whoOf(c.handedOver).String() + " handed it over to the owner at " + when(c.handedOver) + ", and the owner has applied since."
+			return whoOf(c.handedOver).String() + " handed it over to the owner at " + when(c.handedOver) +
+				", and the owner has applied since."
 		}
 		return "The owner has applied since. That puts back a field that nobody else holds, and leaves no record."
 	case trackedAgain:

@@ -40,7 +40,8 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	}
 	if c.Deletion != nil {
 		propagation := cmp.Or(c.Deletion.PropagationPolicy, "unset (the kind's default)")
-		notes = append(notes, "Deleted at "+when(c.Deletion)+", with propagation policy "+propagation+", and created anew at "+when(c.Write)+".")
+		notes = append(notes, "Deleted at "+when(c.Deletion)+", with propagation policy "+propagation+
+			", and created anew at "+when(c.Write)+".")
 	}
 	if c.refused != nil && c.refused.Fate != history.Retried {
 		notes = append(notes, "A later attempt, at "+when(c.refused)+", does not count as stored.")
@@ -70,7 +71,8 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		notes = append(notes, "The object has a pause marker, so the owner may not apply for now.")
 	}
 	if governors := c.governors(); governors != "" && slices.Contains([]Outlook{Overrides, Stays, RestartsPods}, outlook) {
-		notes = append(notes, "This assumes the owner's defaults, which the object's "+governors+" can change. `fieldwatch preview` reads it.")
+		notes = append(notes, "This assumes the owner's defaults, which the object's "+governors+" can change. "+
+			"`fieldwatch preview` reads it.")
 	}
 	if c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.isHidden {
 		notes = append(notes, "No later scan confirms this.")

@@ -114,7 +114,8 @@ type Plan struct {
 	Fields []PlannedField `json:"fields"`
 	// Patch has passed a dry run, and fails if anything that it relies on has changed.
 	Patch shape.Patch `json:"patch,omitempty"`
-	// FollowUp hands the values that Patch wrote to the owner. One patch cannot do both: the API server gives a changed value to its writer.
+	// FollowUp hands the values that Patch wrote to the owner.
+	// One patch cannot do both: the API server gives a changed value to its writer.
 	FollowUp shape.Patch `json:"followUp,omitempty"`
 	// Error says why there is no patch.
 	Error string `json:"error,omitzero"`

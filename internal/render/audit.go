@@ -32,7 +32,8 @@ func AuditNotes(log *auditlog.Summary) []string {
 			"It must be JSON, as the API server or a cloud's log service writes it.")
 	}
 	notes = append(notes, fmt.Sprintf("The audit log has %s in %s, between %s and %s.",
-		printable.Count(log.Writes, "write"), printable.Count(log.Events, "event"), outlook.TimeText(log.First), outlook.TimeText(log.Last)))
+		printable.Count(log.Writes, "write"), printable.Count(log.Events, "event"),
+		outlook.TimeText(log.First), outlook.TimeText(log.Last)))
 	if log.Writes == 0 {
 		notes = append(notes, "It has no write at all. Check the cluster's audit policy, and what the export selects.")
 	}

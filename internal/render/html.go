@@ -160,7 +160,10 @@ func timeline(t report.Timeline) g.Node {
 			h.I(h.Class("taken-back")), text("reclaimed"),
 			h.Span(text(fmt.Sprintf("All reviews, whatever the filters, in steps of %s; the tallest bar is %d.", step, peak)))),
 		h.Div(h.Class("timeline"), h.Role("img"), h.Aria("label", "Reviews over time"), g.Map(bars, column)),
-		h.P(h.Class("axis"), h.Span(text(outlook.TimeText(bars[0].Start))), h.Span(text(outlook.TimeText(bars[len(bars)-1].Start.Add(step))))),
+		h.P(h.Class("axis"),
+			h.Span(text(outlook.TimeText(bars[0].Start))),
+			h.Span(text(outlook.TimeText(bars[len(bars)-1].Start.Add(step)))),
+		),
 	)
 }
 

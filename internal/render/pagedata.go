@@ -42,7 +42,13 @@ func (d *pageData) add(table string, cells ...string) {
 }
 
 func about(o *report.ObjectRef, who outlook.Who, cells ...string) []string {
-	return append(cells, "cluster", o.ClusterChoice(), "component", o.Component, "object", o.Label(), "user", who.User, "manager", who.Manager)
+	return append(cells,
+		"cluster", o.ClusterChoice(),
+		"component", o.Component,
+		"object", o.Label(),
+		"user", who.User,
+		"manager", who.Manager,
+	)
 }
 
 // pageDataOf returns JSON that is safe inside a script element.

@@ -90,7 +90,8 @@ func outlooksOf(g *report.Group) string {
 		return string(g.Outlooks[0].Outlook)
 	}
 	var parts []string
-	for _, share := range slices.SortedStableFunc(slices.Values(g.Outlooks), func(a, b report.Share) int { return b.Findings - a.Findings }) {
+	largestFirst := func(a, b report.Share) int { return b.Findings - a.Findings }
+	for _, share := range slices.SortedStableFunc(slices.Values(g.Outlooks), largestFirst) {
 		parts = append(parts, printable.Number(share.Findings)+" "+string(share.Outlook))
 	}
 	return strings.Join(parts, ", ")

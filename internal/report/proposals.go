@@ -93,7 +93,8 @@ func (p *Proposal) write(base *policies.FieldPolicy, isOwn bool) {
 	policy := emptyPolicy(p.Policy, policies.FieldPolicySpec{Extends: p.Policy, Allow: p.Rules})
 	if base == nil {
 		policy = placeholder(p.Policy, p.Rules...)
-		p.Notes = append(p.Notes, "This policy is no preset. Give its file with --policy, or its managed and owner sections are placeholders.")
+		p.Notes = append(p.Notes,
+			"This policy is no preset. Give its file with --policy, or its managed and owner sections are placeholders.")
 	} else if isOwn {
 		policy.Spec = base.Spec
 		policy.Spec.Allow = slices.Concat(base.Spec.Allow, p.Rules)

@@ -67,7 +67,8 @@ func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
 func (s *fileScan) keep(json rawjson.Value) {
 	object, err := ownership.Parse(json)
 	if err != nil {
-		s.unreadable(record.ObjectName(json.Get("kind").Str(), json.Get("metadata", "namespace").Str(), json.Get("metadata", "name").Str()), err)
+		metadata := json.Get("metadata")
+		s.unreadable(record.ObjectName(json.Get("kind").Str(), metadata.Get("namespace").Str(), metadata.Get("name").Str()), err)
 		return
 	}
 	saved := &savedCopy{identity: strings.Clone(identityOf(object)), tracked: object.Tracked(), json: json.Text}
