@@ -18,13 +18,17 @@ const auditEvent = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Meta
 	`"user":{"username":"system:serviceaccount:shop:controller","uid":"6f1c1d0e-8f55-4c55-9a41-0d6f5a1b2c3d",` +
 	`"groups":["system:serviceaccounts","system:serviceaccounts:shop","system:authenticated"],` +
 	`"extra":{"authentication.kubernetes.io/pod-name":["controller-7d9f8b6c5-x2x4z"]}},"sourceIPs":["192.0.2.1"],` +
-	`"userAgent":"controller/v1.0.0 (linux/amd64) kubernetes/$Format","objectRef":{"resource":"configmaps","namespace":"shop","name":"c%[3]d","apiVersion":"v1"},` +
+	`"userAgent":"controller/v1.0.0 (linux/amd64) kubernetes/$Format",` +
+	`"objectRef":{"resource":"configmaps","namespace":"shop","name":"c%[3]d","apiVersion":"v1"},` +
 	`"responseStatus":{"metadata":{},"code":200},"requestReceivedTimestamp":"%[4]s","stageTimestamp":"%[4]s",` +
 	`"annotations":{"authorization.k8s.io/decision":"allow",` +
-	`"authorization.k8s.io/reason":"RBAC: allowed by RoleBinding \"controller/shop\" of Role \"controller\" to ServiceAccount \"controller/shop\""}}` + "\n"
+	`"authorization.k8s.io/reason":"RBAC: allowed by RoleBinding \"controller/shop\" of Role \"controller\" ` +
+	`to ServiceAccount \"controller/shop\""}}` + "\n"
 
-const savedFinding = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c%d","namespace":"shop","creationTimestamp":"2026-03-01T00:00:00Z",` +
-	`"labels":{"operator.kyma-project.io/managed-by":"kyma"},"managedFields":[{"manager":"editor","operation":"Apply","fieldsV1":{"f:data":{"f:a":{}}}}]}}` + "\n"
+const savedFinding = `{"apiVersion":"v1","kind":"ConfigMap",` +
+	`"metadata":{"name":"c%d","namespace":"shop","creationTimestamp":"2026-03-01T00:00:00Z",` +
+	`"labels":{"operator.kyma-project.io/managed-by":"kyma"},` +
+	`"managedFields":[{"manager":"editor","operation":"Apply","fieldsV1":{"f:data":{"f:a":{}}}}]}}` + "\n"
 
 // audit reads a gigabyte of events on 10,000 objects, of which a third are writes, for a scan with 1,000 findings.
 func (l *lab) audit() error {

@@ -33,9 +33,8 @@ func serveBaseline(args []string) error {
 	}
 	ctrllog.SetLogger(logr.Discard())
 	server := webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: *certDir})
-	server.Register("/audit", &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
-		return admission.Allowed("")
-	})})
+	allow := func(context.Context, admission.Request) admission.Response { return admission.Allowed("") }
+	server.Register("/audit", &admission.Webhook{Handler: admission.HandlerFunc(allow)})
 
 	http.Handle("/metrics", promhttp.Handler())
 	http.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {

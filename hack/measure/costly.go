@@ -29,11 +29,13 @@ func repeated(count int, format string) string {
 
 func (l *lab) longKey() error {
 	key := strings.Repeat("k", 20_000)
-	const object = `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","labels":{"operator.kyma-project.io/managed-by":"kyma"},"managedFields":[%s]},"spec":{%s}}`
+	const object = `{"apiVersion":"example.com/v1","kind":"Widget",` +
+		`"metadata":{"name":"a","labels":{"operator.kyma-project.io/managed-by":"kyma"},"managedFields":[%s]},"spec":{%s}}`
 	const owner = `{"manager":"lifecycle-manager","operation":"Apply","apiVersion":"example.com/v1","fieldsV1":{"f:metadata":{}}}`
 	entry := fmt.Sprintf(`,{"manager":"dev","operation":"Update","apiVersion":"example.com/v1","fieldsV1":{"f:spec":{"f:%s":{%s}}}}`,
 		key, repeated(20_000, `"f:%d":{}`))
-	body := fmt.Sprintf(`{"request":{"uid":"1","operation":"UPDATE","userInfo":{"username":"dev"},"oldObject":`+object+`,"object":`+object+`}}`,
+	body := fmt.Sprintf(`{"request":{"uid":"1","operation":"UPDATE","userInfo":{"username":"dev"},`+
+		`"oldObject":`+object+`,"object":`+object+`}}`,
 		owner, "", owner+entry, fmt.Sprintf(`%q:{%s}`, key, repeated(20_000, `"%d":1`)))
 	server, err := l.start(&testcluster.Server{Sink: &lineCounter{}})
 	if err != nil {
@@ -86,7 +88,8 @@ func (l *lab) largeAnnotations() error {
 // largeDump has nothing but metadata, all of which a scan has to keep.
 func (l *lab) largeDump() error {
 	item := `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c%d","labels":{"operator.kyma-project.io/managed-by":"kyma"},` +
-		`"managedFields":[{"manager":"lifecycle-manager","operation":"Apply","fieldsV1":{"f:data":{` + repeated(100, `"f:key-%d":{}`) + `}}}]}}`
+		`"managedFields":[{"manager":"lifecycle-manager","operation":"Apply",` +
+		`"fieldsV1":{"f:data":{` + repeated(100, `"f:key-%d":{}`) + `}}}]}}`
 	file := filepath.Join(l.cluster.Dir, "dump.json")
 	err := os.WriteFile(file, []byte(`{"kind":"List","items":[`+repeated(85<<20/len(item), item)+`]}`), 0o600)
 	return cmp.Or(err, timed("scan -f of 85 MiB of JSON", func() *exec.Cmd {

@@ -130,7 +130,8 @@ func (l *lab) sizes() error {
 			return err
 		}
 		suffix := fmt.Sprintf(", %d variables", variables)
-		if err := cmp.Or(row("re-apply"+suffix, s.reapply), row("set image"+suffix, s.setImage), row("set env"+suffix, s.setEnv)); err != nil {
+		err = cmp.Or(row("re-apply"+suffix, s.reapply), row("set image"+suffix, s.setImage), row("set env"+suffix, s.setEnv))
+		if err != nil {
 			return err
 		}
 	}
@@ -149,7 +150,8 @@ func (l *lab) sizes() error {
 func (l *lab) memory() error {
 	s, samplesErr := l.samples(40)
 	// With a cluster to watch and with folding, as the chart runs it.
-	server, serverErr := l.start(&testcluster.Server{Sink: &lineCounter{}}, "--repeat-window=1m", "--kubeconfig="+l.cluster.Admin.Kubeconfig)
+	server, serverErr := l.start(&testcluster.Server{Sink: &lineCounter{}},
+		"--repeat-window=1m", "--kubeconfig="+l.cluster.Admin.Kubeconfig)
 	if err := cmp.Or(samplesErr, serverErr); err != nil {
 		return err
 	}

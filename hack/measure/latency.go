@@ -75,7 +75,8 @@ func (l *lab) reapply(user *testcluster.User, namespace string) func(int) error 
 func (l *lab) edit(namespace string) func(int) error {
 	return func(n int) error {
 		patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"hotfix:%d"}]`, n)
-		_, err := l.cluster.Dev.Client.AppsV1().Deployments(namespace).Patch(l.ctx, serial, types.JSONPatchType, patch, metav1.PatchOptions{})
+		deployments := l.cluster.Dev.Client.AppsV1().Deployments(namespace)
+		_, err := deployments.Patch(l.ctx, serial, types.JSONPatchType, patch, metav1.PatchOptions{})
 		return err
 	}
 }

@@ -92,7 +92,8 @@ func (l *lab) preview() error {
 	admin := l.cluster.Admin
 	err := each(l.ctx, releases, 2, func(n int) error {
 		namespace := fmt.Sprint("shop-", n)
-		_, err := admin.Helm("helm", "install", "shop", chart, "-n", namespace, "--create-namespace", fmt.Sprint("--server-side=", n%2 == 0))
+		_, err := admin.Helm("helm", "install", "shop", chart, "-n", namespace, "--create-namespace",
+			fmt.Sprint("--server-side=", n%2 == 0))
 		if err == nil && n%5 == 0 {
 			_, err = admin.Kubectl("", "-n", namespace, "set", "image", "deploy/app-0", "app=example.com/app:hotfix")
 		}
@@ -103,7 +104,8 @@ func (l *lab) preview() error {
 	}
 	fmt.Printf("%d releases of %d objects each, half of them client-side, and a fifth with a hotfix\n", releases, workloads*5)
 	// kubectl diff exits with 1 for a difference, and with more for a failure.
-	loop := fmt.Sprintf(`for n in $(seq 0 %d); do "$0" get manifest shop -n shop-$n | "$1" diff -n shop-$n -f -; [ $? -le 1 ] || exit 1; done`, releases-1)
+	loop := fmt.Sprintf(`for n in $(seq 0 %d); do `+
+		`"$0" get manifest shop -n shop-$n | "$1" diff -n shop-$n -f -; [ $? -le 1 ] || exit 1; done`, releases-1)
 	return cmp.Or(
 		timed("fieldwatch preview", func() *exec.Cmd { return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "preview") }),
 		timedRuns(1, "helm get manifest | kubectl diff, for each", func() *exec.Cmd {
