@@ -121,7 +121,8 @@ func TestAPersonsKubectlApplyUnderArgoCD(t *testing.T) {
 }
 
 func TestARoleWithTwoOfArgoCDsEntriesIsAppliedServerSide(t *testing.T) {
-	o := newOwned(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: app}, rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}")
+	o := newOwned(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: app}, "+
+		"rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}")
 	o.owner(o.marked(trackingID), "create --field-manager=argocd-application-controller -f -")
 	o.owner(o.marked(trackingID), argoApplies+" --server-side")
 	o.kubectl("label role app team=blue")

@@ -57,7 +57,8 @@ func startControllerManager(t *testing.T, perController string) {
 	require.NoError(t, err)
 	var output testcluster.Output
 	command := testcluster.Command("", tool(t, "kube-controller-manager"), "--kubeconfig="+user.Kubeconfig,
-		"--secure-port=0", "--leader-elect=false", "--use-service-account-credentials="+perController, "--kube-api-qps=500", "--kube-api-burst=500",
+		"--secure-port=0", "--leader-elect=false", "--use-service-account-credentials="+perController,
+		"--kube-api-qps=500", "--kube-api-burst=500",
 		"--controller-start-interval=0s", "--flex-volume-plugin-dir="+t.TempDir())
 	command.Stderr = &output
 	require.NoError(t, command.Start())

@@ -25,7 +25,9 @@ func TestWhatGardenerKeeps(t *testing.T) {
 		"resources":           {shopDeployment, "", "set resources deploy/app --requests=cpu=1", "overrides", "removes"},
 		"preserved resources": {shopDeployment, preserving, "set resources deploy/app --requests=cpu=1", "restarts-pods", "leaves"},
 		"an owner reference": {
-			shopDeployment, "", `patch deploy/app -p {"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"p","uid":"1"}]}}`, "overrides", "removes",
+			shopDeployment, "",
+			`patch deploy/app -p {"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"p","uid":"1"}]}}`,
+			"overrides", "removes",
 		},
 		"a pull secret": {
 			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}",

@@ -14,7 +14,8 @@ func newKUDO(t *testing.T) *owned {
 	const template = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: app, labels: {LABELS}}, spec: {
   selector: {matchLabels: {app: db}},
   template: {metadata: {labels: {app: db, LABELS}}, spec: {containers: [{name: app, image: db}]}},
-  volumeClaimTemplates: [{metadata: {name: data, labels: {LABELS}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
+  volumeClaimTemplates: [{metadata: {name: data, labels: {LABELS}},
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
 	o := newOwned(t, template)
 	sent := o.marked("annotations: {kudo.dev/plan: deploy, " + kudosManifest + ": '{}'}")
 	o.owner(strings.ReplaceAll(sent, "LABELS", "heritage: kudo, kudo.dev/instance: db"), "create --field-manager=manager -f -")

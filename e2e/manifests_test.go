@@ -36,7 +36,8 @@ func deployment(namespace string, labels ...string) string {
     metadata: {labels: {app: app, operator.kyma-project.io/managed-by: kyma}}
     spec:
       containers:
-      - {name: app, image: "example.com/app:1", args: [a, b], ports: [{containerPort: 80}], resources: {limits: {cpu: "1", memory: 1Gi}}}`, labels...)
+      - {name: app, image: "example.com/app:1", args: [a, b], ports: [{containerPort: 80}],
+         resources: {limits: {cpu: "1", memory: 1Gi}}}`, labels...)
 }
 
 func widget(namespace string, labels ...string) string {

@@ -93,8 +93,10 @@ func TestAWriteThatIsRefusedLaterIsNotCalledStored(t *testing.T) {
 	ownerApplies(t, configMap(namespace))
 	// Validating webhooks are called side by side, so fieldwatch is asked about a write that this one fails.
 	refuser := manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", "refuser", nil, `webhooks:
-- {name: refuser.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://`+log.WebhookAddress+`/untrusted"},
-   objectSelector: {matchLabels: {refuse: me}}, rules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [UPDATE]}]}`)
+- {name: refuser.example.com, admissionReviewVersions: [v1], sideEffects: None,
+   clientConfig: {url: "https://`+log.WebhookAddress+`/untrusted"},
+   objectSelector: {matchLabels: {refuse: me}},
+   rules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [UPDATE]}]}`)
 	kubectlWith(t, cluster.Admin, refuser, "create -f -")
 	defer kubectlWith(t, cluster.Admin, refuser, "delete -f -")
 	label := []string{"-n", namespace, "label", "cm", "app", "refuse=me"}

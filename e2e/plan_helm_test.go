@@ -112,10 +112,12 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {name: `+name+`}
 webhooks:
-- {name: a.example.com, clientConfig: {url: "https://127.0.0.1:1"}, sideEffects: None, admissionReviewVersions: [v1], objectSelector: {matchLabels: {never: set}}}
+- {name: a.example.com, clientConfig: {url: "https://127.0.0.1:1"}, sideEffects: None, admissionReviewVersions: [v1],
+   objectSelector: {matchLabels: {never: set}}}
 `)
 	defer kubectl(t, cluster.Admin, "delete validatingwebhookconfiguration %s", name)
-	s.kubectl(`patch validatingwebhookconfiguration %s --field-manager=injector -p {"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"Y2E="}}]}`, name)
+	s.kubectl(`patch validatingwebhookconfiguration %s --field-manager=injector `+
+		`-p {"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"Y2E="}}]}`, name)
 	s.kubectl("scale deploy app --replicas=4")
 	s.kubectl("annotate deploy app helm.sh/resource-policy=keep")
 	assert.ElementsMatch(t, []string{

@@ -55,7 +55,8 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	pristine := read(content)
 	for _, edit := range []string{
 		"set image deploy/app app=hotfix", "set env deploy/app DEBUG=1", "scale deploy app --replicas=0",
-		`patch deploy app -p {"spec":{"template":{"spec":{"containers":[{"name":"app","livenessProbe":{"httpGet":{"port":80}},"resources":{"limits":{"cpu":null}}}]}}}}`,
+		`patch deploy app -p {"spec":{"template":{"spec":{"containers":[` +
+			`{"name":"app","livenessProbe":{"httpGet":{"port":80}},"resources":{"limits":{"cpu":null}}}]}}}}`,
 		`patch secret app -p {"stringData":{"a":"devs-password","b":"devs-password"}}`,
 		`patch widget app --type=merge -p {"metadata":{"labels":{"team":"a"},"finalizers":["example.com/keep"]},"spec":{"tags":["b"]}}`,
 		`patch pvc app -p {"spec":{"volumeName":"disk"}}`, "delete configmap app",

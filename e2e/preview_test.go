@@ -19,7 +19,8 @@ var withReplicas = strings.Replace(shopDeployment, "\nspec:\n", "\nspec:\n  repl
 
 func TestTheGateStopsAnUpgradeThatAnAutoscalerWouldFail(t *testing.T) {
 	hooks := `---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}, labels: {app.kubernetes.io/managed-by: Helm}}}
+{apiVersion: v1, kind: ConfigMap,
+    metadata: {name: hook, annotations: {helm.sh/hook: pre-install}, labels: {app.kubernetes.io/managed-by: Helm}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: test, annotations: {helm.sh/hook: test}}}
 `
@@ -238,7 +239,8 @@ func TestNothingJudgedIsUnknown(t *testing.T) {
 func TestALastAppliedAnnotationCountsWhileTheOwnerHoldsIt(t *testing.T) {
 	namespace := newNamespace(t)
 	apply := func(manager, data string) {
-		text := "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:x/app'}}, data: " + data + "}"
+		text := "{apiVersion: v1, kind: ConfigMap, " +
+			"metadata: {name: app, annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:x/app'}}, data: " + data + "}"
 		kubectlWith(t, cluster.Dev, text, "-n %s apply --field-manager=%s -f -", namespace, manager)
 	}
 	apply("argocd-controller", "{a: b}")

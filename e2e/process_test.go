@@ -90,7 +90,8 @@ func TestServeNeedsNoClusterAndOutlivesItsStdout(t *testing.T) {
 	require.NoError(t, server.Start())
 	defer func() { _ = server.Stop() }()
 
-	review := `{"request":{"uid":"1","operation":"DELETE","oldObject":{"kind":"Pod","metadata":{"labels":{"operator.kyma-project.io/managed-by":"kyma"}}}}}`
+	review := `{"request":{"uid":"1","operation":"DELETE",` +
+		`"oldObject":{"kind":"Pod","metadata":{"labels":{"operator.kyma-project.io/managed-by":"kyma"}}}}}`
 	response, err := testcluster.Client(certificate).Post("https://"+server.WebhookAddress+"/audit",
 		"application/json", strings.NewReader(review))
 	require.NoError(t, err)

@@ -65,7 +65,8 @@ func TestAScriptCanBeUndone(t *testing.T) {
 		s.kubectl(`patch secret app -p {"stringData":{"b":"devs-password"}}`)
 		s.kubectl(`patch widget app --type=merge -p {"spec":{"size":2}}`)
 		state := func() string {
-			return s.kubectl("get deploy,secret,widget app --show-managed-fields -o jsonpath={.items[*]['spec','data']}{.items[*].metadata.managedFields}")
+			return s.kubectl("get deploy,secret,widget app --show-managed-fields " +
+				"-o jsonpath={.items[*]['spec','data']}{.items[*].metadata.managedFields}")
 		}
 		edited := state()
 		revertAndUndo := func(between func()) string {

@@ -90,7 +90,8 @@ func TestEditsOfManagedFields(t *testing.T) {
 func TestAServicesAllocatedFieldsAreNoEdit(t *testing.T) {
 	log, namespace := serve(t), newNamespace(t, optIn)
 	ownerApplies(t, managed("v1", "Service", namespace, "spec: {type: NodePort, ports: [{port: 80, nodePort: 31234}]}"))
-	kubectl(t, cluster.Dev, `-n %s patch service app --type=json -p [{"op":"remove","path":"/spec/ports/0/nodePort"},{"op":"add","path":"/metadata/labels/team","value":"a"}]`, namespace)
+	kubectl(t, cluster.Dev, `-n %s patch service app --type=json -p `+
+		`[{"op":"remove","path":"/spec/ports/0/nodePort"},{"op":"add","path":"/metadata/labels/team","value":"a"}]`, namespace)
 	log.expect(t, unexpected+"kubectl-patch none | added .metadata.labels.team")
 }
 

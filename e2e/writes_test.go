@@ -86,11 +86,13 @@ func TestKubectlWrites(t *testing.T) {
 		}, ""},
 		"entry edited away": {configMap, []write{
 			{`patch cm app --type=json -p [{"op":"replace","path":"/metadata/managedFields/0/manager","value":"innocent"}]`,
-				unexpected + "kubectl-patch taken trackingReset | reassigned .data.a | reassigned .data.b | reassigned .metadata.labels.operator.kyma-project.io/managed-by"},
+				unexpected + "kubectl-patch taken trackingReset | reassigned .data.a | reassigned .data.b | " +
+					"reassigned .metadata.labels.operator.kyma-project.io/managed-by"},
 		}, ""},
 		"custom kind": {widget, []write{
 			{`patch widget app --type=merge -p {"spec":{"tags":["a","b"],"routes":[{"host":"a<b>","target":"y"},{"host":"c"}]}}`,
-				unexpected + `kubectl-patch taken | modified .spec.routes[host="a<b>",port=80].target | added .spec.routes[host="c",port=80] | added .spec.tags[="b"]`},
+				unexpected + `kubectl-patch taken | modified .spec.routes[host="a<b>",port=80].target | ` +
+					`added .spec.routes[host="c",port=80] | added .spec.tags[="b"]`},
 			{"scale widget app --replicas=2", "unexpected-write unknown-user dev/ taken scale | modified .spec.size"},
 			{
 				`patch widgets.v1beta1.example.com app --type=merge -p {"spec":{"tags":["b"]}}`,
@@ -199,7 +201,8 @@ func TestSecrets(t *testing.T) {
 	ownerApplies(t, secret("hunter1"))
 	log.expect(t, "reclaimed klm/"+testcluster.OwnerManager+" | modified .data.password")
 	kubectlWith(t, cluster.Dev, secret("hunter3"), "apply -f -")
-	log.expect(t, unexpected+"kubectl-client-side-apply taken | modified .data.password | added .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration")
+	log.expect(t, unexpected+"kubectl-client-side-apply taken | modified .data.password | "+
+		"added .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration")
 
 	scan := fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "-o", "json")
 	assert.Contains(t, scan.Stdout, "last-applied-configuration")
@@ -213,7 +216,8 @@ func TestAMutatingWebhooksChangesAreNotTheWriters(t *testing.T) {
 	mutator := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		assert.NoError(t, json.UnmarshalRead(r.Body, &review))
-		patch := `[{"op":"add","path":"/data/injected","value":"1"},{"op":"add","path":"/data/a","value":"rewritten"},{"op":"remove","path":"/data/b"}]`
+		patch := `[{"op":"add","path":"/data/injected","value":"1"},` +
+			`{"op":"add","path":"/data/a","value":"rewritten"},{"op":"remove","path":"/data/b"}]`
 		review.Response = &admissionv1.AdmissionResponse{
 			UID:       review.Request.UID,
 			Allowed:   true,
@@ -226,13 +230,16 @@ func TestAMutatingWebhooksChangesAreNotTheWriters(t *testing.T) {
 	defer mutator.Close()
 	ca, err := cert.EncodeCertificates(mutator.Certificate())
 	require.NoError(t, err)
-	require.NoError(t, cluster.Admin.Apply("test", manifest("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", "mutator", nil, fmt.Sprintf(`webhooks:
+	webhooks := fmt.Sprintf(`webhooks:
 - name: mutator.example.com
   clientConfig: {url: %q, caBundle: %s}
   admissionReviewVersions: [v1]
   sideEffects: None
   objectSelector: {matchLabels: {mutate: "yes"}}
-  rules: [{operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]`, mutator.URL, base64.StdEncoding.EncodeToString(ca)))))
+  rules: [{operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]`,
+		mutator.URL, base64.StdEncoding.EncodeToString(ca))
+	registration := manifest("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", "mutator", nil, webhooks)
+	require.NoError(t, cluster.Admin.Apply("test", registration))
 	defer kubectl(t, cluster.Admin, "delete mutatingwebhookconfiguration mutator")
 
 	ownerApplies(t, configMap(namespace))

@@ -21,7 +21,8 @@ import (
 
 const (
 	owner  = "kubectl --as=" + testcluster.OwnerUser + " --as-group=system:masters"
-	module = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: kyma-system, labels: {operator.kyma-project.io/managed-by: kyma}}, data: {a: "1"}}
+	module = `{apiVersion: v1, kind: ConfigMap,
+    metadata: {name: app, namespace: kyma-system, labels: {operator.kyma-project.io/managed-by: kyma}}, data: {a: "1"}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: app, labels: {operator.kyma-project.io/managed-by: kyma}}}`
 	awaitRollout = "kubectl -n fieldwatch rollout status deployment/fieldwatch --timeout=3m"
@@ -60,7 +61,8 @@ func follow(t *testing.T, command string) *testcluster.Output {
 }
 
 func prepare(t *testing.T) {
-	run(t, "kubectl create namespace kyma-system; kubectl create namespace fieldwatch; kubectl label namespace fieldwatch pod-security.kubernetes.io/enforce=restricted")
+	run(t, "kubectl create namespace kyma-system; kubectl create namespace fieldwatch")
+	run(t, "kubectl label namespace fieldwatch pod-security.kubernetes.io/enforce=restricted")
 	t.Cleanup(func() {
 		run(t, "helm uninstall fieldwatch -n fieldwatch; kubectl delete clusterrole app; kubectl delete namespace kyma-system fieldwatch")
 	})

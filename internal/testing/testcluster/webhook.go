@@ -28,7 +28,8 @@ webhooks:
   rules:
   - {scope: Namespaced, operations: [CREATE, UPDATE, DELETE], apiGroups: ["*"], apiVersions: ["*"], resources: ["*", "*/status", "*/scale"]}
   - {scope: Cluster, operations: [CREATE, UPDATE, DELETE], apiGroups: [""], apiVersions: [v1], resources: [namespaces]}
-  - {scope: Cluster, operations: [CREATE, UPDATE, DELETE], apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], resources: [clusterroles]}
+  - {scope: Cluster, operations: [CREATE, UPDATE, DELETE],
+     apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], resources: [clusterroles]}
 `
 
 // Serve starts `fieldwatch serve` and sends it the writes of every namespace
