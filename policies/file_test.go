@@ -82,7 +82,8 @@ func TestReadNamesTheCause(t *testing.T) {
 		minimal + "  \"\\e[2J\": 1\n":        `spec.\u001b[2J: Forbidden: unknown key`,
 		minimal + strings.Repeat("#", 1<<20): "limit of 1 MiB",
 		minimal + "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 400) + "]": "aliases repeat more than",
-		binding + "spec: {policyName: a, validationActions: [Deny]}":                                    `spec.validationActions[0]: Unsupported value: "Deny"`,
+		binding + "spec: {policyName: a, validationActions: [Deny]}": `spec.validationActions[0]: ` +
+			`Unsupported value: "Deny"`,
 	} {
 		_, err := Read(strings.NewReader(text))
 		assert.ErrorContains(t, err, want)

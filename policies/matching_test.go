@@ -84,7 +84,8 @@ func TestEachObjectHasOnePreset(t *testing.T) {
 			Controlled: true,
 			Entries:    []ownership.ParsedEntry{{Manager: "manager"}},
 		}, "kudo:kafka"},
-		{ownership.Object{Labels: marks{"resources.gardener.cloud/managed-by": "gardener"}, Controlled: true}, ""}, // a pod that inherited the label
+		// This is a pod that inherited the label.
+		{ownership.Object{Labels: marks{"resources.gardener.cloud/managed-by": "gardener"}, Controlled: true}, ""},
 		{ownership.Object{Entries: []ownership.ParsedEntry{{Manager: "manager"}}}, ""},
 	} {
 		var got []string

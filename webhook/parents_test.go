@@ -20,7 +20,8 @@ const (
 	parentMetadata = `{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadata","metadata":{"name":"app","namespace":"shop",
 		"labels":{"operator.kyma-project.io/managed-by":"kyma"},
 		"managedFields":[{"manager":"lifecycle-manager","operation":"Apply","fieldsV1":{"f:spec":{"f:replicas":{},"f:size":{}}}}]}}`
-	widgetDefinition = `{"spec":{"names":{"kind":"Widget"},"versions":[{"name":"v1","subresources":{"scale":{"specReplicasPath":".spec.size"}}},{"name":"v2"}]}}`
+	widgetDefinition = `{"spec":{"names":{"kind":"Widget"},` +
+		`"versions":[{"name":"v1","subresources":{"scale":{"specReplicasPath":".spec.size"}}},{"name":"v2"}]}}`
 )
 
 // parentsServer plays the API server, and counts the reads of the definition.

@@ -35,8 +35,10 @@ func writeFile(t *testing.T, dir, name, content string) string {
 	return path
 }
 
-const savedObject = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"n","labels":{"operator.kyma-project.io/managed-by":"kyma"},
-"managedFields":[{"manager":"kubectl-edit","operation":"Update","apiVersion":"v1","time":"2026-03-01T08:00:00Z","fieldsV1":{"f:data":{"f:a":{}}}}]}}`
+const savedObject = `{"apiVersion":"v1","kind":"ConfigMap",
+"metadata":{"name":"a","namespace":"n","labels":{"operator.kyma-project.io/managed-by":"kyma"},
+"managedFields":[{"manager":"kubectl-edit","operation":"Update","apiVersion":"v1","time":"2026-03-01T08:00:00Z",
+"fieldsV1":{"f:data":{"f:a":{}}}}]}}`
 
 func TestAFlagWithoutEffectSaysSo(t *testing.T) {
 	for line, want := range map[string]string{

@@ -74,7 +74,8 @@ func TestAReplicaOnADeadNodeCostsOnlyItsOwnRecords(t *testing.T) {
 		}
 	}))
 	defer apiServer.Close()
-	config := fmt.Sprintf("{clusters: [{name: mock, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: mock}}], current-context: c}", apiServer.URL)
+	config := fmt.Sprintf("{clusters: [{name: mock, cluster: {server: %q}}], "+
+		"contexts: [{name: c, context: {cluster: mock}}], current-context: c}", apiServer.URL)
 	got := fieldwatch(t, "", "history --cluster mock --kubeconfig "+writeFile(t, t.TempDir(), "config", "---\n"+config))
 	assert.Equal(t, exitTrouble, got.exitCode)
 	assert.Contains(t, got.stdout, "HTTP_PROXY", "a cluster of the kubeconfig is no filter")

@@ -37,7 +37,8 @@ func at(second float64) string {
 // edit returns a line for a kubectl edit of the object. changes are pairs of texts to replace in it.
 func edit(second float64, user string, changes ...string) string {
 	line := fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"id","stage":"ResponseComplete",`+
-		`"requestURI":"/apis/apps/v1/namespaces/shop/deployments/api?fieldManager=kubectl-edit","verb":"patch","user":{"username":%q},"userAgent":"kubectl/v1.34",`+
+		`"requestURI":"/apis/apps/v1/namespaces/shop/deployments/api?fieldManager=kubectl-edit","verb":"patch",`+
+		`"user":{"username":%q},"userAgent":"kubectl/v1.34",`+
 		`"objectRef":{"resource":"deployments","namespace":"shop","name":"api","apiGroup":"apps"},"responseStatus":{"code":200},`+
 		`"requestReceivedTimestamp":%q,"stageTimestamp":%q}`+"\n", user, at(second), at(second+0.01))
 	return strings.NewReplacer(changes...).Replace(line)

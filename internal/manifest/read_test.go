@@ -54,8 +54,9 @@ func TestARefusalNamesTheFaultAndItsPlaceAndQuotesNoValue(t *testing.T) {
 		"[" + first + `,"hunter2"]`:         "document 1, item 2: is not a map",
 		"[" + first + `,{"kind":"Secret"}]`: "document 1, item 2: the Secret has no metadata.name",
 
-		"kind: Secret\nmetadata: {name: a, labels: hunter2}":                   "document 1: Secret a: metadata.labels must be a map",
-		"kind: Secret\nmetadata: {name: a, annotations: {port: 80}}":           `Secret a: metadata.annotations["port"] is a number, and must be a string`,
+		"kind: Secret\nmetadata: {name: a, labels: hunter2}": "document 1: Secret a: metadata.labels must be a map",
+		"kind: Secret\nmetadata: {name: a, annotations: {port: 80}}": `Secret a: metadata.annotations["port"] is a number, ` +
+			"and must be a string",
 		"kind: Secret\nmetadata: {name: a, managedFields: [{time: hunter2}]}":  "metadata.managedFields[0].time is not a time",
 		asYAML + "data: " + strings.Repeat("hunter2", maxDocumentBytes/7+1000): "limit of 8 MiB; save it as JSON",
 	} {

@@ -17,7 +17,9 @@ func TestHoldings(t *testing.T) {
 		`{"f:map":{},"f:metadata":{"f:annotations":{}},"f:status":{}}`: nil,
 		// An item that the owner has no part in, and one that it has.
 		`{"f:list":{"k:{\"name\":\"side\"}":{".":{},"f:name":{},"f:image":{},"f:env":{"k:{\"name\":\"A\"}":{}}}}}`: {`.list[name="side"] [dev]`},
-		`{"f:list":{"k:{\"name\":\"app\"}":{".":{},"f:name":{},"f:args":{}}}}`:                                     {`.list[name="app"].args [dev]`},
+		`{"f:list":{"k:{\"name\":\"app\"}":{".":{},"f:name":{},"f:args":{}}}}`: {
+			`.list[name="app"].args [dev]`,
+		},
 		// A hold on the item alone still keeps the owner from pruning it.
 		`{"f:list":{"k:{\"name\":\"app\"}":{".":{},"f:name":{}}}}`: {`.list[name="app"] [dev owner]`},
 		`{"f:metadata":{"f:finalizers":{".":{},"v:\"x\"":{}}}}`:    {`.metadata.finalizers[="x"] [dev]`},

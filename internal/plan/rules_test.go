@@ -15,8 +15,9 @@ import (
 
 const (
 	secret  = "apiVersion: v1\nkind: Secret\ndata: {a: b3duZXJz}"
-	webhook = "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\nwebhooks: [{name: a, clientConfig: {url: u}}]"
-	gadget  = "apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}"
+	webhook = "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\n" +
+		"webhooks: [{name: a, clientConfig: {url: u}}]"
+	gadget = "apiVersion: example.com/v1\nkind: Gadget\nspec: {size: 1}"
 )
 
 // Each row is one rule. The object then has no patch, and the reason names the rule.
@@ -34,7 +35,8 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		"a finalizer":            {patch: "metadata: {finalizers: [a]}", reason: "finalizer"},
 		"an owner reference":     {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", reason: "owner reference"},
 		"an allowed field in an item": {
-			writer: "allowed", patch: "spec: {template: {spec: {containers: [{name: side, image: a, env: [{name: A, value: b}]}]}}}", reason: "allows a field inside it",
+			writer: "allowed", patch: "spec: {template: {spec: {containers: [{name: side, image: a, env: [{name: A, value: b}]}]}}}",
+			reason: "allows a field inside it",
 		},
 		"an allowed overwrite": {
 			manifest: deployment + "\n  minReadySeconds: 1", writer: "allowed", patch: "spec: {minReadySeconds: 2}", reason: "The policy allows it",
@@ -54,7 +56,8 @@ func TestWhatAPlanLeaves(t *testing.T) {
 			manifest: deployment + "\n  minReadySeconds: 1", writer: "renamed", patch: "spec: {minReadySeconds: 2}", reason: "another of its names",
 		},
 		"the last manifest that a policy names": {
-			patch: "metadata: {annotations: {last: x}}", reason: "last manifest", prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
+			patch: "metadata: {annotations: {last: x}}", reason: "last manifest",
+			prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
 		},
 		"a client-side owner's last manifest": {
 			method: policies.ThreeWay,
@@ -89,7 +92,8 @@ func TestWhatAPlanLeaves(t *testing.T) {
 			},
 		},
 		"a value that may be secret": {
-			manifest: "apiVersion: example.com/v1\nkind: SealedSecret\nspec: {key: a}", method: policies.TwoWay, patch: "spec: {key: b}", reason: "Secret's value",
+			manifest: "apiVersion: example.com/v1\nkind: SealedSecret\nspec: {key: a}",
+			method:   policies.TwoWay, patch: "spec: {key: b}", reason: "Secret's value",
 		},
 
 		"a caBundle": {

@@ -80,7 +80,8 @@ func TestFindReadsBrokenText(t *testing.T) {
 }
 
 func BenchmarkMembers(b *testing.B) {
-	container, err := Index(`{"name":"app","image":"api:1","env":[],"resources":{},"terminationMessagePolicy":"File","imagePullPolicy":"Always"}`)
+	container, err := Index(`{"name":"app","image":"api:1","env":[],"resources":{},` +
+		`"terminationMessagePolicy":"File","imagePullPolicy":"Always"}`)
 	require.NoError(b, err)
 	for b.Loop() {
 		container.Get("imagePullPolicy")

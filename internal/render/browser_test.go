@@ -143,7 +143,8 @@ func TestBrowserFitsTheOverviewAndTheGroupsOnTheFirstScreen(t *testing.T) {
 }
 
 func TestBrowserShowsAGroupsFilterAndKeepsItAcrossRebuilds(t *testing.T) {
-	const describe = `return [view.location.hash, $("#group").checkVisibility(), $("#group").selectedOptions[0].text, parseInt(count("findings"))];`
+	const describe = `return [view.location.hash, $("#group").checkVisibility(),
+		$("#group").selectedOptions[0].text, parseInt(count("findings"))];`
 	followed := inBrowser(t, fleet, "", 1200, `await follow($("#groups tbody tr:last-child a"));`+describe)
 	assert.Equal(t, "true", followed[1])
 	assert.Contains(t, followed[2], ".image (kubectl-edit)")

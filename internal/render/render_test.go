@@ -55,7 +55,8 @@ func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
 func TestAHistoryReadsAsOneLineForEachField(t *testing.T) {
 	const container = `.spec.template.spec.containers[name="manager"]`
 	assert.Equal(t, `2026-03-01T08:01:00Z  dev@example.com (kubectl-set)  added  `+container+`.env[name="HTTP_PROXY"]  [stored; restarts-pods]
-2026-03-01T08:02:00Z  webdev@example.com (kubectl-edit)  overwrote the owner's  `+container+`.image  telemetry:1.0 → telemetry:hotfix  [stored; the owner took it back at 2026-03-01T08:03:00Z]
+2026-03-01T08:02:00Z  webdev@example.com (kubectl-edit)  overwrote the owner's  `+container+`.image  `+
+		`telemetry:1.0 → telemetry:hotfix  [stored; the owner took it back at 2026-03-01T08:03:00Z]
 2026-03-01T08:03:00Z  klm (lifecycle-manager)  took back  `+container+`.image  [presumably stored]
 2026-03-01T09:10:00Z  ops@example.com (kubectl-label)  paused  the object  [presumably stored]
 `, historyOf(t, History{}, testlog.Lines(testlog.Fleet(1)...)))
@@ -87,7 +88,8 @@ func TestNamesStayText(t *testing.T) {
 func FuzzReport(f *testing.F) {
 	f.Add(testlog.HostileLog())
 	f.Add(testlog.Lines(testlog.Fleet(1)...))
-	f.Add(`{"time":"2026-01-01T00:00:00Z","schema":1,"event":"unexpected-write","operation":"DELETE","trackingReset":true,"versions":2,"fields":[{"change":"reassigned","toOwner":true,"others":["a"]}]}
+	f.Add(`{"time":"2026-01-01T00:00:00Z","schema":1,"event":"unexpected-write","operation":"DELETE","trackingReset":true,` +
+		`"versions":2,"fields":[{"change":"reassigned","toOwner":true,"others":["a"]}]}
 {"time":"2026-01-01T00:00:00Z","schema":1,"event":"inventory","status":"untracked","managers":[{"fields":[{"path":"].","whole":"."}]}]}`)
 	f.Fuzz(func(t *testing.T, log string) {
 		r := report.Build(storeOf(t, log), logs.Result{}, report.Options{})

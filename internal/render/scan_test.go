@@ -96,7 +96,8 @@ func TestAnEmptyListIsNoError(t *testing.T) {
 }
 
 func TestMetricsAreNotObjects(t *testing.T) {
-	_, summary := scanText(t, saved+"---\napiVersion: metrics.k8s.io/v1beta1\nkind: PodMetrics\nmetadata: {name: a, labels: {operator.kyma-project.io/managed-by: kyma}}")
+	_, summary := scanText(t, saved+"---\napiVersion: metrics.k8s.io/v1beta1\nkind: PodMetrics\n"+
+		"metadata: {name: a, labels: {operator.kyma-project.io/managed-by: kyma}}")
 	assert.Equal(t, 1, summary.Objects)
 }
 
@@ -104,9 +105,11 @@ func TestBindingsAmongTheFilesApply(t *testing.T) {
 	table, _ := scanText(t, saved+`---
 {apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: a}}}
 ---
-{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: team}, spec: {managed: {labels: ["*/managed-by"]}, owner: {managers: [x]}}}
+{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: team},
+    spec: {managed: {labels: ["*/managed-by"]}, owner: {managers: [x]}}}
 ---
-{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicyBinding, metadata: {name: b}, spec: {policyName: team, matchResources: {namespaceSelector: {matchLabels: {team: a}}}}}`)
+{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicyBinding, metadata: {name: b},
+    spec: {policyName: team, matchResources: {namespaceSelector: {matchLabels: {team: a}}}}}`)
 	assert.Contains(t, table, "(policy team)")
 	assert.NotContains(t, table, "(policy kyma)")
 }
@@ -133,8 +136,10 @@ func TestTheOwnerIsKnownByTheReleaseAnnotation(t *testing.T) {
 		"some-operator":                  ".data.b",
 		"kubectl-annotate":               ".data.a .data.b",
 	} {
-		table, _ := scanWith(t, "helm", `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {meta.helm.sh/release-name: shop}, managedFields: [
-  {manager: `+manager+`, operation: Update, fieldsV1: {"f:data": {"f:a": {}}, "f:metadata": {"f:annotations": {"f:meta.helm.sh/release-name": {}}}}},
+		table, _ := scanWith(t, "helm", `{apiVersion: v1, kind: ConfigMap,
+  metadata: {name: app, annotations: {meta.helm.sh/release-name: shop}, managedFields: [
+  {manager: `+manager+`, operation: Update,
+    fieldsV1: {"f:data": {"f:a": {}}, "f:metadata": {"f:annotations": {"f:meta.helm.sh/release-name": {}}}}},
   {manager: kubectl-edit, operation: Update, fieldsV1: {"f:data": {"f:b": {}}}}]}}`)
 		assert.Equal(t, want, strings.Join(regexp.MustCompile(`\.data\.\w`).FindAllString(table, -1), " "), manager)
 	}
@@ -150,7 +155,8 @@ func TestAScanThatJudgesNothingSaysSo(t *testing.T) {
 func TestASuspendedObjectIsPaused(t *testing.T) {
 	for suspend, want := range map[string]bool{"true": true, "false": false} {
 		table, _ := scanWith(t, "flux", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, spec: {suspend: `+suspend+`},
-  metadata: {name: apps, labels: {kustomize.toolkit.fluxcd.io/name: root}, managedFields: [{manager: flux, operation: Update, fieldsV1: {"f:spec": {"f:suspend": {}}}}]}}`)
+  metadata: {name: apps, labels: {kustomize.toolkit.fluxcd.io/name: root},
+    managedFields: [{manager: flux, operation: Update, fieldsV1: {"f:spec": {"f:suspend": {}}}}]}}`)
 		assert.Equal(t, want, strings.Contains(table, "(paused"))
 		assert.Contains(t, table, "1 clean")
 	}
