@@ -2,7 +2,7 @@ version: "2"
 run:
   build-tags: [alerts, browser, controllers, node]
 linters:
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocritic, lll, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
     depguard:
       rules:
@@ -10,8 +10,13 @@ linters:
           deny:
           - {pkg: text/template, desc: it keeps the linker from dropping unused methods}
           - {pkg: html/template, desc: it keeps the linker from dropping unused methods}
+    lll:
+      line-length: 140
   exclusions:
     presets: [std-error-handling]
+    rules:
+    # controller-gen reads a marker from one line.
+    - {linters: [lll], source: '^// \+kubebuilder:'}
 formatters:
   enable: [gofmt, goimports]
   settings:
