@@ -142,3 +142,17 @@ func TestARenamedOwnerGetsNoAddition(t *testing.T) {
 	require.NoError(t, cluster.Owner.Apply("renamed", deployment(namespace)))
 	assert.NotContains(t, kubectl(t, cluster.Admin, "-n %s get deploy app -o yaml", namespace), "DEBUG")
 }
+
+// Without the script, Helm's patch brings the container back with a variable OLD that has nothing but a name.
+func TestARenamedContainerWhoseVariableTheChartDropsGetsAPlan(t *testing.T) {
+	const sidecar = "      - {name: side, image: side, env: [{name: KEPT, value: a}, {name: OLD, value: a}]}\n"
+	next := shopDeployment + strings.Replace(sidecar, ", {name: OLD, value: a}", "", 1)
+	s := newShop(t, "helm3", shopDeployment+sidecar)
+	s.kubectl(`patch deploy app --type=json -p [{"op":"replace","path":"/spec/template/spec/containers/1/name","value":"renamed"}]`)
+	s.write(next)
+
+	s.revert("--component=shop", "--desired="+writeFile(t, "next.yaml", s.template()))
+	require.NoError(t, s.upgrade())
+	assert.Equal(t, newShop(t, "helm3", next).podSpec(), s.podSpec())
+	s.requireClean()
+}

@@ -5,14 +5,19 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
 var errUnknownField = errors.New("it has a field that is newer than this build of fieldwatch")
+
+var directives = []string{"$patch", "$retainKeys", "$setElementOrder", "$deleteFromPrimitiveList"}
 
 // threeWay is kubectl's client-side apply, and Helm's on built-in kinds. It sets what the next
 // manifest has, removes what only the last one has, and leaves the rest of the live object alone.
@@ -34,7 +39,11 @@ func (k *Kind) threeWay(live *unstructured.Unstructured, intent Intent) (Outcome
 	result, err := strategicallyPatched(last, next, encode(live), typed)
 	switch {
 	case err == nil:
-		return decode(result)
+		outcome, err := decode(result)
+		if err == nil {
+			dropDirectives(outcome.Object.Object)
+		}
+		return outcome, err
 	case strings.Contains(err.Error(), "unable to find api field"): // The library has no type for this error.
 		return Outcome{}, errUnknownField
 	default:
@@ -53,6 +62,26 @@ func strategicallyPatched(last, next, live []byte, typed any) ([]byte, error) {
 		return nil, err
 	}
 	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, strategies)
+}
+
+// dropDirectives takes a patch's own keys out of the list items that it added whole. The API server drops them as unknown fields,
+// so an order to delete a variable from a container that is not there leaves a variable with nothing but a name.
+func dropDirectives(value any) {
+	switch value := value.(type) {
+	case shape.Tree:
+		for key, member := range value {
+			name, _, _ := strings.Cut(key, "/")
+			if slices.Contains(directives, name) {
+				delete(value, key)
+			} else {
+				dropDirectives(member)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			dropDirectives(item)
+		}
+	}
 }
 
 // withManifestIn returns a manifest that has itself in an annotation. It keeps the live annotation's spelling if that says the same.
