@@ -105,7 +105,7 @@ func differences(a, b any) []string {
 // keyedLists has the key of each list in the test's objects that Kubernetes merges item by item.
 var keyedLists = map[string][]string{
 	"containers": {"name"}, "initContainers": {"name"}, "env": {"name"}, "volumes": {"name"}, "volumeMounts": {"mountPath"},
-	"ports": {"port", "containerPort"}, "routes": {"host"},
+	"ports": {"port", "containerPort"}, "routes": {"host", "port"},
 }
 
 func leaves(path string, node any) map[string][]any {
