@@ -156,3 +156,19 @@ func TestARenamedContainerWhoseVariableTheChartDropsGetsAPlan(t *testing.T) {
 	assert.Equal(t, newShop(t, "helm3", next).podSpec(), s.podSpec())
 	s.requireClean()
 }
+
+// An applier holds only the name that it sent. The API server copies the value to the other name, and back if only one is removed.
+func TestAnAppliedServiceAccountGoesUnderBothOfItsNames(t *testing.T) {
+	for _, mode := range []string{"--server-side=true", "--server-side=false"} {
+		for _, name := range []string{"serviceAccountName", "serviceAccount"} {
+			s := newShop(t, "helm", shopDeployment, mode)
+			pristine := s.podSpec()
+			edit := manifest("apps/v1", "Deployment", s.namespace, "app", nil, "spec: {template: {spec: {"+name+": admin}}}")
+			require.NoError(t, cluster.Dev.Apply("ci", edit))
+			s.revert()
+			require.NoError(t, s.upgrade(mode))
+			assert.Equal(t, pristine, s.podSpec(), "%s %s", mode, name)
+			s.requireClean()
+		}
+	}
+}

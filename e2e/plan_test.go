@@ -161,3 +161,14 @@ func TestAKeepThatNamesNothingStopsThePlan(t *testing.T) {
 	assert.Contains(t, result.Stderr, "--keep .data.C names no field")
 	assert.Empty(t, result.Stdout)
 }
+
+func TestAServiceAccountGoesUnderBothOfItsNamesWithoutAManifest(t *testing.T) {
+	namespace := newNamespace(t)
+	ownerApplies(t, deployment(namespace))
+	edit := manifest("apps/v1", "Deployment", namespace, "app", nil, "spec: {template: {spec: {serviceAccountName: admin}}}")
+	require.NoError(t, cluster.Dev.Apply("ci", edit))
+	result, _ := runScript(t, scriptFor(t, "", "-n", namespace))
+	require.Zero(t, result.ExitCode, result.Stderr)
+	ownerApplies(t, deployment(namespace))
+	assert.NotContains(t, kubectl(t, cluster.Admin, "-n %s get deploy app -o jsonpath={.spec}", namespace), "admin")
+}

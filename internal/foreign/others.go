@@ -11,14 +11,17 @@ import (
 // HandOver describes the move of some holds into an entry. isChosen picks the managers that may lose a map which the move empties.
 func (h *Holds) HandOver(holds []Hold, to *ownership.LedgerEntry, isChosen func(manager string) bool) ownership.HandOver {
 	fields := map[*ownership.LedgerEntry][]fieldpath.Path{}
+	var moved []fieldpath.Path
 	for _, hold := range holds {
 		if hold.Entry != nil && hold.Entry != to {
 			fields[hold.Entry] = append(fields[hold.Entry], hold.At)
+			moved = append(moved, hold.At)
 		}
 	}
 	return ownership.HandOver{
 		To:     to.ManagedFieldsEntry,
 		Fields: fields,
+		Unheld: h.AliasesOf(moved),
 		MayRelease: func(entry *ownership.LedgerEntry, emptied fieldpath.Path) bool {
 			return !h.IsOwners(entry) && isChosen(entry.Manager) && entry.APIVersion == h.Object.APIVersion && !h.Allows(entry, emptied)
 		},

@@ -13,6 +13,8 @@ type HandOver struct {
 	To metav1.ManagedFieldsEntry
 	// Fields are the paths that each entry gives up, with all that it holds inside them.
 	Fields map[*LedgerEntry][]fieldpath.Path
+	// Unheld are further paths that the receiver gains, and that no entry has.
+	Unheld []fieldpath.Path
 	// MayRelease, if set, picks the entries that also give up a map around those fields in which they hold nothing else.
 	// A writer goes on holding a map that it made after others have taken all that is in it, and the map would stay, empty.
 	MayRelease func(entry *LedgerEntry, emptied fieldpath.Path) bool
@@ -44,7 +46,7 @@ func (l *Ledger) Leaving(handOver HandOver) map[*LedgerEntry]*fieldpath.Set {
 
 // After returns the ledger after a hand-over. Each entry keeps its place and its time, also one that is left with nothing.
 func (l *Ledger) After(handOver HandOver) *Ledger {
-	leaving, gained := l.Leaving(handOver), fieldpath.NewSet()
+	leaving, gained := l.Leaving(handOver), fieldpath.NewSet(handOver.Unheld...)
 	for _, fields := range leaving {
 		gained = gained.Union(fields)
 	}

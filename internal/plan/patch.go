@@ -98,9 +98,14 @@ func (p *planner) tryPatch(ctx context.Context) (*unstructured.Unstructured, err
 	valueTests, testsAllValues := shape.Tests(p.live, reliedOn)
 	before := p.holds.Ledger
 	entryTests, entryEdits := p.entryOperations(before, before.After(p.handOverOf(fields)), !testsAllValues)
-	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, shape.Towards(p.live, p.sent, edited))
+	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, p.towardsSent(edited))
 	p.plan.PatchEntries = p.Live.GetManagedFields()
 	return p.Stage.Server.Patch(ctx, p.plan.Patch)
+}
+
+// towardsSent gives paths the owner's values, and removes those that the owner does not send.
+func (p *planner) towardsSent(paths []fieldpath.Path) shape.Patch {
+	return shape.Towards(p.live, p.sent, slices.Concat(paths, p.holds.AliasesOf(paths)))
 }
 
 // identityTests include the generation where the rehearsal rests on the spec as a whole, and no status write can change the generation.

@@ -119,7 +119,7 @@ func (p *planner) tryTarget(ctx context.Context, groups []*group) (refusal, err 
 	for _, g := range groups {
 		roots, fields = append(roots, g.root), append(fields, g.fields...)
 	}
-	reverted, err := shape.Towards(p.live, p.sent, roots).On(p.Live)
+	reverted, err := p.towardsSent(roots).On(p.Live)
 	if err != nil {
 		return nil, err
 	}
