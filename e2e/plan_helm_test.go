@@ -172,3 +172,17 @@ func TestAnAppliedServiceAccountGoesUnderBothOfItsNames(t *testing.T) {
 		}
 	}
 }
+
+// Only its defaults make the claim templates differ from the chart's, and a refused dry run does not show the defaults.
+func TestASharedListIsHandedOverThoughTheApplyIsRefused(t *testing.T) {
+	database := strings.Replace(shopDeployment, "Deployment", "StatefulSet", 1) +
+		"  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]\n"
+	s := newShop(t, "helm3", database)
+	s.kubectl(`patch sts app --type=json -p [{"op":"replace","path":"/spec/template/spec/containers/0/env/0",` +
+		`"value":{"name":"A","valueFrom":{"fieldRef":{"fieldPath":"metadata.name"}}}}]`)
+	kubectlWith(t, cluster.Dev, s.kubectl("get sts app -o yaml"), "apply --server-side --field-manager=ci -f -")
+	assert.Contains(t, s.plan(), "StatefulSet .spec.volumeClaimTemplates shared hand-over")
+	s.revert("--manager=ci", "--manager=kubectl-patch")
+	require.NoError(t, s.upgrade())
+	s.requireClean()
+}

@@ -57,6 +57,10 @@ func (p *planner) ledgersAfter(rehearsal *apply.Rehearsal) (ledgers []*ownership
 	if rehearsal.Local != nil && !p.Owner.Method.IsServerSide() {
 		outcomes = append(outcomes, apply.Outcome{Object: rehearsal.Local})
 	}
+	if rehearsal.Refusal != nil && !p.Owner.Method.IsServerSide() {
+		// A refused dry run adds no defaults. The target has them, and is what the apply gives after the patch.
+		outcomes = append(outcomes, apply.Outcome{Object: p.target.stored})
+	}
 	for _, outcome := range outcomes {
 		ledger, err := p.Stage.LedgerAfter(p.Live, p.Owner.Intent, outcome)
 		if err != nil {
