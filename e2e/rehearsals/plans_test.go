@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
@@ -52,10 +53,21 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 			r.checkFate(field, field.WithoutPatch, failedWithout.objects[object], before, appliedWithout[object], "without the patch: "+story)
 			r.checkFate(field, field.AfterPatch, hasFailed, patched[object], applied[object], "after the patch: "+story)
 		}
+		if hasLostPartition(before) {
+			r.counts["left: a default that someone removed"]++
+			unstructured.RemoveNestedField(wanted[object], "spec", "updateStrategy", "rollingUpdate")
+			unstructured.RemoveNestedField(applied[object], "spec", "updateStrategy", "rollingUpdate")
+		}
 		r.checkRevert(p, second[object], wanted[object], applied[object], story)
 	}
 	assert.Equal(r, hasError, result.ExitCode != 0, result.Stderr)
 	assert.NotContains(r, result.Stderr, "Did not patch")
+}
+
+// hasLostPartition is a limit that docs/plan.md names: the owner does not send this default, and the API server does not fill it in again.
+func hasLostPartition(object tree) bool {
+	strategy, _, _ := unstructured.NestedMap(object, "spec", "updateStrategy")
+	return object["kind"] == "StatefulSet" && reflect.DeepEqual(strategy, tree{"type": "RollingUpdate"})
 }
 
 func (r *round) checkFate(field plan.PlannedField, fate plan.Fate, hasFailed bool, before, after tree, story string) {
