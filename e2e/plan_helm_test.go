@@ -186,3 +186,15 @@ func TestASharedListIsHandedOverThoughTheApplyIsRefused(t *testing.T) {
 	require.NoError(t, s.upgrade())
 	s.requireClean()
 }
+
+// Helm tells ports apart by number alone. It would put the protocol right, but not once the patch has restored the chart's port beside it.
+func TestAFieldIsLeftToTheOwnerOnlyIfItsApplyMendsItAfterThePatch(t *testing.T) {
+	s := newShop(t, "helm3", shopDeployment+"        ports: [{containerPort: 53, protocol: UDP}]\n")
+	pristine := s.podSpec()
+	s.kubectl(`patch deploy app --type=json -p [{"op":"replace","path":"/spec/template/spec/containers/0/ports",` +
+		`"value":[{"containerPort":53,"protocol":"SCTP"},{"containerPort":55,"protocol":"UDP"}]}]`)
+	s.revert()
+	require.NoError(t, s.upgrade())
+	assert.Equal(t, pristine, s.podSpec())
+	s.requireClean()
+}

@@ -29,6 +29,28 @@ func (p *planner) finish(ctx context.Context) error {
 		p.state(p.Live, p.withoutPatch)
 		return nil
 	}
+	patched, afterPatch, err := p.rehearsePatch(ctx)
+	if err != nil {
+		return err
+	}
+	if stranded := p.strandedBy(afterPatch.Rehearsal); len(stranded) > 0 {
+		for _, f := range stranded {
+			p.writeAtOnce(f)
+		}
+		patched, afterPatch, err = p.rehearsePatch(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	if err := p.check(afterPatch); err != nil {
+		return err
+	}
+	p.state(patched, afterPatch)
+	return nil
+}
+
+// rehearsePatch returns the patched object, and the judgement of the owner's apply on it.
+func (p *planner) rehearsePatch(ctx context.Context) (*unstructured.Unstructured, preview.Judgement, error) {
 	patched, err := p.tryPatch(ctx)
 	if apply.IsRefusal(err) && slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
 		// Half a revert can be invalid, as a mount is without its volume.
@@ -40,17 +62,24 @@ func (p *planner) finish(ctx context.Context) error {
 		patched, err = p.tryPatch(ctx)
 	}
 	if err != nil {
-		return apply.DryRunError{Context: "the dry run of the patch failed", Cause: err}
+		return nil, preview.Judgement{}, apply.DryRunError{Context: "the dry run of the patch failed", Cause: err}
 	}
 	if err := p.addFollowUp(patched); err != nil {
-		return err
+		return nil, preview.Judgement{}, err
 	}
-	afterPatch := p.Judge(ctx, patched, p.holdsLeft())
-	if err := p.check(afterPatch); err != nil {
-		return err
+	return patched, p.Judge(ctx, patched, p.holdsLeft()), nil
+}
+
+// strandedBy returns the fields that were left to the owner's apply, and that it no longer puts right after the patch.
+func (p *planner) strandedBy(afterPatch *apply.Rehearsal) []*field {
+	if afterPatch == nil || afterPatch.Fails() {
+		return nil
 	}
-	p.state(patched, afterPatch)
-	return nil
+	reachesTarget := p.reachesTarget(afterPatch.Outcome)
+	return p.fieldsWhere(func(f *field) bool {
+		isLeftToOwner := f.Action == Leave && !f.isSettled && !f.isAside
+		return isLeftToOwner && ownership.Overlaps(p.target.changed, f.At) && !reachesTarget(f)
+	})
 }
 
 func (p *planner) patchedFields() []*field {
