@@ -21,7 +21,8 @@ import (
 //  2. Leave those that must not be touched (rules.go).
 //  3. Find the object that the owner would have without the others, and leave what the API server refuses (target.go).
 //  4. Give each field the gentlest action whose rehearsal reaches that target (actions.go).
-//  5. Build the patch, and rehearse the apply after it (patch.go). All that the plan says is read off the two rehearsals (statements.go).
+//  5. Build the patch (patch.go), and rehearse the apply after it (proof.go).
+//     All that the plan says is read off the two rehearsals (statements.go).
 type planner struct {
 	*preview.Subject
 	Choice
