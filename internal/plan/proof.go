@@ -66,11 +66,13 @@ func (p *planner) strandedBy(afterPatch *apply.Rehearsal) []*field {
 	if afterPatch == nil || afterPatch.Fails() {
 		return nil
 	}
-	reachesTarget := p.reachesTarget(afterPatch.Outcome)
-	return p.fieldsWhere(func(f *field) bool {
-		isLeftToOwner := f.Action == Leave && !f.isSettled && !f.isAside
-		return isLeftToOwner && ownership.Overlaps(p.target.changed, f.At) && !reachesTarget(f)
+	leftToOwner := p.fieldsWhere(func(f *field) bool {
+		return f.Action == Leave && !f.isSettled && !f.isAside && ownership.Overlaps(p.target.changed, f.At)
 	})
+	if len(leftToOwner) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(leftToOwner, p.reachesTarget(afterPatch.Outcome))
 }
 
 func (p *planner) patchedFields() []*field {
