@@ -54,12 +54,14 @@ func (p *planner) ledgersAfter(rehearsal *apply.Rehearsal) (ledgers []*ownership
 		return []*ownership.Ledger{p.holds.Ledger}, nil
 	}
 	outcomes := []apply.Outcome{rehearsal.Outcome}
-	if rehearsal.Local != nil && !p.Owner.Method.IsServerSide() {
-		outcomes = append(outcomes, apply.Outcome{Object: rehearsal.Local})
-	}
-	if rehearsal.Refusal != nil && !p.Owner.Method.IsServerSide() {
-		// A refused dry run adds no defaults. The target has them, and is what the apply gives after the patch.
+	switch {
+	case p.Owner.Method.IsServerSide():
+	case rehearsal.Refusal != nil:
+		// A refused dry run leaves the method's own result, without defaults.
+		// The target has them, and is what the apply gives after the patch.
 		outcomes = append(outcomes, apply.Outcome{Object: p.target.stored})
+	case rehearsal.Local != nil:
+		outcomes = append(outcomes, apply.Outcome{Object: rehearsal.Local})
 	}
 	for _, outcome := range outcomes {
 		ledger, err := p.Stage.LedgerAfter(p.Live, p.Owner.Intent, outcome)
