@@ -52,7 +52,7 @@ func (f *planFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	plans.Notes = slices.Concat(render.SurveyNotes(plans.Scan, len(r.options.Desired) > 0), plans.Notes, r.notes)
+	plans.Notes = r.allNotes(plans.Scan, plans.Notes)
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	previews.Notes = slices.Concat(render.SurveyNotes(previews.Scan, len(r.options.Desired) > 0), previews.Notes, r.notes)
+	previews.Notes = r.allNotes(previews.Scan, previews.Notes)
 	var auditLog *auditlog.Summary
 	if f.auditLog.isGiven() {
 		auditLog = new(previews.AddUsers(f.auditLog.paths, command.InOrStdin()))

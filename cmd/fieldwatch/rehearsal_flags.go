@@ -11,6 +11,8 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/render"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -82,4 +84,9 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	r.options.Scan.Progress = r.progress.showReading
 	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsing %d of %d objects", done+1, total)) }
 	return r, nil
+}
+
+// allNotes puts a result's own notes between those on its scan and those on the flags.
+func (r *rehearsing) allNotes(run *scan.Run, own []string) []string {
+	return slices.Concat(render.SurveyNotes(run, len(r.options.Desired) > 0), own, r.notes)
 }
