@@ -1,0 +1,61 @@
+package testowner
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Revision is one of the Helm release shop. The zero value is the first, deployed client-side by Helm itself.
+type Revision struct {
+	Number       int
+	Status       string
+	IsServerSide bool
+	// Namespace is the release's, if that is not shop.
+	Namespace string
+	Manager   string
+}
+
+// Install stores a revision, and writes its objects as Helm does.
+func (w *World) Install(revision Revision, manifests ...string) {
+	w.Store(revision, manifests...)
+	namespace := cmp.Or(revision.Namespace, "shop")
+	for _, manifest := range manifests {
+		object := w.Parse(manifest)
+		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+		for _, marker := range [][3]string{
+			{"labels", "app.kubernetes.io/managed-by", "Helm"},
+			{"annotations", "meta.helm.sh/release-name", "shop"},
+			{"annotations", "meta.helm.sh/release-namespace", namespace},
+		} {
+			require.NoError(w, unstructured.SetNestedField(object.Object, marker[2], "metadata", marker[0], marker[1]))
+		}
+		if revision.IsServerSide {
+			w.apply(cmp.Or(revision.Manager, "helm"), object)
+		} else {
+			w.create(cmp.Or(revision.Manager, "helm"), object)
+		}
+	}
+}
+
+// Store writes a revision's record alone.
+func (w *World) Store(revision Revision, manifests ...string) {
+	namespace, number := cmp.Or(revision.Namespace, "shop"), max(revision.Number, 1)
+	record := map[string]string{"name": "shop", "namespace": namespace, "manifest": Join(manifests...), "apply_method": "csa"}
+	if revision.IsServerSide {
+		record["apply_method"] = "ssa"
+	}
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	require.NoError(w, cmp.Or(json.NewEncoder(zipper).Encode(record), zipper.Close()))
+	encode := base64.StdEncoding.EncodeToString
+	w.Apply("Helm", fmt.Sprintf(`{apiVersion: v1, kind: Secret, data: {release: %q},
+  metadata: {name: sh.helm.release.v1.shop.v%d, namespace: %s, labels: {owner: helm, name: shop, version: "%[2]d", status: %[4]s}}}`,
+		encode([]byte(encode(packed.Bytes()))), number, namespace, cmp.Or(revision.Status, "deployed")))
+}

@@ -1,0 +1,103 @@
+package testowner
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Rule is one row of a table: a story, and what a preview then says.
+type Rule struct {
+	Story func(*World)
+	// Want has a line for each object that is not clean, as in "undoes Deployment | resets .image kubectl-set".
+	Want string
+	// How, if set, is the first such object's method and its evidence, as in "three-way release".
+	How string
+	// Check, if set, looks at the rest.
+	Check func(*World, *preview.Previews)
+}
+
+// CheckRules plays each story in a world of its own.
+func CheckRules(t *testing.T, rules map[string]Rule) {
+	for name, rule := range rules {
+		t.Run(name, func(t *testing.T) {
+			w := New(t)
+			rule.Story(w)
+			previews := w.Preview()
+			require.NotEmpty(t, previews.Components, "nothing was judged")
+			require.Equal(t, rule.Want, Gist(previews), "%+v", previews)
+			if rule.How != "" {
+				assert.Equal(t, rule.How, fmt.Sprint(previews.Objects[0].Method, " ", previews.Objects[0].MethodFrom))
+			}
+			if rule.Check != nil {
+				rule.Check(w, previews)
+			}
+		})
+	}
+}
+
+// Gist is what Rule.Want is compared with. It leaves out the name app, and the way to a container.
+func Gist(previews *preview.Previews) string {
+	var lines []string
+	for _, object := range previews.Objects {
+		line := strings.TrimSuffix(fmt.Sprintf("%s %s/%s", object.Verdict, object.Kind, object.Name), "/app")
+		for _, field := range object.Fields {
+			path := strings.TrimPrefix(field.Path, `.spec.template.spec.containers[name="app"]`)
+			line += " | " + strings.Join(strings.Fields(fmt.Sprint(field.Effect, " ", path, " ", field.Manager)), " ")
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Preview also checks that the preview stores nothing.
+func (w *World) Preview() *preview.Previews {
+	earlier := len(w.API.Requests())
+	previews, err := w.TryPreview()
+	require.NoError(w, err)
+	for _, request := range w.API.Requests()[earlier:] {
+		assert.True(w, request.Verb == "get" || request.Verb == "list" || request.IsDryRun, "%+v", request)
+	}
+	return previews
+}
+
+// TryPreview is Preview for input that may be refused.
+func (w *World) TryPreview() (*preview.Previews, error) {
+	options := preview.Options{
+		Scan:             scan.Options{Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Selector: labels.Everything()},
+		DefaultNamespace: "default",
+		Method:           w.Method,
+	}
+	if w.Desired != "" {
+		var err error
+		if options.Desired, err = desired.ReadFiles([]string{"-"}, strings.NewReader(w.Desired)); err != nil {
+			return nil, err
+		}
+	}
+	return preview.Make(w.Context(), w.API.Config(), options)
+}
+
+func (w *World) policies() *policies.Set {
+	if w.Policy != "" {
+		text := "{apiVersion: fieldwatch.dev/v1alpha1, kind: FieldPolicy, metadata: {name: own}, spec: " + w.Policy + "}"
+		file, err := policies.Read(strings.NewReader(text))
+		require.NoError(w, err)
+		return policies.NewSet(file.Policies...)
+	}
+	var presets []*policies.FieldPolicy
+	for _, name := range policies.Presets() {
+		preset, err := policies.Load(name)
+		require.NoError(w, err)
+		presets = append(presets, preset...)
+	}
+	return policies.NewSet().WithOneOf(presets...)
+}
