@@ -35,7 +35,7 @@ type world struct {
 	*rand.Rand
 	*teststage.Stage
 	removesKubectl bool
-	// isVaried adds the plays and owners that the pinned stories lack.
+	// isVaried adds the rarer plays and owners.
 	isVaried bool
 	script   []string
 	values   int
