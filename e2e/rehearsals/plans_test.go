@@ -19,7 +19,7 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 	result := r.patched.run(r.patched.fieldwatch(r.version, "plan", "-o", "script").Stdout)
 	patched := r.patched.snapshot()
 	failed, applied := r.patched.apply(r.version), r.patched.snapshot()
-	wanted, hasError := r.intact.snapshot(), false
+	wanted, hasError := r.wanted, false
 	second := r.planOf(r.patched)
 	for object, before := range r.edited {
 		p, isPlanned := plans[object]
@@ -48,17 +48,21 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 		if !slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool { return f.Action.ChangesValue() }) {
 			assert.Equal(r, before, patched[object], "the script changed a value: %s", story)
 		}
+		without := realApply{before, appliedWithout[object], failedWithout.objects[object], failedWithout.conflictsOn(r.unpatched.nameOf(object))}
+		after := realApply{patched[object], applied[object], hasFailed, failed.conflictsOn(r.patched.nameOf(object))}
 		for _, field := range p.Fields {
 			r.counts["action: "+string(field.Action)]++
-			r.checkFate(field, field.WithoutPatch, failedWithout.objects[object], before, appliedWithout[object], "without the patch: "+story)
-			r.checkFate(field, field.AfterPatch, hasFailed, patched[object], applied[object], "after the patch: "+story)
+			if !isUntouchable(field.Path) {
+				assert.Equal(r, without.effectOn(field), field.WithoutPatch, "%s without the patch: %s", field.Path, story)
+				assert.Equal(r, after.effectOn(field), field.AfterPatch, "%s after the patch: %s", field.Path, story)
+			}
 		}
 		if hasLostPartition(before) {
 			r.counts["left: a default that someone removed"]++
 			unstructured.RemoveNestedField(wanted[object], "spec", "updateStrategy", "rollingUpdate")
 			unstructured.RemoveNestedField(applied[object], "spec", "updateStrategy", "rollingUpdate")
 		}
-		r.checkRevert(p, second[object], wanted[object], applied[object], story)
+		r.checkRevert(p, second[object], wanted[object], after, story)
 	}
 	assert.Equal(r, hasError, result.ExitCode != 0, result.Stderr)
 	assert.NotContains(r, result.Stderr, "Did not patch")
@@ -70,40 +74,54 @@ func hasLostPartition(object tree) bool {
 	return object["kind"] == "StatefulSet" && reflect.DeepEqual(strategy, tree{"type": "RollingUpdate"})
 }
 
-func (r *round) checkFate(field plan.PlannedField, fate plan.Fate, hasFailed bool, before, after tree, story string) {
-	if isUntouchable(field.Path) {
-		return
-	}
-	was, is := valuesAt(before, field.Path), valuesAt(after, field.Path)
-	truth := plan.Reset
-	switch {
-	case hasFailed && fate == plan.Conflicts:
-		truth = plan.Conflicts
-	case hasFailed:
-		truth = plan.Blocked
-	case reflect.DeepEqual(was, is):
-		truth = plan.Untouched
-	case len(is) == 0:
-		truth = plan.Removed
-	case len(was) == 0:
-		truth = plan.Restored
-	}
-	assert.Equal(r, truth, fate, "%s: %s", field.Path, story)
+// realApply is what the owner did to one object.
+type realApply struct {
+	before, after tree
+	hasFailed     bool
+	conflicts     []conflict
 }
 
-// checkRevert requires the owner's own object, but for the fields that the plan says that it leaves, and no further work.
-func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story string) {
-	left := slices.DeleteFunc(slices.Clone(first.Fields),
-		func(f plan.PlannedField) bool { return f.Action != plan.Leave || f.Reason == plan.NeedsNoPatch })
-	for _, field := range left {
-		reason, _, _ := strings.Cut(field.Reason, ":")
-		r.counts["left: "+reason]++
+func (a realApply) effectOn(field plan.PlannedField) plan.Fate {
+	was, is := valuesAt(a.before, field.Path), valuesAt(a.after, field.Path)
+	switch {
+	case conflictsOver(a.conflicts, field.Path, field.Manager):
+		return plan.Conflicts
+	case a.hasFailed:
+		return plan.Blocked
+	case reflect.DeepEqual(was, is):
+		return plan.Untouched
+	case len(is) == 0:
+		return plan.Removed
+	case len(was) == 0:
+		return plan.Restored
+	default:
+		return plan.Reset
 	}
-	if len(left) > 0 {
-		r.counts["objects with a field left"]++
+}
+
+// checkRevert requires the owner's own object and no further work, but for the very fields that the plan says that it leaves.
+func (r *round) checkRevert(first, second plan.Plan, wanted tree, real realApply, story string) {
+	var left []string
+	for _, field := range first.Fields {
+		if field.Action == plan.Leave && field.Reason != plan.NeedsNoPatch {
+			reason, _, _ := strings.Cut(field.Reason, ":")
+			r.counts["left: "+reason]++
+			left = append(left, field.Path)
+		}
+	}
+	r.counts["objects with a field left"] += min(len(left), 1)
+	isLeft := func(path string) bool {
+		return slices.ContainsFunc(left, func(outer string) bool { return isWithin(path, outer) })
+	}
+	if real.hasFailed {
+		r.counts["objects whose apply fails on a field that is left"]++
+		assert.NotEmpty(r, left, "nothing is left, and the apply still fails: %s", story)
+		for _, conflict := range real.conflicts {
+			assert.True(r, isLeft(conflict.path), "%s was not left, and conflicts: %s", conflict.path, story)
+		}
 		return
 	}
-	assert.NotEqual(r, preview.Fails, first.AfterPatch, "nothing is left, and the apply still fails: %s", story)
+	wanted, applied := without(wanted, left), without(real.after, left)
 	// docs/plan.md names this limit: nobody holds the order of a list, and a two-way owner does not put it right.
 	isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") && wanted["kind"] == "Widget"
 	if isTwoWay && !reflect.DeepEqual(wanted, applied) {
@@ -111,7 +129,9 @@ func (r *round) checkRevert(first, second plan.Plan, wanted, applied tree, story
 		wanted, applied = inOrder(wanted), inOrder(applied)
 	}
 	assert.Equal(r, wanted, applied, "the revert is not complete: %s", story)
-	assert.Empty(r, second.Fields, "a second plan still finds something: %s", story)
+	for _, field := range second.Fields {
+		assert.True(r, isLeft(field.Path), "a second plan still finds %s: %s", field.Path, story)
+	}
 }
 
 func inOrder(widget tree) tree {

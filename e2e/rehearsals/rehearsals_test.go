@@ -49,6 +49,7 @@ func TestRehearsalsComeTrue(t *testing.T) {
 		"action: remove",
 		"action: restore",
 		"mended a failing apply",
+		"conflicts compared",
 	} {
 		assert.Positive(t, counts[name], name)
 	}
@@ -65,8 +66,9 @@ type round struct {
 	counts                     tally
 	unpatched, patched, intact release
 	version                    int
-	pristine, edited           []tree
-	stories                    [][]string
+	// pristine are the objects as they were installed, and wanted as the owner's next apply makes them without any edit.
+	pristine, wanted, edited []tree
+	stories                  [][]string
 }
 
 func playRound(t *testing.T, o owner, seed uint64, counts tally) {
@@ -157,7 +159,8 @@ func (r *round) planOf(of release) map[int]plan.Plan {
 func (r *round) checkHealthyRelease() {
 	previews := r.previewOf(r.intact)
 	r.intact.apply(r.version)
-	for object, after := range r.intact.snapshot() {
+	r.wanted = r.intact.snapshot()
+	for object, after := range r.wanted {
 		said := previews[object]
 		isChanged := !reflect.DeepEqual(r.pristine[object], after)
 		assert.Equal(r, isChanged, said.Verdict != "", "%+v", said)
@@ -185,7 +188,11 @@ func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed fai
 		story := r.about(object, said, fmt.Sprint("changed: ", changes, " ", failed.textOn(r.unpatched.nameOf(object))))
 		hasFailed := failed.hasFailed(object, said.Verdict == preview.Fails, reflect.DeepEqual(before, after))
 		r.checkVerdict(said.Verdict, hasFailed, object, before, after, story)
-		if hasFailed || said.Verdict == preview.Unknown && !strings.HasPrefix(said.Reason, "The apply works") {
+		if said.Verdict == preview.Unknown && !strings.HasPrefix(said.Reason, "The apply works") {
+			continue
+		}
+		if hasFailed {
+			r.checkFailure(said, failed.conflictsOn(r.unpatched.nameOf(object)), object, story)
 			continue
 		}
 		assert.Equal(r, restartsPods(before, after), said.RestartsPods, "pods restart: %s", story)
@@ -199,6 +206,20 @@ func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed fai
 		}
 	}
 	assert.Zero(r, failed.nameless, failed.text)
+}
+
+// checkFailure requires the very conflicts of the real error, with the values that force would swap. Any other field stays as it is.
+func (r *round) checkFailure(said preview.ObjectVerdict, real []conflict, object int, story string) {
+	var foretold []conflict
+	for _, field := range said.Fields {
+		after := r.edited[object]
+		if field.Effect == preview.Conflicts {
+			foretold, after = append(foretold, conflict{path: field.Path, manager: field.Manager}), r.wanted[object]
+		}
+		r.checkValues(field, valuesAt(r.edited[object], field.Path), valuesAt(after, field.Path), story)
+	}
+	assert.ElementsMatch(r, real, foretold, "the conflicts: %s", story)
+	r.counts["conflicts compared"] += len(real)
 }
 
 func (f *failures) textOn(name string) string {
@@ -240,7 +261,11 @@ func (r *round) checkField(field preview.FieldEffect, before, after tree, story 
 	case preview.Restores:
 		assert.Empty(r, was, "restores %s: %s", field.Path, story)
 	}
-	if field.Withheld || field.Reordered {
+	r.checkValues(field, was, is, story)
+}
+
+func (r *round) checkValues(field preview.FieldEffect, was, is []any, story string) {
+	if field.Withheld || field.Reordered || isUntouchable(field.Path) {
 		return
 	}
 	for shown, values := range map[*json.RawMessage][]any{&field.Live: was, &field.Next: is} {

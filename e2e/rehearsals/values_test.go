@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // This file reads values by its own means, so that a fault in the product's cannot hide.
@@ -69,6 +70,45 @@ func valuesAt(node any, path string) (values []any) {
 		}
 	}
 	return values
+}
+
+// without returns a copy of an object that lacks the values at some paths, and the maps and lists that only they were in.
+func without(object tree, paths []string) tree {
+	rest := runtime.DeepCopyJSON(object)
+	for _, path := range paths {
+		removeAt(rest, path)
+	}
+	return rest
+}
+
+// removeAt returns nil if nothing is left of the node.
+func removeAt(node any, path string) any {
+	if path == "" {
+		return nil
+	}
+	switch node := node.(type) {
+	case tree:
+		for key, member := range node {
+			if isWithin(path, "."+key) {
+				node[key] = removeAt(member, path[len(key)+1:])
+			}
+		}
+		if maps.DeleteFunc(node, func(_ string, member any) bool { return member == nil }); len(node) == 0 {
+			return nil
+		}
+	case []any:
+		step := itemStep.FindStringSubmatch(path)
+		for i, item := range node {
+			if step != nil && hasKeys(item, step[1]) {
+				node[i] = removeAt(item, path[len(step[0]):])
+			}
+		}
+		if node = slices.DeleteFunc(node, func(item any) bool { return item == nil }); len(node) > 0 {
+			return node
+		}
+		return nil
+	}
+	return node
 }
 
 func hasKeys(item any, keys string) bool {

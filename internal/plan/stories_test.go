@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
@@ -154,8 +155,10 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	conflicted := err != nil
 	if conflicted {
 		// docs/plan.md names this limit.
-		unseenHold := len(stage.Config) == 0 && strings.HasSuffix(err.Error(), ": .spec") && (s.manifest == nil || s.Managers != nil)
-		require.True(t, unseenHold || slices.ContainsFunc(leaves, isOutside), "%v: %s", err, story)
+		mayMissEmptySpec := len(stage.Config) == 0 && (s.manifest == nil || s.Managers != nil)
+		for _, path := range apply.RefusedFields(err) {
+			require.True(t, isOutside(path) || (mayMissEmptySpec && path == ".spec"), "%s conflicts: %v: %s", path, err, story)
+		}
 		after, err = ownersApply(true)
 		require.NoError(t, err)
 	}
