@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
@@ -76,13 +76,13 @@ func (f *objectFlags) options(command *cobra.Command, targets []string) (scan.Op
 }
 
 // narrowToOwnNamespace lets a user of one namespace do without -n. It returns a note if it did.
-func (f *objectFlags) narrowToOwnNamespace(ctx context.Context, config *rest.Config, options *scan.Options) (notes []string) {
+func (f *objectFlags) narrowToOwnNamespace(ctx context.Context, client *cluster.Client, options *scan.Options) (notes []string) {
 	raw, err := f.kubectl.ToRawKubeConfigLoader().RawConfig()
 	current := raw.Contexts[cmp.Or(*f.kubectl.Context, raw.CurrentContext)]
 	if err != nil || current == nil || current.Namespace == "" || options.Namespace != "" || f.allNamespaces || len(options.Targets) > 0 {
 		return nil
 	}
-	if !scan.IsConfinedToNamespaces(ctx, config) {
+	if !scan.IsConfinedToNamespaces(ctx, client) {
 		return nil
 	}
 	options.Namespace = current.Namespace

@@ -47,7 +47,7 @@ func (f *planFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	plans, err := plan.Make(command.Context(), r.config, plan.Options{Options: r.options, Choice: f.Choice})
+	plans, err := plan.Make(command.Context(), r.client, plan.Options{Options: r.options, Choice: f.Choice})
 	r.progress.clear()
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	previews, err := preview.Make(command.Context(), r.config, r.options)
+	previews, err := preview.Make(command.Context(), r.client, r.options)
 	r.progress.clear()
 	if err != nil {
 		return err

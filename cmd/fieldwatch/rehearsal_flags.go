@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
@@ -26,7 +26,7 @@ type rehearsalFlags struct {
 
 // rehearsing is what those flags come to.
 type rehearsing struct {
-	config   *rest.Config
+	client   *cluster.Client
 	options  preview.Options
 	progress progressLine
 	// notes say what was assumed where a flag was left out.
@@ -54,7 +54,7 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 
 func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*rehearsing, error) {
 	r := &rehearsing{progress: newProgressLine(command), options: preview.Options{Method: policies.Method(f.method)}}
-	var scanErr, desiredErr, configErr, methodErr error
+	var scanErr, desiredErr, methodErr error
 	r.options.Scan, scanErr = f.options(command, targets)
 	f.desired = append(f.desired, f.files...)
 	if len(f.desired) > 0 {
@@ -63,7 +63,7 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if f.method != "" && !slices.Contains(methodNames(), f.method) {
 		methodErr = fmt.Errorf("unknown --method %q; use %s", f.method, strings.Join(methodNames(), ", "))
 	}
-	r.config, configErr = f.kubectl.config("")
+	config, configErr := f.kubectl.config("")
 	err := errors.Join(scanErr, f.output.check(), methodErr, desiredErr, configErr)
 	if err != nil {
 		return nil, err
@@ -72,10 +72,14 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if err != nil {
 		return nil, err
 	}
-	r.notes = f.narrowToOwnNamespace(command.Context(), r.config, &r.options.Scan)
+	r.client, err = cluster.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	r.notes = f.narrowToOwnNamespace(command.Context(), r.client, &r.options.Scan)
 	if f.areDefaults() {
 		var note string
-		r.options.Scan.Policies, note, err = useInstalled(command, r.config, r.options.Scan.Policies)
+		r.options.Scan.Policies, note, err = useInstalled(command, config, r.options.Scan.Policies)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
@@ -109,8 +110,12 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Ru
 	if err != nil {
 		return nil, err
 	}
-	notes := slices.Concat(f.narrowToOwnNamespace(command.Context(), config, &options), f.noteOnInstalled(command, config))
-	run, err := scan.Cluster(command.Context(), config, options)
+	client, err := cluster.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	notes := slices.Concat(f.narrowToOwnNamespace(command.Context(), client, &options), f.noteOnInstalled(command, config))
+	run, err := scan.Cluster(command.Context(), client, options)
 	if err == nil {
 		run.CallersNotes = notes
 	}

@@ -60,7 +60,7 @@ func (e *examination) surveyCoverage(ctx context.Context, load PolicyLoader) *co
 	for _, namespace := range namespaces.Items {
 		c.namespaces[namespace.Name] = namespace.Labels
 	}
-	c.run, c.err = scan.Cluster(ctx, e.config, scan.Options{Policies: inForce, Selector: labels.Everything(), Output: c})
+	c.run, c.err = scan.Cluster(ctx, e.cluster, scan.Options{Policies: inForce, Selector: labels.Everything(), Output: c})
 	return c
 }
 

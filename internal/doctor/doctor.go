@@ -9,12 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -71,7 +70,7 @@ type PolicyLoader func(*PolicyFlags) (Installed, error)
 type examination struct {
 	config  *rest.Config
 	client  kubernetes.Interface
-	objects dynamic.Interface
+	cluster *cluster.Client
 	*installation
 	// ownerUsers is the chart's value, once the pods' policies have been loaded.
 	ownerUsers []string
@@ -82,17 +81,17 @@ const requestTimeout = 30 * time.Second
 
 // Examine checks each installation in the cluster, or those in one namespace.
 func Examine(ctx context.Context, config *rest.Config, namespace string, load PolicyLoader) (Checks, error) {
-	config = scan.SerialConfig(config, requestTimeout)
+	config = cluster.Unthrottled(config, requestTimeout)
 	client, clientErr := kubernetes.NewForConfig(config)
-	objects, objectsErr := dynamic.NewForConfig(config)
-	if err := cmp.Or(clientErr, objectsErr); err != nil {
+	connection, connectErr := cluster.Connect(config)
+	if err := cmp.Or(clientErr, connectErr); err != nil {
 		return nil, err
 	}
 	found, err := findInstallations(ctx, client, namespace)
 	if err != nil {
 		return nil, err
 	}
-	e := examination{config: config, client: client, objects: objects}
+	e := examination{config: config, client: client, cluster: connection}
 	if len(found) == 0 {
 		e.say(Fault, "registration", "helm list --all-namespaces --filter fieldwatch",
 			"No webhook configuration has a fieldwatch webhook, so no write is watched. "+

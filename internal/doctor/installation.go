@@ -11,9 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
@@ -82,11 +80,7 @@ func (e *examination) checkRegistration(ctx context.Context) {
 
 // registrationRemedy undoes an edit of the configuration. Only a server-side upgrade needs --force-conflicts, and any other fails on it.
 func (e *examination) registrationRemedy(ctx context.Context) string {
-	releases := desired.Releases{
-		Metadata:     metadata.NewForConfigOrDie(e.config), // Examine has made clients of the same config.
-		Objects:      e.objects,
-		IsNamespaced: func(schema.GroupKind) bool { return true },
-	}
+	releases := desired.Releases{Metadata: e.cluster.Metadata, Objects: e.cluster.Objects, IsNamespaced: e.cluster.IsNamespaced}
 	release, err := releases.Open(ctx, desired.ReleaseOf(e.configuration.Annotations))
 	switch {
 	case err != nil || release == nil:

@@ -12,7 +12,7 @@ import (
 )
 
 func (e *examination) checkPolicies(ctx context.Context) {
-	stored, err := cluster.Read(ctx, e.objects)
+	stored, err := cluster.Read(ctx, e.cluster.Objects)
 	if err != nil && !apierrors.IsNotFound(err) {
 		e.say(Unknown, "policies", "", "Could not read them: %v", err)
 		return

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -36,7 +36,7 @@ type PolicyFlags struct {
 
 // InstalledPolicies returns nil if fieldwatch is not installed. Of several installations, it takes the first.
 func InstalledPolicies(ctx context.Context, config *rest.Config) (*PolicyFlags, error) {
-	client, err := kubernetes.NewForConfig(scan.SerialConfig(config, requestTimeout))
+	client, err := kubernetes.NewForConfig(cluster.Unthrottled(config, requestTimeout))
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
@@ -41,9 +41,9 @@ type gathering struct {
 }
 
 // Make plans for a cluster. A failure with one object is in its plan, and does not stop the others.
-func Make(ctx context.Context, config *rest.Config, options Options) (*Plans, error) {
+func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans, error) {
 	g := &gathering{Choice: options.Choice, plans: []Plan{}}
-	survey, err := preview.EachSubject(ctx, config, options.Options, func(subject *preview.Subject) { g.add(ctx, subject) })
+	survey, err := preview.EachSubject(ctx, client, options.Options, func(subject *preview.Subject) { g.add(ctx, subject) })
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ import (
 func (s *surveyor) desiredKinds() []string {
 	kinds := map[string]bool{}
 	for _, manifest := range s.Desired {
-		resource, isServed := s.anyVersion[manifest.GroupVersionKind().GroupKind()]
-		if isServed && slices.Contains(resource.Verbs, "list") {
+		resource := s.Preferred(manifest.GroupVersionKind().GroupKind())
+		if slices.Contains(resource.Verbs, "list") {
 			kinds[schema.GroupResource{Group: resource.Group, Resource: resource.Name}.String()] = true
 		}
 	}
@@ -32,7 +32,7 @@ func (s *surveyor) desiredKinds() []string {
 
 // chooseDesired returns the objects of the manifests, and those that their component would lose.
 func (s *surveyor) chooseDesired(ctx context.Context) ([]*candidate, error) {
-	here := newPlacing(s.Desired, s.known, s.isNamespaced)
+	here := newPlacing(s.Desired, s.known, s.IsNamespaced)
 	everywhere := sync.OnceValue(func() *placing { return s.placingWithoutFlags(ctx) })
 	chosen, homes := candidates{}, map[home]bool{}
 	for _, manifest := range s.Desired {
@@ -66,7 +66,7 @@ func (s *surveyor) chooseDesired(ctx context.Context) ([]*candidate, error) {
 // existsHere finds an object without markers in the namespace of -n. Its manifest is not that of a namesake elsewhere.
 func (s *surveyor) existsHere(ctx context.Context, manifest desired.Manifest) bool {
 	key := desired.KeyOf(manifest.Unstructured)
-	if key.Namespace != "" || s.Scan.Component != "" || !s.isNamespaced(key.GroupKind) {
+	if key.Namespace != "" || s.Scan.Component != "" || !s.IsNamespaced(key.GroupKind) {
 		return false
 	}
 	key.Namespace = s.Scan.Namespace
@@ -93,7 +93,7 @@ func (s *surveyor) placingWithoutFlags(ctx context.Context) *placing {
 	maps.DeleteFunc(known, func(_ desired.Key, c *candidate) bool {
 		return c.of.Component == s.Scan.Component && s.Scan.Component != ""
 	})
-	return newPlacing(s.Desired, known, s.isNamespaced)
+	return newPlacing(s.Desired, known, s.IsNamespaced)
 }
 
 // place gives a manifest its namespace. isTied is true if several homes have an object of its name.
@@ -105,7 +105,7 @@ func (s *surveyor) place(manifest desired.Manifest, homes []home, isTied bool) (
 		c.helm = homes[0].helm
 	}
 	switch {
-	case !s.isNamespaced(given.GroupVersionKind().GroupKind()):
+	case !s.IsNamespaced(given.GroupVersionKind().GroupKind()):
 		given.SetNamespace("")
 	case given.GetNamespace() != "":
 	case isTied:

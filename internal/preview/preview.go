@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/record"
@@ -170,10 +170,10 @@ type FieldEffect struct {
 }
 
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
-func Make(ctx context.Context, config *rest.Config, options Options) (*Previews, error) {
+func Make(ctx context.Context, client *cluster.Client, options Options) (*Previews, error) {
 	var mutex sync.Mutex
 	var objects []ObjectVerdict
-	survey, err := EachSubject(ctx, config, options, func(subject *Subject) {
+	survey, err := EachSubject(ctx, client, options, func(subject *Subject) {
 		object := subject.Preview(ctx)
 		subject.prepareForAudit(&object)
 		mutex.Lock()

@@ -38,7 +38,7 @@ func (s *surveyor) read(ctx context.Context, c *candidate) *Subject {
 		Key: c.Key, APIVersion: c.apiVersion, Of: c.of, IsDropped: c.isDropped, NamespaceIsGuess: c.namespaceIsGuess,
 		IsOutside: s.Scan.Namespace != "" && c.Namespace != s.Scan.Namespace,
 		Evidence:  desired.Evidence{Given: c.given, Method: s.Method, Helm: c.helm},
-		resource:  s.anyVersion[c.GroupKind].Name,
+		resource:  s.Preferred(c.GroupKind).Name,
 		Reread:    func(ctx context.Context) *Subject { return s.read(ctx, c) },
 	}
 	subject.Problem = s.fill(ctx, subject)
@@ -81,7 +81,7 @@ func (s *surveyor) fill(ctx context.Context, subject *Subject) (err error) {
 	if manifest == nil {
 		s.moveToOwnersVersion(ctx, subject)
 	}
-	subject.Stage.Live, subject.HasStatusSubresource = subject.Live, s.withStatus[subject.Live.GroupVersionKind()]
+	subject.Stage.Live, subject.HasStatusSubresource = subject.Live, s.HasStatus(subject.Live.GroupVersionKind())
 	subject.Stage.Kind, err = s.schemas.Kind(subject.Live.GroupVersionKind())
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (s *surveyor) get(ctx context.Context, subject *Subject) error {
 	client := s.client(subject.Key, subject.APIVersion)
 	if client == nil {
 		err := errors.New("the cluster does not serve this kind in " + subject.APIVersion)
-		if subject.Release != nil && s.isDiscoveryWhole {
+		if subject.Release != nil && len(s.Unanswered) == 0 {
 			return Doomed{error: err}
 		}
 		return err

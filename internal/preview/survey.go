@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
@@ -85,7 +85,7 @@ func (candidates) Finish(*scan.Run) error { return nil }
 
 // surveyor finds the subjects.
 type surveyor struct {
-	*cluster
+	*readers
 	Options
 	run *scan.Run
 	// selects applies the KIND[/NAME] arguments.
@@ -105,13 +105,9 @@ type surveyor struct {
 const workers = 4
 
 // EachSubject calls visit from several goroutines.
-func EachSubject(ctx context.Context, config *rest.Config, options Options, visit func(*Subject)) (*Survey, error) {
-	cluster, err := connect(config)
-	if err != nil {
-		return nil, err
-	}
-	s := &surveyor{cluster: cluster, Options: options, unreadGovernors: map[string]int{}}
-	s.selects = scan.Selects(options.Scan.Targets, slices.Collect(maps.Values(cluster.anyVersion)))
+func EachSubject(ctx context.Context, client *cluster.Client, options Options, visit func(*Subject)) (*Survey, error) {
+	s := &surveyor{readers: newReaders(client), Options: options, unreadGovernors: map[string]int{}}
+	s.selects = scan.Selects(options.Scan.Targets, client.AllPreferred())
 	chosen, err := s.choose(ctx)
 	if err != nil {
 		return nil, err
@@ -159,7 +155,7 @@ func (s *surveyor) choose(ctx context.Context) ([]*candidate, error) {
 func (s *surveyor) look(ctx context.Context, options scan.Options) (known candidates, run *scan.Run, gaps []string, err error) {
 	known = candidates{}
 	options.Output = known
-	run, err = scan.Cluster(ctx, s.config, options)
+	run, err = scan.Cluster(ctx, s.Client, options)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -195,7 +191,7 @@ func (s *surveyor) isPassedOver(c *candidate) bool {
 }
 
 func (s *surveyor) isTarget(key desired.Key) bool {
-	return s.selects(s.anyVersion[key.GroupKind], key.Name)
+	return s.selects(s.Preferred(key.GroupKind), key.Name)
 }
 
 // admit counts a subject, and reports whether there is anything to say about it.

@@ -13,19 +13,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/rest"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
-	"github.com/fieldwatch/fieldwatch/policies/cluster"
+	stored "github.com/fieldwatch/fieldwatch/policies/cluster"
 )
-
-// DefaultTimeout keeps a hung aggregated API from hanging the scan.
-const DefaultTimeout = time.Minute
 
 var (
 	errNoSuchObject = errors.New("not found")
@@ -35,31 +29,14 @@ var (
 
 type clusterScan struct {
 	*scan
-	objects rest.Interface
-	stored  dynamic.Interface
-}
-
-// SerialConfig returns a copy for a command that makes one request at a time, and so needs no throttle. The user's own timeout comes first.
-func SerialConfig(config *rest.Config, timeout time.Duration) *rest.Config {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout, config.WarningHandler = -1, cmp.Or(config.Timeout, timeout), rest.NoWarnings{}
-	return config
+	client *cluster.Client
 }
 
 // Cluster scans a cluster, and returns its totals. What it cannot read is named there.
-func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, error) {
-	config = SerialConfig(config, DefaultTimeout)
-	discoverer, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
-	objects, objectsErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
-	stored, dynamicErr := dynamic.NewForConfig(config)
-	if err := cmp.Or(discoveryErr, objectsErr, dynamicErr); err != nil {
-		return nil, err
-	}
-	s := clusterScan{scan: newScan(options, record.WholeCluster), objects: objects, stored: stored}
-	targets, err := s.discover(discoverer)
-	if err != nil {
-		return nil, err
-	}
+func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Run, error) {
+	s := clusterScan{scan: newScan(options, record.WholeCluster), client: client}
+	targets := listable(client.AllPreferred())
+	s.noteUnanswered()
 	if err := s.checkNamespace(ctx); err != nil {
 		return nil, err
 	}
@@ -80,29 +57,19 @@ func Cluster(ctx context.Context, config *rest.Config, options Options) (*Run, e
 }
 
 // IsConfinedToNamespaces reports whether the user may not even list the cluster's ConfigMaps.
-func IsConfinedToNamespaces(ctx context.Context, config *rest.Config) bool {
-	client, err := metadata.NewForConfig(SerialConfig(config, DefaultTimeout))
-	if err == nil {
-		_, err = client.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).List(ctx, metav1.ListOptions{Limit: 1})
-	}
+func IsConfinedToNamespaces(ctx context.Context, client *cluster.Client) bool {
+	_, err := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).List(ctx, metav1.ListOptions{Limit: 1})
 	return apierrors.IsForbidden(err)
 }
 
-func (s *clusterScan) discover(discoverer discovery.DiscoveryInterface) ([]target, error) {
-	lists, err := discoverer.ServerPreferredResources()
-	broken, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
-	if err != nil && !partial {
-		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
-	}
-	if len(s.Targets) == 0 {
-		byName := func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }
-		for _, version := range slices.SortedFunc(maps.Keys(broken), byName) {
-			if !isMetrics(version.Group) {
-				s.unreadable(version.String(), broken[version])
-			}
+// noteUnanswered counts an aggregated API that is down against a scan of every kind.
+func (s *clusterScan) noteUnanswered() {
+	byName := func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }
+	for _, version := range slices.SortedFunc(maps.Keys(s.client.Unanswered), byName) {
+		if len(s.Targets) == 0 && !isMetrics(version.Group) {
+			s.unreadable(version.String(), s.client.Unanswered[version])
 		}
 	}
-	return listable(lists), nil
 }
 
 // checkNamespace keeps a misspelt namespace from scanning clean. A user who may not ask has to go without.
@@ -110,7 +77,7 @@ func (s *clusterScan) checkNamespace(ctx context.Context) error {
 	if s.Namespace == "" {
 		return nil
 	}
-	namespace, err := s.stored.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, s.Namespace, metav1.GetOptions{})
+	namespace, err := s.client.Get(ctx, cluster.Key{GroupKind: namespaces.kind().GroupKind(), Name: s.Namespace}, "v1")
 	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("the namespace %q does not exist", s.Namespace)
 	}
@@ -135,7 +102,7 @@ func (s *clusterScan) identifyCluster(ctx context.Context) {
 	_ = listing{target: target{
 		APIResource: namespaces.APIResource,
 		only:        metav1.NamespaceSystem,
-	}}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+	}}.each(ctx, s.client.REST, func(namespace *ownership.Object) error {
 		s.run.ClusterID = namespace.UID
 		return nil
 	})
@@ -146,7 +113,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	var file policies.File
 	if !s.IgnoreBindings && slices.ContainsFunc(targets, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
-		file, err = cluster.Read(ctx, s.stored)
+		file, err = stored.Read(ctx, s.client.Objects)
 		s.run.BindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
 		if err != nil && !s.run.BindingsHidden {
 			s.unreadable("the cluster's policies", fmt.Errorf("%w; %w", err, errPolicies))
@@ -155,7 +122,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	if len(file.Bindings) == 0 && s.OptIn == nil {
 		return
 	}
-	err := listing{target: namespaces}.each(ctx, s.objects, func(namespace *ownership.Object) error {
+	err := listing{target: namespaces}.each(ctx, s.client.REST, func(namespace *ownership.Object) error {
 		s.addNamespace(namespace)
 		return nil
 	})
@@ -174,7 +141,7 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 		namespace:     s.Namespace,
 		labelSelector: s.Selector.String(),
 		whole:         s.maySuspend(t),
-	}.each(ctx, s.objects, func(object *ownership.Object) error {
+	}.each(ctx, s.client.REST, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
 		found++
 		if found%pageSize == 0 {

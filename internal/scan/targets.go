@@ -45,15 +45,11 @@ func (t target) answersTo(spelling string) bool {
 }
 
 // listable returns the kinds in a stable order, with the core group first.
-func listable(lists []*metav1.APIResourceList) []target {
+func listable(resources []metav1.APIResource) []target {
 	var targets []target
-	for _, list := range lists {
-		version, err := schema.ParseGroupVersion(list.GroupVersion)
-		for _, resource := range list.APIResources {
-			resource.Group, resource.Version = version.Group, version.Version
-			if err == nil && isStored(resource) {
-				targets = append(targets, target{APIResource: resource})
-			}
+	for _, resource := range resources {
+		if isStored(resource) {
+			targets = append(targets, target{APIResource: resource})
 		}
 	}
 	slices.SortFunc(targets, compareTargets)
@@ -66,7 +62,7 @@ func isStored(resource metav1.APIResource) bool {
 	madeUp := resource.Name == "componentstatuses" ||
 		resource.Name == "projectrequests" && resource.Group == "project.openshift.io" ||
 		isMetrics(resource.Group)
-	return slices.Contains(resource.Verbs, "list") && !strings.Contains(resource.Name, "/") && !madeUp
+	return slices.Contains(resource.Verbs, "list") && !madeUp
 }
 
 // isMetrics also knows the groups of custom and external metrics.

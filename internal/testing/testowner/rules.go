@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
@@ -83,7 +84,9 @@ func (w *World) TryPreview() (*preview.Previews, error) {
 			return nil, err
 		}
 	}
-	return preview.Make(w.Context(), w.API.Config(), options)
+	client, err := cluster.Connect(w.API.Config())
+	require.NoError(w, err)
+	return preview.Make(w.Context(), client, options)
 }
 
 func (w *World) policies() *policies.Set {
