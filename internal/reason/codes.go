@@ -1,0 +1,120 @@
+package reason
+
+// Why an object cannot be rehearsed.
+const (
+	Failed           Code = "failed"
+	Unread           Code = "unread"
+	OutOfReach       Code = "out-of-reach"
+	Unmanaged        Code = "unmanaged"
+	SeveralPolicies  Code = "several-policies"
+	NamespaceGuessed Code = "namespace-guessed"
+	Nameless         Code = "nameless"
+	NoManifest       Code = "no-manifest"
+	NoManifestLeft   Code = "no-manifest-left"
+	DryRunFailed     Code = "dry-run-failed"
+	RefusesAnyWrite  Code = "refuses-any-write"
+)
+
+// Why an owner's method is in doubt.
+const (
+	BothMethods     Code = "both-methods"
+	NoOwnerEntry    Code = "no-owner-entry"
+	OnlyUpdates     Code = "only-updates"
+	UnlistedManager Code = "unlisted-manager"
+	MayForce        Code = "may-force"
+)
+
+// Why what an owner leaves alone cannot be told.
+const (
+	UnevaluatedRule    Code = "unevaluated-rule"
+	IgnoresWholeObject Code = "ignores-whole-object"
+	IgnoresPartOfValue Code = "ignores-part-of-value"
+	IgnoresOtherItem   Code = "ignores-other-item"
+	IgnoresInList      Code = "ignores-in-list"
+)
+
+// Why a run or a step fails.
+const (
+	Pending             Code = "pending"
+	RecordNotServed     Code = "record-not-served"
+	NotServed           Code = "not-served"
+	NotAdoptable        Code = "not-adoptable"
+	NeedsLastManifest   Code = "needs-last-manifest"
+	Conflicts           Code = "conflicts"
+	ConflictsAndRefused Code = "conflicts-and-refused"
+	Refused             Code = "refused"
+	CreateRefused       Code = "create-refused"
+)
+
+// What happens to an object as a whole.
+const (
+	CreatesNew       Code = "creates-new"
+	CreatesAgain     Code = "creates-again"
+	CreatesAbsent    Code = "creates-absent"
+	MayRecreate      Code = "may-recreate"
+	Deletes          Code = "deletes"
+	DeletesEdited    Code = "deletes-edited"
+	MayPrune         Code = "may-prune"
+	KeepsDropped     Code = "keeps-dropped"
+	MayBeFromCRDs    Code = "may-be-from-crds"
+	MayBeNew         Code = "may-be-new"
+	LostLastManifest Code = "lost-last-manifest"
+)
+
+// Why any revert leaves a field.
+const (
+	NotReconciled   Code = "not-reconciled"
+	IsStatus        Code = "is-status"
+	OtherVersion    Code = "other-version"
+	OthersDepend    Code = "others-depend"
+	IsLastManifest  Code = "is-last-manifest"
+	Allowed         Code = "allowed"
+	AllowedInside   Code = "allowed-inside"
+	KeptByOther     Code = "kept-by-other"
+	IsCABundle      Code = "is-ca-bundle"
+	ProgramsSecret  Code = "programs-secret"
+	IsPause         Code = "is-pause"
+	IsReplicaCount  Code = "is-replica-count"
+	IsDeletionGuard Code = "is-deletion-guard"
+	OwnerKeeps      Code = "owner-keeps"
+)
+
+// Why a plan leaves a field.
+const (
+	NeedsNoPatch      Code = "needs-no-patch"
+	DoesNotExist      Code = "does-not-exist"
+	KeptByFlag        Code = "kept-by-flag"
+	MayBeOwner        Code = "may-be-owner"
+	MadeAnew          Code = "made-anew"
+	OwnersOtherName   Code = "owners-other-name"
+	UnprovenAddition  Code = "unproven-addition"
+	SeveralOwnerNames Code = "several-owner-names"
+	Allocated         Code = "allocated"
+	NeedsSecretValue  Code = "needs-secret-value"
+	RevertRefused     Code = "revert-refused"
+	RemovalRefused    Code = "removal-refused"
+	RevertUntried     Code = "revert-untried"
+)
+
+// Why an object has no plan.
+const (
+	Untracked        Code = "untracked"
+	RefusedEitherWay Code = "refused-either-way"
+	RestRefused      Code = "rest-refused"
+	MayNotPatch      Code = "may-not-patch"
+	PatchFailed      Code = "patch-failed"
+	FailsAfterPatch  Code = "fails-after-patch"
+	NoPatchFound     Code = "no-patch-found"
+)
+
+// What was passed over or assumed, for Count objects.
+const (
+	RecordUnread    Code = "record-unread"
+	GovernorUnread  Code = "governor-unread"
+	NoneFound       Code = "none-found"
+	ManifestsLack   Code = "manifests-lack"
+	NoVerdict       Code = "no-verdict"
+	NoRehearsal     Code = "no-rehearsal"
+	NoFieldOfChosen Code = "no-field-of-chosen"
+	PassedOver      Code = "passed-over"
+)
