@@ -9,9 +9,15 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// autoOrder settles which preset judges an object that several owners hold. Helm
-// comes last, because the others install charts too.
-var autoOrder = []string{"kyma", "flux", "argocd", "gardener", "kudo", "helm"}
+// precedence settles which preset judges an object that several owners hold. Helm comes last, because the others install charts too.
+var precedence = []string{"kyma", "flux", "argocd", "gardener", "kudo", "helm"}
+
+// autoPresets are all the presets. One that precedence does not name comes first.
+func autoPresets() []string {
+	names := policies.Presets()
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(precedence, a) - slices.Index(precedence, b) })
+	return names
+}
 
 // loadedPolicies are those of the flags. Each of named judges every object, and the best of auto does.
 type loadedPolicies struct {
@@ -56,7 +62,7 @@ func (s policySettings) load(reader policyReader) (loaded loadedPolicies, err er
 
 // addPresets lets a policy that has a preset's name, or extends one, take its place.
 func (l *loadedPolicies) addPresets() error {
-	for _, name := range autoOrder {
+	for _, name := range autoPresets() {
 		replaces := func(policy *policies.FieldPolicy) bool { return policy.Name == name || policy.Base() == name }
 		if i := slices.IndexFunc(l.named, replaces); i >= 0 {
 			l.auto = append(l.auto, l.named[i])
