@@ -1,16 +1,19 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -47,64 +50,56 @@ type HeldField struct {
 // know which removals the API server refuses, so make a dry run of the apply afterwards, and store the former
 // managedFields again if that fails. It returns nil if the policy does not manage the object.
 func HandOver(object runtime.Object, policy *policies.FieldPolicy, options HandOverOptions) (*HandedOver, error) {
-	holds, err := holdsOf(object, policy)
-	if holds == nil || err != nil {
+	owned, err := ownershipOf(object, policy)
+	if owned == nil || err != nil {
 		return nil, err
 	}
-	receiver := holds.Ledger.Find(metav1.ManagedFieldsEntry{Manager: options.To, Operation: metav1.ManagedFieldsOperationApply})
-	if receiver == nil || !holds.IsOwners(receiver) {
+	entry := owned.Ledger.Find(metav1.ManagedFieldsEntry{Manager: options.To, Operation: metav1.ManagedFieldsOperationApply})
+	if entry == nil || !owned.IsOwners(entry) {
 		return nil, fmt.Errorf("%s %s has no Apply entry of the owner's under the name %q",
-			holds.Object.Kind, holds.Object.Name, options.To)
+			owned.Object.Kind, owned.Object.Name, options.To)
 	}
+	receiver := habits.Receiver{Ownership: owned, Entry: entry, IsChosen: func(string) bool { return true }}
+	keeping := habits.NewKeeping(owned.Object, &owned.Spec.Owner, habits.Perhaps)
 
 	result := &HandedOver{}
-	moving := slices.DeleteFunc(holds.Unexpected, func(hold foreign.Hold) bool {
+	moving := slices.DeleteFunc(owned.Unexpected, func(hold habits.Hold) bool {
 		return options.Only != nil && !options.Only(hold.Entry.Manager, Path(ownership.PathOf(hold.At)))
 	})
-	moving = result.leave(moving, func(hold foreign.Hold) string {
-		revert := foreign.Revert{Hold: hold, OwnerSends: holds.SharedWithOwner(hold), Version: receiver.APIVersion}
-		if obstacle := holds.Obstacle(revert); obstacle != "" {
-			return obstacle
-		}
-		return holds.Protection(revert)
-	})
-	anyManager := func(string) bool { return true }
-	// To leave one field can keep another.
-	for before := -1; before != len(moving); {
-		before = len(moving)
-		staying := holds.StayingAfter(holds.HandOver(moving, receiver, anyManager))
-		moving = result.leave(moving, func(hold foreign.Hold) string {
-			if keeper := holds.Keeper(hold, staying); keeper != nil {
-				return foreign.KeptBy(keeper)
-			}
-			return ""
+	moving = result.leave(moving, func(i int) reason.Reason {
+		revert := habits.Revert{Hold: moving[i], OwnerSends: owned.SharedWithOwner(moving[i]), Version: entry.APIVersion}
+		revert.OwnerKeeps = slices.ContainsFunc(revert.Leaves(), func(leaf fieldpath.Path) bool {
+			return keeping.Keeps(ownership.PathOf(leaf), true, habits.YesOrPerhaps(revert.OwnerSends)) != habits.No
 		})
-	}
+		return cmp.Or(owned.Obstacle(revert), owned.Protection(revert))
+	})
+	keptByOthers := receiver.KeptByOthers(moving, func(int) bool { return false })
+	moving = result.leave(moving, func(i int) reason.Reason { return keptByOthers[i] })
 	for _, hold := range moving {
-		result.Moved = append(result.Moved, heldField(hold, ""))
+		result.Moved = append(result.Moved, heldField(hold, reason.Reason{}))
 	}
-	result.ManagedFields = holds.Ledger.After(holds.HandOver(moving, receiver, anyManager)).ManagedFields()
+	result.ManagedFields = receiver.LedgerAfter(moving).ManagedFields()
 	return result, nil
 }
 
 // leave notes the holds that have a reason to stay, and returns the others.
-func (h *HandedOver) leave(holds []foreign.Hold, reasonFor func(foreign.Hold) string) (others []foreign.Hold) {
-	for _, hold := range holds {
-		if reason := reasonFor(hold); reason != "" {
-			h.Left = append(h.Left, heldField(hold, reason))
-		} else {
+func (h *HandedOver) leave(holds []habits.Hold, reasonFor func(index int) reason.Reason) (others []habits.Hold) {
+	for i, hold := range holds {
+		if why := reasonFor(i); why.IsZero() {
 			others = append(others, hold)
+		} else {
+			h.Left = append(h.Left, heldField(hold, why))
 		}
 	}
 	return others
 }
 
-func heldField(hold foreign.Hold, reason string) HeldField {
-	return HeldField{Manager: hold.Entry.Manager, Path: Path(ownership.PathOf(hold.At)), Reason: reason}
+func heldField(hold habits.Hold, why reason.Reason) HeldField {
+	return HeldField{Manager: hold.Entry.Manager, Path: Path(ownership.PathOf(hold.At)), Reason: habits.Sentences.For(why)}
 }
 
-// holdsOf returns nil if the policy does not manage the object.
-func holdsOf(object runtime.Object, policy *policies.FieldPolicy) (*foreign.Holds, error) {
+// ownershipOf returns nil if the policy does not manage the object.
+func ownershipOf(object runtime.Object, policy *policies.FieldPolicy) (*habits.Ownership, error) {
 	parsed, err := kinds.Parse(object)
 	spec := &policy.Resolved().Spec
 	if err != nil || !spec.Manages(parsed) {
@@ -118,5 +113,5 @@ func holdsOf(object runtime.Object, policy *policies.FieldPolicy) (*foreign.Hold
 	if err != nil {
 		return nil, err
 	}
-	return foreign.Find(parsed, spec.On(parsed), ledger)
+	return habits.NewOwnership(parsed, spec.On(parsed), ledger)
 }

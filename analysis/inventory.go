@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -48,7 +48,7 @@ func Inspect(object runtime.Object, policy *policies.FieldPolicy) (*Inventory, e
 		return nil, err
 	}
 	spec = spec.On(parsed)
-	holdings, err := foreign.Survey(parsed, spec).Holdings(parsed)
+	holdings, err := habits.Survey(parsed, spec).Holdings(parsed)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, own
 		Subresource: holding.Entry.Subresource, Time: timeOf(holding.Entry),
 		Reach: owner.ReachOn(object, i.Owner.Method, holding.Entry.Manager, holding.Entry.Subresource),
 	}
-	keeping := keeping{rules: owner.Applies.KeepsOn(object)}
+	keeping := habits.NewKeeping(object, owner, habits.Perhaps)
 	for _, held := range holding.Fields {
 		field := Field{
 			Path:    Path(held.Path),
@@ -83,7 +83,7 @@ func (i *Inventory) add(holding ownership.Holding, object *ownership.Object, own
 			Holders: held.Holders,
 			Overlap: heldOverlap(held, owner),
 		}
-		field.Kept = keeping.of(held.Path, "")
+		field.Kept = keptOf(keeping, held.Path, true)
 		i.Overlap.raiseTo(field.Overlap)
 		entry.Fields = append(entry.Fields, field)
 	}

@@ -32,7 +32,7 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 			len(change.HeldAfter) > 0 &&
 			!slices.ContainsFunc(change.HeldAfter, j.isNotOwners) &&
 			lostBy(change, j.isNotOwners)
-		field.Kept = keeping.of(change.Path, field.Change)
+		field.Kept = keptOf(keeping, change.Path, field.Change != Removed)
 		if j.asksForValues(change.Path) && !change.MayBeSecret() {
 			field.Old, field.New = change.Old, change.New
 		}

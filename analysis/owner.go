@@ -5,27 +5,15 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
-	var applies, updates []ownership.ParsedEntry
-	for _, entry := range object.Entries {
-		switch {
-		case entry.Subresource != "" || !owner.HasManager(entry.Manager):
-		case entry.Operation == string(metav1.ManagedFieldsOperationApply):
-			applies = append(applies, entry)
-		default:
-			updates = append(updates, entry)
-		}
-	}
-	result := Owner{Present: object.HeldBy(owner.HasManager), Applied: oldest(applies), Method: methodOf(object, owner, applies, updates)}
+	applies, updates := habits.OwnersEntries(object, owner)
+	result := Owner{Present: object.HeldBy(owner.HasManager), Applied: oldest(applies), Method: methodOf(object, owner)}
 	result.LastManifestLost, result.Fails = owner.HasLostLastManifest(object)
 	// Only these two compare the whole object with their manifest when they update it.
 	if result.Method == policies.ThreeWay || result.Method == policies.Replace {
@@ -34,34 +22,15 @@ func ownerOf(object *ownership.Object, owner *policies.Owner) Owner {
 	return result
 }
 
-func methodOf(object *ownership.Object, owner *policies.Owner, applies, updates []ownership.ParsedEntry) policies.Method {
-	holds := func(annotation string) bool {
-		return slices.ContainsFunc(object.Holders("metadata", "annotations", annotation), owner.HasManager)
-	}
-	// Either entry may be left over from an earlier method.
-	isRival := func(update ownership.ParsedEntry) bool {
-		return slices.ContainsFunc(applies, func(entry ownership.ParsedEntry) bool { return entry.Manager == update.Manager }) &&
-			!update.HoldsOnlyFinalizers()
-	}
-	switch declared := owner.Applies.Method; {
-	case declared.IsServerSide(), len(updates) == 0 && declared == "":
+// methodOf is empty for a server-side apply, which an owner without any entry is taken to use.
+func methodOf(object *ownership.Object, owner *policies.Owner) policies.Method {
+	switch evidence := habits.MethodOf(object, owner); {
+	case evidence.Method.IsServerSide(), evidence.Doubt == reason.NoOwnerEntry:
 		return ""
-	case declared != "":
-		return declared
-	case owner.Reverts.WholeObjects, owner.IsReplaced(object):
-		return policies.Replace
-	case slices.ContainsFunc(updates, isRival):
+	case evidence.Doubt != "":
 		return UnknownMethod
-	case len(applies) > 0:
-		return ""
-	case holds(cmp.Or(owner.Applies.LastManifestIn, corev1.LastAppliedConfigAnnotation)):
-		return policies.ThreeWay
-	case !holds("meta.helm.sh/release-name"):
-		return UnknownMethod
-	case kinds.IsBuiltIn(schema.ParseGroupKind(object.GroupKind())):
-		return policies.ThreeWay
 	default:
-		return policies.TwoWay
+		return evidence.Method
 	}
 }
 
