@@ -14,8 +14,8 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// Stage is where the applies of one object are rehearsed.
-type Stage struct {
+// Rehearser rehearses the applies of one object.
+type Rehearser struct {
 	*Kind
 	Live   *unstructured.Unstructured
 	Server DryRunner
@@ -33,18 +33,18 @@ type Rehearsal struct {
 }
 
 // Rehearse starts from the live object or from a patched copy of it. An error means that the outcome cannot be told.
-func (s *Stage) Rehearse(ctx context.Context, start *unstructured.Unstructured, intent Intent) (*Rehearsal, error) {
-	outcome, err := s.CarryOut(start, intent)
+func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructured, intent Intent) (*Rehearsal, error) {
+	outcome, err := r.CarryOut(start, intent)
 	if err != nil || outcome.Object == nil {
 		return &Rehearsal{Outcome: outcome}, err
 	}
 	rehearsal := &Rehearsal{Outcome: outcome, Local: outcome.Object}
-	if len(s.Changes(s.Live, outcome.Object)) > 0 {
-		if err := s.validate(ctx, rehearsal); err != nil {
+	if len(r.Changes(r.Live, outcome.Object)) > 0 {
+		if err := r.validate(ctx, rehearsal); err != nil {
 			return nil, err
 		}
 	}
-	rehearsal.Changes = s.Changes(start, rehearsal.Object)
+	rehearsal.Changes = r.Changes(start, rehearsal.Object)
 	if rehearsal.Unvalidated != nil || rehearsal.Refusal != nil {
 		rehearsal.Changes = slices.DeleteFunc(rehearsal.Changes, func(change shape.Change) bool { return mayBeDefault(change, intent) })
 	}
@@ -52,8 +52,8 @@ func (s *Stage) Rehearse(ctx context.Context, start *unstructured.Unstructured, 
 }
 
 // validate puts what the API server would store in the place of the method's own result.
-func (s *Stage) validate(ctx context.Context, rehearsal *Rehearsal) error {
-	stored, err := s.Server.Patch(ctx, replacing(s.Live, rehearsal.Object))
+func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal) error {
+	stored, err := r.Server.Patch(ctx, replacing(r.Live, rehearsal.Object))
 	switch {
 	case err == nil:
 		stored.SetManagedFields(rehearsal.Object.GetManagedFields())
@@ -62,7 +62,7 @@ func (s *Stage) validate(ctx context.Context, rehearsal *Rehearsal) error {
 		rehearsal.Unvalidated = err
 	case !IsRefusal(err):
 		return DryRunError{Context: "a dry run failed", Cause: err}
-	case isByAdmission(err) && s.refusesAnyWrite(ctx):
+	case isByAdmission(err) && r.refusesAnyWrite(ctx):
 		return DryRunError{Context: "admission refuses even your dry run of no change, and may or may not refuse the owner", Cause: err}
 	default:
 		rehearsal.Refusal = err
@@ -70,8 +70,8 @@ func (s *Stage) validate(ctx context.Context, rehearsal *Rehearsal) error {
 	return nil
 }
 
-func (s *Stage) refusesAnyWrite(ctx context.Context) bool {
-	_, err := s.Server.Patch(ctx, shape.Patch{})
+func (r Rehearser) refusesAnyWrite(ctx context.Context) bool {
+	_, err := r.Server.Patch(ctx, shape.Patch{})
 	return err != nil
 }
 

@@ -9,12 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
 )
 
-// Decoded is an object without its status, and the part of it that the reader needs.
+// Decoded is an object, and the part of it that the reader needs.
 type Decoded[T any] struct {
-	Object  *unstructured.Unstructured
-	Content T
+	Metadata *ownership.Object
+	Content  T
 }
 
 // errShape stands in for the decoder's error, which may quote a value.
@@ -62,10 +64,12 @@ func ListOnce[T any](ctx context.Context, c *Client, kind schema.GroupKind, name
 }
 
 func decode[T any](object *unstructured.Unstructured) (*Decoded[T], error) {
-	decoded := &Decoded[T]{Object: object}
+	decoded := &Decoded[T]{}
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &decoded.Content) != nil {
 		return nil, errShape
 	}
 	delete(object.Object, "status") // It can be large.
-	return decoded, nil
+	var err error
+	decoded.Metadata, err = ownership.FromObject(object)
+	return decoded, err
 }

@@ -112,7 +112,7 @@ func (s *scene) subject() *preview.Subject {
 	subject := &preview.Subject{
 		Key: desired.KeyOf(s.live), APIVersion: s.live.GetAPIVersion(),
 		Evidence: desired.Evidence{Live: s.live, Policy: s.policy, Given: s.manifest, Method: s.method},
-		Stage:    apply.Stage{Kind: kind, Live: s.live, Server: s},
+		Stage:    apply.Rehearser{Kind: kind, Live: s.live, Server: s},
 		Reread:   func(context.Context) *preview.Subject { return s.subject() },
 	}
 	subject.Owner, err = subject.Weigh()

@@ -24,7 +24,7 @@ type Subject struct {
 	// Evidence has no Live if the object does not exist. Owner and the Stage's Kind are then nil.
 	desired.Evidence
 	Owner *desired.Owner
-	Stage apply.Stage
+	Stage apply.Rehearser
 	// HasStatusSubresource is true if status writes leave the object's generation alone.
 	HasStatusSubresource bool
 	// IsDropped is true if the component's next manifests lack the object.
