@@ -109,12 +109,13 @@ const (
 
 // What was passed over or assumed, for Count objects.
 const (
-	RecordUnread    Code = "record-unread"
-	GovernorUnread  Code = "governor-unread"
-	NoneFound       Code = "none-found"
-	ManifestsLack   Code = "manifests-lack"
-	NoVerdict       Code = "no-verdict"
-	NoRehearsal     Code = "no-rehearsal"
-	NoFieldOfChosen Code = "no-field-of-chosen"
-	PassedOver      Code = "passed-over"
+	RecordUnread        Code = "record-unread"
+	GovernorUnread      Code = "governor-unread"
+	NoneFound           Code = "none-found"
+	ManifestsLack       Code = "manifests-lack"
+	ManifestsLackEdited Code = "manifests-lack-edited"
+	NoVerdict           Code = "no-verdict"
+	NoRehearsal         Code = "no-rehearsal"
+	NoFieldOfChosen     Code = "no-field-of-chosen"
+	PassedOver          Code = "passed-over"
 )

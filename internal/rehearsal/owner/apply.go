@@ -1,0 +1,105 @@
+package owner
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Apply is the step that sends a manifest to an object that exists. Its Next is nil if no manifest was found.
+type Apply struct {
+	Present
+	apply.Intent
+	MethodFrom Source
+	// Doubt says why the method cannot be told, if it cannot.
+	Doubt reason.Reason
+	// MayForce is true for a server-side owner of which nobody has said whether it forces conflicts.
+	MayForce bool
+
+	// Previous is all that the owner sent last time, or nil if that is not known.
+	Previous *unstructured.Unstructured
+	// IsOnRecord is true if the owner's own record lists the object.
+	IsOnRecord bool
+	// LastManifestKey is the annotation in which the owner keeps its last manifest. It is empty if it keeps that elsewhere.
+	LastManifestKey string
+	// Guessed are the markers in Next whose values were copied from the live object, though others hold them.
+	Guessed *fieldpath.Set
+
+	// Entry is the one that the owner writes to. It is nil if there is none yet.
+	Entry *ownership.LedgerEntry
+	// EntryInDoubt is true if the owner may apply under another of its names, which would never take up what Entry is handed.
+	EntryInDoubt bool
+
+	Governor    Governor
+	Recreates   bool
+	Unevaluated reason.Reason
+}
+
+// NewApply works out what the owner sends to an object, and under which name.
+func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
+	a := &Apply{
+		Present:     *present,
+		Intent:      apply.Intent{Method: method.Method, Overwrites: settings.Overwrites},
+		MethodFrom:  method.From,
+		Doubt:       method.Doubt,
+		MayForce:    method.MayForce,
+		Guessed:     fieldpath.NewSet(),
+		Governor:    settings.Governor,
+		Recreates:   settings.Recreates,
+		Unevaluated: settings.Unevaluated,
+	}
+	if a.Ownership.Spec.Owner.Applies.ReplacesMetadata {
+		a.Overwrites = AllMetadata
+	}
+	a.chooseEntry(settings)
+	if settings.Record != nil {
+		a.takeRecordedManifests(settings)
+	} else {
+		a.takeAnnotatedManifests(settings)
+	}
+	a.findKept(settings)
+	return a
+}
+
+// OrFail returns the action for an object that stays: the apply, unless the owner gives up before it has sent anything.
+func (a *Apply) OrFail() Action {
+	owner := &a.Ownership.Spec.Owner
+	if _, isFatal := owner.HasLostLastManifest(a.Ownership.Object); isFatal && !a.IsLeftAlone() {
+		return Fail{Why: reason.Reason{Code: reason.NeedsLastManifest, About: owner.Applies.LastManifestIn}}
+	}
+	return a
+}
+
+// IsLeftAlone reports whether the owner never applies the object.
+func (a *Apply) IsLeftAlone() bool {
+	return a.Method == policies.NoMethod
+}
+
+// IsPaused reports whether the owner does not apply the object by itself until someone resumes it.
+func (a *Apply) IsPaused() bool {
+	signs := a.Ownership.Spec.PauseSigns(a.Ownership.Object)
+	return a.Governor.IsPaused || slices.ContainsFunc(signs, func(sign policies.PauseSign) bool { return sign.StopsApplies })
+}
+
+// HasLostLastManifest is true for an object from which a client-side owner's next apply prunes nothing.
+func (a *Apply) HasLostLastManifest() bool {
+	isLost, _ := a.Ownership.Spec.Owner.HasLostLastManifest(a.Ownership.Object)
+	return isLost && a.Method == policies.ThreeWay
+}
+
+// IsUnremarkable reports whether the object has neither a manifest to be compared with, nor a sign of an edit.
+func (a *Apply) IsUnremarkable() bool {
+	isUntouched := len(a.Ownership.Unexpected) == 0 && a.Ownership.Object.Tracked() && !a.HasLostLastManifest()
+	return isUntouched && a.Next == nil && !a.IsLeftAlone()
+}
+
+// Explain words an answer of the API server's about the object, and withholds what may be secret.
+func (a *Apply) Explain(err error) string {
+	return apply.Explain(err, a.Live, a.Next, a.Last)
+}

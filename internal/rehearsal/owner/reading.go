@@ -1,0 +1,110 @@
+package owner
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Reading is what has been read of one component under one policy.
+type Reading struct {
+	Policy    string
+	Component Component
+	// Present are the objects that exist and stay, and Dropped those that exist and that the next manifests lack.
+	Present, Dropped []*Present
+	Missing          []Missing
+	// Unread are the steps for the objects that could not be read, or not placed.
+	Unread []Step
+}
+
+// Missing is an object that the owner sends, and that does not exist.
+type Missing struct {
+	Ref
+	// Manifest is the next one if it was given, and otherwise the last.
+	Manifest *unstructured.Unstructured
+	Server   apply.DryRunner
+}
+
+// Present is an object that exists.
+type Present struct {
+	Ref
+	Rehearser apply.Rehearser
+	Live      *unstructured.Unstructured
+	// Ownership counts every name that the policy gives the owner on this object.
+	Ownership *habits.Ownership
+	Flags
+
+	// byListedNames counts only the names in the policy's owner.managers.
+	byListedNames *habits.Ownership
+}
+
+// Flags are what the user says about an object's next apply. Each may be left out.
+type Flags struct {
+	// Given is the manifest of --desired.
+	Given *unstructured.Unstructured
+	// ChosenMethod is that of --method.
+	ChosenMethod policies.Method
+}
+
+// NewPresent returns an error only for an object whose metadata is malformed.
+func NewPresent(rehearser apply.Rehearser, spec *policies.FieldPolicySpec, flags Flags) (*Present, error) {
+	live := rehearser.Live
+	parsed, parseErr := ownership.FromObject(live)
+	ledger, ledgerErr := ownership.LedgerOf(live)
+	if err := cmp.Or(parseErr, ledgerErr); err != nil {
+		return nil, err
+	}
+	p := &Present{Ref: Ref{Key: cluster.KeyOf(live), APIVersion: live.GetAPIVersion()}, Rehearser: rehearser, Live: live, Flags: flags}
+	var err error
+	p.Ownership, err = habits.NewOwnership(parsed, spec.On(parsed), ledger)
+	p.byListedNames = p.Ownership
+	if err == nil && p.Ownership.Spec != spec {
+		p.byListedNames, err = habits.NewOwnership(parsed, spec, ledger)
+	}
+	return p, err
+}
+
+// HasListedOwner reports whether one of the policy's own owner.managers has an entry, and not just whoever holds the owner's marker.
+func (p *Present) HasListedOwner() bool {
+	return p.byListedNames.HasOwner()
+}
+
+// Annotation prefers the next manifest's, because that is what an owner goes by.
+func (p *Present) Annotation(key string) string {
+	return cmp.Or(p.Given, p.Live).GetAnnotations()[key]
+}
+
+// Actions says what one owner does with each sort of object.
+type Actions struct {
+	Present, Dropped func(*Present) Action
+	Missing          func(Missing) Action
+}
+
+// NewRun puts the steps in the order of their keys, and the dropped objects last.
+func NewRun(name string, reading Reading, actions Actions) *Run {
+	run := &Run{Policy: reading.Policy, Component: reading.Component, Name: name, Steps: slices.Clone(reading.Unread)}
+	for _, missing := range reading.Missing {
+		run.Steps = append(run.Steps, Step{Ref: missing.Ref, Action: actions.Missing(missing)})
+	}
+	for _, present := range reading.Present {
+		run.Steps = append(run.Steps, Step{Ref: present.Ref, Action: actions.Present(present)})
+	}
+	slices.SortFunc(run.Steps, func(a, b Step) int { return a.Compare(b.Key) })
+	for _, dropped := range reading.Dropped {
+		run.Steps = append(run.Steps, Step{Ref: dropped.Ref, Action: actions.Dropped(dropped)})
+	}
+	for _, step := range run.Steps {
+		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
+			run.Assumed = append(run.Assumed, reason.Reason{Code: reason.GovernorUnread, About: applied.Governor.Kind, Count: 1})
+		}
+	}
+	return run
+}

@@ -1,0 +1,45 @@
+package owner
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+)
+
+// Settings are what an owner's own resources say about one object. With the zero value, the policy alone decides.
+type Settings struct {
+	Governor Governor
+	// Recorded is the method that those resources give, or the doubt that comes of not having read them.
+	Recorded MethodChoice
+	// Manager is the owner's name under that method, for an object in which it has no such entry yet.
+	Manager string
+	// Record is set for an owner that keeps its manifests outside the objects.
+	Record *Record
+
+	// Recreates is true if the owner deletes and creates an object whose update is refused.
+	Recreates bool
+	// Overwrites names the parts of metadata in which a replace keeps nothing of the live object's.
+	Overwrites []string
+	// AddedLabels are those that the owner puts on the manifest.
+	AddedLabels map[string]string
+
+	// Ignored are JSON Pointers to the fields whose live values the owner keeps.
+	Ignored []string
+	// IsAutoscaled is true if a HorizontalPodAutoscaler targets the object. It is looked up only for an owner that cares.
+	IsAutoscaled bool
+	// Unevaluated is a rule that may keep the owner from changing a field, and that could not be read or evaluated.
+	Unevaluated reason.Reason
+}
+
+// Record is what an owner has stored about one object.
+type Record struct {
+	// Last is the manifest as it was rendered, or nil if the record lacks it or could not be read.
+	Last *unstructured.Unstructured
+	// Mark returns a manifest with what the owner adds before it sends it.
+	Mark func(*unstructured.Unstructured) *unstructured.Unstructured
+	// WasServerSide is the method of the last run. After a client-side one, the owner takes its own Update entry along.
+	WasServerSide bool
+}
+
+// AllMetadata is the Overwrites of a replace that keeps nothing.
+var AllMetadata = []string{"labels", "annotations", "finalizers"}
