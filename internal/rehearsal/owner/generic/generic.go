@@ -1,0 +1,64 @@
+// Package generic is the owner of any policy, as far as the policy's keys describe it. The other owners start from it.
+package generic
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Owner keeps no record, and has no hooks.
+type Owner struct {
+	Cluster *cluster.Client
+}
+
+// Claim takes every object.
+func (Owner) Claim(_ context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (owner.Component, bool) {
+	return ComponentOf(spec, object), true
+}
+
+// ComponentOf goes by the policy's keys.
+func ComponentOf(spec *policies.FieldPolicySpec, object *ownership.Object) owner.Component {
+	// The object's own texts would keep all of its JSON in memory.
+	return owner.Component{Name: strings.Clone(spec.ComponentOf(object)), Namespace: strings.Clone(object.Namespace)}
+}
+
+// Components returns none.
+func (Owner) Components(context.Context, string) ([]owner.Component, error) { return nil, nil }
+
+// Inventory is empty.
+func (Owner) Inventory(context.Context, owner.Component) (owner.Inventory, error) { return nil, nil }
+
+// Mark knows of no marker's value.
+func (Owner) Mark(_ owner.Component, object *unstructured.Unstructured) *unstructured.Unstructured {
+	return object
+}
+
+// IsHook is false.
+func (Owner) IsHook(map[string]string) bool { return false }
+
+// Run applies each object as the policy says.
+func (o Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
+	return RunWith("the next apply", reading, func(present *owner.Present) owner.Settings { return o.Settings(ctx, present) })
+}
+
+// RunWith is Run for an owner whose own resources say more about each object.
+func RunWith(name string, reading owner.Reading, settingsOf func(*owner.Present) owner.Settings) *owner.Run {
+	applyOf := func(present *owner.Present) *owner.Apply {
+		settings := settingsOf(present)
+		return owner.NewApply(present, present.ChooseMethod(settings.Recorded), settings)
+	}
+	return owner.NewRun(name, reading, owner.Actions{
+		Present: func(present *owner.Present) owner.Action { return applyOf(present).OrFail() },
+		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: applyOf(present)} },
+		Missing: func(missing owner.Missing) owner.Action {
+			return owner.Create{Manifest: missing.Manifest, Server: missing.Server, History: owner.NoRecord}
+		},
+	})
+}
