@@ -1,0 +1,40 @@
+package helm
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+// blindUpgrade is one of a release that could not be read. The objects' entries stand in for it.
+type blindUpgrade struct {
+	settingsOf func(*owner.Present) owner.Settings
+	mark       func(*unstructured.Unstructured) *unstructured.Unstructured
+}
+
+func (u blindUpgrade) run(name string, reading owner.Reading) *owner.Run {
+	run := owner.NewRun(name, reading, owner.Actions{
+		Present: func(present *owner.Present) owner.Action { return u.apply(present) },
+		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: u.apply(present)} },
+		Missing: func(missing owner.Missing) owner.Action {
+			return owner.Create{Manifest: missing.Manifest, Server: missing.Server, History: owner.NoRecord}
+		},
+	})
+	if count := len(reading.Present) + len(reading.Dropped); count > 0 {
+		run.Assumed = append(run.Assumed, reason.Reason{Code: reason.RecordUnread, Count: count})
+	}
+	return run
+}
+
+func (u blindUpgrade) apply(present *owner.Present) *owner.Apply {
+	settings := u.settingsOf(present)
+	applies, updates := habits.OwnersEntries(present.Ownership.Object, &present.Ownership.Spec.Owner)
+	settings.Record = &owner.Record{Mark: u.mark, WasServerSide: len(applies) > 0}
+	choice := chooseMethod(present, settings.Recorded)
+	if choice.From == owner.FromEntries && len(applies) == 0 && !present.HasListedOwner() {
+		choice = owner.MethodChoice{Doubt: reason.Reason{Code: reason.UnlistedManager, About: updates[0].Manager}}
+	}
+	return owner.NewApply(present, choice, settings)
+}

@@ -1,0 +1,107 @@
+// Package helm is Helm 3 and 4, and any program that has Helm built in.
+package helm
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// What Helm adds to each manifest that it sends.
+const (
+	managedByKey        = "app.kubernetes.io/managed-by"
+	releaseNameKey      = habits.HelmRelease
+	releaseNamespaceKey = "meta.helm.sh/release-namespace"
+)
+
+// Owner upgrades releases.
+type Owner struct {
+	generic.Owner
+	Releases *Releases
+}
+
+// New reads no release until one is needed.
+func New(base generic.Owner) *Owner {
+	return &Owner{Owner: base, Releases: NewReleases(base.Cluster)}
+}
+
+// ReleaseOf returns the release that an object's annotations name. It is zero if they name none.
+func ReleaseOf(annotations map[string]string) types.NamespacedName {
+	return types.NamespacedName{Namespace: strings.Clone(annotations[releaseNamespaceKey]), Name: strings.Clone(annotations[releaseNameKey])}
+}
+
+// ComponentOf gives a component that is named after its release the release's namespace.
+func ComponentOf(spec *policies.FieldPolicySpec, object *ownership.Object) owner.Component {
+	component := generic.ComponentOf(spec, object)
+	component.Record = ReleaseOf(object.Annotations)
+	component.Name = cmp.Or(component.Name, component.Record.Name)
+	if component.Record.Name == component.Name {
+		component.Namespace = cmp.Or(component.Record.Namespace, component.Namespace)
+	}
+	return component
+}
+
+// Claim tells Helm's objects from those that another owner has taken over, or has rendered from a chart, with Helm's annotations.
+func (o *Owner) Claim(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (owner.Component, bool) {
+	component := ComponentOf(spec, object)
+	if !component.HasRecord() || slices.Contains(spec.Managed.Annotations, releaseNameKey) {
+		return component, component.HasRecord()
+	}
+	isInstalled := func() bool {
+		_, err := o.Releases.Open(ctx, component.Record)
+		return !IsUnavailable(err) // The inventory reports any other failure.
+	}
+	if !object.Tracked() {
+		return component, isInstalled()
+	}
+	return component, slices.ContainsFunc(object.Holders("metadata", "annotations", releaseNameKey), func(manager string) bool {
+		return spec.Owner.HasManager(manager) && (strings.Contains(manager, "helm") || isInstalled())
+	})
+}
+
+// Components returns the releases.
+func (o *Owner) Components(ctx context.Context, namespace string) (components []owner.Component, err error) {
+	names, err := o.Releases.List(ctx, namespace)
+	for _, name := range names {
+		components = append(components, owner.Component{Name: name.Name, Namespace: name.Namespace, Record: name})
+	}
+	return components, err
+}
+
+// Inventory is the manifest of the revision that an upgrade starts from.
+func (o *Owner) Inventory(ctx context.Context, component owner.Component) (owner.Inventory, error) {
+	release, err := o.Releases.Open(ctx, component.Record)
+	if IsUnavailable(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return release.Manifests, nil
+}
+
+// Mark adds Helm's label and its two annotations.
+func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured) *unstructured.Unstructured {
+	if !component.HasRecord() {
+		return object
+	}
+	marked := object.DeepCopy()
+	owner.SetMarker(marked.Object, "labels", managedByKey, "Helm")
+	owner.SetMarker(marked.Object, "annotations", releaseNameKey, component.Record.Name)
+	owner.SetMarker(marked.Object, "annotations", releaseNamespaceKey, component.Record.Namespace)
+	return marked
+}
+
+// IsHook takes tests too.
+func (*Owner) IsHook(annotations map[string]string) bool {
+	return annotations["helm.sh/hook"] != ""
+}

@@ -1,0 +1,174 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+)
+
+var (
+	secrets    = corev1.SchemeGroupVersion.WithResource("secrets")
+	configMaps = corev1.SchemeGroupVersion.WithResource("configmaps")
+)
+
+// Why there is no release to open.
+var (
+	ErrNotInstalled = errors.New("it is not installed")
+	ErrHidden       = errors.New("you may not list the Secrets in which Helm keeps its releases")
+)
+
+// IsUnavailable reports whether a release is not there for this user, as opposed to a failure to read it.
+func IsUnavailable(err error) bool {
+	return errors.Is(err, ErrNotInstalled) || errors.Is(err, ErrHidden)
+}
+
+// Releases reads Helm's releases from Secrets and ConfigMaps, each at most once. It is safe to share.
+type Releases struct {
+	cluster *cluster.Client
+
+	mutex sync.Mutex
+	// listed has the namespaces that have been listed, with "" for all, and whether the user may read their Secrets.
+	listed map[string]bool
+	found  map[types.NamespacedName]func() (*Release, error)
+}
+
+// NewReleases makes no request.
+func NewReleases(client *cluster.Client) *Releases {
+	return &Releases{cluster: client, listed: map[string]bool{}, found: map[types.NamespacedName]func() (*Release, error){}}
+}
+
+// revisionRecord is where one revision is stored.
+type revisionRecord struct {
+	resource     schema.GroupVersionResource
+	name, status string
+	version      int
+}
+
+// List returns the releases that are installed in a namespace, or in all. It passes over what the user may not read.
+func (r *Releases) List(ctx context.Context, namespace string) ([]types.NamespacedName, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	err := r.list(ctx, namespace)
+	names := slices.SortedFunc(maps.Keys(r.found), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.DeleteFunc(names, func(name types.NamespacedName) bool { return namespace != "" && name.Namespace != namespace }), err
+}
+
+// Open returns a release, or an error.
+func (r *Releases) Open(ctx context.Context, name types.NamespacedName) (*Release, error) {
+	if name.Namespace == "" {
+		return nil, ErrNotInstalled
+	}
+	r.mutex.Lock()
+	err := r.list(ctx, name.Namespace)
+	open, isPermitted := r.found[name], r.listed[name.Namespace] || r.listed[""]
+	r.mutex.Unlock()
+	switch {
+	case open != nil:
+		return open()
+	case err != nil:
+		return nil, err
+	case isPermitted:
+		return nil, ErrNotInstalled
+	default:
+		return nil, ErrHidden
+	}
+}
+
+func (r *Releases) list(ctx context.Context, namespace string) error {
+	if _, isListed := r.listed[namespace]; isListed || r.listed[""] {
+		return nil
+	}
+	records, isPermitted := map[types.NamespacedName][]revisionRecord{}, true
+	for _, resource := range []schema.GroupVersionResource{secrets, configMaps} {
+		err := r.listRecords(ctx, resource, namespace, records)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("listing Helm's releases: %w", err)
+		}
+		isPermitted = isPermitted && (err == nil || resource != secrets)
+	}
+	r.listed[namespace] = isPermitted
+	for name, revisions := range records {
+		slices.SortFunc(revisions, func(a, b revisionRecord) int { return b.version - a.version })
+		if r.found[name] == nil && revisions[0].status != "uninstalled" {
+			r.found[name] = sync.OnceValues(func() (*Release, error) { return r.read(ctx, name, revisions) })
+		}
+	}
+	return nil
+}
+
+func (r *Releases) listRecords(
+	ctx context.Context,
+	resource schema.GroupVersionResource,
+	namespace string,
+	into map[types.NamespacedName][]revisionRecord,
+) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return r.cluster.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
+	})
+	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: "owner=helm"}, func(item runtime.Object) error {
+		stored := item.(*metav1.PartialObjectMetadata)
+		version, err := strconv.Atoi(stored.Labels["version"])
+		if err == nil && strings.HasPrefix(stored.Name, "sh.helm.release.v1.") {
+			name := types.NamespacedName{Namespace: stored.Namespace, Name: stored.Labels["name"]}
+			into[name] = append(into[name], revisionRecord{
+				resource: resource,
+				name:     stored.Name,
+				status:   stored.Labels["status"],
+				version:  version,
+			})
+		}
+		return nil
+	})
+}
+
+// read takes the revisions latest first. An upgrade starts from the last one that was deployed, or else from the latest.
+func (r *Releases) read(ctx context.Context, name types.NamespacedName, revisions []revisionRecord) (*Release, error) {
+	deployed := max(0, slices.IndexFunc(revisions, func(record revisionRecord) bool { return record.status == "deployed" }))
+	base, err := r.readRevision(ctx, name.Namespace, revisions[deployed])
+	latest := base
+	if deployed > 0 && err == nil {
+		latest, err = r.readRevision(ctx, name.Namespace, revisions[0])
+	}
+	release := &Release{Name: name, WasServerSide: base.isServerSide(), IsServerSide: latest.isServerSide()}
+	if strings.HasPrefix(revisions[0].status, "pending-") {
+		release.Pending = revisions[0].status
+	}
+	if err == nil {
+		err = release.readManifests(base.Manifest, r.cluster.IsNamespaced)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the Helm release %s: %w", name, err)
+	}
+	return release, nil
+}
+
+func (r *Releases) readRevision(ctx context.Context, namespace string, record revisionRecord) (revision, error) {
+	stored, err := r.cluster.Objects.Resource(record.resource).Namespace(namespace).Get(ctx, record.name, metav1.GetOptions{})
+	if err != nil {
+		return revision{}, err
+	}
+	packed, _, _ := unstructured.NestedString(stored.Object, "data", "release")
+	if record.resource == secrets {
+		decoded, _ := base64.StdEncoding.DecodeString(packed) // The API server encoded it.
+		packed = string(decoded)
+	}
+	return unpack(packed)
+}
