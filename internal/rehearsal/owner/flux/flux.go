@@ -1,0 +1,38 @@
+// Package flux has two owners: Flux's kustomize-controller, and its helm-controller, which has Helm built in.
+package flux
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Destination is a part of a Kustomization's spec and of a HelmRelease's. It is exported for the decoder.
+type Destination struct {
+	// KubeConfig is set if the resource deploys to another cluster.
+	KubeConfig *struct{} `json:"kubeConfig"`
+}
+
+// governorOf follows the two labels by which a controller names its resource.
+func governorOf(kind policies.Governor, object *ownership.Object) cluster.Key {
+	key := cluster.Key{GroupKind: schema.ParseGroupKind(string(kind))}
+	key.Namespace, key.Name = object.Labels[key.Group+"/namespace"], object.Labels[key.Group+"/name"]
+	return key
+}
+
+func isGovernedBy(kind policies.Governor, spec *policies.FieldPolicySpec, object *ownership.Object) bool {
+	return slices.Contains(spec.Owner.GovernedBy, kind) && governorOf(kind, object).Name != ""
+}
+
+// governsHere is false for a namesake of the object's governor that deploys to another cluster. The defaults are then assumed.
+func (c Destination) governsHere(settings *owner.Settings) bool {
+	if c.KubeConfig != nil {
+		settings.Governor = owner.Governor{Kind: settings.Governor.Kind}
+	}
+	return c.KubeConfig == nil
+}
