@@ -68,7 +68,7 @@ test-node: ## Test the chart as pods, on a node in namespaces of its own (needs 
 	hack/node/run.sh -test.v
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
-	set -e; for package in webhook policies internal/manifest internal/logs internal/render internal/rawjson internal/desired internal/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+	set -e; for package in webhook policies internal/manifest internal/logs internal/render internal/rawjson internal/rehearsal/owner/helm internal/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report preview plan audit)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -206,7 +206,7 @@ func (j *judgement) isRoutineClearing(change *ownership.Change) bool {
 	if !j.spec.Owner.IsTransient(j.before, change.Path) {
 		return false
 	}
-	isExpected := foreign.Survey(j.before, j.spec).Expected
+	isExpected := habits.Survey(j.before, j.spec).Expected
 	return !slices.ContainsFunc(change.HeldBefore, func(manager string) bool {
 		return j.isForeign(manager) && !isExpected(manager, change.Path)
 	})

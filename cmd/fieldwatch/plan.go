@@ -52,15 +52,14 @@ func (f *planFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	plans.Notes = r.allNotes(plans.Scan, plans.Notes)
+	plans.Notes = r.allNotes(plans.Scan, plans.Remarks)
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err
 	}
-	faults := plans.Faults()
 	if f.output.value == "script" {
-		warn(command, slices.Concat(faults, plans.Notes)...)
+		warn(command, slices.Concat(render.PlanFaults(plans), plans.Notes)...)
 	}
-	if len(faults) > 0 {
+	if !plans.IsComplete() {
 		return errors.New("the plan is incomplete")
 	}
 	return nil

@@ -49,7 +49,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	previews.Notes = r.allNotes(previews.Scan, previews.Notes)
+	previews.Notes = r.allNotes(previews.Scan, previews.Remarks)
 	var auditLog *auditlog.Summary
 	if f.auditLog.isGiven() {
 		auditLog = new(previews.AddUsers(f.auditLog.paths, command.InOrStdin()))
@@ -57,7 +57,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	}
 	out := command.OutOrStdout()
 	if f.output.value == "json" {
-		err = render.JSON(out, previews)
+		err = render.PreviewJSON(out, previews)
 	} else {
 		err = render.PreviewText(out, previews, terminalOf(out))
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/desired"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -27,7 +27,7 @@ type rehearsalFlags struct {
 // rehearsing is what those flags come to.
 type rehearsing struct {
 	client   *cluster.Client
-	options  preview.Options
+	options  runs.Options
 	progress progressLine
 	// notes say what was assumed where a flag was left out.
 	notes []string
@@ -53,12 +53,12 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 }
 
 func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*rehearsing, error) {
-	r := &rehearsing{progress: newProgressLine(command), options: preview.Options{Method: policies.Method(f.method)}}
+	r := &rehearsing{progress: newProgressLine(command), options: runs.Options{Method: policies.Method(f.method)}}
 	var scanErr, desiredErr, methodErr error
 	r.options.Scan, scanErr = f.options(command, targets)
 	f.desired = append(f.desired, f.files...)
 	if len(f.desired) > 0 {
-		r.options.Desired, desiredErr = desired.ReadFiles(f.desired, command.InOrStdin())
+		r.options.Desired, desiredErr = runs.ReadDesired(f.desired, command.InOrStdin())
 	}
 	if f.method != "" && !slices.Contains(methodNames(), f.method) {
 		methodErr = fmt.Errorf("unknown --method %q; use %s", f.method, strings.Join(methodNames(), ", "))
@@ -86,11 +86,11 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 		r.notes = append(r.notes, note)
 	}
 	r.options.Scan.Progress = r.progress.showReading
-	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsing %d of %d objects", done+1, total)) }
+	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsed %d of %d objects", done, total)) }
 	return r, nil
 }
 
 // allNotes puts a result's own notes between those on its scan and those on the flags.
-func (r *rehearsing) allNotes(run *scan.Run, own []string) []string {
-	return slices.Concat(render.SurveyNotes(run, len(r.options.Desired) > 0), own, r.notes)
+func (r *rehearsing) allNotes(run *scan.Run, own []reason.Reason) []string {
+	return slices.Concat(render.SurveyNotes(run, len(r.options.Desired) > 0), render.Sentences(own), r.notes)
 }

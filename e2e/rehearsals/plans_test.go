@@ -12,6 +12,8 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 
 // checkPlans compares what each plan says with the apply that had no patch, and then with the script and the apply after it.
@@ -81,21 +83,21 @@ type realApply struct {
 	conflicts     []conflict
 }
 
-func (a realApply) effectOn(field plan.PlannedField) plan.Fate {
+func (a realApply) effectOn(field plan.PlannedField) preview.Effect {
 	was, is := valuesAt(a.before, field.Path), valuesAt(a.after, field.Path)
 	switch {
 	case conflictsOver(a.conflicts, field.Path, field.Manager):
-		return plan.Conflicts
+		return preview.Conflicts
 	case a.hasFailed:
-		return plan.Blocked
+		return preview.Blocked
 	case reflect.DeepEqual(was, is):
-		return plan.Untouched
+		return preview.LeavesField
 	case len(is) == 0:
-		return plan.Removed
+		return preview.Removes
 	case len(was) == 0:
-		return plan.Restored
+		return preview.Restores
 	default:
-		return plan.Reset
+		return preview.Resets
 	}
 }
 
@@ -103,9 +105,9 @@ func (a realApply) effectOn(field plan.PlannedField) plan.Fate {
 func (r *round) checkRevert(first, second plan.Plan, wanted tree, real realApply, story string) {
 	var left []string
 	for _, field := range first.Fields {
-		if field.Action == plan.Leave && field.Reason != plan.NeedsNoPatch {
-			reason, _, _ := strings.Cut(field.Reason, ":")
-			r.counts["left: "+reason]++
+		if field.Action == plan.Leave && field.Reason != render.Sentence(reason.Reason{Code: reason.NeedsNoPatch}) {
+			why, _, _ := strings.Cut(field.Reason, ":")
+			r.counts["left: "+why]++
 			left = append(left, field.Path)
 		}
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 
 var (
@@ -188,7 +190,7 @@ func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed fai
 		story := r.about(object, said, fmt.Sprint("changed: ", changes, " ", failed.textOn(r.unpatched.nameOf(object))))
 		hasFailed := failed.hasFailed(object, said.Verdict == preview.Fails, reflect.DeepEqual(before, after))
 		r.checkVerdict(said.Verdict, hasFailed, object, before, after, story)
-		if said.Verdict == preview.Unknown && !strings.HasPrefix(said.Reason, "The apply works") {
+		if said.Verdict == preview.Unknown && said.Reason != render.Sentence(reason.Reason{Code: reason.MayBeNew}) {
 			continue
 		}
 		if hasFailed {

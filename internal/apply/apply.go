@@ -30,8 +30,8 @@ type Intent struct {
 	Overwrites []string
 }
 
-// Entry names the entry of managedFields that the owner writes to.
-func (i Intent) Entry(apiVersion string) metav1.ManagedFieldsEntry {
+// OwnEntry names the entry of managedFields that the owner writes to.
+func (i Intent) OwnEntry(apiVersion string) metav1.ManagedFieldsEntry {
 	entry := metav1.ManagedFieldsEntry{Manager: i.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: apiVersion}
 	if i.Method.IsServerSide() {
 		entry.Operation = metav1.ManagedFieldsOperationApply

@@ -55,10 +55,12 @@ func TestWhatEachMethodDoes(t *testing.T) {
 			Intent{Method: policies.ThreeWay, LastManifestIn: "last"}, withoutB,
 			`.data.a 1, .metadata.annotations.last {"apiVersion":"v1","data":{"a":"1"},"kind":"ConfigMap","metadata":{"name":"app"}}`,
 		},
-		"two-way leaves an edit":          {Intent{Method: policies.TwoWay}, withoutB, ".data.b gone"},
-		"two-way sends what has changed":  {Intent{Method: policies.TwoWay}, withNewA, ".data.a 3"},
-		"a replace keeps metadata":        {Intent{Method: policies.Replace}, same, ".data.a 1, .data.c gone"},
-		"a replace overwrites the labels": {Intent{Method: policies.Replace, Overwrites: []string{"labels"}}, same, ".data.a 1, .data.c gone, .metadata.labels.team gone"},
+		"two-way leaves an edit":         {Intent{Method: policies.TwoWay}, withoutB, ".data.b gone"},
+		"two-way sends what has changed": {Intent{Method: policies.TwoWay}, withNewA, ".data.a 3"},
+		"a replace keeps metadata":       {Intent{Method: policies.Replace}, same, ".data.a 1, .data.c gone"},
+		"a replace overwrites the labels": {
+			Intent{Method: policies.Replace, Overwrites: []string{"labels"}}, same, ".data.a 1, .data.c gone, .metadata.labels.team gone",
+		},
 		"a kept field has its live value": {
 			Intent{Method: policies.Replace, Kept: []fieldpath.Path{fieldpath.MakePathOrDie("data", "c")}}, same, ".data.a 1",
 		},
@@ -67,7 +69,8 @@ func TestWhatEachMethodDoes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			intent := row.intent
 			intent.Manager, intent.Last, intent.Next = "owner", object(t, same), object(t, row.next)
-			server := testfields.NewServerOfTypes(testfields.Kind{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Versions: []string{"v1"}}, builtInTypes)
+			configMaps := testfields.Kind{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Versions: []string{"v1"}}
+			server := testfields.NewServerOfTypes(configMaps, builtInTypes)
 			live, err := server.Write(nil, testfields.Request{Object: intent.Last, Manager: "owner", Apply: intent.Method.IsServerSide()})
 			require.NoError(t, err)
 			edited := object(t, "{metadata: {labels: {team: a}}, data: {a: '2', b: '1', c: '2'}}")

@@ -11,23 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
 // ErrNotPermitted means that the user may not make a dry run. That says nothing about the owner's write.
 var ErrNotPermitted = errors.New("a dry run takes the same permission as the write")
-
-// DryRunError keeps the API server's message, which may quote values, apart from fieldwatch's own words.
-type DryRunError struct {
-	Context string
-	Cause   error
-}
-
-// Error leaves the cause to Explain.
-func (e DryRunError) Error() string { return e.Context }
 
 // DryRunner tries writes to one object, and stores none.
 type DryRunner interface {
@@ -37,22 +28,31 @@ type DryRunner interface {
 
 // DryRunClient is the only way in which previews and plans write.
 type DryRunClient struct {
-	Objects dynamic.ResourceInterface
-	Name    string
+	Cluster    *cluster.Client
+	Key        cluster.Key
+	APIVersion string
 }
 
 var dryRun = []string{metav1.DryRunAll}
 
 // Patch returns what the API server would store.
 func (c DryRunClient) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
+	objects, err := c.Cluster.For(c.Key, c.APIVersion)
+	if err != nil {
+		return nil, err
+	}
 	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: ownership.PlanManager}
-	object, err := c.Objects.Patch(ctx, c.Name, types.JSONPatchType, patch.JSON(), options)
+	object, err := objects.Patch(ctx, c.Key.Name, types.JSONPatchType, patch.JSON(), options)
 	return object, markPermission(err)
 }
 
 // Create reports whether the API server would store a new object.
 func (c DryRunClient) Create(ctx context.Context, object *unstructured.Unstructured) error {
-	_, err := c.Objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: ownership.PlanManager})
+	objects, err := c.Cluster.For(c.Key, c.APIVersion)
+	if err != nil {
+		return err
+	}
+	_, err = objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: ownership.PlanManager})
 	return markPermission(err)
 }
 
@@ -126,7 +126,7 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 	return text
 }
 
-// MayHoldSecret takes nil too.
+// MayHoldSecret reports whether an object, which may be nil, is a Secret or has one in it.
 // It passes over the copy of itself that an object keeps in an annotation, which has nothing that the object lacks.
 func MayHoldSecret(object *unstructured.Unstructured) bool {
 	if object == nil {

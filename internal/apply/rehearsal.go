@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -19,6 +20,10 @@ type Rehearser struct {
 	*Kind
 	Live   *unstructured.Unstructured
 	Server DryRunner
+	// Resource is the plural of the kind.
+	Resource string
+	// HasStatus is true if status writes go to a subresource, and so leave the object's generation alone.
+	HasStatus bool
 }
 
 // Rehearsal is an apply, carried out on a copy.
@@ -40,7 +45,7 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 	}
 	rehearsal := &Rehearsal{Outcome: outcome, Local: outcome.Object}
 	if len(r.Changes(r.Live, outcome.Object)) > 0 {
-		if err := r.validate(ctx, rehearsal); err != nil {
+		if err := r.validate(ctx, rehearsal, intent); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +57,7 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 }
 
 // validate puts what the API server would store in the place of the method's own result.
-func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal) error {
+func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent Intent) error {
 	stored, err := r.Server.Patch(ctx, replacing(r.Live, rehearsal.Object))
 	switch {
 	case err == nil:
@@ -61,9 +66,9 @@ func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal) error {
 	case errors.Is(err, ErrNotPermitted):
 		rehearsal.Unvalidated = err
 	case !IsRefusal(err):
-		return DryRunError{Context: "a dry run failed", Cause: err}
+		return reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, r.Live, intent.Next, intent.Last)}
 	case isByAdmission(err) && r.refusesAnyWrite(ctx):
-		return DryRunError{Context: "admission refuses even your dry run of no change, and may or may not refuse the owner", Cause: err}
+		return reason.Reason{Code: reason.RefusesAnyWrite, Message: Explain(err, r.Live, intent.Next, intent.Last)}
 	default:
 		rehearsal.Refusal = err
 	}

@@ -20,7 +20,7 @@ func (k *Kind) serverSide(live *unstructured.Unstructured, intent Intent) (Outco
 	if err != nil {
 		return Outcome{}, err
 	}
-	start, own := live.DeepCopy(), intent.Entry(live.GetAPIVersion())
+	start, own := live.DeepCopy(), intent.OwnEntry(live.GetAPIVersion())
 	if intent.Absorbs != nil {
 		ledger = ledger.Merged(own, intent.Absorbs)
 		start.SetManagedFields(ledger.ManagedFields())

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 )
 
 // installation is one release of the chart, as its webhook configuration describes it.
@@ -80,10 +80,9 @@ func (e *examination) checkRegistration(ctx context.Context) {
 
 // registrationRemedy undoes an edit of the configuration. Only a server-side upgrade needs --force-conflicts, and any other fails on it.
 func (e *examination) registrationRemedy(ctx context.Context) string {
-	releases := desired.Releases{Metadata: e.cluster.Metadata, Objects: e.cluster.Objects, IsNamespaced: e.cluster.IsNamespaced}
-	release, err := releases.Open(ctx, desired.ReleaseOf(e.configuration.Annotations))
+	release, err := helm.NewReleases(e.cluster).Open(ctx, helm.ReleaseOf(e.configuration.Annotations))
 	switch {
-	case err != nil || release == nil:
+	case err != nil:
 		return "kubectl delete validatingwebhookconfiguration " + printable.Shell(e.configuration.Name) +
 			"   # and then install or upgrade fieldwatch again"
 	case release.IsServerSide:

@@ -18,7 +18,7 @@ func validate(object rawjson.Value) error {
 		return errors.New("is not a map, as a Kubernetes object is")
 	case kind == "":
 		return errors.New("has no kind")
-	case name.IsNil() || name.Text == `""`:
+	case (name.IsNil() || name.Text == `""`) && metadata.Get("generateName").Str() == "":
 		return fmt.Errorf("the %.63s has no metadata.name", kind)
 	}
 	if err := metadataFault(metadata); err != nil {

@@ -6,10 +6,11 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
@@ -19,14 +20,14 @@ func (p *planner) isChosen(manager string) bool {
 
 // listFields starts from what a scan lists, and adds what only a rehearsal shows.
 func (p *planner) listFields(ctx context.Context) error {
-	holds := slices.Clone(p.holds.Unexpected)
-	for _, entry := range p.holds.Ledger.Entries {
-		if p.Owner.IsStray(entry) {
-			holds = append(holds, p.holds.In(entry)...)
+	holds := slices.Clone(p.Ownership.Unexpected)
+	for _, entry := range p.Ownership.Ledger.Entries {
+		if p.IsStray(entry) {
+			holds = append(holds, p.Ownership.In(entry)...)
 		}
 	}
 	listed := map[*ownership.LedgerEntry]*fieldpath.Set{}
-	for _, entry := range p.holds.Ledger.Entries {
+	for _, entry := range p.Ownership.Ledger.Entries {
 		listed[entry] = fieldpath.NewSet()
 	}
 	for _, hold := range holds {
@@ -35,7 +36,6 @@ func (p *planner) listFields(ctx context.Context) error {
 			p.add(hold)
 		}
 	}
-	p.insisted = fieldpath.NewSet()
 	if p.withoutPatch.Rehearsal == nil || p.IsLeftAlone() {
 		return nil
 	}
@@ -46,13 +46,13 @@ func (p *planner) listFields(ctx context.Context) error {
 // listConflicts adds those with an allowed writer, with the owner under another name, or over an empty map.
 func (p *planner) listConflicts(listed map[*ownership.LedgerEntry]*fieldpath.Set) {
 	for _, conflict := range p.withoutPatch.Rehearsal.Conflicts {
-		entry := p.holds.Ledger.Find(conflict.Entry)
+		entry := p.Ownership.Ledger.Find(conflict.Entry)
 		if entry == nil || ownership.Overlaps(listed[entry], conflict.At) {
 			continue
 		}
 		listed[entry].Insert(conflict.At)
 		if p.isChosen(entry.Manager) {
-			p.add(foreign.Hold{Entry: entry, At: conflict.At})
+			p.add(habits.Hold{Entry: entry, At: conflict.At})
 		}
 	}
 }
@@ -60,8 +60,8 @@ func (p *planner) listConflicts(listed map[*ownership.LedgerEntry]*fieldpath.Set
 // listUnmet adds what the owner sends and the object lacks, or has with a value that no unexpected manager holds.
 func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEntry]*fieldpath.Set) (err error) {
 	rehearsal := p.withoutPatch.Rehearsal
-	if insistent := p.Owner.Insistent(); insistent.Method != p.Owner.Method && !insistent.Method.IsServerSide() {
-		rehearsal, err = p.Stage.Rehearse(ctx, p.Live, insistent)
+	if insistent := p.Insistent(); insistent.Method != p.Method && !insistent.Method.IsServerSide() {
+		rehearsal, err = p.Rehearser.Rehearse(ctx, p.Live, insistent)
 		if err != nil {
 			return err
 		}
@@ -74,13 +74,13 @@ func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEnt
 	unlisted := slices.DeleteFunc(slices.Clone(rehearsal.Changes), func(change shape.Change) bool {
 		return change.Reordered || ownership.Overlaps(covered, change.At)
 	})
-	effects, err := p.Effects(ctx, p.Live, unlisted)
+	effects, err := preview.Effects(ctx, p.Apply, p.Live, unlisted)
 	for _, effect := range effects {
 		if effect.Effect == preview.UpdatesField {
 			continue
 		}
-		hold := foreign.Hold{Entry: effect.Holder, At: effect.At}
-		if hold.Entry != nil && p.holds.IsOwners(hold.Entry) {
+		hold := habits.Hold{Entry: effect.Holder, At: effect.At}
+		if hold.Entry != nil && p.Ownership.IsOwners(hold.Entry) {
 			hold.Entry = nil
 		}
 		f := p.add(hold)
@@ -89,16 +89,16 @@ func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEnt
 	return err
 }
 
-func (p *planner) add(hold foreign.Hold) *field {
+func (p *planner) add(hold habits.Hold) *field {
 	f := &field{Hold: hold, root: hold.At}
 	f.Path = ownership.PathOf(hold.At).String()
 	f.PlannedField.Whole = ownership.PathOf(hold.Whole).String()
-	f.Action = Leave
+	f.Action, f.Why = Leave, reason.Reason{Code: reason.NeedsNoPatch}
 	if hold.Entry != nil {
 		f.Manager = hold.Entry.Manager
 	}
-	if p.Owner.Next == nil {
-		f.isSent = hold.Entry != nil && p.holds.SharedWithOwner(hold)
+	if p.Next == nil {
+		f.isSent = hold.Entry != nil && p.Ownership.SharedWithOwner(hold)
 		f.isShared = f.isSent
 	} else {
 		f.isSent = p.sent.Has(hold.At)
@@ -109,7 +109,7 @@ func (p *planner) add(hold foreign.Hold) *field {
 }
 
 // hasOwnersValues compares the values as they are spelled. The target shows the other cases, such as 0.5 and 500m.
-func (p *planner) hasOwnersValues(hold foreign.Hold) bool {
+func (p *planner) hasOwnersValues(hold habits.Hold) bool {
 	leaves := []fieldpath.Path{hold.At}
 	if hold.Entry != nil {
 		leaves = ownership.LeavesAt(hold.Entry.Fields, hold.At)

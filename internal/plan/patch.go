@@ -29,23 +29,23 @@ func (p *planner) tryPatch(ctx context.Context) (*unstructured.Unstructured, err
 		}
 	}
 	valueTests, testsAllValues := shape.Tests(p.live, reliedOn)
-	before := p.holds.Ledger
-	entryTests, entryEdits := p.entryOperations(before, before.After(p.handOverOf(fields)), !testsAllValues)
+	before := p.Ownership.Ledger
+	entryTests, entryEdits := p.entryOperations(before, p.receiver.LedgerAfter(holdsOf(fields)), !testsAllValues)
 	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, p.towardsSent(edited))
 	p.plan.PatchEntries = p.Live.GetManagedFields()
-	return p.Stage.Server.Patch(ctx, p.plan.Patch)
+	return p.Rehearser.Server.Patch(ctx, p.plan.Patch)
 }
 
 // towardsSent gives paths the owner's values, and removes those that the owner does not send.
 func (p *planner) towardsSent(paths []fieldpath.Path) shape.Patch {
-	return shape.Towards(p.live, p.sent, slices.Concat(paths, p.holds.AliasesOf(paths)))
+	return shape.Towards(p.live, p.sent, slices.Concat(paths, p.Ownership.AliasesOf(paths)))
 }
 
 // identityTests include the generation where the rehearsal rests on the spec as a whole, and no status write can change the generation.
 func (p *planner) identityTests(reliedOn []fieldpath.Path) shape.Patch {
 	tests := shape.Patch{shape.NewOperation("test", "/metadata/uid", p.Live.GetUID())}
 	isInSpec := func(path fieldpath.Path) bool { return *path[0].FieldName != "metadata" }
-	if generation := p.Live.GetGeneration(); generation > 0 && p.HasStatusSubresource && slices.ContainsFunc(reliedOn, isInSpec) {
+	if generation := p.Live.GetGeneration(); generation > 0 && p.Rehearser.HasStatus && slices.ContainsFunc(reliedOn, isInSpec) {
 		tests = append(tests, shape.NewOperation("test", "/metadata/generation", generation))
 	}
 	return tests
@@ -64,7 +64,7 @@ func (p *planner) entryOperations(before, after *ownership.Ledger, needsTimes bo
 			// The API server drops an entry that holds nothing. To remove it here would move the others.
 			tests = append(tests, entryTests(pointer, before.Entries[i], needsTimes)...)
 			edits = append(edits, shape.NewOperation("replace", pointer+"/fieldsV1", entry.FieldsV1))
-		case entry == p.receiver, entry.IsApply() && !entry.Holds(statusPath):
+		case entry == p.receiver.Entry, entry.IsApply() && !entry.Holds(statusPath):
 			tests = append(tests, entryTests(pointer, entry, false)...)
 		}
 	}
@@ -94,10 +94,10 @@ func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
 		Operation:  metav1.ManagedFieldsOperationUpdate,
 		APIVersion: p.APIVersion,
 	})
-	if own == nil || !slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() }) {
+	if own == nil || !p.changesValues() {
 		return nil
 	}
-	after := before.Merged(p.receiver.ManagedFieldsEntry, func(entry *ownership.LedgerEntry) bool { return entry == own })
+	after := before.Merged(p.receiver.Entry.ManagedFieldsEntry, func(entry *ownership.LedgerEntry) bool { return entry == own })
 	tests, edits := p.entryOperations(before, after, false)
 	p.plan.FollowUp = slices.Concat(p.identityTests(nil), tests, edits)
 	p.plan.FollowUpEntries = patched.GetManagedFields()

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -29,9 +28,7 @@ func TestAPatchStopsAtAChangeToWhatItReliesOn(t *testing.T) {
 			s := newScene(t, policies.ServerSide, deployment)
 			s.edit("kubectl-set", variables(1))
 			s.live.SetGeneration(1)
-			subject := s.subject()
-			subject.HasStatusSubresource = true
-			plan, _ := s.planAgainIfChanged(t.Context(), subject)
+			plan := s.plan()
 
 			time.Sleep(time.Second)
 			s.edit("controller/status", "status: {replicas: 1}")
@@ -63,14 +60,13 @@ func TestAPatchHasNoSecretAndStillNoticesANewOne(t *testing.T) {
 func TestAPlanThatLosesARaceIsMadeAgain(t *testing.T) {
 	s := newScene(t, policies.ServerSide, deployment)
 	s.edit("kubectl-set", variables(1))
-	stale := s.subject()
+	s.live.SetResourceVersion("1")
+	stale := s.step()
 	s.edit("kubectl-set", variables(2))
-	s.live.SetResourceVersion("2")
-	plan, _ := s.planAgainIfChanged(t.Context(), stale)
-	assert.Empty(t, plan.Error)
-	assert.Len(t, plan.Fields, 2)
+	assert.Equal(t, reason.PatchFailed, s.forChangingStep(t.Context(), stale, s).Fault.Code, "an object of the same version is not read again")
 
-	stale.Reread = func(context.Context) *preview.Subject { return stale }
-	plan, _ = s.planAgainIfChanged(t.Context(), stale)
-	assert.Contains(t, plan.Error, "the dry run of the patch failed")
+	s.live.SetResourceVersion("2")
+	plan := s.forChangingStep(t.Context(), stale, s)
+	assert.Empty(t, plan.Fault)
+	assert.Len(t, plan.Fields, 2)
 }

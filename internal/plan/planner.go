@@ -3,15 +3,16 @@ package plan
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
@@ -20,20 +21,16 @@ import (
 //  1. Rehearse the owner's next apply as things are, and list the fields that are not as the owner wants (fields.go).
 //  2. Leave those that must not be touched (rules.go).
 //  3. Find the object that the owner would have without the others, and leave what the API server refuses (target.go).
-//  4. Give each field the gentlest action whose rehearsal reaches that target (actions.go).
-//  5. Build the patch (patch.go), and rehearse the apply after it (proof.go).
-//     All that the plan says is read off the two rehearsals (statements.go).
+//  4. Propose a patch (patch.go), rehearse the apply after it, and escalate each field that is off target (search.go).
+//  5. Read all that the plan says off the first rehearsal and the last (statements.go).
 type planner struct {
-	*preview.Subject
+	*owner.Apply
 	Choice
-	plan  Plan
-	holds *foreign.Holds
+	plan Plan
 	// live is the object, and sent the owner's next manifest, which is empty if there is none.
 	live, sent *shape.Node
-	// receiver is the entry that fields are handed to. It may not be in the object yet.
-	receiver *ownership.LedgerEntry
-	fields   []*field
-	kept     []string
+	receiver   habits.Receiver
+	fields     []*field
 
 	withoutPatch preview.Judgement
 	// insisted is where the object would change if the owner had its way with all that it sends.
@@ -41,10 +38,10 @@ type planner struct {
 	target   *target
 }
 
-// field is a Field under way. Its Entry is nil if nobody but the owner holds it.
+// field is a PlannedField under way. Its Entry is nil if nobody but the owner holds it.
 type field struct {
 	PlannedField
-	foreign.Hold
+	habits.Hold
 	// isSent is true if the owner is known to send the field, and isShared if it is known to send this very value.
 	isSent, isShared bool
 	// isAside is true for a field that --manager leaves out, unless the patch cannot do without it.
@@ -55,38 +52,32 @@ type field struct {
 	root fieldpath.Path
 }
 
-func (f *field) leave(reason string) {
-	f.Action = Leave
-	f.Reason = reason
-	f.isSettled = true
+func (f *field) leave(why reason.Reason) {
+	f.Action, f.Why, f.isSettled = Leave, why, true
 }
 
-var errUntracked = errors.New("it has no managedFields, so nothing says who wrote what; plan again after the owner's next apply")
-
-func newPlanner(subject *preview.Subject, choice Choice) *planner {
-	return &planner{Subject: subject, Choice: choice, plan: Plan{
-		APIVersion: subject.APIVersion, Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name,
-		WithoutPatch: preview.Unknown, AfterPatch: preview.Unknown, Fields: []PlannedField{},
-	}}
+func newPlanner(applied *owner.Apply, choice Choice) *planner {
+	p := &planner{Apply: applied, Choice: choice, plan: newPlan(applied.Ref), insisted: fieldpath.NewSet()}
+	p.live, p.sent = p.Rehearser.Open(p.Live.Object), p.Rehearser.Open(shape.Tree{})
+	if p.Next != nil {
+		p.sent = p.Rehearser.Sent(p.Next)
+	}
+	entry := cmp.Or(p.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.OwnEntry(p.APIVersion)})
+	p.receiver = habits.Receiver{Ownership: p.Ownership, Entry: entry, IsChosen: p.isChosen}
+	p.plan.UID, p.plan.Evidence = string(p.Live.GetUID()), preview.EvidenceOf(applied)
+	p.plan.MayHoldSecret = apply.MayHoldSecret(p.Live) || apply.MayHoldSecret(p.Next)
+	p.plan.lacksManifest = p.Next == nil && !p.IsLeftAlone()
+	return p
 }
 
 func (p *planner) run(ctx context.Context) error {
-	if p.Problem != nil {
-		p.setVerdicts(p.Preview(ctx))
-		return p.Problem
+	if !p.Ownership.Object.Tracked() {
+		return reason.Reason{Code: reason.Untracked}
 	}
-	if p.Live == nil {
-		return p.planMissing(ctx)
-	}
-	p.open()
-	if !p.holds.Object.Tracked() {
-		return errUntracked
-	}
-	p.withoutPatch = p.Judge(ctx, p.Live, p.holds.Unexpected)
-	p.setVerdicts(p.withoutPatch.ObjectVerdict)
-	isInDoubt := p.Owner.Doubt != "" && p.holds.Object.HeldBy(p.holds.Spec.Owner.HasManager)
-	if isInDoubt || p.Owner.Doubt == "" && p.Owner.Next != nil && p.withoutPatch.Rehearsal == nil {
-		return errors.New(p.withoutPatch.Reason)
+	p.withoutPatch = preview.JudgeApply(ctx, p.Apply, p.Live, p.Ownership.Unexpected)
+	p.plan.setVerdicts(p.withoutPatch.ObjectVerdict)
+	if p.withoutPatch.Rehearsal == nil && !p.mayDoWithoutRehearsal() {
+		return p.withoutPatch.Why
 	}
 	if err := p.listFields(ctx); err != nil {
 		return err
@@ -95,78 +86,21 @@ func (p *planner) run(ctx context.Context) error {
 	if err := p.findTarget(ctx); err != nil {
 		return err
 	}
-	if err := p.chooseActions(); err != nil {
+	p.leaveAllocated()
+	proposal, err := p.search(ctx)
+	if err != nil {
 		return err
 	}
-	return p.finish(ctx)
-}
-
-func (p *planner) open() {
-	p.holds, p.live, p.sent = p.Owner.Holds, p.Stage.Open(p.Live.Object), p.Stage.Open(shape.Tree{})
-	if p.Owner.Next != nil {
-		p.sent = p.Stage.Sent(p.Owner.Next)
-	}
-	p.receiver = cmp.Or(p.Owner.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.Owner.Intent.Entry(p.APIVersion)})
-	p.plan.UID = string(p.Live.GetUID())
-	p.plan.Method = p.Owner.Method
-	p.plan.MethodFrom = p.Owner.MethodFrom
-	p.plan.Paused = p.IsPaused()
-	p.plan.Governor = p.Terms.Name
-	p.plan.AssumesDefaults = p.Terms.Unread != ""
-	p.plan.MayHoldSecret = apply.MayHoldSecret(p.Live) || apply.MayHoldSecret(p.Owner.Next)
-}
-
-// setVerdicts gives the plan the verdicts of one without a patch.
-func (p *planner) setVerdicts(object preview.ObjectVerdict) {
-	p.plan.WithoutPatch = object.Verdict
-	p.plan.WithoutPatchReason = object.Reason
-	p.plan.AfterPatch = object.Verdict
-	p.plan.AfterPatchReason = object.Reason
-}
-
-func (p *planner) planMissing(ctx context.Context) error {
-	object := p.Preview(ctx)
-	p.setVerdicts(object)
-	if p.NamespaceIsGuess {
-		return errors.New(object.Reason)
-	}
-	fate := Restored
-	if object.Verdict == preview.Fails {
-		fate = Blocked
-	}
-	if len(p.Managers) == 0 && object.Verdict != preview.Updates {
-		p.plan.Fields = []PlannedField{{
-			Drift:        Missing,
-			Action:       Leave,
-			Reason:       "The object does not exist.",
-			WithoutPatch: fate,
-			AfterPatch:   fate,
-		}}
-	}
+	p.state(proposal)
 	return nil
 }
 
-// failed keeps what is known of the owner's next apply, and drops the rest.
-func (p *planner) failed(err error) Plan {
-	known := p.plan
-	return Plan{
-		APIVersion:         known.APIVersion,
-		Kind:               known.Kind,
-		Namespace:          known.Namespace,
-		Name:               known.Name,
-		UID:                known.UID,
-		Method:             known.Method,
-		MethodFrom:         known.MethodFrom,
-		Governor:           known.Governor,
-		AssumesDefaults:    known.AssumesDefaults,
-		Paused:             known.Paused,
-		WithoutPatch:       known.WithoutPatch,
-		WithoutPatchReason: known.WithoutPatchReason,
-		AfterPatch:         known.WithoutPatch,
-		AfterPatchReason:   known.WithoutPatchReason,
-		Fields:             []PlannedField{},
-		Error:              p.Describe(err),
+// mayDoWithoutRehearsal is true for want of a manifest, and for an object without the owner, all of whose fields are left.
+func (p *planner) mayDoWithoutRehearsal() bool {
+	if !p.Doubt.IsZero() {
+		return !p.Ownership.HasOwner()
 	}
+	return p.Next == nil
 }
 
 // openFields are those that nothing has kept out of the patch so far.
@@ -174,15 +108,22 @@ func (p *planner) openFields() []*field {
 	return p.fieldsWhere(func(f *field) bool { return !f.isSettled })
 }
 
+func (p *planner) patchedFields() []*field {
+	return p.fieldsWhere(func(f *field) bool { return f.Action != Leave })
+}
+
+func (p *planner) changesValues() bool {
+	return slices.ContainsFunc(p.fields, func(f *field) bool { return f.Action.ChangesValue() })
+}
+
 func (p *planner) fieldsWhere(matches func(*field) bool) []*field {
 	return slices.DeleteFunc(slices.Clone(p.fields), func(f *field) bool { return !matches(f) })
 }
 
-// handOverOf moves fields into the owner's entry.
-func (p *planner) handOverOf(fields []*field) ownership.HandOver {
-	holds := make([]foreign.Hold, len(fields))
+func holdsOf(fields []*field) []habits.Hold {
+	holds := make([]habits.Hold, len(fields))
 	for i, f := range fields {
 		holds[i] = f.Hold
 	}
-	return p.holds.HandOver(holds, p.receiver, p.isChosen)
+	return holds
 }

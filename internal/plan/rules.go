@@ -1,26 +1,31 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 // applyRules leaves the fields that no patch may touch, whatever a rehearsal would show.
 func (p *planner) applyRules() {
 	for _, f := range p.fields {
-		revert := foreign.Revert{Hold: f.Hold, OwnerSends: f.isSent, Version: p.receiver.APIVersion}
+		revert := habits.Revert{
+			Hold: f.Hold, Version: p.receiver.Entry.APIVersion,
+			OwnerSends: f.isSent, OwnerKeeps: p.Keeps(f.At) && p.mayOutlastApply(f.At),
+		}
 		isNamed := f.Entry != nil && slices.Contains(p.Managers, f.Entry.Manager)
 		if p.isKept(f) {
-			f.leave("--keep names it.")
-		} else if obstacle := p.obstacle(f, revert); obstacle != "" {
+			f.leave(reason.Reason{Code: reason.KeptByFlag})
+		} else if obstacle := p.obstacle(f, revert); !obstacle.IsZero() {
 			f.leave(obstacle)
-		} else if protection := p.protection(revert); protection != "" && !isNamed {
+		} else if protection := p.Ownership.Protection(revert); !protection.IsZero() && !isNamed {
 			f.leave(protection)
 			f.Protected = true
 		}
@@ -28,35 +33,20 @@ func (p *planner) applyRules() {
 	p.keepWhatOthersNeed()
 }
 
-const ownerKeepsIt = "The owner keeps the live value, by design or because it is told to ignore the field."
-
-func (p *planner) protection(revert foreign.Revert) string {
-	protection := p.holds.Protection(revert)
-	if protection == "" && p.Owner.Keeps(revert.At) && p.mayOutlastApply(revert.At) {
-		return ownerKeepsIt
-	}
-	return protection
-}
-
 // mayOutlastApply is false for an item that the owner removes whole, with the kept fields in it.
 func (p *planner) mayOutlastApply(path fieldpath.Path) bool {
 	rehearsal := p.withoutPatch.Rehearsal
-	return rehearsal == nil || rehearsal.Object == nil || !p.live.Has(path) || p.Stage.Open(rehearsal.Object.Object).Has(path)
+	return rehearsal == nil || rehearsal.Object == nil || !p.live.Has(path) || p.Rehearser.Open(rehearsal.Object.Object).Has(path)
 }
 
 // isKept is true for a field at or below a path of --keep, and for an item or a whole value that has such a path inside it.
 func (p *planner) isKept(f *field) (isKept bool) {
-	paths := []fieldpath.Path{f.At}
-	if f.Entry != nil && len(p.Keep) > 0 {
-		paths = append(paths, ownership.LeavesAt(f.Entry.Fields, f.At)...)
-	}
 	for _, keep := range p.Keep {
 		covers := pattern.NewPaths([]string{keep}).Covers
-		if p.isInsideValue(keep, f) ||
-			slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }) {
+		if p.isInsideValue(keep, f) || slices.ContainsFunc(f.Leaves(), func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }) {
 			isKept = true
-			if !slices.Contains(p.kept, keep) {
-				p.kept = append(p.kept, keep)
+			if !slices.Contains(p.plan.kept, keep) {
+				p.plan.kept = append(p.plan.kept, keep)
 			}
 		}
 	}
@@ -74,55 +64,69 @@ func (p *planner) isComposite(f *field) bool {
 	return len(nodes) > 0 && !nodes[0].IsScalar()
 }
 
-func (p *planner) obstacle(f *field, revert foreign.Revert) string {
-	owner := p.Owner
-	hasNoEntry := !p.holds.Object.HeldBy(p.holds.Spec.Owner.HasManager)
+// obstacle adds what a plan knows to the obstacles of any revert.
+func (p *planner) obstacle(f *field, revert habits.Revert) reason.Reason {
 	switch {
 	case p.IsLeftAlone():
-		return "The owner does not reconcile this object."
-	case owner.Unevaluated != "":
-		return owner.Unevaluated
-	case p.Given == nil && owner.Keeps(f.At) && p.mayOutlastApply(f.At):
+		return reason.Reason{Code: reason.NotReconciled}
+	case !p.Unevaluated.IsZero():
+		return p.Unevaluated
+	case revert.OwnerKeeps && p.Given == nil:
 		// The owner's last manifest has the live value there, too.
-		return ownerKeepsIt
-	case hasNoEntry && p.Release == nil:
-		return "No entry of the owner's was found, so this manager may be the owner."
+		return reason.Reason{Code: reason.OwnerKeeps}
+	case !p.Ownership.HasOwner() && !p.IsOnRecord:
+		return reason.Reason{Code: reason.MayBeOwner}
 	case p.mayBeOwnersLastManifest(f):
-		return foreign.KeepsLastManifest
-	case p.holds.Obstacle(revert) != "":
-		return p.holds.Obstacle(revert)
-	case hasNoEntry && !f.isSent:
-		return "The object was made anew without the owner, so this may be a default or a controller's field, and not this manager's own."
-	case f.Entry != nil && p.holds.IsOwners(f.Entry) && !owner.IsStray(f.Entry) && (owner.Entry == nil || !owner.Entry.Holds(f.At)):
-		return "The owner holds it under another of its names, and nothing shows which of them it still uses."
-	case owner.Next == nil && (!owner.Method.IsServerSide() || owner.Entry == nil) && !f.isShared:
-		return "The owner does not use server-side apply, and only its manifest can show that this is an addition."
-	case owner.Next == nil && owner.EntryInDoubt && !f.isShared:
-		return "The owner has entries under several names, and only its manifest can show that this is an addition."
+		return reason.Reason{Code: reason.IsLastManifest}
+	default:
+		return cmp.Or(p.Ownership.Obstacle(revert), reason.Reason{Code: p.doubtOfAuthor(f)})
+	}
+}
+
+// doubtOfAuthor says why a field may be the owner's own, or nobody's edit, if it may.
+func (p *planner) doubtOfAuthor(f *field) reason.Code {
+	isOwners := f.Entry != nil && p.IsOwnersOwn(f.Entry)
+	isInMainEntry := p.Entry != nil && p.Entry.Holds(f.At)
+	isUnproven := p.Next == nil && !f.isShared
+	switch {
+	case !p.Ownership.HasOwner() && !f.isSent:
+		return reason.MadeAnew
+	case isOwners && !isInMainEntry:
+		return reason.OwnersOtherName
+	case isUnproven && (!p.Method.IsServerSide() || p.Entry == nil):
+		return reason.UnprovenAddition
+	case isUnproven && p.EntryInDoubt:
+		return reason.SeveralOwnerNames
 	default:
 		return ""
 	}
 }
 
-// mayBeOwnersLastManifest is for an owner whose policy does not say where it keeps its last manifest.
+// mayBeOwnersLastManifest is for an owner whose policy does not say in which annotation it keeps its last manifest.
 func (p *planner) mayBeOwnersLastManifest(f *field) bool {
-	isClientSide := !p.Owner.Method.IsServerSide() && !p.Owner.IsHelm
-	return isClientSide && strings.HasPrefix(f.Path, ".metadata.annotations.") && strings.Contains(f.Path, "last-applied")
+	usesAnnotation := !p.Method.IsServerSide() && p.LastManifestKey != ""
+	return usesAnnotation && strings.HasPrefix(f.Path, ".metadata.annotations.") && strings.Contains(f.Path, "last-applied")
 }
 
-// keepWhatOthersNeed leaves a field in which a manager outside the plan has a part. To leave one can keep another.
+// keepWhatOthersNeed leaves a field in which a manager outside the plan has a part.
 func (p *planner) keepWhatOthersNeed() {
-	for changed := true; changed; {
-		changed = false
-		open := p.openFields()
-		staying := p.holds.StayingAfter(p.handOverOf(open))
-		for _, f := range open {
-			// Without a manifest, a field that is left now could turn shared at the owner's apply, and call for a second patch.
-			isHarmless := f.isShared && p.Owner.Next != nil || !p.live.Has(f.At) && f.Entry == nil
-			if keeper := p.holds.Keeper(f.Hold, staying); keeper != nil && !isHarmless {
-				f.leave(foreign.KeptBy(keeper))
-				changed = true
-			}
+	open := p.openFields()
+	isHarmless := func(i int) bool {
+		// Without a manifest, a field that is left now could turn shared at the owner's apply, and call for a second patch.
+		isProvenShared := open[i].isShared && p.Next != nil
+		isAbsent := open[i].Entry == nil && !p.live.Has(open[i].At)
+		return isProvenShared || isAbsent
+	}
+	for i, why := range p.receiver.KeptByOthers(holdsOf(open), isHarmless) {
+		open[i].leave(why)
+	}
+}
+
+// leaveAllocated leaves what the API server puts back when a write leaves it out.
+func (p *planner) leaveAllocated() {
+	for _, f := range p.openFields() {
+		if !f.isSent && ownership.IsAllocated(p.Kind, ownership.PathOf(f.At)) && !p.target.changes(f) {
+			f.leave(reason.Reason{Code: reason.Allocated})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -23,66 +24,67 @@ const (
 // Each row is one rule. The object then has no patch, and the reason names the rule.
 func TestWhatAPlanLeaves(t *testing.T) {
 	for name, row := range map[string]struct {
-		manifest, writer, patch, reason string
-		method                          policies.Method
-		prepare                         func(*scene)
+		manifest, writer, patch string
+		why                     reason.Code
+		method                  policies.Method
+		prepare                 func(*scene)
 		// isProtection means that the holder's exact name lifts the rule.
 		isProtection bool
 	}{
-		"status":                 {writer: "bot/status", patch: "status: {replicas: 1}", reason: "It is status"},
-		"status in the object":   {patch: "status: {replicas: 1}", reason: "It is status"},
-		"a write through status": {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", reason: "subresource"},
-		"a finalizer":            {patch: "metadata: {finalizers: [a]}", reason: "finalizer"},
-		"an owner reference":     {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", reason: "owner reference"},
+		"status":                 {writer: "bot/status", patch: "status: {replicas: 1}", why: reason.IsStatus},
+		"status in the object":   {patch: "status: {replicas: 1}", why: reason.IsStatus},
+		"a write through status": {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", why: reason.IsStatus},
+		"a finalizer":            {patch: "metadata: {finalizers: [a]}", why: reason.OthersDepend},
+		"an owner reference":     {patch: "metadata: {ownerReferences: [{uid: a, name: a}]}", why: reason.OthersDepend},
 		"an allowed field in an item": {
 			writer: "allowed", patch: "spec: {template: {spec: {containers: [{name: side, image: a, env: [{name: A, value: b}]}]}}}",
-			reason: "allows a field inside it",
+			why: reason.AllowedInside,
 		},
 		"an allowed overwrite": {
-			manifest: deployment + "\n  minReadySeconds: 1", writer: "allowed", patch: "spec: {minReadySeconds: 2}", reason: "The policy allows it",
+			manifest: deployment + "\n  minReadySeconds: 1", writer: "allowed", patch: "spec: {minReadySeconds: 2}", why: reason.Allowed,
 		},
 		"an addition that no manifest proves": {
-			method: policies.ThreeWay, patch: variables(1), reason: "only its manifest can show", prepare: func(s *scene) { s.manifest = nil },
+			method: policies.ThreeWay, patch: variables(1), why: reason.UnprovenAddition, prepare: func(s *scene) { s.manifest = nil },
 		},
 		"an object that the owner leaves alone": {
 			patch:   variables(1),
-			reason:  "does not reconcile",
+			why:     reason.NotReconciled,
 			prepare: func(s *scene) { s.method = policies.NoMethod },
 		},
 		"an object without the owner": {
-			patch: variables(1), reason: "may be the owner", prepare: func(s *scene) { s.policy.Spec.Owner.Managers = []string{"other"} },
+			patch: variables(1), why: reason.MayBeOwner, prepare: func(s *scene) { s.policy.Spec.Owner.Managers = []string{"other"} },
 		},
 		"a field under another of the owner's names": {
-			manifest: deployment + "\n  minReadySeconds: 1", writer: "renamed", patch: "spec: {minReadySeconds: 2}", reason: "another of its names",
+			manifest: deployment + "\n  minReadySeconds: 1", writer: "renamed", patch: "spec: {minReadySeconds: 2}", why: reason.OwnersOtherName,
 		},
 		"the last manifest that a policy names": {
-			patch: "metadata: {annotations: {last: x}}", reason: "last manifest",
+			patch: "metadata: {annotations: {last: x}}", why: reason.IsLastManifest,
 			prepare: func(s *scene) { s.policy.Spec.Owner.Applies.LastManifestIn = "last" },
 		},
 		"a client-side owner's last manifest": {
 			method: policies.ThreeWay,
 			patch:  "metadata: {annotations: {a.io/last-applied: x}}",
-			reason: "last manifest",
+			why:    reason.IsLastManifest,
 		},
 		"a path to keep": {
 			patch:   variables(1),
-			reason:  "--keep",
+			why:     reason.KeptByFlag,
 			prepare: func(s *scene) { s.Keep = []string{".spec.*.env"} },
 		},
 		"a path to keep inside an item": {
 			patch:   variables(1),
-			reason:  "--keep",
+			why:     reason.KeptByFlag,
 			prepare: func(s *scene) { s.Keep = []string{`.spec.*[name="V0"].value`} },
 		},
-		"an item in which another has a part": {patch: variables(1), reason: "other holds it too", prepare: func(s *scene) {
+		"an item in which another has a part": {patch: variables(1), why: reason.KeptByOther, prepare: func(s *scene) {
 			s.edit("other", inContainer("env: [{name: V0, value: other}]"))
 			s.Managers = []string{"kubectl-edit"}
 		}},
-		"a removal that the server refuses": {patch: "spec: {paused: true}", reason: "The server refuses", prepare: func(s *scene) {
+		"a removal that the server refuses": {patch: "spec: {paused: true}", why: reason.RevertRefused, prepare: func(s *scene) {
 			s.refuses = requiring("spec", "paused")
 		}},
 		"a node port": {
-			manifest: "apiVersion: v1\nkind: Service\nspec: {type: NodePort}", patch: "spec: {healthCheckNodePort: 30001}", reason: "puts it back",
+			manifest: "apiVersion: v1\nkind: Service\nspec: {type: NodePort}", patch: "spec: {healthCheckNodePort: 30001}", why: reason.Allocated,
 			prepare: func(s *scene) {
 				service := testfields.Kind{GroupKind: s.live.GroupVersionKind().GroupKind(), Versions: []string{"v1"}}
 				service.Default = func(content testfields.Tree) {
@@ -93,34 +95,40 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		},
 		"a value that may be secret": {
 			manifest: "apiVersion: example.com/v1\nkind: SealedSecret\nspec: {key: a}",
-			method:   policies.TwoWay, patch: "spec: {key: b}", reason: "Secret's value",
+			method:   policies.TwoWay, patch: "spec: {key: b}", why: reason.NeedsSecretValue,
 		},
 
 		"a caBundle": {
 			manifest:     webhook,
 			patch:        "webhooks: [{name: a, clientConfig: {caBundle: Y2E=}}]",
-			reason:       "caBundle",
+			why:          reason.IsCABundle,
 			isProtection: true,
 		},
 		"a webhook with its CA": {
 			manifest:     webhook,
 			patch:        "webhooks: [{name: b, clientConfig: {caBundle: Y2E=}}]",
-			reason:       "caBundle",
+			why:          reason.IsCABundle,
 			isProtection: true,
 		},
-		"a program's secret": {manifest: secret, writer: "bot", patch: "data: {b: Ym90}", reason: "A program put it", isProtection: true},
-		"a pause":            {patch: "metadata: {labels: {paused: a, frozen: a}}", reason: "pauses the owner", isProtection: true},
-		"a replica count":    {patch: "spec: {replicas: 4}", reason: "replica count", isProtection: true},
+		"a program's secret": {manifest: secret, writer: "bot", patch: "data: {b: Ym90}", why: reason.ProgramsSecret, isProtection: true},
+		"a pause":            {patch: "metadata: {labels: {paused: a, frozen: a}}", why: reason.IsPause, isProtection: true},
+		"a replica count":    {patch: "spec: {replicas: 4}", why: reason.IsReplicaCount, isProtection: true},
 		"a scaled custom kind": {
 			manifest:     gadget,
 			writer:       "kubectl/scale",
 			patch:        "spec: {size: 1, count: 4}",
-			reason:       "replica count",
+			why:          reason.IsReplicaCount,
 			isProtection: true,
+		},
+		"a field that the owner keeps": {
+			patch: "spec: {paused: true}", why: reason.OwnerKeeps, isProtection: true,
+			prepare: func(s *scene) {
+				s.policy.Spec.Owner.Applies.Keeps = []policies.Keep{{FieldsOn: policies.FieldsOn{Fields: []string{".spec.paused"}}}}
+			},
 		},
 		"Helm's keep": {
 			patch:        "metadata: {annotations: {helm.sh/resource-policy: keep}}",
-			reason:       "Helm from deleting",
+			why:          reason.IsDeletionGuard,
 			isProtection: true,
 		},
 	} {
@@ -132,11 +140,11 @@ func TestWhatAPlanLeaves(t *testing.T) {
 				row.prepare(s)
 			}
 			plan := s.plan()
-			require.Empty(t, plan.Error)
+			require.Empty(t, plan.Fault)
 			require.NotEmpty(t, plan.Fields)
 			assert.Empty(t, plan.Patch)
 			for _, f := range plan.Fields {
-				assert.Contains(t, f.Reason, row.reason, f.Path)
+				assert.Equal(t, row.why, f.Why.Code, f.Path)
 				assert.Equal(t, row.isProtection, f.Protected)
 			}
 
@@ -167,7 +175,7 @@ func TestAnEntryOfAnotherVersionIsLeft(t *testing.T) {
 
 	plan := s.plan()
 	require.Len(t, plan.Fields, 1)
-	assert.Contains(t, plan.Fields[0].Reason, "paths can differ between versions")
+	assert.Equal(t, reason.OtherVersion, plan.Fields[0].Why.Code)
 	assert.Empty(t, plan.Patch)
 }
 
@@ -177,6 +185,6 @@ func TestTwoReadingsOfTheEntriesGiveNoPatch(t *testing.T) {
 	s.edit("kubectl-set", variables(1))
 	s.method = ""
 	plan := s.plan()
-	assert.Contains(t, plan.Error, "--method settles it")
+	assert.Equal(t, reason.BothMethods, plan.Fault.Code)
 	assert.Empty(t, plan.Patch)
 }

@@ -19,9 +19,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -106,29 +107,28 @@ func (s *scene) Patch(_ context.Context, patch shape.Patch) (*unstructured.Unstr
 
 func (*scene) Create(context.Context, *unstructured.Unstructured) error { return nil }
 
-func (s *scene) subject() *preview.Subject {
+// step is made by the owner of any policy, as in a real run.
+func (s *scene) step() owner.Step {
 	kind, err := apply.NewKind(s.live.GroupVersionKind(), s.server.Types)
 	require.NoError(s, err)
-	subject := &preview.Subject{
-		Key: desired.KeyOf(s.live), APIVersion: s.live.GetAPIVersion(),
-		Evidence: desired.Evidence{Live: s.live, Policy: s.policy, Given: s.manifest, Method: s.method},
-		Stage:    apply.Rehearser{Kind: kind, Live: s.live, Server: s},
-		Reread:   func(context.Context) *preview.Subject { return s.subject() },
-	}
-	subject.Owner, err = subject.Weigh()
+	rehearser := apply.Rehearser{Kind: kind, Live: s.live, Server: s, HasStatus: true}
+	present, err := owner.NewPresent(rehearser, &s.policy.Spec, owner.Flags{Given: s.manifest, ChosenMethod: s.method})
 	require.NoError(s, err)
-	return subject
+	return generic.Owner{}.Run(s.Context(), owner.Reading{Present: []*owner.Present{present}}).Steps[0]
+}
+
+func (s *scene) Reread(context.Context, cluster.Key) (owner.Step, bool) {
+	return s.step(), true
 }
 
 func (s *scene) plan() Plan {
-	plan, _ := s.planAgainIfChanged(s.Context(), s.subject())
-	return plan
+	return s.forChangingStep(s.Context(), s.step(), s)
 }
 
 // actions has each field's action under its path, less the way to the container.
 func (s *scene) actions() map[string]Action {
 	plan, actions := s.plan(), map[string]Action{}
-	require.Empty(s, plan.Error)
+	require.Empty(s, plan.Fault)
 	for _, f := range plan.Fields {
 		actions[strings.TrimPrefix(f.Path, `.spec.template.spec.containers[name="app"]`)] = f.Action
 	}

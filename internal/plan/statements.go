@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
@@ -15,28 +14,28 @@ import (
 )
 
 // state reads all that the plan says off the two rehearsals.
-func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.Judgement) {
-	plan := &p.plan
-	plan.AfterPatch = afterPatch.Verdict
-	plan.AfterPatchReason = afterPatch.Reason
-	plan.RestartsAtPatch = apply.RestartsPods(patched, p.Stage.Changes(p.Live, patched))
+func (p *planner) state(final *proposal) {
+	plan, patched, afterPatch := &p.plan, final.patched, final.afterPatch
+	plan.AfterPatch, plan.AfterPatchWhy = afterPatch.Verdict, afterPatch.Why
+	plan.RestartsAtPatch = apply.RestartsPods(patched, p.Rehearser.Changes(p.Live, patched))
 	plan.RestartsAtApply = afterPatch.RestartsPods
-	if p.Owner.Next == nil && plan.Patch != nil {
+	if p.Next == nil && plan.Patch != nil {
 		// Whether the owner resets these fields or removes them, it changes the template.
-		plan.RestartsAtApply = apply.RestartsPods(p.Live, p.target.changes)
+		plan.RestartsAtApply = apply.RestartsPods(p.Live, p.target.differences)
 	}
 	plan.RestartsPods = plan.RestartsAtPatch || plan.RestartsAtApply
 
-	fateWithout := p.fates(p.Live, p.withoutPatch.Rehearsal)
-	fateAfter := p.fates(patched, afterPatch.Rehearsal)
+	effectWithout := p.effects(p.Live, p.withoutPatch.Rehearsal)
+	effectAfter := p.effects(patched, afterPatch.Rehearsal)
 	for _, f := range p.fields {
 		if f.isAside && f.Action == Leave {
 			continue
 		}
-		f.Drift, f.WithoutPatch, f.AfterPatch = p.driftOf(f), fateWithout(f), fateAfter(f)
+		f.Drift, f.WithoutPatch, f.AfterPatch = p.driftOf(f), effectWithout(f), effectAfter(f)
 		// A Job's template can be changed only while the Job is suspended and has never run.
 		isJobsTemplate := p.GroupKind.String() == "Job.batch" && strings.HasPrefix(f.Path, ".spec.template.")
-		plan.MayWedge = plan.MayWedge || isJobsTemplate && f.Action == HandOver && f.AfterPatch != Untouched
+		awaitsOwner := f.Action == HandOver && f.AfterPatch != preview.LeavesField
+		plan.MayWedge = plan.MayWedge || (isJobsTemplate && awaitsOwner)
 		plan.Fields = append(plan.Fields, f.PlannedField)
 	}
 	slices.SortStableFunc(plan.Fields, func(a, b PlannedField) int {
@@ -45,57 +44,61 @@ func (p *planner) state(patched *unstructured.Unstructured, afterPatch preview.J
 }
 
 func (p *planner) driftOf(f *field) Drift {
-	isChanged := ownership.Overlaps(p.insisted, f.At) || !f.isSettled && ownership.Overlaps(p.target.changed, f.At)
+	isOfOtherVersion := f.Entry != nil && f.Entry.APIVersion != p.APIVersion && !p.live.Has(f.At)
 	switch {
-	case p.Owner.Next == nil && f.isShared:
+	case p.Next == nil && f.isShared:
 		return Shared
-	case p.Owner.Next == nil, p.Owner.Guessed.Has(f.At), f.Entry != nil && f.Entry.APIVersion != p.APIVersion && !p.live.Has(f.At):
+	case p.Next == nil, p.Guessed.Has(f.At), isOfOtherVersion:
 		return Unknown
 	case f.Entry == nil && !p.live.Has(f.At):
 		return Missing
 	case !f.isSent:
 		return Adds
-	case isChanged && !f.isShared, f.isSettled && !f.isShared && (p.isComposite(f) || p.IsLeftAlone() || p.Owner.Keeps(f.At)):
+	case !f.isShared && p.differsOnceStored(f):
 		return Overrides
 	default:
 		return Shared
 	}
 }
 
-// fates returns a function that tells what a rehearsal, which may be nil, did to a field.
-func (p *planner) fates(start *unstructured.Unstructured, rehearsal *apply.Rehearsal) func(*field) Fate {
-	if rehearsal == nil {
-		return func(*field) Fate { return Unrehearsed }
-	}
-	if rehearsal.Fails() {
-		conflicts := conflictsByManager(rehearsal.Outcome)
-		return func(f *field) Fate {
-			if conflicts.over(f) {
-				return Conflicts
-			}
-			return Blocked
-		}
-	}
-	changed := shape.Paths(rehearsal.Changes)
-	before := p.Stage.Sent(start)
-	after := p.Stage.Sent(rehearsal.Object)
-	return func(f *field) Fate {
-		if p.Owner.Guessed.Has(f.At) {
-			return Unrehearsed
-		}
-		return fateAt(f.At, changed, before, after)
+// differsOnceStored tells another value from another spelling of the owner's.
+func (p *planner) differsOnceStored(f *field) bool {
+	switch {
+	case ownership.Overlaps(p.insisted, f.At):
+		return true
+	case f.isSettled:
+		// No rehearsal shows a value that the owner leaves.
+		return p.isComposite(f) || p.IsLeftAlone() || p.Keeps(f.At)
+	default:
+		return p.target.changes(f)
 	}
 }
 
-func fateAt(path fieldpath.Path, changed *fieldpath.Set, before, after *shape.Node) Fate {
-	switch was, is := before.At(path), after.At(path); {
-	case !ownership.Overlaps(changed, path) || shape.Equal(was, is):
-		return Untouched
-	case len(is) == 0:
-		return Removed
-	case len(was) == 0:
-		return Restored
-	default:
-		return Reset
+// effects returns a function that tells what a rehearsal, which may be nil, did to a field.
+func (p *planner) effects(start *unstructured.Unstructured, rehearsal *apply.Rehearsal) func(*field) preview.Effect {
+	if rehearsal == nil {
+		return func(*field) preview.Effect { return preview.UnknownEffect }
+	}
+	if rehearsal.Fails() {
+		conflicts := conflictsByManager(rehearsal.Outcome)
+		return func(f *field) preview.Effect {
+			if conflicts.over(f) {
+				return preview.Conflicts
+			}
+			return preview.Blocked
+		}
+	}
+	changed := shape.Paths(rehearsal.Changes)
+	before := p.Rehearser.Sent(start)
+	after := p.Rehearser.Sent(rehearsal.Object)
+	return func(f *field) preview.Effect {
+		if p.Guessed.Has(f.At) {
+			return preview.UnknownEffect
+		}
+		was, is := before.At(f.At), after.At(f.At)
+		if !ownership.Overlaps(changed, f.At) || shape.Equal(was, is) {
+			return preview.LeavesField
+		}
+		return preview.EffectBetween(was, is)
 	}
 }

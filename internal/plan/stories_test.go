@@ -15,6 +15,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -128,7 +129,7 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	}
 	before, plan := s.live, s.plan()
 	story += fmt.Sprintf("%+v", plan.Fields)
-	require.Empty(t, plan.Error, story)
+	require.Empty(t, plan.Fault, story)
 	_, errWithout := ownersApply(false)
 	s.run(plan)
 	patched := s.live
@@ -140,7 +141,7 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	holdings := teststage.HoldingsOf(before)
 	isOutside := func(leaf string) bool {
 		isLeft := slices.ContainsFunc(plan.Fields, func(f PlannedField) bool {
-			return f.Action == Leave && f.Reason != NeedsNoPatch && (strings.HasPrefix(leaf, f.Path) || strings.HasPrefix(f.Path, leaf))
+			return f.Action == Leave && f.Why.Code != reason.NeedsNoPatch && (strings.HasPrefix(leaf, f.Path) || strings.HasPrefix(f.Path, leaf))
 		})
 		return isLeft || leaf == ".spec.c" && holdings.Has("allowed", leaf) ||
 			s.Managers != nil &&
@@ -174,7 +175,7 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	}
 	for _, f := range plan.Fields {
 		seen[string(f.Drift)+" "+string(f.Action)]++
-		checkFate(t, f, teststage.Get(patched.Object, f.Path), teststage.Get(after.Object, f.Path), story)
+		checkEffect(t, f, teststage.Get(patched.Object, f.Path), teststage.Get(after.Object, f.Path), story)
 	}
 	if conflicted {
 		return // Forcing makes others share what they had overwritten.
@@ -188,15 +189,15 @@ func checkPlan(t *testing.T, stage *teststage.Stage, s *scene, story string, see
 	require.Empty(t, second.Patch, "a second plan has no patch: %s\n%+v", story, second.Fields)
 }
 
-func checkFate(t *testing.T, f PlannedField, was, is any, story string) {
+func checkEffect(t *testing.T, f PlannedField, was, is any, story string) {
 	switch f.AfterPatch {
-	case Removed:
+	case preview.Removes:
 		require.True(t, was != nil && is == nil, "%s: %s", f.Path, story)
-	case Restored:
+	case preview.Restores:
 		require.True(t, was == nil && is != nil, "%s: %s", f.Path, story)
-	case Reset:
+	case preview.Resets:
 		require.NotEqual(t, was, is, "%s: %s", f.Path, story)
-	case Untouched:
+	case preview.LeavesField:
 		// The API server stores a built-in kind's empty struct and an absent one alike.
 		require.True(t, assert.ObjectsAreEqual(was, is) || was == nil && assert.ObjectsAreEqual(teststage.Tree{}, is), "%s: %s", f.Path, story)
 	}

@@ -3,16 +3,12 @@ package plan
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -21,13 +17,15 @@ import (
 type target struct {
 	// local is the method's own result, and stored the same after a dry run, with its defaults.
 	local, stored *unstructured.Unstructured
-	// changes lead from the live object to stored.
-	changes []shape.Change
-	changed *fieldpath.Set
+	// differences lead from the live object to stored.
+	differences []shape.Change
+	changed     *fieldpath.Set
 }
 
-// maxTrials bounds the dry runs that look for the fields whose revert the API server refuses.
-const maxTrials = 24
+// changes reports whether the target differs from the live object at a field.
+func (t *target) changes(f *field) bool {
+	return ownership.Overlaps(t.changed, f.At)
+}
 
 // findTarget leaves each field whose revert the API server refuses, because the owner's apply would be refused likewise.
 func (p *planner) findTarget(ctx context.Context) error {
@@ -44,7 +42,7 @@ func (p *planner) findTarget(ctx context.Context) error {
 		return err
 	}
 	if p.target == nil {
-		return fmt.Errorf("the owner's apply is refused, with others' changes or without them: %s", p.Explain(refusal))
+		return reason.Reason{Code: reason.RefusedEitherWay, Message: p.Explain(refusal)}
 	}
 	for g, refusal := range search.refusals {
 		for _, f := range g.fields {
@@ -58,16 +56,20 @@ func (p *planner) findTarget(ctx context.Context) error {
 	// What has been left may have kept more.
 	refusal, err = p.tryTarget(ctx, p.groupByRoot())
 	if refusal != nil {
-		return fmt.Errorf("the API server refuses to revert the fields that are left: %s", p.Explain(refusal))
+		return reason.Reason{Code: reason.RestRefused, Message: p.Explain(refusal)}
 	}
 	return err
 }
 
-func (p *planner) reasonFor(refusal error) string {
-	if p.Owner.Next == nil {
-		return "The server refuses its removal, and only --desired can show that the owner sends it: " + p.Explain(refusal)
+func (p *planner) reasonFor(refusal error) reason.Reason {
+	switch {
+	case errors.Is(refusal, errUntried):
+		return reason.Reason{Code: reason.RevertUntried}
+	case p.Next == nil:
+		return reason.Reason{Code: reason.RemovalRefused, Message: p.Explain(refusal)}
+	default:
+		return reason.Reason{Code: reason.RevertRefused, Message: p.Explain(refusal)}
 	}
-	return "The server refuses to revert it: " + p.Explain(refusal)
 }
 
 // group is what is reverted in one piece.
@@ -85,7 +87,7 @@ func (p *planner) groupByRoot() (groups []*group) {
 			kept.Insert(f.At)
 		}
 	}
-	for _, staying := range p.holds.StayingAfter(p.handOverOf(open)) {
+	for _, staying := range p.receiver.StayingAfter(holdsOf(open)) {
 		kept = kept.Union(staying)
 	}
 	byRoot := map[string]*group{}
@@ -123,111 +125,21 @@ func (p *planner) tryTarget(ctx context.Context, groups []*group) (refusal, err 
 	if err != nil {
 		return nil, err
 	}
-	reverted.SetManagedFields(p.holds.Ledger.After(p.handOverOf(fields)).ManagedFields())
-	intent := p.Owner.Insistent()
+	reverted.SetManagedFields(p.receiver.LedgerAfter(holdsOf(fields)).ManagedFields())
+	intent := p.Insistent()
 	if intent.Next == nil {
 		intent.Method = policies.NoMethod
 	}
-	rehearsal, err := p.Stage.Rehearse(ctx, reverted, intent)
+	rehearsal, err := p.Rehearser.Rehearse(ctx, reverted, intent)
 	switch {
 	case err != nil:
 		return nil, err
 	case rehearsal.Refusal != nil:
 		return rehearsal.Refusal, nil
 	case rehearsal.Unvalidated != nil:
-		return nil, apply.DryRunError{Context: "a patch must pass a dry run", Cause: rehearsal.Unvalidated}
+		return nil, reason.Reason{Code: reason.MayNotPatch, Message: p.Explain(rehearsal.Unvalidated)}
 	}
-	changes := p.Stage.Changes(p.Live, rehearsal.Object)
-	p.target = &target{local: rehearsal.Local, stored: rehearsal.Object, changes: changes, changed: shape.Paths(changes)}
+	changes := p.Rehearser.Changes(p.Live, rehearsal.Object)
+	p.target = &target{local: rehearsal.Local, stored: rehearsal.Object, differences: changes, changed: shape.Paths(changes)}
 	return nil, nil
-}
-
-// refusalSearch halves the groups until it has those that the API server refuses, or no trial is left.
-type refusalSearch struct {
-	*planner
-	trials   int
-	accepted []*group
-	refusals map[*group]error
-}
-
-var errUntried = errors.New("it refuses some of this object's reverts, and this one was not tried alone")
-
-func (s *refusalSearch) run(ctx context.Context, groups []*group, refusal error) error {
-	var suspects, others []*group
-	for _, g := range groups {
-		if isNamedBy(refusal, g.root) {
-			suspects = append(suspects, g)
-		} else {
-			others = append(others, g)
-		}
-	}
-	if err := s.sift(ctx, others); err != nil {
-		return err
-	}
-	if err := s.sift(ctx, suspects); err != nil {
-		return err
-	}
-	// One revert can make way for another, as the removal of a mount does for that of its volume.
-	for _, g := range groups {
-		if s.refusals[g] != nil && len(s.accepted) > 0 {
-			if err := s.sift(ctx, []*group{g}); err != nil {
-				return err
-			}
-		}
-	}
-	if s.target == nil {
-		// Nothing can be reverted. It remains to see whether the apply works at all.
-		_, err := s.tryTarget(ctx, nil)
-		return err
-	}
-	return nil
-}
-
-func (s *refusalSearch) sift(ctx context.Context, groups []*group) error {
-	if len(groups) == 0 {
-		return nil
-	}
-	if s.trials == maxTrials {
-		for _, g := range groups {
-			if s.refusals[g] == nil {
-				s.refusals[g] = errUntried
-			}
-		}
-		return nil
-	}
-	s.trials++
-	refusal, err := s.tryTarget(ctx, slices.Concat(s.accepted, groups))
-	switch {
-	case err != nil:
-		return err
-	case refusal == nil:
-		s.accepted = append(s.accepted, groups...)
-		for _, g := range groups {
-			delete(s.refusals, g)
-		}
-		return nil
-	case len(groups) == 1:
-		s.refusals[groups[0]] = refusal
-		return nil
-	}
-	if err := s.sift(ctx, groups[:len(groups)/2]); err != nil {
-		return err
-	}
-	return s.sift(ctx, groups[len(groups)/2:])
-}
-
-var indices = regexp.MustCompile(`\[[^]]*]`)
-
-// isNamedBy compares the names of fields alone, because a removal moves the items of a list.
-func isNamedBy(refusal error, path fieldpath.Path) bool {
-	var names strings.Builder
-	for _, step := range path {
-		if step.FieldName != nil {
-			names.WriteString(*step.FieldName + ".")
-		}
-	}
-	return slices.ContainsFunc(apply.RefusedFields(refusal), func(refused string) bool {
-		refused = indices.ReplaceAllString(refused, "") + "."
-		return strings.HasPrefix(names.String(), refused) || strings.HasPrefix(refused, names.String())
-	})
 }

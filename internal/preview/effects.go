@@ -8,49 +8,50 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/desired"
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
 // Effects tells the changes that the new manifest accounts for from those that undo something.
-func (s *Subject) Effects(ctx context.Context, start *unstructured.Unstructured, changes []shape.Change) (fields []FieldEffect, err error) {
-	changes = s.withoutBookkeeping(changes)
+func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unstructured, changes []shape.Change) ([]FieldEffect, error) {
+	j := judge{applied}
+	changes = j.withoutBookkeeping(changes)
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	effectOf := s.effectByHolders
-	if previous := s.Owner.Previous; previous != nil && apply.SameManifest(previous, s.Owner.Next) {
+	effectOf := j.effectByHolders
+	if previous := j.Previous; previous != nil && apply.SameManifest(previous, j.Next) {
 		effectOf = undoing
 	} else if previous != nil {
-		drift, err := s.drift(ctx, start)
+		drift, err := j.drift(ctx, start)
 		if err != nil {
 			return nil, err
 		}
-		effectOf = s.effectByDrift(drift)
+		effectOf = j.effectByDrift(drift)
 	}
+	var fields []FieldEffect
 	for _, change := range changes {
-		fields = append(fields, fieldOf(change, s.holderOf(change), effectOf(change)))
+		fields = append(fields, j.fieldOf(change, effectOf(change)))
 	}
 	return fields, nil
 }
 
 // withoutBookkeeping leaves out the transient fields, and the owner's own update of the annotation that has its last manifest.
-func (s *Subject) withoutBookkeeping(changes []shape.Change) []shape.Change {
-	holds := s.Owner.Holds
-	lastManifest := fieldpath.MakePathOrDie("metadata", "annotations", desired.LastManifestKey(s.Owner.Holds.Spec))
+func (j judge) withoutBookkeeping(changes []shape.Change) []shape.Change {
+	lastManifest := fieldpath.MakePathOrDie("metadata", "annotations", j.LastManifestKey)
 	return slices.DeleteFunc(slices.Clone(changes), func(change shape.Change) bool {
-		isOwnRecord := change.At.Equals(lastManifest) && !s.Owner.IsHelm && len(s.othersOn(change)) == 0
-		return isOwnRecord || holds.Spec.Owner.IsTransient(holds.Object, ownership.PathOf(change.At))
+		isOwnRecord := change.At.Equals(lastManifest) && len(j.othersOn(change)) == 0
+		return isOwnRecord || j.Ownership.Spec.Owner.IsTransient(j.Ownership.Object, ownership.PathOf(change.At))
 	})
 }
 
 // drift returns where an object differs from the owner's last manifest.
-func (s *Subject) drift(ctx context.Context, start *unstructured.Unstructured) (*fieldpath.Set, error) {
-	unchanged := s.Owner.Insistent()
-	unchanged.Next = s.Owner.Previous
-	rehearsal, err := s.Stage.Rehearse(ctx, start, unchanged)
+func (j judge) drift(ctx context.Context, start *unstructured.Unstructured) (*fieldpath.Set, error) {
+	unchanged := j.Insistent()
+	unchanged.Next = j.Previous
+	rehearsal, err := j.Rehearser.Rehearse(ctx, start, unchanged)
 	if err != nil {
 		return nil, err
 	}
@@ -72,21 +73,14 @@ func orderOf(change shape.Change) fieldpath.Path {
 }
 
 func undoing(change shape.Change) Effect {
-	switch {
-	case len(change.Before) == 0:
-		return Restores
-	case len(change.After) == 0:
-		return Removes
-	default:
-		return Resets
-	}
+	return EffectBetween(change.Before, change.After)
 }
 
-func (s *Subject) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect {
-	previous := s.Stage.Sent(s.Owner.Previous)
+func (j judge) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect {
+	previous := j.Rehearser.Sent(j.Previous)
 	return func(change shape.Change) Effect {
 		isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
-		if ownership.Overlaps(drift, orderOf(change)) || slices.ContainsFunc(s.othersOn(change), isAddition) {
+		if ownership.Overlaps(drift, orderOf(change)) || slices.ContainsFunc(j.othersOn(change), isAddition) {
 			return undoing(change)
 		}
 		return UpdatesField
@@ -94,42 +88,43 @@ func (s *Subject) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect 
 }
 
 // effectByHolders does without the last manifest. Any edit takes a field from the owner, so what it holds is as it last sent it.
-func (s *Subject) effectByHolders(change shape.Change) Effect {
-	holders := s.Owner.Holds.Ledger.Holders(change.At)
+func (j judge) effectByHolders(change shape.Change) Effect {
+	holders := j.Ownership.Ledger.Holders(change.At)
 	isViaStringData := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool { return entry.HoldsAsStringData(change.At) })
-	if isViaStringData && len(change.Before) > 0 && slices.ContainsFunc(holders, s.isOwnersOwn) {
-		return s.effectViaStringData(change, holders)
+	if isViaStringData && len(change.Before) > 0 && slices.ContainsFunc(holders, j.IsOwnersOwn) {
+		return j.effectViaStringData(change, holders)
 	}
-	isNeverEdited := s.Live.GetGeneration() == 1 && !isInMetadata(change.At)
-	isScaledToZero := ownership.PathOf(change.At).String() == ".spec.replicas" &&
-		len(holders) == 0 &&
-		len(change.Before) == 1 &&
-		change.Before[0].Value == int64(0)
+	isHeld, isReplaced := len(holders) > 0, len(change.Before) > 0 && !change.Reordered
+	isNeverEdited := j.Live.GetGeneration() == 1 && !isInMetadata(change.At)
 	// Whoever adds a duplicate shares the item's key with the owner.
-	dropsDuplicate := len(change.Before) > max(len(change.After), 1) &&
-		len(holders) > 0 &&
-		!change.Reordered &&
-		!s.isOwnersOwn(s.holderOf(change))
+	losesDuplicate := isReplaced && len(change.Before) > max(len(change.After), 1)
 	switch {
-	case len(s.othersOn(change)) > 0 || isScaledToZero || dropsDuplicate:
+	case len(j.othersOn(change)) > 0, !isHeld && isScaleFromZero(change):
 		return undoing(change)
-	case len(change.After) == 0, isNeverEdited, len(change.Before) > 0 && len(holders) > 0 && !change.Reordered:
+	case isHeld && losesDuplicate && !j.IsOwnersOwn(j.holderOf(change)):
+		return undoing(change)
+	case len(change.After) == 0, isNeverEdited, isHeld && isReplaced:
 		return UpdatesField
 	default:
 		return Sets
 	}
 }
 
+// isScaleFromZero finds the one edit after which a field has a value and no holder.
+func isScaleFromZero(change shape.Change) bool {
+	return ownership.PathOf(change.At).String() == ".spec.replicas" && len(change.Before) == 1 && change.Before[0].Value == int64(0)
+}
+
 // effectViaStringData is for a Secret's key that the owner holds. With stringData, a write takes the key from nobody,
 // so only the entries' times and operations show whose value it has.
-func (s *Subject) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
+func (j judge) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
 	effect := UpdatesField
 	for _, holder := range holders {
 		isOverwritten := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool {
-			return s.isOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
+			return j.IsOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
 		})
 		switch {
-		case s.isOwnersOwn(holder) || isOverwritten:
+		case j.IsOwnersOwn(holder) || isOverwritten:
 		case holder.IsApply():
 			effect = Sets // An applier holds the key even if it sent the owner's own value.
 		default:
@@ -144,16 +139,16 @@ func isInMetadata(path fieldpath.Path) bool {
 }
 
 // othersOn returns what entries other than the owner's own hold of a change, and the owner does not.
-func (s *Subject) othersOn(change shape.Change) (leaves []fieldpath.Path) {
+func (j judge) othersOn(change shape.Change) (leaves []fieldpath.Path) {
 	if change.Reordered {
 		return nil
 	}
-	for _, entry := range s.Owner.Holds.Ledger.Holders(change.At) {
-		if s.isOwnersOwn(entry) {
+	for _, entry := range j.Ownership.Ledger.Holders(change.At) {
+		if j.IsOwnersOwn(entry) {
 			continue
 		}
 		for _, leaf := range ownership.LeavesAt(entry.Fields, change.At) {
-			if !s.Owner.Holds.SharedWithOwner(foreign.Hold{Entry: entry, At: leaf}) {
+			if !j.Ownership.SharedWithOwner(habits.Hold{Entry: entry, At: leaf}) {
 				leaves = append(leaves, leaf)
 			}
 		}
@@ -161,17 +156,12 @@ func (s *Subject) othersOn(change shape.Change) (leaves []fieldpath.Path) {
 	return leaves
 }
 
-// isOwnersOwn is false for an update that borrowed the name of a server-side owner.
-func (s *Subject) isOwnersOwn(entry *ownership.LedgerEntry) bool {
-	return s.Owner.Holds.IsOwners(entry) && !s.Owner.IsStray(entry)
-}
-
 // holderOf prefers a holder other than the owner.
-func (s *Subject) holderOf(change shape.Change) *ownership.LedgerEntry {
-	holders := s.Owner.Holds.Ledger.Holders(change.At)
+func (j judge) holderOf(change shape.Change) *ownership.LedgerEntry {
+	holders := j.Ownership.Ledger.Holders(change.At)
 	if len(holders) == 0 || len(change.Before) == 0 || change.Reordered {
 		return nil
 	}
-	other := slices.IndexFunc(holders, func(entry *ownership.LedgerEntry) bool { return !s.isOwnersOwn(entry) })
+	other := slices.IndexFunc(holders, func(entry *ownership.LedgerEntry) bool { return !j.IsOwnersOwn(entry) })
 	return holders[max(other, 0)]
 }

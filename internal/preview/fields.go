@@ -3,26 +3,24 @@ package preview
 import (
 	"encoding/json"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
-func newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
+func (j judge) newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
 	field := FieldEffect{Path: ownership.PathOf(at).String(), At: at, Holder: holder, Effect: effect}
 	if holder != nil {
-		field.Manager = holder.Manager
+		field.Manager, field.isForeign = holder.Manager, !j.IsOwnersOwn(holder)
 	}
 	return field
 }
 
-func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
-	field := newField(change.At, holder, effect)
+func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
+	field := j.newField(change.At, j.holderOf(change), effect)
 	field.setValues(change.Before, change.After)
 	if change.Reordered && !field.Withheld {
 		field.Reordered = true
@@ -30,6 +28,24 @@ func fieldOf(change shape.Change, holder *ownership.LedgerEntry, effect Effect) 
 		field.Next = itemNames(change.After[0])
 	}
 	return field
+}
+
+// unexpectedFields leaves out those to which the owner gives the same value.
+func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffect {
+	fields, live := []FieldEffect{}, j.Rehearser.Open(j.Live.Object)
+	for _, hold := range holds {
+		if j.Ownership.SharedWithOwner(hold) {
+			continue
+		}
+		field := j.newField(hold.At, hold.Entry, effect)
+		if effect == LeavesField {
+			field.setValues(live.At(hold.At), live.At(hold.At))
+		} else {
+			field.setValues(live.At(hold.At), nil)
+		}
+		fields = append(fields, field)
+	}
+	return fields
 }
 
 // setValues is the only way in which a value gets into a preview.
@@ -62,10 +78,4 @@ func itemNames(list *shape.Node) json.RawMessage {
 		names = append(names, path[len(path)-1])
 	}
 	return (&shape.Node{Value: names}).JSON()
-}
-
-// sentence turns an error's text into one.
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

@@ -8,8 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/foreign"
+	"github.com/fieldwatch/fieldwatch/internal/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
@@ -20,110 +23,127 @@ type Judgement struct {
 	Rehearsal *apply.Rehearsal
 }
 
-const lostLastManifest = "It has lost the annotation with the owner's last manifest, " +
-	"so the next apply removes no field that the manifest has dropped."
+// judge reads verdicts off the rehearsals of one apply.
+type judge struct{ *owner.Apply }
 
-// Judge rehearses the apply on the live object, or on a patched copy in which these unexpected holds are left.
+// JudgeApply rehearses an apply on the live object, or on a patched copy in which these unexpected holds are left.
 // Either way, a change counts against those who hold the field in the live object.
-func (s *Subject) Judge(ctx context.Context, start *unstructured.Unstructured, unexpected []foreign.Hold) Judgement {
-	j := Judgement{ObjectVerdict: s.newObject()}
-	switch {
-	case s.IsLeftAlone():
-		j.Rehearsal = &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}
-	case s.Owner.Doubt != "":
-		return s.unknown(unexpected, s.Owner.Doubt)
-	case s.Owner.Next == nil && s.hasLostLastManifest():
-		return s.unknown(unexpected, lostLastManifest+" Give the owner's manifest with --desired.")
-	case s.Owner.Next == nil:
-		return s.unknown(unexpected, "No manifest was found for it. Give the owner's with --desired.")
-	default:
-		var err error
-		j.Rehearsal, err = s.Stage.Rehearse(ctx, start, s.Owner.Intent)
-		if err != nil {
-			return s.unknown(unexpected, sentence(s.Describe(err)))
-		}
+func JudgeApply(ctx context.Context, applied *owner.Apply, start *unstructured.Unstructured, unexpected []habits.Hold) Judgement {
+	j := judge{applied}
+	rehearsal, err := j.rehearse(ctx, start)
+	var object ObjectVerdict
+	if err == nil {
+		object, err = j.verdictOn(ctx, rehearsal, start, unexpected)
 	}
-	j.Validated = j.Rehearsal.Unvalidated == nil
-	switch {
-	case s.Owner.Unevaluated != "" && (j.Rehearsal.Fails() || len(s.withoutBookkeeping(j.Rehearsal.Changes)) > 0):
-		return s.unknown(unexpected, s.Owner.Unevaluated)
-	case len(j.Rehearsal.Conflicts) > 0:
-		s.judgeConflicts(&j, start)
-	case j.Rehearsal.Refusal != nil:
-		j.Verdict = Fails
-		j.Fields = s.unexpectedFields(unexpected, LeavesField)
-		j.Reason = "The apply is refused: " + s.Explain(j.Rehearsal.Refusal)
-		if s.Terms.Recreates {
-			j.Verdict = Unknown
-			j.Fields = s.unexpectedFields(unexpected, UnknownEffect)
-			j.Reason = "The owner may delete the object and create it anew, because its update is refused: " +
-				s.Explain(j.Rehearsal.Refusal)
-		}
-	default:
-		if err := s.judgeChanges(ctx, &j, start, unexpected); err != nil {
-			return s.unknown(unexpected, sentence(s.Describe(err)))
-		}
+	if err != nil {
+		return Judgement{ObjectVerdict: j.unknown(unexpected, reason.Of(err))}
 	}
-	slices.SortStableFunc(j.Fields, func(a, b FieldEffect) int {
+	slices.SortStableFunc(object.Fields, func(a, b FieldEffect) int {
 		return cmp.Or(verdictOf[a.Effect].Compare(verdictOf[b.Effect]), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
 	})
-	return j
+	return Judgement{ObjectVerdict: object, Rehearsal: rehearsal}
 }
 
-func (s *Subject) unknown(unexpected []foreign.Hold, reason string) Judgement {
-	object := s.newObject()
-	object.Verdict = Unknown
-	object.Reason = reason
-	object.Fields = s.unexpectedFields(unexpected, UnknownEffect)
-	return Judgement{ObjectVerdict: object}
+func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (*apply.Rehearsal, error) {
+	switch {
+	case j.IsLeftAlone():
+		return &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}, nil
+	case !j.Doubt.IsZero():
+		return nil, j.Doubt
+	case j.Next == nil && j.HasLostLastManifest():
+		return nil, reason.Reason{Code: reason.NoManifestLeft}
+	case j.Next == nil:
+		return nil, reason.Reason{Code: reason.NoManifest}
+	}
+	rehearsal, err := j.Rehearser.Rehearse(ctx, start, j.Intent)
+	if err != nil {
+		return nil, err
+	}
+	hasEffect := rehearsal.Fails() || len(j.withoutBookkeeping(rehearsal.Changes)) > 0
+	if hasEffect && !j.Unevaluated.IsZero() {
+		return nil, j.Unevaluated
+	}
+	return rehearsal, nil
 }
 
-func (s *Subject) judgeConflicts(j *Judgement, start *unstructured.Unstructured) {
-	before := s.Stage.Open(start.Object)
-	after := s.Stage.Sent(j.Rehearsal.Object)
-	for _, conflict := range j.Rehearsal.Conflicts {
-		field := newField(conflict.At, s.Owner.Holds.Ledger.Find(conflict.Entry), Conflicts)
+func (j judge) verdictOn(
+	ctx context.Context, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
+) (object ObjectVerdict, err error) {
+	object = j.newVerdict()
+	object.Validated = rehearsal.Unvalidated == nil
+	switch {
+	case len(rehearsal.Conflicts) > 0:
+		j.judgeConflicts(&object, rehearsal, start)
+	case rehearsal.Refusal != nil && j.Recreates:
+		object.Verdict, object.Fields = Unknown, j.unexpectedFields(unexpected, UnknownEffect)
+		object.Why = reason.Reason{Code: reason.MayRecreate, Message: j.Explain(rehearsal.Refusal)}
+	case rehearsal.Refusal != nil:
+		object.Verdict, object.Fields = Fails, j.unexpectedFields(unexpected, LeavesField)
+		object.Why = reason.Reason{Code: reason.Refused, Message: j.Explain(rehearsal.Refusal)}
+	default:
+		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
+	}
+	return object, err
+}
+
+func (j judge) newVerdict() ObjectVerdict {
+	object := newVerdict(j.Ref)
+	object.Evidence = EvidenceOf(j.Apply)
+	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
+	return object
+}
+
+func (j judge) unknown(unexpected []habits.Hold, why reason.Reason) ObjectVerdict {
+	object := j.newVerdict()
+	object.Verdict, object.Why, object.Fields = Unknown, why, j.unexpectedFields(unexpected, UnknownEffect)
+	return object
+}
+
+func (j judge) judgeConflicts(object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured) {
+	before, after := j.Rehearser.Open(start.Object), j.Rehearser.Sent(rehearsal.Object)
+	for _, conflict := range rehearsal.Conflicts {
+		field := j.newField(conflict.At, j.Ownership.Ledger.Find(conflict.Entry), Conflicts)
 		field.Manager = conflict.Entry.Manager
 		field.setValues(before.At(conflict.At), after.At(conflict.At))
-		j.Fields = append(j.Fields, field)
+		object.Fields = append(object.Fields, field)
 	}
-	j.Verdict = Fails
-	j.Reason = "The apply would change fields that others hold, and does not force."
 	switch {
-	case j.Rehearsal.Refusal != nil:
-		j.Reason += " With force it is refused: " + s.Explain(j.Rehearsal.Refusal)
-	case s.Owner.MayForce:
-		j.Verdict = Unknown
-		j.Reason = "The apply fails on these conflicts, unless the owner forces them. --method, or owner.applies in the policy, settles it."
+	case rehearsal.Refusal != nil:
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.ConflictsAndRefused, Message: j.Explain(rehearsal.Refusal)}
+	case j.MayForce:
+		object.Verdict, object.Why = Unknown, reason.Reason{Code: reason.MayForce}
+	default:
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.Conflicts}
 	}
 }
 
-func (s *Subject) judgeChanges(ctx context.Context, j *Judgement, start *unstructured.Unstructured, unexpected []foreign.Hold) error {
-	changed, err := s.Effects(ctx, start, j.Rehearsal.Changes)
+func (j judge) judgeChanges(
+	ctx context.Context, object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
+) error {
+	changed, err := Effects(ctx, j.Apply, start, rehearsal.Changes)
 	if err != nil {
 		return err
 	}
-	paths := shape.Paths(j.Rehearsal.Changes)
-	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold foreign.Hold) bool { return ownership.Overlaps(paths, hold.At) })
-	j.Fields = append(s.unexpectedFields(s.notOwnersValues(untouched), LeavesField), changed...)
-	for _, field := range j.Fields {
-		j.Verdict = graver(j.Verdict, verdictOf[field.Effect])
+	paths := shape.Paths(rehearsal.Changes)
+	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold habits.Hold) bool { return ownership.Overlaps(paths, hold.At) })
+	object.Fields = append(j.unexpectedFields(j.notOwnersValues(untouched), LeavesField), changed...)
+	for _, field := range object.Fields {
+		object.Verdict = graver(object.Verdict, verdictOf[field.Effect])
 	}
-	j.RestartsPods = apply.RestartsPods(j.Rehearsal.Object, j.Rehearsal.Changes)
-	if j.Verdict == Unknown {
-		j.Reason = "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
-			"or puts back what someone changed, removed or moved."
-	} else if s.hasLostLastManifest() {
-		j.Verdict, j.Reason = graver(j.Verdict, Leaves), lostLastManifest
+	object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
+	if object.Verdict == Unknown {
+		object.Why = reason.Reason{Code: reason.MayBeNew}
+	} else if j.HasLostLastManifest() {
+		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.LostLastManifest}
 	}
 	return nil
 }
 
 // notOwnersValues leaves out the fields that have the very value that the owner sends.
-func (s *Subject) notOwnersValues(holds []foreign.Hold) []foreign.Hold {
-	if s.Owner.Next == nil {
+func (j judge) notOwnersValues(holds []habits.Hold) []habits.Hold {
+	if j.Next == nil {
 		return holds
 	}
-	live, sent := s.Stage.Open(s.Live.Object), s.Stage.Sent(s.Owner.Next)
-	return slices.DeleteFunc(holds, func(hold foreign.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
+	live, sent := j.Rehearser.Open(j.Live.Object), j.Rehearser.Sent(j.Next)
+	return slices.DeleteFunc(holds, func(hold habits.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
 
@@ -70,12 +71,16 @@ func TestTheEffectOnAField(t *testing.T) {
 		"without a last manifest, the owner's own field": {
 			Story: applied("{}", secondVersion), Want: "updates Deployment | updates .image lifecycle-manager",
 		},
-		"without a last manifest, another's field": {Story: applied(hotfix, secondVersion), Want: "undoes Deployment | resets .image kubectl-edit"},
+		"without a last manifest, another's field": {
+			Story: applied(hotfix, secondVersion), Want: "undoes Deployment | resets .image kubectl-edit",
+		},
 		"without a last manifest, an absent field": {
 			Story: applied("spec: {replicas: null}", Deployment), Want: "unknown Deployment | sets .spec.replicas",
+			Why: reason.MayBeNew,
 		},
 		"without a last manifest, an absent object": {
 			Story: applied("{}", Join(Deployment, ConfigMap)), Want: "unknown ConfigMap | sets",
+			Why: reason.CreatesAbsent,
 		},
 		"a Secret's value": {
 			Story: func(w *World) {
@@ -99,9 +104,11 @@ func TestWhatADryRunAdds(t *testing.T) {
 	CheckRules(t, map[string]Rule{
 		"a refusal": {
 			Story: upgraded(func(w *World) { w.Refuse("app:2") }), Want: "fails Deployment",
+			Why: reason.Refused,
 		},
 		"a refused creation": {
 			Story: released("{}", next(Join(Deployment, ConfigMap)), func(w *World) { w.Refuse("info") }), Want: "fails ConfigMap",
+			Why: reason.CreateRefused,
 		},
 		"no permission": {
 			Story: upgraded(func(w *World) { w.Forbid("patch", "Deployment") }), Want: "updates Deployment | updates .image helm",
@@ -109,6 +116,7 @@ func TestWhatADryRunAdds(t *testing.T) {
 		},
 		"no answer": {
 			Story: upgraded(func(w *World) { w.Break("patch", "Deployment") }), Want: "unknown Deployment",
+			Why: reason.DryRunFailed,
 		},
 		"admission refuses this user's every write": {
 			Story: upgraded(func(w *World) {
@@ -117,6 +125,7 @@ func TestWhatADryRunAdds(t *testing.T) {
 				}
 			}),
 			Want: "unknown Deployment",
+			Why:  reason.RefusesAnyWrite,
 		},
 		"a mutating webhook puts a value back": {
 			Story: released("spec: {replicas: 5}", func(w *World) {
@@ -128,6 +137,17 @@ func TestWhatADryRunAdds(t *testing.T) {
 		},
 		"the object cannot be read": {
 			Story: released("{}", func(w *World) { w.Break("get", "Deployment") }), Want: "unknown Deployment",
+			Why: reason.Unread,
+		},
+		"no answer about a dropped object's drift": {
+			Story: func(w *World) {
+				w.Install(Revision{}, Deployment, ConfigMap)
+				w.Edit("kubectl-edit", Deployment, "spec: {replicas: null}")
+				w.Component, w.Desired = "shop", ConfigMap
+				w.Break("patch", "Deployment")
+			},
+			Want: "unknown Deployment",
+			Why:  reason.DryRunFailed,
 		},
 	})
 }
@@ -150,9 +170,11 @@ func TestWhereAManifestBelongs(t *testing.T) {
 		},
 		"nowhere that can be told": {
 			Story: func(w *World) { w.Namespace, w.Desired = "", Deployment }, Want: "unknown Deployment",
+			Why: reason.NamespaceGuessed,
 		},
 		"to nobody": {
 			Story: func(w *World) { w.Create("kubectl-create", Deployment); w.Desired = Deployment }, Want: "unknown Deployment",
+			Why: reason.Unmanaged,
 		},
 	})
 	for refusal, desired := range map[string]string{

@@ -6,18 +6,6 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/auditlog"
 )
 
-// prepareForAudit notes what AddUsers needs, because the subject is gone by then.
-func (s *Subject) prepareForAudit(object *ObjectVerdict) {
-	if s.Owner == nil {
-		return
-	}
-	object.audited = auditlog.TargetOf(s.Owner.Holds.Object, s.resource)
-	for i := range object.Fields {
-		field := &object.Fields[i]
-		field.isForeign = field.Holder != nil && !s.isOwnersOwn(field.Holder)
-	}
-}
-
 // AddUsers reads an audit log, and gives each field that another manager holds the users of that manager's entry.
 func (p *Previews) AddUsers(paths []string, stdin io.Reader) auditlog.Summary {
 	var search auditlog.Search

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
 
@@ -25,15 +26,28 @@ func PlanText(out io.Writer, plans *plan.Plans) error {
 	return page.Flush()
 }
 
-// PlanJSON adds each field's next apply in words.
+// PlanJSON puts each reason and each field's next apply into words.
 func PlanJSON(out io.Writer, plans *plan.Plans) error {
 	for i := range plans.Plans {
-		for j := range plans.Plans[i].Fields {
-			field := &plans.Plans[i].Fields[j]
-			field.NextApply = fateAfterPatch(field)
+		p := &plans.Plans[i]
+		p.WithoutPatchReason, p.AfterPatchReason, p.Error = Sentence(p.WithoutPatchWhy), Sentence(p.AfterPatchWhy), Sentence(p.Fault)
+		for j := range p.Fields {
+			field := &p.Fields[j]
+			field.Reason, field.NextApply = Sentence(field.Why), effectAfterPatch(field)
 		}
 	}
 	return JSON(out, plans)
+}
+
+// PlanFaults says what could not be read or planned for.
+func PlanFaults(plans *plan.Plans) []string {
+	faults := slices.Clone(plans.Gaps)
+	for i := range plans.Plans {
+		if p := &plans.Plans[i]; !p.Fault.IsZero() {
+			faults = append(faults, "No plan for "+p.Key().String()+": "+Sentence(p.Fault))
+		}
+	}
+	return faults
 }
 
 // writeOverview lets a bot's fields stand out, and says what the script does at once.
@@ -78,9 +92,9 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 }
 
 func writePlan(page *printable.Page, p *plan.Plan) {
-	page.Text(strings.TrimSpace(p.ObjectName() + "  " + methodText(p.Method, p.MethodFrom, p.Governor)))
-	if p.Error != "" {
-		page.Line("  No plan: %s", p.Error)
+	page.Text(strings.TrimSpace(p.Key().String() + "  " + methodText(p.Evidence)))
+	if !p.Fault.IsZero() {
+		page.Line("  No plan: %s", Sentence(p.Fault))
 		return
 	}
 	for _, line := range verdictLines(p) {
@@ -98,7 +112,7 @@ func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
 		return
 	}
 	// The last column would only repeat the one before it.
-	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.PlannedField) bool { return f.WithoutPatch != plan.Unrehearsed })
+	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.PlannedField) bool { return f.WithoutPatch != preview.UnknownEffect })
 	headings := []string{"", "FIELD", "MANAGER", "DRIFT", "THE PATCH", "THE OWNER'S NEXT APPLY"}
 	if showsBoth {
 		headings = append(headings, "WITHOUT THE PATCH")
@@ -112,10 +126,10 @@ func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
 			cmp.Or(f.Manager, "-"),
 			string(f.Drift),
 			actionWords[f.Action],
-			fateAfterPatch(f),
+			effectAfterPatch(f),
 		}
 		if showsBoth {
-			row = append(row, fateWithoutPatch(f))
+			row = append(row, effectWithoutPatch(f))
 		}
 		page.Row(row...)
 	}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/policies"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 var actionWords = map[plan.Action]string{
@@ -19,55 +20,55 @@ var actionWords = map[plan.Action]string{
 	plan.Restore:  "restores it",
 }
 
-var fateWords = map[plan.Fate]string{
-	plan.Conflicts:   "fails on a conflict",
-	plan.Blocked:     "fails",
-	plan.Reset:       "resets it",
-	plan.Removed:     "removes it",
-	plan.Restored:    "restores it",
-	plan.Untouched:   "leaves it",
-	plan.Unrehearsed: "unknown",
+var effectWords = map[preview.Effect]string{
+	preview.Conflicts:     "fails on a conflict",
+	preview.Blocked:       "fails",
+	preview.Resets:        "resets it",
+	preview.Removes:       "removes it",
+	preview.Restores:      "restores it",
+	preview.LeavesField:   "leaves it",
+	preview.UnknownEffect: "unknown",
 }
 
-func fateWithoutPatch(f *plan.PlannedField) string {
+func effectWithoutPatch(f *plan.PlannedField) string {
 	switch {
-	case f.Path == "" && f.WithoutPatch == plan.Restored:
+	case f.Path == "" && f.WithoutPatch == preview.Restores:
 		return "creates it"
-	case f.WithoutPatch == plan.Untouched && f.Drift == plan.Shared:
+	case f.WithoutPatch == preview.LeavesField && f.Drift == plan.Shared:
 		return "keeps the value"
-	case f.WithoutPatch == plan.Untouched && f.Drift == plan.Missing:
+	case f.WithoutPatch == preview.LeavesField && f.Drift == plan.Missing:
 		return "leaves it out"
 	default:
-		return fateWords[f.WithoutPatch]
+		return effectWords[f.WithoutPatch]
 	}
 }
 
-func fateAfterPatch(f *plan.PlannedField) string {
+func effectAfterPatch(f *plan.PlannedField) string {
 	switch {
-	case f.AfterPatch == plan.Unrehearsed && f.Drift == plan.Shared:
+	case f.AfterPatch == preview.UnknownEffect && f.Drift == plan.Shared:
 		return "keeps the value"
-	case f.AfterPatch == plan.Unrehearsed && f.Action == plan.HandOver:
+	case f.AfterPatch == preview.UnknownEffect && f.Action == plan.HandOver:
 		return "resets or removes it"
-	case f.AfterPatch == plan.Untouched && f.Action == plan.Remove:
+	case f.AfterPatch == preview.LeavesField && f.Action == plan.Remove:
 		return "leaves it removed"
-	case f.AfterPatch == plan.Untouched && f.Action != plan.Leave:
+	case f.AfterPatch == preview.LeavesField && f.Action != plan.Leave:
 		return "keeps the value"
 	default:
-		return fateWithoutPatch(&plan.PlannedField{Path: f.Path, Drift: f.Drift, WithoutPatch: f.AfterPatch})
+		return effectWithoutPatch(&plan.PlannedField{Path: f.Path, Drift: f.Drift, WithoutPatch: f.AfterPatch})
 	}
 }
 
-func methodText(method policies.Method, source desired.Source, governor string) string {
-	if method == "" {
+func methodText(evidence preview.Evidence) string {
+	if evidence.Method == "" {
 		return ""
 	}
-	return fmt.Sprintf("(method %s, %s)", method, map[desired.Source]string{
-		desired.FromFlag:     "from --method",
-		desired.FromGovernor: "from " + cmp.Or(governor, "its sync options"),
-		desired.FromRelease:  "from Helm's release",
-		desired.FromPolicy:   "from the policy",
-		desired.FromEntries:  "going by the owner's entries",
-	}[source])
+	return fmt.Sprintf("(method %s, %s)", evidence.Method, map[owner.Source]string{
+		owner.FromFlag:     "from --method",
+		owner.FromGovernor: "from " + cmp.Or(evidence.Governor, "its sync options"),
+		owner.FromRelease:  "from Helm's release",
+		owner.FromPolicy:   "from the policy",
+		owner.FromEntries:  "going by the owner's entries",
+	}[evidence.MethodFrom])
 }
 
 var verdictWords = map[preview.Verdict]string{
@@ -80,23 +81,21 @@ var verdictWords = map[preview.Verdict]string{
 }
 
 func verdictLines(p *plan.Plan) []string {
-	line := func(start, words, reason string) string {
-		if reason != "" {
-			reason = " " + reason
-		}
-		return start + words + "." + reason
+	line := func(start, words string, why reason.Reason) string {
+		return strings.TrimSpace(start + words + ". " + Sentence(why))
 	}
 	without := verdictWords[p.WithoutPatch]
 	after := verdictWords[p.AfterPatch]
-	if p.Patch == nil || p.WithoutPatch == preview.Unknown && p.AfterPatchReason == p.WithoutPatchReason {
-		return []string{line("The owner's next apply ", without, p.WithoutPatchReason)}
+	staysUnknown := p.WithoutPatch == preview.Unknown && p.AfterPatchWhy == p.WithoutPatchWhy
+	if p.Patch == nil || staysUnknown {
+		return []string{line("The owner's next apply ", without, p.WithoutPatchWhy)}
 	}
 	if p.AfterPatch == preview.Undoes {
 		after = "works, and completes the revert"
 	}
 	return []string{
-		line("Without the patch, the owner's next apply ", without, p.WithoutPatchReason),
-		line("After the patch, it ", after, p.AfterPatchReason),
+		line("Without the patch, the owner's next apply ", without, p.WithoutPatchWhy),
+		line("After the patch, it ", after, p.AfterPatchWhy),
 	}
 }
 
@@ -105,20 +104,20 @@ func reasonsForLeaving(rows []plan.PlannedField) (lines []string) {
 	var reasons []string
 	paths := map[string][]string{}
 	for _, f := range rows {
-		if f.Reason == "" || f.Reason == plan.NeedsNoPatch || f.Path == "" {
+		if f.Why.IsZero() || f.Why.Code == reason.NeedsNoPatch || f.Path == "" {
 			continue
 		}
-		reason := f.Reason
+		text := Sentence(f.Why)
 		if f.Protected && f.Manager != "" {
-			reason = "It is protected. " + reason + " --manager " + printable.Shell(f.Manager) + " reverts it all the same."
+			text = "It is protected. " + text + " --manager " + printable.Shell(f.Manager) + " reverts it all the same."
 		}
-		if paths[reason] == nil {
-			reasons = append(reasons, reason)
+		if paths[text] == nil {
+			reasons = append(reasons, text)
 		}
-		paths[reason] = append(paths[reason], f.Path)
+		paths[text] = append(paths[text], f.Path)
 	}
-	for _, reason := range reasons {
-		lines = append(lines, "Left "+firstOf(paths[reason], 2)+": "+reason)
+	for _, text := range reasons {
+		lines = append(lines, "Left "+firstOf(paths[text], 2)+": "+text)
 	}
 	return lines
 }
@@ -126,7 +125,7 @@ func reasonsForLeaving(rows []plan.PlannedField) (lines []string) {
 // staysLive reports whether the patch hands over a value that the owner has yet to change.
 func staysLive(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool {
-		return f.Action == plan.HandOver && f.Drift != plan.Shared && f.AfterPatch != plan.Untouched
+		return f.Action == plan.HandOver && f.Drift != plan.Shared && f.AfterPatch != preview.LeavesField
 	})
 }
 
@@ -146,15 +145,15 @@ func consequences(p *plan.Plan) (lines []string) {
 		lines = append(lines, "Have the owner apply before this Job is resumed. "+
 			"Its template then turns immutable, and every apply would fail on what was handed over.")
 	}
-	return append(lines, termsLines(p.Paused, p.AssumesDefaults)...)
+	return append(lines, caveats(p.Evidence)...)
 }
 
-// termsLines say what qualifies each statement about the owner's next apply.
-func termsLines(isPaused, assumesDefaults bool) (lines []string) {
-	if isPaused {
+// caveats say what qualifies each statement about the owner's next apply.
+func caveats(evidence preview.Evidence) (lines []string) {
+	if evidence.Paused {
 		lines = append(lines, "The owner is paused for this object, and will not apply by itself until it is resumed.")
 	}
-	if assumesDefaults {
+	if evidence.AssumesDefaults {
 		lines = append(lines, "This assumes the owner's defaults, because the resource that governs the object could not be read.")
 	}
 	return lines
@@ -175,9 +174,9 @@ func atOnce(plans *plan.Plans) []string {
 		}
 		switch {
 		case len(paths) > 0 && p.RestartsAtPatch:
-			lines = append(lines, "  "+p.ObjectName()+", whose pods restart: "+firstOf(paths, 2))
+			lines = append(lines, "  "+p.Key().String()+", whose pods restart: "+firstOf(paths, 2))
 		case len(paths) > 0:
-			lines = append(lines, "  "+p.ObjectName()+": "+firstOf(paths, 2))
+			lines = append(lines, "  "+p.Key().String()+": "+firstOf(paths, 2))
 		}
 	}
 	switch {
@@ -199,7 +198,7 @@ func planTotals(plans *plan.Plans) (lines []string) {
 		if p.Patch != nil {
 			patches++
 		}
-		if p.Error != "" {
+		if !p.Fault.IsZero() {
 			failures++
 		} else if p.AfterPatch == preview.Fails {
 			stillFailing++

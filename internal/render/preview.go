@@ -42,6 +42,9 @@ type previewWriter struct {
 func PreviewText(out io.Writer, previews *preview.Previews, terminal Terminal) error {
 	w := previewWriter{Terminal: terminal, out: bufio.NewWriter(out)}
 	w.components(previews.Components)
+	for _, c := range previews.Components {
+		w.obstacle(c)
+	}
 	for i := range previews.Objects {
 		w.object(&previews.Objects[i])
 	}
@@ -49,6 +52,17 @@ func PreviewText(out io.Writer, previews *preview.Previews, terminal Terminal) e
 		w.line(printable.Text(line))
 	}
 	return w.out.Flush()
+}
+
+// PreviewJSON puts each reason into words.
+func PreviewJSON(out io.Writer, previews *preview.Previews) error {
+	for i := range previews.Components {
+		previews.Components[i].Reason = Sentence(previews.Components[i].Obstacle)
+	}
+	for i := range previews.Objects {
+		previews.Objects[i].Reason = Sentence(previews.Objects[i].Why)
+	}
+	return JSON(out, previews)
 }
 
 func (w previewWriter) line(parts ...string) {
@@ -98,15 +112,24 @@ func countsText(c preview.Component) string {
 	return strings.Join(parts, ", ")
 }
 
+func (w previewWriter) obstacle(c preview.Component) {
+	if c.Obstacle.IsZero() {
+		return
+	}
+	w.line(w.styled(red, string(preview.Fails)), "  ", w.styled(bold, c.Namespace+"/"+c.Component), ": ", c.Run, " does not start")
+	w.line("  ", printable.Text(Sentence(c.Obstacle)))
+	w.line()
+}
+
 func (w previewWriter) object(o *preview.ObjectVerdict) {
 	of := ""
 	if o.Component != "" {
 		of = " of " + o.Component
 	}
 	w.line(w.styled(verdictStyles[o.Verdict], string(o.Verdict)), "  ", w.styled(bold, record.ObjectName(o.Kind, o.Namespace, o.Name)),
-		printable.Text(of), "  ", w.styled(faint, printable.Text(methodText(o.Method, o.MethodFrom, o.Governor))))
-	if o.Reason != "" {
-		w.line("  ", printable.Text(o.Reason))
+		printable.Text(of), "  ", w.styled(faint, printable.Text(methodText(o.Evidence))))
+	if !o.Why.IsZero() {
+		w.line("  ", printable.Text(Sentence(o.Why)))
 	}
 	updates := 0
 	for i := range o.Fields {
@@ -124,7 +147,7 @@ func (w previewWriter) object(o *preview.ObjectVerdict) {
 	if o.RestartsPods {
 		w.line("  Pods restart.")
 	}
-	for _, line := range termsLines(o.Paused, o.AssumesDefaults) {
+	for _, line := range caveats(o.Evidence) {
 		w.line("  ", line)
 	}
 	if !o.Validated && o.Verdict != preview.Unknown {

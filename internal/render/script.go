@@ -82,7 +82,7 @@ func (s *scriptWriter) writeObject(p *plan.Plan) {
 		TypeMeta:   metav1.TypeMeta{APIVersion: p.APIVersion, Kind: p.Kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name},
 	})
-	s.line(fmt.Sprintf("choose %s %s %t", shellText(p.ObjectName()), shellText(string(reference)), p.MayHoldSecret))
+	s.line(fmt.Sprintf("choose %s %s %t", shellText(p.Key().String()), shellText(string(reference)), p.MayHoldSecret))
 	s.writePatch(p.Patch, p.PatchEntries)
 	s.line(`revert "$@"`)
 	if p.FollowUp != nil {
@@ -125,14 +125,14 @@ func (s *scriptWriter) writePatch(patch shape.Patch, entries []metav1.ManagedFie
 
 func (s *scriptWriter) writeEnd(plans *plan.Plans) {
 	s.line("")
-	for _, fault := range plans.Faults() {
+	for _, fault := range PlanFaults(plans) {
 		s.line("fail " + shellText(fault))
 	}
 	stillFailing, isStillLive := 0, false
 	for i := range plans.Plans {
 		p := &plans.Plans[i]
 		isStillLive = isStillLive || staysLive(p)
-		if p.Error == "" && p.AfterPatch == preview.Fails {
+		if p.Fault.IsZero() && p.AfterPatch == preview.Fails {
 			stillFailing++
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
@@ -29,16 +30,17 @@ func TestNamesStayTextInTheScript(t *testing.T) {
 	const manager = "a'; touch pwned; '$(touch pwned)`touch pwned`\\ |&.*"
 	const hostile = manager + "\ntouch pwned #\x1b\u202e"
 	patch := shape.Patch{shape.NewOperation("test", hostile, hostile), shape.NewOperation("test", plan.EntriesPointer+"0/manager", manager)}
+	why := reason.Reason{Code: reason.Unread, About: hostile, Message: hostile}
 	plans := &plan.Plans{ClusterID: "id", Plans: []plan.Plan{
 		{
 			Kind:         hostile,
 			Name:         hostile,
 			Namespace:    hostile,
-			Fields:       []plan.PlannedField{{Path: hostile, Manager: hostile, Reason: hostile, Action: plan.Remove}},
+			Fields:       []plan.PlannedField{{Path: hostile, Manager: hostile, Why: why, Action: plan.Remove}},
 			Patch:        patch,
 			PatchEntries: []metav1.ManagedFieldsEntry{{Manager: manager, Operation: "Update", APIVersion: "v1"}},
 		},
-		{Name: hostile, Error: hostile},
+		{Name: hostile, Fault: why},
 	}}
 	var script strings.Builder
 	require.NoError(t, PlanScript(&script, plans))

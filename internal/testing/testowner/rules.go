@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/desired"
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
 	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -23,6 +24,8 @@ type Rule struct {
 	Want string
 	// How, if set, is the first such object's method and its evidence, as in "three-way release".
 	How string
+	// Why, if set, is that object's reason.
+	Why reason.Code
 	// Check, if set, looks at the rest.
 	Check func(*World, *preview.Previews)
 }
@@ -38,6 +41,9 @@ func CheckRules(t *testing.T, rules map[string]Rule) {
 			require.Equal(t, rule.Want, Gist(previews), "%+v", previews)
 			if rule.How != "" {
 				assert.Equal(t, rule.How, fmt.Sprint(previews.Objects[0].Method, " ", previews.Objects[0].MethodFrom))
+			}
+			if rule.Why != "" {
+				assert.Equal(t, rule.Why, previews.Objects[0].Why.Code)
 			}
 			if rule.Check != nil {
 				rule.Check(w, previews)
@@ -73,14 +79,14 @@ func (w *World) Preview() *preview.Previews {
 
 // TryPreview is Preview for input that may be refused.
 func (w *World) TryPreview() (*preview.Previews, error) {
-	options := preview.Options{
+	options := runs.Options{
 		Scan:             scan.Options{Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Selector: labels.Everything()},
 		DefaultNamespace: "default",
 		Method:           w.Method,
 	}
 	if w.Desired != "" {
 		var err error
-		if options.Desired, err = desired.ReadFiles([]string{"-"}, strings.NewReader(w.Desired)); err != nil {
+		if options.Desired, err = runs.ReadDesired([]string{"-"}, strings.NewReader(w.Desired)); err != nil {
 			return nil, err
 		}
 	}

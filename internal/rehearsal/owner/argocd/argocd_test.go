@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
 
@@ -60,6 +61,7 @@ func TestTheMethodOfASync(t *testing.T) {
 		},
 		"a refused apply under Force": {
 			Story: synced(options("Force=true"), func(w *World) { w.Refuse("app:1") }), Want: doubt,
+			Why: reason.MayRecreate,
 		},
 		"an Application of another cluster": {
 			Story: synced("destination: {name: far}, " + ignoresImage + respects), Want: reset, How: "three-way entries",
@@ -71,6 +73,10 @@ func TestTheMethodOfASync(t *testing.T) {
 			}),
 			Want:  reset,
 			Check: func(w *World, previews *preview.Previews) { assert.Equal(w, "shop", previews.Objects[0].Component) },
+		},
+		"the server fails to list the Applications": {
+			Story: synced(here, func(w *World) { w.Break("list", "Application") }), Want: doubt,
+			Why: reason.Unread,
 		},
 	})
 }
@@ -85,14 +91,27 @@ func TestWhatASyncIgnores(t *testing.T) {
 	CheckRules(t, map[string]Rule{
 		"what is merely ignored is applied": {Story: synced(here + ignoresImage), Want: reset},
 		"it is respected":                   {Story: synced(here + ignoresImage + respects), Want: left},
-		"the rule is for another kind":      {Story: synced(here + strings.Replace(ignoresImage, "Deployment", "Job", 1) + respects), Want: reset},
-		"the rule is in argocd-cm":          {Story: synced(here+respects, configures), Want: left},
-		"the rule is in jq":                 {Story: synced(ignoring("jqPathExpressions: [.spec]")), Want: doubt},
-		"the rule names a manager":          {Story: synced(ignoring("managedFieldsManagers: [kubectl-set]")), Want: doubt},
-		"the rule names an absent manager":  {Story: synced(ignoring("managedFieldsManagers: [other]")), Want: reset},
-		"only what is out of sync":          {Story: synced(ignoresImage + options("ApplyOutOfSyncOnly=true")), Want: doubt},
+		"the rule is for another kind": {
+			Story: synced(here + strings.Replace(ignoresImage, "Deployment", "Job", 1) + respects), Want: reset,
+		},
+		"the rule is in argocd-cm":         {Story: synced(here+respects, configures), Want: left},
+		"the rule is in jq":                {Story: synced(ignoring("jqPathExpressions: [.spec]")), Want: doubt},
+		"the rule names a manager":         {Story: synced(ignoring("managedFieldsManagers: [kubectl-set]")), Want: doubt},
+		"the rule names an absent manager": {Story: synced(ignoring("managedFieldsManagers: [other]")), Want: reset},
+		"only what is out of sync":         {Story: synced(ignoresImage + options("ApplyOutOfSyncOnly=true")), Want: doubt},
 		"argocd-cm is hidden, and does not matter": {
 			Story: synced(here, configures, func(w *World) { w.Forbid("get", "ConfigMap") }), Want: reset,
+		},
+		"argocd-cm is hidden": {
+			Story: synced(here+respects, configures, func(w *World) { w.Forbid("get", "ConfigMap") }), Want: doubt,
+			Why: reason.Unread,
+			Check: func(w *World, previews *preview.Previews) {
+				assert.Equal(w, "ConfigMap shop/argocd-cm", previews.Objects[0].Why.About)
+			},
+		},
+		"argocd-cm is damaged": {
+			Story: synced(here+respects, func(w *World) { w.Create("admin", strings.Replace(settings, "[/", "[[/", 1)) }), Want: doubt,
+			Why: reason.Unread,
 		},
 	})
 }
@@ -104,7 +123,8 @@ func TestArgoCDsHooks(t *testing.T) {
 		})
 	}
 	CheckRules(t, map[string]Rule{
-		"its own":       {Story: withHook("name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}"), Want: reset},
-		"one of Helm's": {Story: withHook("name: migrate, annotations: {helm.sh/hook: pre-upgrade}"), Want: reset},
+		"its own":                   {Story: withHook("name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}"), Want: reset},
+		"one of Helm's":             {Story: withHook("name: migrate, annotations: {helm.sh/hook: pre-upgrade}"), Want: reset},
+		"one with a generated name": {Story: withHook("generateName: migrate-, annotations: {argocd.argoproj.io/hook: PreSync}"), Want: reset},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
 
@@ -61,15 +62,33 @@ func TestAKustomizationsReconcile(t *testing.T) {
 		},
 		"a refused apply": {
 			Story: kustomized("", func(w *World) { w.Refuse("app:1") }), Want: "fails Deployment | leaves .image kubectl-set",
+			Why: reason.Refused,
 		},
 		"a refused apply under force": {
 			Story: kustomized("force: true", func(w *World) { w.Refuse("app:1") }), Want: doubt,
+			Why: reason.MayRecreate,
 		},
 		"a namesake that deploys to another cluster": {
 			Story: kustomized("kubeConfig: {}, " + ignoresImage + "{}}]"), Want: reset, Check: assumesDefaults,
 		},
 		"the user may not read it": {
 			Story: kustomized("", func(w *World) { w.Forbid("get", "Kustomization") }), Want: reset, Check: assumesDefaults,
+		},
+		"the server fails to give it": {
+			Story: kustomized("", func(w *World) { w.Break("get", "Kustomization") }), Want: doubt,
+			Why: reason.Unread,
+		},
+		"it has another shape": {
+			Story: kustomized("force: maybe"), Want: doubt,
+			Why: reason.Unread,
+		},
+		"Helm's hook is an ordinary object": {
+			Story: func(w *World) {
+				w.Desired = Marked(Deployment, "annotations: {helm.sh/hook: pre-install}")
+				w.Apply("kustomize-controller", Marked(w.Desired, ofKustomization))
+				w.SetImage()
+			},
+			Want: reset,
 		},
 	})
 }
@@ -86,9 +105,13 @@ func TestAHelmReleasesUpgrade(t *testing.T) {
 	CheckRules(t, map[string]Rule{
 		"a server-side release is forced": {Story: released("", true), Want: reset, How: "server-side-forced release"},
 		"a client-side release":           {Story: released("", false), Want: reset, How: "three-way release"},
-		"it moves to server-side":         {Story: released("upgrade: {serverSideApply: enabled}", false), Want: reset, How: "server-side-forced governor"},
-		"it moves to client-side":         {Story: released("upgrade: {serverSideApply: disabled}", true), Want: reset, How: "three-way governor"},
-		"force replaces":                  {Story: released("upgrade: {force: true}", false), Want: reset, How: "replace governor"},
+		"it moves to server-side": {
+			Story: released("upgrade: {serverSideApply: enabled}", false), Want: reset, How: "server-side-forced governor",
+		},
+		"it moves to client-side": {
+			Story: released("upgrade: {serverSideApply: disabled}", true), Want: reset, How: "three-way governor",
+		},
+		"force replaces": {Story: released("upgrade: {force: true}", false), Want: reset, How: "replace governor"},
 		"a deleted object comes back": {
 			Story: func(w *World) { released("", true)(w); w.Delete(Deployment) },
 			Want:  "undoes Deployment | restores",

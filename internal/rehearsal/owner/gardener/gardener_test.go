@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
 
@@ -32,7 +33,8 @@ func edited(content, patch string, then ...func(*World)) func(*World) {
 }
 
 func TestWhatAReconcileKeeps(t *testing.T) {
-	const resetCount, leftCount = "undoes Deployment | resets .spec.replicas kubectl-edit", "leaves Deployment | leaves .spec.replicas kubectl-edit"
+	const resetCount = "undoes Deployment | resets .spec.replicas kubectl-edit"
+	const leftCount = "leaves Deployment | leaves .spec.replicas kubectl-edit"
 	CheckRules(t, map[string]Rule{
 		"an addition goes": {
 			Story: edited("", "spec: {paused: true}"), Want: "undoes Deployment | removes .spec.paused kubectl-edit", How: "replace policy",
@@ -56,6 +58,7 @@ func TestWhatAReconcileKeeps(t *testing.T) {
 		"the autoscalers are hidden": {
 			Story: edited("", scales, func(w *World) { w.Forbid("list", "HorizontalPodAutoscaler") }),
 			Want:  "unknown Deployment | unknown .spec.replicas kubectl-edit",
+			Why:   reason.Unread,
 		},
 		"its last manifest says to ignore the object": {
 			Story: edited("status: {resources: [{kind: Deployment, namespace: shop, name: app, "+

@@ -3,6 +3,7 @@ package generic_test
 import (
 	"testing"
 
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -34,10 +35,12 @@ func TestTheMethodOfAnyOwner(t *testing.T) {
 	CheckRules(t, map[string]Rule{
 		"an apply that may or may not force": {
 			Story: owned(apply, ""), Want: "unknown Deployment | conflicts .image kubectl-set", How: "server-side entries",
+			Why: reason.MayForce,
 		},
 		"an apply that forces": {Story: owned(apply, "applies: {forces: true}"), Want: reset, How: "server-side-forced entries"},
 		"the policy's method": {
-			Story: owned(apply, "applies: {method: server-side}"), Want: "fails Deployment | conflicts .image kubectl-set", How: "server-side policy",
+			Story: owned(apply, "applies: {method: server-side}"),
+			Want:  "fails Deployment | conflicts .image kubectl-set", How: "server-side policy",
 		},
 		"the flag's method": {
 			Story: owned(create, "applies: {method: two-way}", func(w *World) { w.Method = policies.Replace }), Want: reset, How: "replace flag",
@@ -53,9 +56,11 @@ func TestTheMethodOfAnyOwner(t *testing.T) {
 		},
 		"entries of both kinds": {
 			Story: owned(apply, "", func(w *World) { w.Edit("operator", Deployment, "spec: {paused: true}") }), Want: doubt,
+			Why: reason.BothMethods,
 		},
 		"no manifest": {
 			Story: owned(apply, "", withoutManifest), Want: doubt,
+			Why: reason.NoManifest,
 		},
 		"an annotation that a person's apply has taken": {
 			Story: owned(clientSide, "applies: {method: three-way}", withoutManifest, func(w *World) {
@@ -63,12 +68,18 @@ func TestTheMethodOfAnyOwner(t *testing.T) {
 			}),
 			Want: "unknown Deployment | unknown .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration kubectl-set" +
 				" | unknown .image kubectl-set",
+			Why: reason.NoManifest,
 		},
 		"a lost annotation that it needs": {
 			Story: owned(create, "applies: {method: three-way, lastManifestIn: last, needsLastManifest: true}", func(w *World) {
 				w.Edit("kubectl-set", Deployment, "metadata: {annotations: {a: b}}")
 			}),
 			Want: "fails Deployment",
+			Why:  reason.NeedsLastManifest,
+		},
+		"updates alone show no method": {
+			Story: owned(create, ""), Want: doubt,
+			Why: reason.OnlyUpdates,
 		},
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -82,9 +83,11 @@ func TestHelmsMethod(t *testing.T) {
 				withoutRelease(w)
 			}),
 			Want: doubt,
+			Why:  reason.BothMethods,
 		},
 		"without the release, an unlisted manager need not be Helm": {
 			Story: hotfixed(Revision{Manager: "restorer"}, withoutRelease), Want: doubt,
+			Why: reason.UnlistedManager,
 		},
 		"an object that an earlier revision left behind": {
 			Story: hotfixed(clientSide, func(w *World) { w.Store(Revision{Number: 2}, "") }),
@@ -116,20 +119,26 @@ func TestWhatAnUpgradeMakesAndDeletes(t *testing.T) {
 		"a new object": {
 			Story: func(w *World) { w.Install(serverSide, ConfigMap); gate(w, ConfigMap, extra) },
 			Want:  "updates ConfigMap/extra | updates",
+			Why:   reason.CreatesNew,
 		},
 		"a deleted object": {
 			Story: func(w *World) { w.Install(serverSide, ConfigMap); w.Delete(ConfigMap) },
 			Want:  "undoes ConfigMap | restores",
+			Why:   reason.CreatesAgain,
 		},
-		"a dropped object":              {Story: dropping("{}"), Want: "updates ConfigMap/extra | updates"},
-		"a dropped object with an edit": {Story: dropping("data: {a: b}"), Want: "undoes ConfigMap/extra | removes | removes .data.a kubectl-edit"},
-		"a dropped object with a gap":   {Story: dropping("data: {level: null}"), Want: "undoes ConfigMap/extra | removes"},
+		"a dropped object": {Story: dropping("{}"), Want: "updates ConfigMap/extra | updates"},
+		"a dropped object with an edit": {
+			Story: dropping("data: {a: b}"), Want: "undoes ConfigMap/extra | removes | removes .data.a kubectl-edit",
+		},
+		"a dropped object with a gap": {Story: dropping("data: {level: null}"), Want: "undoes ConfigMap/extra | removes"},
 		"a dropped object that is to be kept": {
 			Story: dropping("metadata: {annotations: {helm.sh/resource-policy: keep}}"),
 			Want:  "leaves ConfigMap/extra | leaves .metadata.annotations.helm.sh/resource-policy kubectl-edit",
+			Why:   reason.KeepsDropped,
 		},
 		"an object that is not the release's": {
 			Story: adopting(extra), Want: "fails ConfigMap/extra",
+			Why: reason.NotAdoptable,
 		},
 		"an object that is marked for the release": {
 			Story: adopting(Marked(extra, "labels: {app.kubernetes.io/managed-by: Helm}, "+
@@ -143,6 +152,7 @@ func TestWhatAnUpgradeMakesAndDeletes(t *testing.T) {
 				gate(w, ConfigMap, crd)
 			},
 			Want: "unknown CustomResourceDefinition",
+			Why:  reason.MayBeFromCRDs,
 		},
 		"a kind that the cluster does not serve": {
 			Story: func(w *World) {
@@ -150,6 +160,7 @@ func TestWhatAnUpgradeMakesAndDeletes(t *testing.T) {
 				gate(w, ConfigMap, strings.Replace(Gadget, "/v1", "/v0", 1))
 			},
 			Want: "fails Gadget",
+			Why:  reason.NotServed,
 		},
 		"hooks are no part of the release": {
 			Story: func(w *World) {
@@ -159,6 +170,15 @@ func TestWhatAnUpgradeMakesAndDeletes(t *testing.T) {
 				w.Edit("kubectl-edit", hook, "data: {a: b}")
 				gate(w, ConfigMap, hook, Marked(ConfigMap, "annotations: {helm.sh/hook: pre-install}"))
 			},
+		},
+		"another owner's hook is an ordinary object": {
+			Story: func(w *World) {
+				hook := Marked(ConfigMap, "annotations: {argocd.argoproj.io/hook: PreSync}")
+				w.Install(serverSide, hook)
+				w.Edit("kubectl-edit", hook, "data: {level: debug}")
+				gate(w, hook)
+			},
+			Want: "fails ConfigMap | conflicts .data.level kubectl-edit",
 		},
 	})
 }

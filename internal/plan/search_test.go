@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -79,7 +80,7 @@ func TestNoPatchMakesAWorkingApplyFail(t *testing.T) {
 		return ""
 	}
 	plan := s.plan()
-	assert.Contains(t, plan.Error, "would fail after the patch")
+	assert.Equal(t, reason.FailsAfterPatch, plan.Fault.Code)
 	assert.Empty(t, plan.Patch)
 }
 

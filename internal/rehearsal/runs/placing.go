@@ -1,4 +1,4 @@
-package preview
+package runs
 
 import (
 	"cmp"
@@ -8,24 +8,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fieldwatch/fieldwatch/internal/desired"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 )
-
-// home is the component that a manifest belongs to. It gives its namespace to a manifest that names none.
-type home struct {
-	component, namespace string
-	helm                 desired.ReleaseName
-}
-
-func (c *candidate) home() home {
-	return home{component: c.of.Component, namespace: c.of.Namespace, helm: c.helm}
-}
 
 // placing finds the home of each manifest of --desired, by the known objects of its kind and name.
 type placing struct {
 	isNamespaced func(schema.GroupKind) bool
 	// byName has the known objects under their keys without a namespace, and sizes how many each home has.
-	byName map[desired.Key][]*candidate
+	byName map[cluster.Key][]*candidate
 	sizes  map[home]int
 	// votes count how many manifests of each file fit each home, and mostVotes has each file's highest count.
 	votes     map[string]map[home]int
@@ -35,21 +25,21 @@ type placing struct {
 	allSettled []home
 }
 
-func newPlacing(manifests []desired.Manifest, known candidates, isNamespaced func(schema.GroupKind) bool) *placing {
+func newPlacing(manifests []Manifest, known candidates, isNamespaced func(schema.GroupKind) bool) *placing {
 	p := &placing{
-		isNamespaced: isNamespaced, byName: map[desired.Key][]*candidate{}, sizes: map[home]int{},
+		isNamespaced: isNamespaced, byName: map[cluster.Key][]*candidate{}, sizes: map[home]int{},
 		votes: map[string]map[home]int{}, mostVotes: map[string]int{}, settled: map[string][]home{},
 	}
 	for key, c := range known {
 		key.Namespace = ""
 		p.byName[key] = append(p.byName[key], c)
-		p.sizes[c.home()]++
+		p.sizes[c.home]++
 	}
 	for _, manifest := range manifests {
 		p.vote(manifest)
 	}
 	for _, manifest := range manifests {
-		if homes := p.bestFits(manifest); len(homes) == 1 && homes[0].namespace != "" {
+		if homes := p.bestFits(manifest); len(homes) == 1 && homes[0].Namespace != "" {
 			p.settled[manifest.File] = withHome(p.settled[manifest.File], homes[0])
 			p.allSettled = withHome(p.allSettled, homes[0])
 		}
@@ -64,7 +54,7 @@ func withHome(homes []home, added home) []home {
 	return append(homes, added)
 }
 
-func (p *placing) vote(manifest desired.Manifest) {
+func (p *placing) vote(manifest Manifest) {
 	if p.votes[manifest.File] == nil {
 		p.votes[manifest.File] = map[home]int{}
 	}
@@ -76,20 +66,20 @@ func (p *placing) vote(manifest desired.Manifest) {
 }
 
 // fits returns the homes that have an object of the manifest's kind and name.
-func (p *placing) fits(manifest desired.Manifest) (homes []home) {
-	key := desired.KeyOf(manifest.Unstructured)
+func (p *placing) fits(manifest Manifest) (homes []home) {
+	key := cluster.KeyOf(manifest.Unstructured)
 	key.Namespace = ""
 	for _, c := range p.byName[key] {
 		// An object that a release puts into another namespace has that namespace in its manifest.
-		if !p.isNamespaced(key.GroupKind) || c.Namespace == cmp.Or(manifest.GetNamespace(), c.of.Namespace) {
-			homes = append(homes, c.home())
+		if !p.isNamespaced(key.GroupKind) || c.Namespace == cmp.Or(manifest.GetNamespace(), c.home.Namespace) {
+			homes = append(homes, c.home)
 		}
 	}
 	return homes
 }
 
 // bestFits returns several homes if nothing tells them apart, as when one chart is installed twice.
-func (p *placing) bestFits(manifest desired.Manifest) []home {
+func (p *placing) bestFits(manifest Manifest) []home {
 	votes, homes := p.votes[manifest.File], p.fits(manifest)
 	if manifest.GetNamespace() == "" && p.isNamespaced(manifest.GroupVersionKind().GroupKind()) {
 		// An object that is new in one release can have the name of another release's.
@@ -104,7 +94,7 @@ func (p *placing) bestFits(manifest desired.Manifest) []home {
 }
 
 // homesOf falls back on the homes of the manifest's file, for an object that is new or gone.
-func (p *placing) homesOf(manifest desired.Manifest) []home {
+func (p *placing) homesOf(manifest Manifest) []home {
 	if homes := p.bestFits(manifest); len(homes) > 0 {
 		return homes
 	}
@@ -112,7 +102,7 @@ func (p *placing) homesOf(manifest desired.Manifest) []home {
 }
 
 // namedBy keeps the homes that the manifest's instance label, its file or its folder is named after, if there are any.
-func namedBy(manifest desired.Manifest, homes []home) []home {
+func namedBy(manifest Manifest, homes []home) []home {
 	file := filepath.Base(manifest.File)
 	hints := []string{
 		manifest.GetLabels()["app.kubernetes.io/instance"],
@@ -121,7 +111,7 @@ func namedBy(manifest desired.Manifest, homes []home) []home {
 	}
 	for _, hint := range hints {
 		named := slices.DeleteFunc(slices.Clone(homes), func(h home) bool {
-			return hint == "" || h.component != hint && h.namespace != hint
+			return hint == "" || (h.Name != hint && h.Namespace != hint)
 		})
 		if len(named) > 0 {
 			homes = named

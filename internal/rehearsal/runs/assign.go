@@ -1,0 +1,99 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// assign finds an object's policy, and under it the object's owner and component. Either version of the object may be nil.
+// It returns no policy for an object that does not exist, and whose manifest has no marker.
+func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstructured.Unstructured) (*policies.FieldPolicy, error) {
+	c := s.candidate
+	if live == nil && manifest == nil {
+		return nil, nil
+	}
+	marked, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, cmp.Or(live, manifest)))
+	if err != nil {
+		return nil, err
+	}
+	managing, err := f.policiesFor(c, live, manifest, marked)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(managing) > 0:
+	case c.given == nil:
+		return nil, errNotAsked
+	case live != nil:
+		s.policy = ""
+		return nil, reason.Reason{Code: reason.Unmanaged}
+	default:
+		return nil, nil
+	}
+
+	found := f.homeOf(ctx, &managing[0].Spec, marked)
+	found.Name = cmp.Or(found.Name, c.home.Name)
+	s.managedHome = managedHome{home: found, policy: managing[0].Name}
+	isPartOfGiven := c.given != nil && found.HasRecord()
+	switch {
+	case !isPartOfGiven && !f.options.Scan.AdmitsComponent(found.Name):
+		return nil, errNotAsked
+	case len(managing) > 1:
+		return nil, reason.Reason{Code: reason.SeveralPolicies}
+	default:
+		return managing[0], nil
+	}
+}
+
+// policiesFor asks about the object as it is, and then about what its owner would make of it.
+func (f *Finder) policiesFor(
+	c *candidate, live, manifest *unstructured.Unstructured, asIs *ownership.Object,
+) ([]*policies.FieldPolicy, error) {
+	var err error
+	if live != nil {
+		if asIs, err = ownership.FromObject(live); err != nil {
+			return nil, err
+		}
+	}
+	if !f.options.Scan.Selector.Matches(labels.Set(asIs.Labels)) || !f.known.scan.OptedIn(asIs) {
+		return nil, errNotAsked
+	}
+	managing := f.policiesOf(asIs)
+	if len(managing) > 0 || live == nil || manifest == nil {
+		return managing, nil
+	}
+	if !c.home.HasRecord() {
+		return f.creatorOf(asIs, manifest), nil
+	}
+	sent, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, manifest))
+	if err != nil {
+		return nil, err
+	}
+	return f.policiesOf(sent), nil
+}
+
+func (f *Finder) policiesOf(object *ownership.Object) (managing []*policies.FieldPolicy) {
+	for _, bound := range f.known.scan.InForce.For(nil, object) {
+		if bound.Policy.Spec.Manages(object) {
+			managing = append(managing, bound.Policy)
+		}
+	}
+	return managing
+}
+
+// creatorOf is for an object without any marker. An owner may put none on one that it only creates.
+func (f *Finder) creatorOf(live *ownership.Object, manifest *unstructured.Unstructured) []*policies.FieldPolicy {
+	for policy := range f.known.scan.InForce.All() {
+		owner := &policy.Spec.Owner
+		if owner.Applies.CreatesOnly.AreOn(manifest.GetLabels(), manifest.GetAnnotations()) && live.HeldBy(owner.HasManager) {
+			return []*policies.FieldPolicy{policy}
+		}
+	}
+	return nil
+}

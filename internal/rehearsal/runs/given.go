@@ -1,0 +1,184 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+// desiredKinds are those of the manifests that can be listed, as a scan's targets.
+func (f *Finder) desiredKinds() []string {
+	kinds := map[string]bool{}
+	for _, manifest := range f.options.Desired {
+		if resource := f.client.Preferred(manifest.GroupVersionKind().GroupKind()); slices.Contains(resource.Verbs, "list") {
+			kinds[schema.GroupResource{Group: resource.Group, Resource: resource.Name}.String()] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(kinds))
+}
+
+var errNoneChosen = errors.New("none of the manifests is of the kinds, names, namespace or component given, or they are only hooks")
+
+// chooseDesired returns the objects of the manifests, and those that their component would lose.
+func (f *Finder) chooseDesired(ctx context.Context) (candidates, error) {
+	here := newPlacing(f.options.Desired, f.known.objects, f.client.IsNamespaced)
+	everywhere := sync.OnceValues(func() (*placing, error) { return f.placingWithoutFlags(ctx) })
+	chosen, homes := candidates{}, map[home]bool{}
+	for _, manifest := range f.options.Desired {
+		c, err := f.candidateOf(ctx, manifest, here, everywhere)
+		switch {
+		case err != nil:
+			return nil, err
+		case c == nil || !f.isInScope(c):
+		case chosen[c.Key] != nil && !apply.SameManifest(chosen[c.Key].given, c.given):
+			return nil, fmt.Errorf("--desired has two different manifests for %s", c.Key)
+		default:
+			chosen[c.Key], homes[c.home] = c, true
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, errNoneChosen
+	}
+	maps.Copy(chosen, f.dropped(ctx, chosen, homes))
+	return chosen, nil
+}
+
+// candidateOf returns nil for a hook, and for a manifest that the flags leave out.
+func (f *Finder) candidateOf(
+	ctx context.Context, manifest Manifest, here *placing, everywhere func() (*placing, error),
+) (*candidate, error) {
+	homes := here.homesOf(manifest)
+	if !f.isTarget(cluster.KeyOf(manifest.Unstructured)) || f.isHook(manifest, homes) {
+		return nil, nil
+	}
+	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(homes) == 0 {
+		all, err := everywhere()
+		if err != nil || (len(all.homesOf(manifest)) > 0 && !f.mayExistHere(ctx, manifest)) {
+			return nil, err
+		}
+	}
+	if len(homes) == 0 {
+		homes = namedBy(manifest, here.allSettled)
+	}
+	return f.place(manifest, homes, len(here.bestFits(manifest)) > 1)
+}
+
+// isHook asks the owners of the homes that a manifest may have, or all if nothing shows its home.
+func (f *Finder) isHook(manifest Manifest, homes []home) bool {
+	isHookOf := func(o owner.Interface) bool { return o.IsHook(manifest.GetAnnotations()) }
+	if len(homes) == 0 {
+		return slices.ContainsFunc(f.owners, isHookOf)
+	}
+	return slices.ContainsFunc(homes, func(h home) bool { return isHookOf(h.owner) })
+}
+
+// mayExistHere finds an object without markers in the namespace of -n. Its manifest is not that of a namesake elsewhere.
+func (f *Finder) mayExistHere(ctx context.Context, manifest Manifest) bool {
+	key := cluster.KeyOf(manifest.Unstructured)
+	if key.Namespace != "" || f.options.Scan.Component != "" || !f.client.IsNamespaced(key.GroupKind) {
+		return false
+	}
+	key.Namespace = f.options.Scan.Namespace
+	_, err := f.client.Get(ctx, key, manifest.GetAPIVersion())
+	return !cluster.IsAbsent(err)
+}
+
+// placingWithoutFlags knows the objects that -n and --component leave out, as far as the user may read them.
+func (f *Finder) placingWithoutFlags(ctx context.Context) (*placing, error) {
+	scope, wanted := f.options.Scan, f.options.Scan.Component
+	scope.Namespace, scope.Component, scope.Targets = "", "", f.desiredKinds()
+	known, err := f.look(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	// The same chart may well be installed elsewhere too. That does not make the manifests another release's.
+	maps.DeleteFunc(known.objects, func(_ cluster.Key, c *candidate) bool { return wanted != "" && c.home.Name == wanted })
+	return newPlacing(f.options.Desired, known.objects, f.client.IsNamespaced), nil
+}
+
+// place gives a manifest its namespace. isTied is true if several homes have an object of its name.
+func (f *Finder) place(manifest Manifest, homes []home, isTied bool) (*candidate, error) {
+	given := manifest.DeepCopy()
+	c := &candidate{given: given, home: f.noHome()}
+	if len(homes) == 1 {
+		c.home = homes[0]
+	}
+	switch {
+	case !f.client.IsNamespaced(given.GroupVersionKind().GroupKind()):
+		given.SetNamespace("")
+	case given.GetNamespace() != "":
+	case isTied:
+		return nil, fmt.Errorf("--desired: the manifest of %s names no namespace, and fits %s; give -n or --component",
+			cluster.KeyOf(given), listOf(homes))
+	default:
+		c.namespaceIsGuess = c.home.Namespace == "" && f.options.Scan.Namespace == ""
+		given.SetNamespace(cmp.Or(c.home.Namespace, f.options.Scan.Namespace, f.options.DefaultNamespace))
+	}
+	c.Ref = owner.Ref{Key: cluster.KeyOf(given), APIVersion: given.GetAPIVersion()}
+	c.Name = cmp.Or(c.Name, given.GetGenerateName())
+	c.home.Namespace = cmp.Or(c.home.Namespace, c.Namespace)
+	return c, nil
+}
+
+func listOf(homes []home) string {
+	var names []string
+	for _, h := range homes {
+		names = append(names, h.Name+" in "+h.Namespace)
+	}
+	slices.Sort(names)
+	return strings.Join(names[:min(len(names), 3)], " and ")
+}
+
+// isInScope applies -n. A record in that namespace brings all its objects, because any one of them can fail the run.
+func (f *Finder) isInScope(c *candidate) bool {
+	wanted := f.options.Scan.Namespace
+	switch {
+	case wanted == "" || wanted == c.Namespace:
+		return true
+	case c.home.HasRecord():
+		return wanted == c.home.Record.Namespace
+	default:
+		return c.Namespace == ""
+	}
+}
+
+// dropped returns the objects of the manifests' components that the manifests lack. Only --component says that the manifests are all of it.
+func (f *Finder) dropped(ctx context.Context, chosen candidates, homes map[home]bool) candidates {
+	dropped := candidates{}
+	var edited []string
+	for key, c := range f.known.objects {
+		isOfChosen := homes[c.home] && c.home.Name != ""
+		if chosen[key] != nil || !isOfChosen || !f.isTarget(key) {
+			continue
+		}
+		// An object whose record cannot be read reports that itself.
+		inventory, err := c.home.owner.Inventory(ctx, c.home.Component)
+		if c.isDropped = err != nil || inventory.Has(key) || (inventory == nil && c.isDirty); c.isDropped {
+			dropped[key] = c
+		}
+		if c.isDropped && c.isDirty {
+			edited = append(edited, key.String())
+		}
+	}
+	if f.options.Scan.Component != "" || len(dropped) == 0 {
+		return dropped
+	}
+	note := reason.Reason{Code: reason.ManifestsLack, Count: len(dropped)}
+	if slices.Sort(edited); len(edited) > 0 {
+		note.Code, note.About = reason.ManifestsLackEdited, strings.Join(edited[:min(len(edited), 5)], ", ")
+	}
+	f.note(note)
+	return nil
+}

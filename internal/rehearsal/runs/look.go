@@ -1,0 +1,115 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// candidate is an object that may get a step.
+type candidate struct {
+	owner.Ref
+	// home is where the scan, an owner's record or the other manifests place it.
+	home  home
+	given *unstructured.Unstructured
+	// isDirty and hasLastManifest are from the scan.
+	isDirty, hasLastManifest    bool
+	isDropped, namespaceIsGuess bool
+}
+
+type candidates map[cluster.Key]*candidate
+
+// knowledge is what a scan and the owners' records show.
+type knowledge struct {
+	scan    *scan.Run
+	objects candidates
+	// policyOf has the policy of each home's objects, for those that do not exist.
+	policyOf map[home]string
+	gaps     []string
+
+	homeOf func(*policies.FieldPolicySpec, *ownership.Object) home
+}
+
+// look scans, and adds the objects in the owners' records, also those that are gone or have lost their markers.
+func (f *Finder) look(ctx context.Context, scope scan.Options) (*knowledge, error) {
+	known := &knowledge{objects: candidates{}, policyOf: map[home]string{}}
+	known.homeOf = func(spec *policies.FieldPolicySpec, object *ownership.Object) home {
+		return f.homeOf(ctx, spec, object)
+	}
+	scope.Output = known
+	var err error
+	if known.scan, err = scan.Cluster(ctx, f.client, scope); err != nil {
+		return nil, err
+	}
+	// An owner that has another built in claims that one's components.
+	claimed := map[types.NamespacedName]home{}
+	for scanned := range known.policyOf {
+		if earlier, isTaken := claimed[scanned.Record]; !isTaken || earlier.Namespace != scanned.Record.Namespace {
+			claimed[scanned.Record] = scanned
+		}
+	}
+	for _, o := range f.owners {
+		components, err := o.Components(ctx, scope.Namespace)
+		known.addGap(err)
+		for _, component := range components {
+			if scope.AdmitsComponent(component.Name) {
+				inventory, err := o.Inventory(ctx, component)
+				known.addGap(err)
+				known.addInventory(cmp.Or(claimed[component.Record], home{owner: o, Component: component}), inventory)
+			}
+		}
+	}
+	return known, nil
+}
+
+func (k *knowledge) addGap(err error) {
+	if err != nil {
+		k.gaps = append(k.gaps, "Could not read "+err.Error())
+	}
+}
+
+// addInventory leaves an object to the component that it is marked with, because two records can list it.
+func (k *knowledge) addInventory(listing home, inventory owner.Inventory) {
+	for key := range inventory {
+		if k.objects[key] == nil {
+			k.objects[key] = &candidate{Ref: owner.Ref{Key: key}}
+		}
+		if c := k.objects[key]; c.home.Name == "" {
+			c.home = listing
+		}
+	}
+}
+
+// Add makes the knowledge a scan's Output. It copies the scan's texts, which would keep all of each object's JSON in memory.
+func (k *knowledge) Add(_ *scan.Run, m scan.Managed) error {
+	found := k.homeOf(&m.Policy.Spec, m.Source)
+	if found.owner.IsHook(m.Annotations) {
+		return nil
+	}
+	kind := schema.GroupKind{Group: m.Resource.Group, Kind: strings.Clone(m.Object.Kind)}
+	key := cluster.Key{GroupKind: kind, Namespace: strings.Clone(m.Object.Namespace), Name: strings.Clone(m.Object.Name)}
+	isDirtyUnderAnother := k.objects[key] != nil && k.objects[key].isDirty
+	k.objects[key] = &candidate{
+		Ref:             owner.Ref{Key: key, APIVersion: m.Resource.GroupVersion().String()},
+		home:            found,
+		isDirty:         m.Status != analysis.Clean || m.Owner.LastManifestLost || isDirtyUnderAnother,
+		hasLastManifest: m.Annotations[habits.LastManifestKey(&m.Policy.Spec.Owner)] != "",
+	}
+	k.policyOf[found] = max(k.policyOf[found], m.Policy.Name)
+	return nil
+}
+
+// Finish has nothing to write.
+func (*knowledge) Finish(*scan.Run) error { return nil }

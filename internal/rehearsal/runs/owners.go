@@ -1,0 +1,50 @@
+package runs
+
+import (
+	"context"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/argocd"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/flux"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/gardener"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// allOwners are asked in this order whose an object is. The last one takes any.
+func allOwners(ctx context.Context, client *cluster.Client) []owner.Interface {
+	base := generic.Owner{Cluster: client}
+	releases := helm.New(base)
+	return []owner.Interface{
+		flux.HelmController{Owner: releases},
+		flux.KustomizeController{Owner: base},
+		argocd.New(ctx, base),
+		gardener.Owner{Owner: base},
+		releases,
+		base,
+	}
+}
+
+// home is a component, and the owner that applies it.
+type home struct {
+	owner owner.Interface
+	owner.Component
+}
+
+func (f *Finder) homeOf(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (found home) {
+	for _, found.owner = range f.owners {
+		var isClaimed bool
+		if found.Component, isClaimed = found.owner.Claim(ctx, spec, object); isClaimed {
+			break
+		}
+	}
+	return found
+}
+
+// noHome is for a manifest that nothing ties to a component.
+func (f *Finder) noHome() home {
+	return home{owner: f.owners[len(f.owners)-1]}
+}

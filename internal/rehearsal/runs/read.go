@@ -1,0 +1,140 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// errNotAsked is for an object that the flags leave out, or that has gone and is not missed.
+var errNotAsked = errors.New("not asked for")
+
+// managedHome is what the objects of one run share.
+type managedHome struct {
+	home
+	policy string
+}
+
+// sighting is what became of the read of a candidate. Unless it has an error, it is either present or missing.
+type sighting struct {
+	*candidate
+	managedHome
+	present *owner.Present
+	missing owner.Missing
+	err     error
+}
+
+// runsOf reads a batch. That is one run, unless its objects turn out to have several owners or policies.
+func (f *Finder) runsOf(ctx context.Context, batch []*candidate) (runs []*owner.Run) {
+	readings := map[managedHome]*owner.Reading{}
+	for _, s := range cluster.Concurrently(batch, func(c *candidate) *sighting { return f.read(ctx, c) }) {
+		if errors.Is(s.err, errNotAsked) {
+			continue
+		}
+		if readings[s.managedHome] == nil {
+			readings[s.managedHome] = &owner.Reading{Policy: s.policy, Component: s.managedHome.Component}
+		}
+		switch reading := readings[s.managedHome]; {
+		case s.err != nil:
+			reading.Unread = append(reading.Unread, owner.Step{Ref: s.Ref, Action: owner.Unknown{Why: reason.Of(s.err)}})
+		case s.present == nil:
+			reading.Missing = append(reading.Missing, s.missing)
+		case s.isDropped:
+			reading.Dropped = append(reading.Dropped, s.present)
+		default:
+			reading.Present = append(reading.Present, s.present)
+		}
+	}
+	for of, reading := range readings {
+		runs = append(runs, of.owner.Run(ctx, *reading))
+	}
+	return runs
+}
+
+func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
+	c := new(*original)
+	s := &sighting{candidate: c, managedHome: managedHome{home: c.home, policy: f.known.policyOf[c.home]}}
+	inventory, inventoryErr := c.home.owner.Inventory(ctx, c.home.Component)
+	manifest := cmp.Or(c.given, inventory.Manifest(c.Key))
+	if manifest != nil {
+		c.APIVersion = manifest.GetAPIVersion()
+	}
+	live, getErr := f.get(ctx, c)
+	isMissing := cluster.IsAbsent(getErr)
+	if isMissing && (manifest == nil || c.isDropped) {
+		return &sighting{err: errNotAsked}
+	}
+	policy, policyErr := f.assign(ctx, s, live, manifest)
+	switch {
+	case policyErr != nil, inventoryErr != nil:
+		s.err = cmp.Or(policyErr, inventoryErr)
+	case isMissing && c.namespaceIsGuess:
+		s.err = reason.Reason{Code: reason.NamespaceGuessed, About: c.Namespace}
+	case isMissing:
+		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.dryRunner(c.Ref)}
+	case getErr != nil:
+		s.err = getErr
+	default:
+		s.present, s.err = f.present(ctx, live, &policy.Spec, c.given, manifest != nil)
+	}
+	return s
+}
+
+// get returns an error that is a reason, unless the object is absent.
+func (f *Finder) get(ctx context.Context, c *candidate) (*unstructured.Unstructured, error) {
+	if c.given != nil && c.given.GetName() == "" {
+		return nil, reason.Reason{Code: reason.Nameless}
+	}
+	live, err := f.client.Get(ctx, c.Key, c.APIVersion)
+	wanted := f.options.Scan.Namespace
+	isBroughtAlong := wanted != "" && c.Namespace != wanted && c.given == nil
+	switch {
+	case err == nil || cluster.IsAbsent(err):
+		return live, err
+	case apierrors.IsForbidden(err) && isBroughtAlong:
+		return nil, reason.Reason{Code: reason.OutOfReach, Message: err.Error()}
+	default:
+		return nil, reason.ForUnread("the object", err)
+	}
+}
+
+func (f *Finder) dryRunner(ref owner.Ref) apply.DryRunner {
+	return apply.DryRunClient{Cluster: f.client, Key: ref.Key, APIVersion: ref.APIVersion}
+}
+
+// present reads an object again in the version of the owner's entry, unless a manifest has set the version.
+func (f *Finder) present(
+	ctx context.Context, live *unstructured.Unstructured, spec *policies.FieldPolicySpec, given *unstructured.Unstructured, isSet bool,
+) (*owner.Present, error) {
+	kind, err := f.schemas.Kind(live.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	ref := owner.Ref{Key: cluster.KeyOf(live), APIVersion: live.GetAPIVersion()}
+	rehearser := apply.Rehearser{
+		Kind: kind, Live: live, Server: f.dryRunner(ref),
+		Resource: f.client.Preferred(ref.GroupKind).Name, HasStatus: f.client.HasStatus(live.GroupVersionKind()),
+	}
+	present, err := owner.NewPresent(rehearser, spec, owner.Flags{Given: given, ChosenMethod: f.options.Method})
+	if err != nil || isSet || present.OwnersVersion() == ref.APIVersion {
+		return present, err
+	}
+	moved, err := f.client.Get(ctx, ref.Key, present.OwnersVersion())
+	switch {
+	case errors.Is(err, cluster.ErrNotServed):
+		return present, nil
+	case err != nil:
+		return nil, reason.ForUnread("the object", err)
+	default:
+		return f.present(ctx, moved, spec, given, true)
+	}
+}

@@ -1,0 +1,127 @@
+package render
+
+import (
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/record"
+)
+
+// Sentence words a reason. It is empty if there is none.
+func Sentence(why reason.Reason) string {
+	switch {
+	case why.Code == reason.NeedsLastManifest:
+		return sentences.For(why) + " " + record.Recovery(why.About)
+	case habits.Sentences[why.Code] != "":
+		return habits.Sentences.For(why)
+	default:
+		return sentences.For(why)
+	}
+}
+
+// Sentences words several reasons.
+func Sentences(reasons []reason.Reason) (texts []string) {
+	for _, why := range reasons {
+		texts = append(texts, Sentence(why))
+	}
+	return texts
+}
+
+const lostLastManifest = "It has lost the annotation with the owner's last manifest, " +
+	"so the next apply removes no field that the manifest has dropped"
+
+var sentences = reason.Sentences{
+	reason.Failed:     "It could not be rehearsed",
+	reason.Unread:     "Could not read {about}",
+	reason.OutOfReach: "It is outside the namespace, and you may not read it",
+	reason.Unmanaged:  "No policy in force manages it; check --policy",
+	reason.SeveralPolicies: "Several policies manage it, and one's owner may be foreign to another; " +
+		"give one --policy, with --ignore-bindings",
+	reason.NamespaceGuessed: "Its manifest names no namespace. It is not in {about}, but that namespace is only a guess; " +
+		"give -n and --component",
+	reason.Nameless:        "Its manifest has generateName and no name, and it is no hook of this owner's",
+	reason.NoManifest:      "No manifest was found for it. Give the owner's with --desired",
+	reason.NoManifestLeft:  lostLastManifest + ". Give the owner's manifest with --desired",
+	reason.DryRunFailed:    "A dry run failed",
+	reason.RefusesAnyWrite: "Admission refuses even your dry run of no change, and may or may not refuse the owner",
+
+	reason.BothMethods: "The owner has entries of both a server-side and a client-side apply, and either may be left over. " +
+		"--method settles it",
+	reason.NoOwnerEntry: "No entry of the owner's was found, so nothing shows how it applies. --method settles it",
+	reason.OnlyUpdates: "The owner writes by plain updates and keeps no last manifest, so it may patch the object or replace it. " +
+		"--method, or owner.applies.method in the policy, settles it",
+	reason.UnlistedManager: "{about} is either a program with Helm built in, or one that made the object anew. " +
+		"--method settles how the owner applies",
+	reason.MayForce: "The apply fails on these conflicts, unless the owner forces them. " +
+		"--method, or owner.applies in the policy, settles it",
+
+	reason.UnevaluatedRule:    "The owner may leave fields as they are because of {about}, which fieldwatch cannot evaluate",
+	reason.IgnoresWholeObject: `The owner is told to ignore "{about}", which is the whole object, or no JSON Pointer`,
+	reason.IgnoresPartOfValue: `The owner is told to ignore "{about}", which is a part of a value that is held as a whole`,
+	reason.IgnoresOtherItem:   `The owner is told to ignore "{about}", which is another item in the manifest than in the live object`,
+	reason.IgnoresInList:      `The owner is told to ignore "{about}" inside a custom kind's list, and may then keep the whole list`,
+
+	reason.Pending: "The release is {about}, and Helm refuses to upgrade it until that ends or is rolled back",
+	reason.RecordNotServed: "The release's stored manifest has a {about}, which the cluster no longer serves. " +
+		"Helm reads that manifest first, whatever the chart says now. Mend it with the plugin helm-mapkubeapis",
+	reason.NotServed:           "The cluster does not serve this kind in {about}",
+	reason.NotAdoptable:        "It exists and lacks the release's label or annotations, so Helm refuses to adopt it without --take-ownership",
+	reason.NeedsLastManifest:   "It has lost {about}, without which the owner cannot update it",
+	reason.Conflicts:           "The apply would change fields that others hold, and does not force",
+	reason.ConflictsAndRefused: "The apply would change fields that others hold, and does not force. With force it is refused",
+	reason.Refused:             "The apply is refused",
+	reason.CreateRefused:       "It does not exist, and the API server refuses to create it",
+
+	reason.CreatesNew:   "It is new in the manifest, and the owner creates it",
+	reason.CreatesAgain: "It has been deleted, and the owner creates it again",
+	reason.CreatesAbsent: "It does not exist, and the owner creates it. " +
+		"Only the owner's last manifest could show whether it is new, or was deleted",
+	reason.MayRecreate:   "The owner may delete the object and create it anew, because its update is refused",
+	reason.Deletes:       "The new manifest drops it, so the owner deletes it",
+	reason.DeletesEdited: "The new manifest drops it, so the owner deletes it, and others' changes with it",
+	reason.MayPrune:      "It is not among the manifests. If the owner prunes it, others' changes go with it",
+	reason.KeepsDropped:  "The new manifest drops it, but its resource policy keeps it",
+	reason.MayBeFromCRDs: "It is not part of the release. " +
+		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",
+	reason.MayBeNew: "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
+		"or puts back what someone changed, removed or moved",
+	reason.LostLastManifest: lostLastManifest,
+
+	reason.NeedsNoPatch: "The owner's next apply sees to it",
+	reason.DoesNotExist: "The object does not exist",
+	reason.KeptByFlag:   "--keep names it",
+	reason.MayBeOwner:   "No entry of the owner's was found, so this manager may be the owner",
+	reason.MadeAnew: "The object was made anew without the owner, " +
+		"so this may be a default or a controller's field, and not this manager's own",
+	reason.OwnersOtherName:   "The owner holds it under another of its names, and nothing shows which of them it still uses",
+	reason.UnprovenAddition:  "The owner does not use server-side apply, and only its manifest can show that this is an addition",
+	reason.SeveralOwnerNames: "The owner has entries under several names, and only its manifest can show that this is an addition",
+	reason.Allocated:         "The API server puts it back when a write leaves it out",
+	reason.NeedsSecretValue:  "Only the owner's value would put it right, and a patch never has what may be a Secret's value",
+	reason.RevertRefused:     "The server refuses to revert it",
+	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
+	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
+
+	reason.Untracked:        "It has no managedFields, so nothing says who wrote what; plan again after the owner's next apply",
+	reason.RefusedEitherWay: "The owner's apply is refused, with others' changes or without them",
+	reason.RestRefused:      "The API server refuses to revert the fields that are left",
+	reason.MayNotPatch:      "A patch must pass a dry run",
+	reason.PatchFailed:      "The dry run of the patch failed",
+	reason.FailsAfterPatch:  "The owner's apply would fail after the patch",
+	reason.NoPatchFound:     "No patch was found after which the owner's apply puts {about} right",
+
+	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
+		"so their entries in managedFields stand in for its method and its last manifest",
+	reason.GovernorUnread: "The {about} of {objects} could not be read, as when it is in another cluster. " +
+		"The owner's defaults are assumed, so a pause, another method or an ignored field does not show",
+	reason.NoneFound:           "None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy",
+	reason.ManifestsLack:       "The manifests lack {objects} of their components. " + giveComponent,
+	reason.ManifestsLackEdited: "The manifests lack {objects} of their components, and others have edited {about}. " + giveComponent,
+	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, so there is no verdict on them. " +
+		"Give the owner's manifests with --desired, as in `kustomize build DIR | fieldwatch preview --desired -`",
+	reason.NoRehearsal: "No manifest was found for {objects}. " +
+		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
+	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
+	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",
+}
+
+const giveComponent = "If the manifests are whole, give --component, and `fieldwatch preview` says what their deletion would undo"
