@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/events"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -31,7 +30,7 @@ type auditor struct {
 	policies       func() *policies.Set
 	parents        *parents
 	objectSelector labels.Selector
-	log            *audit.Log
+	log            *Log
 	metrics        *metrics
 	sendsEvents    bool
 	small, large   chan struct{}

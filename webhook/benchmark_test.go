@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/cache"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 )
 
@@ -23,7 +22,7 @@ func BenchmarkReview(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			review, err := os.ReadFile("testdata/benchmarks/" + name + ".json")
 			require.NoError(b, err)
-			f := newFixture(b, func(o *Options) { o.Log = &audit.Log{Log: recordlog.New(io.Discard, recordlog.Options{})} })
+			f := newFixture(b, func(o *Options) { o.Log = &Log{Log: recordlog.New(io.Discard, recordlog.Options{})} })
 			text, body := string(review), strings.NewReader("")
 			request := httptest.NewRequest(http.MethodPost, auditPath, io.NopCloser(body))
 			b.SetBytes(int64(len(review)))

@@ -10,8 +10,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/time/rate"
-
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 )
 
 // cause is why a request was not judged.
@@ -56,7 +54,7 @@ func newPanicError(recovered any) error {
 // failures counts every failure, and describes a few of each cause.
 type failures struct {
 	diagnostics logr.Logger
-	log         *audit.Log
+	log         *Log
 	metrics     *metrics
 	limiters    map[cause]*rate.Limiter
 }

@@ -20,7 +20,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
@@ -52,7 +51,7 @@ func newFixtureWith(t testing.TB, policy *policies.FieldPolicy, configure ...fun
 		Certificate:    func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return nil, nil },
 		Policies:       func() *policies.Set { return set },
 		ObjectSelector: labels.Everything(),
-		Log:            &audit.Log{Log: recordlog.New(&f.stdout, recordlog.Options{})},
+		Log:            &Log{Log: recordlog.New(&f.stdout, recordlog.Options{})},
 		Metrics:        prometheus.NewRegistry(),
 		Diagnostics:    funcr.New(func(_, line string) { _, _ = io.WriteString(&f.stderr, line+"\n") }, funcr.Options{}),
 	}

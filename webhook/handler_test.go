@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/record"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
@@ -133,7 +132,7 @@ func TestUnreadablePoliciesShowInTheHeartbeatAndAMetric(t *testing.T) {
 	var stdout testcluster.Output
 	registry := prometheus.NewRegistry()
 	f := newFixture(t, func(o *Options) {
-		o.Metrics, o.Log = registry, &audit.Log{
+		o.Metrics, o.Log = registry, &Log{
 			Log: recordlog.New(&stdout, recordlog.Options{PoliciesError: func() error { return errors.New("forbidden") }}),
 		}
 	})
@@ -228,7 +227,7 @@ func TestAUserUnderTheOwnersNameIsAnnouncedOnceAndNeverTrusted(t *testing.T) {
 	var stdout, stderr testcluster.Output
 	diagnostics := funcr.New(func(_, line string) { _, _ = io.WriteString(&stderr, line+"\n") }, funcr.Options{})
 	f := newFixture(t, func(o *Options) {
-		o.Log = &audit.Log{Log: recordlog.New(&stdout, recordlog.Options{Diagnostics: diagnostics})}
+		o.Log = &Log{Log: recordlog.New(&stdout, recordlog.Options{Diagnostics: diagnostics})}
 	})
 	f.policy.Spec.Owner.Users = nil
 	reapply, err := os.ReadFile("testdata/benchmarks/reapply.json")

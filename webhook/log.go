@@ -6,13 +6,12 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 )
 
 // Log is where a Server's records go. It never makes a review wait.
 // Its Run method writes the heartbeats, and flushes the records when its context ends.
-type Log = audit.Log
+type Log struct{ *recordlog.Log }
 
 // LogOptions configures a Log. Each may be left out.
 type LogOptions struct {

@@ -19,7 +19,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fieldwatch/fieldwatch/certs"
-	"github.com/fieldwatch/fieldwatch/internal/audit"
 	"github.com/fieldwatch/fieldwatch/internal/probe"
 	"github.com/fieldwatch/fieldwatch/internal/recordlog"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -123,7 +122,7 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		Cluster:        config,
 		ObjectSelector: objectSelector,
 		Events:         flags.events,
-		Log:            &audit.Log{Log: s.log},
+		Log:            &webhook.Log{Log: s.log},
 		Metrics:        s.metrics,
 		Diagnostics:    diagnostics,
 	})
