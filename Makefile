@@ -52,7 +52,7 @@ test: ## Run the unit tests, and the end-to-end tests on a real API server
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)
-	CGO_ENABLED=1 $(TEST) -race ./webhook ./certs ./policies/cluster ./internal/recordlog
+	CGO_ENABLED=1 $(TEST) -race ./webhook ./certs ./policies/cluster ./internal/records/recordlog
 
 test-controllers: ## Test the kyma preset beside the real kube-controller-manager (needs micromamba)
 	$(TEST) -tags controllers -run ControllerManager ./e2e
@@ -68,7 +68,7 @@ test-node: ## Test the chart as pods, on a node in namespaces of its own (needs 
 	hack/node/run.sh -test.v
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
-	set -e; for package in webhook policies internal/manifest internal/logs internal/render internal/rawjson internal/rehearsal/owner/helm internal/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+	set -e; for package in webhook policies internal/input/manifest internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/records/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report preview plan audit)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -1,9 +1,9 @@
 package analysis
 
 import (
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
 )
 
 // autoscalers are the users as which Kubernetes scales an object for a HorizontalPodAutoscaler.

@@ -3,7 +3,7 @@ package analysis
 import (
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

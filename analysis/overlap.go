@@ -3,8 +3,8 @@ package analysis
 import (
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 )
 
 // fields describes the wanted changes of an update. A create or a delete has none.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

@@ -1,6 +1,6 @@
 package analysis
 
-import "github.com/fieldwatch/fieldwatch/internal/ownership"
+import "github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 
 // Event is the type of a finding.
 type Event string

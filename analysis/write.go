@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

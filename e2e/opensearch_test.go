@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

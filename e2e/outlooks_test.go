@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
 )
 
 type finding struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 // The generator in rehearsals covers edits of every shape. These stories cover what happens to a release, and to its entries.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

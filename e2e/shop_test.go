@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

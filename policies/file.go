@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldwatch/fieldwatch/internal/manifest"
+	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 )
 

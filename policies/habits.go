@@ -3,8 +3,8 @@ package policies
 import (
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 )
 
 // ReachOn is Reverts.Reach with all that one object shows. The method is the owner's for that object.

@@ -1,8 +1,6 @@
 package policies
 
-import (
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
-)
+import "github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 
 // Reach is how much of one manager's changes to one object its owner undoes.
 type Reach string

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 )
 
 // Bound is a policy in force, and what its findings lead to.

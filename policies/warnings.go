@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 )
 
 // pathMistakes are spellings that other tools use, and records never do.

@@ -3,8 +3,8 @@ package policies
 import (
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 )
 
 // Writer is who wrote to an object.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/cache"
 
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 )
 
 // BenchmarkReview times the handler alone, on reviews that `go run ./hack/measure record`

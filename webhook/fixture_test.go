@@ -20,9 +20,9 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

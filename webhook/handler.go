@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fieldwatch/fieldwatch/internal/events"
-	"github.com/fieldwatch/fieldwatch/internal/probe"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/events"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/probe"
 )
 
 // handler speaks HTTP and AdmissionReview. controller-runtime's own handler

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

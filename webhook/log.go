@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 )
 
 // Log is where a Server's records go. It never makes a review wait.

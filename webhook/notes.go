@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/events"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/events"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 const (

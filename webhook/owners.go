@@ -1,8 +1,8 @@
 package webhook
 
 import (
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
 )
 
 const (

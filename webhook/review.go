@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // maxGroups is far above any real user's, and keeps a forged review from taking memory.

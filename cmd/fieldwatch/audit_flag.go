@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
 )
 
 // auditLogFlag is --audit-log.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/klog/v2/textlogger"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 )
 
 // startDiagnostics routes all libraries' logs through one buffer: whatever

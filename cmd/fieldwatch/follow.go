@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
 
-	"github.com/fieldwatch/fieldwatch/internal/history"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/history"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/internal/render"
-	"github.com/fieldwatch/fieldwatch/internal/report"
 )
 
 // maxRemembered bounds the memory of a follower that runs for days.

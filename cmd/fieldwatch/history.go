@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/internal/render"
-	"github.com/fieldwatch/fieldwatch/internal/report"
 )
 
 // followOverlap is how far back following starts, in case a node's clock is behind ours.

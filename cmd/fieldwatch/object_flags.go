@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 )
 
 // objectFlags say which objects scan, preview and plan look at, and by which policies.

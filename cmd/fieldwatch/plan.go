@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 

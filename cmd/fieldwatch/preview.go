@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/auditlog"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 

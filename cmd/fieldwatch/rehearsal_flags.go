@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
 	"github.com/fieldwatch/fieldwatch/internal/render"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

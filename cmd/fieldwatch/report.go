@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/internal/render"
-	"github.com/fieldwatch/fieldwatch/internal/report"
 )
 
 var reportWriters = map[string]func(io.Writer, *report.Report) error{

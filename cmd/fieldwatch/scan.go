@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldwatch/fieldwatch/internal/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/render"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 )
 
 type scanFlags struct {

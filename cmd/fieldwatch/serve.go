@@ -19,8 +19,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fieldwatch/fieldwatch/certs"
-	"github.com/fieldwatch/fieldwatch/internal/probe"
-	"github.com/fieldwatch/fieldwatch/internal/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/probe"
+	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 	"github.com/fieldwatch/fieldwatch/policies"
 	"github.com/fieldwatch/fieldwatch/policies/cluster"
 	"github.com/fieldwatch/fieldwatch/webhook"

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/history"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/records/history"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 

@@ -13,7 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
 )
 
 func main() {

@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/logs"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/people"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/records/people"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

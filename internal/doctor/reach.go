@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/fieldwatch/fieldwatch/internal/probe"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/probe"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // expiresSoon is less than any mode has left when it renews.

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 )
 
 // aliases are the two names of a pod template's service account. The API server fills in either from the other.

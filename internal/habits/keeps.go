@@ -1,8 +1,8 @@
 package habits
 
 import (
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fieldwatch/fieldwatch/internal/auditlog"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // usersText can add the time of the latest write, for where the entry's own time is not shown.

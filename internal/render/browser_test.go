@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
 	"github.com/fieldwatch/fieldwatch/policies"

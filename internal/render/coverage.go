@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/logs"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 )
 
 // This file says how far the records go, so that an empty answer never reads as "all is well" by itself.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 )
 
 // JSON writes a value as one document.

@@ -10,11 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/history"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/history"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 )
 
 // History writes a history's lines. It aligns nothing, so that lines can follow at any time.

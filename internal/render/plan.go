@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 // PlanText shows no value, so none of a Secret's.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 var actionWords = map[plan.Action]string{

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 func previewOf(t *testing.T, terminal Terminal, live, next string) string {

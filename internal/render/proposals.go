@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

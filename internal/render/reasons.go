@@ -3,7 +3,7 @@ package render
 import (
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // Sentence words a reason. It is empty if there is none.

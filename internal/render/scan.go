@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/history"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/internal/records/history"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // ScanTable is the scan's Output that gathers findings, to print them by manager and then by component.

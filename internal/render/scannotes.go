@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // ScanNotes keeps a scan that looked at the wrong things from reading as "all is well".

@@ -12,10 +12,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/shape"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 var (

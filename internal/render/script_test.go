@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
-	"github.com/fieldwatch/fieldwatch/internal/shape"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 )
 
 // stubKubectl has moved the patch's entry from the first place to the second.

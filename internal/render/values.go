@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 // valueLine is one line of a field's values.

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/outlook"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/record"
-	"github.com/fieldwatch/fieldwatch/internal/report"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/report"
 )
 
 // This file has the sentences that the formats share.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
-	"github.com/fieldwatch/fieldwatch/internal/shape"
 )
 
 // Keeps reports whether the owner keeps the live value of a field, of a part of it, or of what is around it.

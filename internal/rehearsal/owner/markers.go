@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
-	"github.com/fieldwatch/fieldwatch/internal/shape"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

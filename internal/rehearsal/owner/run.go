@@ -3,9 +3,9 @@ package owner
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 )
 
 // Run is all that an owner does for one component in one go. Nobody changes it once it has been made.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/manifest"
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 

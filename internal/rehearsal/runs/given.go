@@ -12,9 +12,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 

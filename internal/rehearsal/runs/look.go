@@ -11,10 +11,10 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/argocd"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/flux"

@@ -11,11 +11,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldwatch/fieldwatch/internal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/openapi/openapitest"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
 // Records decodes the complete lines of a log, less its heartbeats. A line that is not a record is an error.

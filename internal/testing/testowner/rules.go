@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
-	"github.com/fieldwatch/fieldwatch/internal/scan"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 

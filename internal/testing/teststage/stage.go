@@ -20,8 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
-	"github.com/fieldwatch/fieldwatch/internal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
 	"github.com/fieldwatch/fieldwatch/policies"

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/kinds"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"

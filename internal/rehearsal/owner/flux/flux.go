@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

@@ -3,8 +3,8 @@ package flux
 import (
 	"context"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 	"github.com/fieldwatch/fieldwatch/policies"

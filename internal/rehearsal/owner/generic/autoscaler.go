@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"

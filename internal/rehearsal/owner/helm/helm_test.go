@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/fieldwatch/fieldwatch/internal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )

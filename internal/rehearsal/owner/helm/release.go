@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/manifest"
-	"github.com/fieldwatch/fieldwatch/internal/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
+	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 

@@ -1,0 +1,134 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/records/history"
+	"github.com/fieldwatch/fieldwatch/internal/records/logs"
+	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Line is one write to one field, or to a whole object, in `fieldwatch history`.
+type Line struct {
+	Time time.Time `json:"time"`
+	*ObjectRef
+	Path string `json:"path,omitzero"`
+	outlook.Who
+	Event   analysis.Event   `json:"event"`
+	Change  analysis.Change  `json:"change"`
+	Overlap analysis.Overlap `json:"overlap,omitzero"`
+	Reason  analysis.Reason  `json:"reason,omitzero"`
+	Old     *string          `json:"old,omitzero"`
+	New     *string          `json:"new,omitzero"`
+	// Stored is a history.Fate.
+	Stored string `json:"stored"`
+	// TakenBack is when the owner undid this write. Outlook is set on a writer's last write to the field.
+	TakenBack time.Time       `json:"takenBack,omitzero"`
+	Outlook   outlook.Outlook `json:"outlook,omitzero"`
+	// TakenBackPart is the field that the owner took back, if that was only a part of the item. The writer may still share the rest.
+	TakenBackPart string `json:"takenBackPart,omitzero"`
+
+	// index keeps one object's lines in the order of its versions.
+	index int
+}
+
+// History returns the writes in a store, which it uses up, in the order of their times. The input says what they rest on.
+func History(store *history.Store, read logs.Result, filter Filter, own []*policies.FieldPolicy) (lines []Line, input Input) {
+	known := knownOf(own)
+	input = inputOf(read)
+	clusters, objects := store.Finish()
+	describeClusters(clusters, &filter, &input)
+	isHidden := func(l Line) bool { return !filter.showsWriter(l.Who) }
+	for source := range objects {
+		input.Records += source.Records
+		if filter.showsCluster(source.Cluster) && filter.showsObject(source) {
+			lines = append(lines, slices.DeleteFunc(linesOf(source, known[source.Policy]), isHidden)...)
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return a.Time.Compare(b.Time) })
+	return lines, input
+}
+
+func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines []Line) {
+	object := objectOf(source)
+	outlooks := map[outlook.Write]outlook.Outlook{}
+	takenBack := outlook.TakenBack(source, policy)
+	for _, f := range outlook.Of(source, policy) {
+		if f.Write != nil {
+			outlooks[outlook.Write{Index: f.Write.Index, Path: f.Path}] = f.Outlook
+		}
+	}
+	for i := range source.Events {
+		if e := &source.Events[i]; wholeChange(e) != "" && e.Fate != history.Retried {
+			line := lineOf(object, &history.Step{Event: e, Index: i})
+			line.Change, line.Overlap = wholeChange(e), e.Overlap
+			if !isPauseChange(line.Change) {
+				line.Outlook = outlooks[outlook.Write{Index: i}]
+			}
+			lines = append(lines, line)
+		}
+	}
+	for _, field := range source.Fields {
+		for i := range field.Steps {
+			step := &field.Steps[i]
+			if step.IsScan() || step.Fate == history.Retried || step.Relation != history.Same {
+				continue
+			}
+			line := lineOf(object, step)
+			write := outlook.Write{Index: step.Index, Path: field.Path}
+			line.Path = field.Path
+			line.Change = step.Field.Change
+			line.Overlap = step.Field.Overlap
+			line.Old = step.Old
+			line.New = step.New
+			line.Outlook = outlooks[write]
+			if reclaim := takenBack[write]; reclaim != nil {
+				line.TakenBack = reclaim.Time()
+				if reclaim.Relation == history.Within {
+					line.TakenBackPart = reclaim.Field.Path
+				}
+			}
+			if line.Outlook == "" && step.Field.Whole != "" {
+				line.Outlook = outlooks[outlook.Write{Index: step.Index, Path: step.Field.Whole}]
+			}
+			lines = append(lines, line)
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(a.index-b.index, cmp.Compare(a.Path, b.Path)) })
+	return lines
+}
+
+func lineOf(object *ObjectRef, step *history.Step) Line {
+	return Line{
+		Time:      step.Time(),
+		ObjectRef: object,
+		Who:       outlook.WhoWrote(step.Event).Spelled(),
+		Event:     step.Event.Event,
+		Reason:    step.Reason,
+		Stored:    step.Fate.String(),
+		index:     step.Index,
+	}
+}
+
+func isPauseChange(change analysis.Change) bool {
+	return change == analysis.Change(analysis.Paused) || change == analysis.Change(analysis.Resumed)
+}
+
+func wholeChange(e *history.Event) analysis.Change {
+	switch {
+	case isPauseChange(analysis.Change(e.Event)):
+		return analysis.Change(e.Event)
+	case e.Operation == analysis.Create:
+		return outlook.Created
+	case e.Operation == analysis.Delete:
+		return outlook.Deleted
+	case e.TrackingReset:
+		return outlook.Reset
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,97 @@
+// Package apply rehearses an owner's next apply. Each method is a pure function
+// of the live object and the manifests, built on Kubernetes' own libraries. A dry
+// run of its result then adds defaults, mutating webhooks and validation.
+package apply
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Intent is what an owner is about to do to one object.
+type Intent struct {
+	Method  policies.Method
+	Manager string
+	// Next is all that the owner sends. Last is what it sent before; a client-side method patches from it.
+	Last, Next *unstructured.Unstructured
+	// LastManifestIn, if set, is an annotation that a client-side owner reads in place of Last, and then writes.
+	LastManifestIn string
+	// Absorbs, if set, picks the entries that a server-side owner merges into its own before it applies.
+	Absorbs func(*ownership.LedgerEntry) bool
+	// Kept are the fields for which the owner sends what the live object has, whatever Next says.
+	Kept []fieldpath.Path
+	// Overwrites names the parts of metadata, such as "labels", in which a replace keeps nothing of the live object's.
+	Overwrites []string
+}
+
+// OwnEntry names the entry of managedFields that the owner writes to.
+func (i Intent) OwnEntry(apiVersion string) metav1.ManagedFieldsEntry {
+	entry := metav1.ManagedFieldsEntry{Manager: i.Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: apiVersion}
+	if i.Method.IsServerSide() {
+		entry.Operation = metav1.ManagedFieldsOperationApply
+	}
+	return entry
+}
+
+// Insistent returns the intent of an owner that sends the same, and has its way with every field that it sends.
+func (i Intent) Insistent() Intent {
+	switch i.Method {
+	case policies.ServerSide:
+		i.Method = policies.ServerSideForced
+	case policies.TwoWay:
+		i.Method = policies.ThreeWay
+	}
+	return i
+}
+
+// Outcome is what a method makes of an object, before the API server has its say.
+type Outcome struct {
+	// Object is what the owner would store. If there are conflicts, it is what force would give.
+	// It is nil if the owner's own request is at fault.
+	Object    *unstructured.Unstructured
+	Conflicts []Conflict
+	// Refusal says why the apply fails, other than for a conflict. It may quote values.
+	Refusal error
+}
+
+// Conflict is a field that an unforced apply would change, and that another entry holds.
+type Conflict struct {
+	Entry metav1.ManagedFieldsEntry
+	At    fieldpath.Path
+}
+
+// Fails reports whether the apply stores nothing.
+func (o Outcome) Fails() bool {
+	return len(o.Conflicts) > 0 || o.Refusal != nil
+}
+
+// CarryOut changes neither the object nor the manifests. An error means that the outcome cannot be told.
+func (k *Kind) CarryOut(live *unstructured.Unstructured, intent Intent) (Outcome, error) {
+	if len(intent.Kept) > 0 && intent.Method != policies.NoMethod {
+		next, err := k.withLiveValues(intent.Next, live, intent.Kept)
+		if err != nil {
+			return Outcome{}, err
+		}
+		intent.Next = next
+	}
+	switch intent.Method {
+	case policies.ServerSide, policies.ServerSideForced:
+		return k.serverSide(live, intent)
+	case policies.ThreeWay:
+		return k.threeWay(live, intent)
+	case policies.TwoWay:
+		return twoWay(live, intent)
+	case policies.Replace:
+		return replace(live, intent), nil
+	case policies.NoMethod:
+		return Outcome{Object: live.DeepCopy()}, nil
+	default:
+		return Outcome{}, fmt.Errorf("unknown method %q", intent.Method)
+	}
+}

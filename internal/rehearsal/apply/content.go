@@ -1,0 +1,138 @@
+package apply
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+)
+
+// writableMetadata is the part of metadata that an owner's apply can change.
+var writableMetadata = []string{"labels", "annotations", "finalizers", "ownerReferences"}
+
+// templateGeneration is an annotation in which the API server counts a DaemonSet's templates.
+const templateGeneration = "deprecated.daemonset.template.generation"
+
+var definitions = sync.OnceValue(func() *runtime.Scheme {
+	definitions := runtime.NewScheme()
+	_ = apiextensionsv1.AddToScheme(definitions) // It fails only on a clash of names.
+	return definitions
+})
+
+// builtIn returns an empty object of the kind's Go type, or nil for a kind that Helm and kubectl have no type for.
+func builtIn(kind schema.GroupVersionKind) runtime.Object {
+	for _, known := range []*runtime.Scheme{scheme.Scheme, definitions()} {
+		if typed, err := known.New(kind); err == nil {
+			return typed
+		}
+	}
+	return nil
+}
+
+// Changes compares what two versions of an object would be once stored, but for defaults, status and the server's own metadata.
+func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change {
+	before, after = bothAsStored(before, after)
+	return shape.Diff(k.Open(contentOf(before)), k.Open(contentOf(after)))
+}
+
+// Sent opens a manifest, with a Secret's stringData where it will be stored.
+func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
+	return k.Open(contentOf(withStringDataEncoded(manifest)))
+}
+
+// bothAsStored spells two objects' values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
+// If one does not fit the kind's Go type, both stay as they are. The dry run then tells whether it is invalid, or only newer.
+func bothAsStored(a, b *unstructured.Unstructured) (_, _ *unstructured.Unstructured) {
+	a, b = withStringDataEncoded(a), withStringDataEncoded(b)
+	storedA, storedB := respelled(a), respelled(b)
+	if storedA == nil || storedB == nil {
+		return a, b
+	}
+	return storedA, storedB
+}
+
+// respelled returns nil for an object that fits no Go type.
+func respelled(object *unstructured.Unstructured) *unstructured.Unstructured {
+	typed := builtIn(object.GroupVersionKind())
+	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(contentOf(object), typed, true) != nil {
+		return nil
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	if err != nil {
+		return nil
+	}
+	stored := &unstructured.Unstructured{Object: content}
+	stored.SetGroupVersionKind(object.GroupVersionKind())
+	return stored
+}
+
+func withStringDataEncoded(object *unstructured.Unstructured) *unstructured.Unstructured {
+	texts, _ := object.Object["stringData"].(shape.Tree)
+	if !ownership.IsSecret(object) || texts == nil {
+		return object
+	}
+	data := shape.Tree{}
+	stored, _ := object.Object["data"].(shape.Tree)
+	maps.Copy(data, stored)
+	for key, value := range texts {
+		text, _ := value.(string)
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	encoded := maps.Clone(object.Object)
+	encoded["data"] = data
+	delete(encoded, "stringData")
+	return &unstructured.Unstructured{Object: encoded}
+}
+
+// contentOf returns a copy of what an apply can change, without nulls and without empty metadata.
+func contentOf(object *unstructured.Unstructured) shape.Tree {
+	content, metadata := shape.Tree{}, shape.Tree{}
+	for key, value := range object.Object {
+		if value != nil && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key) {
+			content[key] = withoutNulls(value)
+		}
+	}
+	all, _ := object.Object["metadata"].(shape.Tree)
+	for _, key := range writableMetadata {
+		value := withoutNulls(all[key])
+		members, _ := value.(shape.Tree)
+		items, _ := value.([]any)
+		delete(members, templateGeneration)
+		if len(members)+len(items) > 0 {
+			metadata[key] = value
+		}
+	}
+	// The kind shows which values may be a Secret's.
+	content["kind"], content["metadata"] = object.GetKind(), metadata
+	return content
+}
+
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case shape.Tree:
+		members := make(shape.Tree, len(value))
+		for key, member := range value {
+			if member != nil {
+				members[key] = withoutNulls(member)
+			}
+		}
+		return members
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutNulls(item)
+		}
+		return items
+	default:
+		return value
+	}
+}

@@ -1,0 +1,32 @@
+package apply
+
+import (
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+)
+
+// replace sends the manifest in place of the object's content. Unless it overwrites them,
+// it keeps the live metadata, with the manifest's labels and annotations on top.
+func replace(live *unstructured.Unstructured, intent Intent) Outcome {
+	result, kept := intent.Next.DeepCopy(), live.DeepCopy()
+	kept.SetLabels(overlaid(live.GetLabels(), result.GetLabels()))
+	kept.SetAnnotations(overlaid(live.GetAnnotations(), result.GetAnnotations()))
+	kept.SetOwnerReferences(result.GetOwnerReferences())
+	metadata, sent := kept.Object["metadata"].(shape.Tree), result.Object["metadata"].(shape.Tree)
+	for _, part := range intent.Overwrites {
+		metadata[part] = sent[part]
+	}
+	result.Object["metadata"] = metadata
+	return Outcome{Object: result}
+}
+
+func overlaid(below, above map[string]string) map[string]string {
+	if below == nil {
+		return above
+	}
+	maps.Copy(below, above)
+	return below
+}

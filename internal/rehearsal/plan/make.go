@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
+)
+
+// Options says what to plan for.
+type Options struct {
+	runs.Options
+	Choice
+}
+
+// Choice says which fields a person wants reverted.
+type Choice struct {
+	// Managers narrow the plan to some writers. They may have wildcards.
+	Managers []string
+	// Keep are paths to leave as they are, with all below them. They may have wildcards.
+	Keep []string
+}
+
+// Rereader returns an object's step as it is now, unless it has none any more.
+type Rereader interface {
+	Reread(ctx context.Context, key cluster.Key) (owner.Step, bool)
+}
+
+// Make plans for a cluster. A failure with one object is in its plan, and does not stop the others.
+func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans, error) {
+	finder, err := runs.Find(ctx, client, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex
+	var all []Plan
+	totals, err := finder.Each(ctx, func(run *owner.Run) {
+		plans := options.ForRun(ctx, run, finder)
+		mutex.Lock()
+		defer mutex.Unlock()
+		all = append(all, plans...)
+	})
+	if err := cmp.Or(err, options.checkKeep(all)); err != nil {
+		return nil, err
+	}
+	plans := &Plans{Schema: 1, ClusterID: totals.Scan.ClusterID, Examined: totals.Examined, Plans: []Plan{}}
+	plans.Gaps, plans.Scan = totals.Gaps, totals.Scan
+	unrehearsed := reason.Reason{Code: reason.NoRehearsal, Count: totals.WithoutManifest}
+	outOfReach := reason.Reason{Code: reason.PassedOver}
+	for _, plan := range all {
+		if plan.lacksManifest {
+			unrehearsed.Count++
+		}
+		if plan.Fault.Code == reason.OutOfReach {
+			outOfReach.Count++
+		} else if plan.hasNews() {
+			plans.Plans = append(plans.Plans, plan)
+		}
+	}
+	slices.SortFunc(plans.Plans, func(a, b Plan) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), a.Key().Compare(b.Key())) })
+	plans.Remarks = totals.Notes
+	if len(options.Managers) > 0 && len(plans.Plans) == 0 && totals.Examined > 0 {
+		plans.Remarks = append(plans.Remarks, reason.Reason{Code: reason.NoFieldOfChosen, About: strings.Join(options.Managers, " or ")})
+	}
+	for _, remark := range []reason.Reason{unrehearsed, outOfReach} {
+		if remark.Count > 0 {
+			plans.Remarks = append(plans.Remarks, remark)
+		}
+	}
+	return plans, nil
+}
+
+func (p *Plan) hasNews() bool {
+	return len(p.Fields) > 0 || !p.Fault.IsZero() || p.AfterPatch == preview.Fails
+}
+
+// checkKeep refuses a misspelt path, which would revert the very field that was to be kept.
+func (c Choice) checkKeep(plans []Plan) error {
+	for _, path := range c.Keep {
+		if !slices.ContainsFunc(plans, func(plan Plan) bool { return slices.Contains(plan.kept, path) }) {
+			return fmt.Errorf("--keep %s names no field of the plan; give a path as the plan shows it", path)
+		}
+	}
+	return nil
+}
+
+// ForRun returns a plan for each step. Nothing is patched for a run that would not start.
+func (c Choice) ForRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
+	return cluster.Concurrently(run.Steps, func(step owner.Step) Plan {
+		plan := c.forChangingStep(ctx, step, again)
+		if run.Obstacle.IsZero() || !plan.hasNews() {
+			return plan
+		}
+		plan.setVerdicts(preview.ObjectVerdict{Verdict: preview.Fails, Why: run.Obstacle})
+		return plan.failed(run.Obstacle)
+	})
+}
+
+// attempts is how often a plan is made for an object that keeps changing under it.
+const attempts = 5
+
+func (c Choice) forChangingStep(ctx context.Context, step owner.Step, again Rereader) Plan {
+	plan := c.forStep(ctx, step)
+	for range attempts - 1 {
+		if plan.Fault.IsZero() || versionOf(step) == "" {
+			break
+		}
+		now, isStep := again.Reread(ctx, step.Key)
+		if !isStep || versionOf(now) == versionOf(step) {
+			break
+		}
+		step, plan = now, c.forStep(ctx, now)
+	}
+	return plan
+}
+
+// versionOf is empty unless the step is an apply.
+func versionOf(step owner.Step) string {
+	if applied, isApply := step.Action.(*owner.Apply); isApply {
+		return applied.Live.GetResourceVersion()
+	}
+	return ""
+}
+
+func (c Choice) forStep(ctx context.Context, step owner.Step) Plan {
+	plan := newPlan(step.Ref)
+	switch action := step.Action.(type) {
+	case *owner.Apply:
+		p := newPlanner(action, c)
+		if err := p.run(ctx); err != nil {
+			return p.plan.failed(reason.Of(err))
+		}
+		return p.plan
+	case owner.Create:
+		plan.setVerdicts(preview.JudgeStep(ctx, step))
+		if len(c.Managers) == 0 && plan.AfterPatch != preview.Updates {
+			plan.Fields = []PlannedField{missingObject(plan.AfterPatch)}
+		}
+	case owner.Fail, owner.Unknown:
+		plan.setVerdicts(preview.JudgeStep(ctx, step))
+		plan.Fault = plan.WithoutPatchWhy
+	}
+	return plan
+}
+
+func missingObject(verdict preview.Verdict) PlannedField {
+	effect := preview.Restores
+	if verdict == preview.Fails {
+		effect = preview.Blocked
+	}
+	return PlannedField{Drift: Missing, Action: Leave, Why: reason.Reason{Code: reason.DoesNotExist}, WithoutPatch: effect, AfterPatch: effect}
+}

@@ -1,0 +1,167 @@
+package preview
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+// Effects tells the changes that the new manifest accounts for from those that undo something.
+func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unstructured, changes []shape.Change) ([]FieldEffect, error) {
+	j := judge{applied}
+	changes = j.withoutBookkeeping(changes)
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	effectOf := j.effectByHolders
+	if previous := j.Previous; previous != nil && apply.SameManifest(previous, j.Next) {
+		effectOf = undoing
+	} else if previous != nil {
+		drift, err := j.drift(ctx, start)
+		if err != nil {
+			return nil, err
+		}
+		effectOf = j.effectByDrift(drift)
+	}
+	var fields []FieldEffect
+	for _, change := range changes {
+		fields = append(fields, j.fieldOf(change, effectOf(change)))
+	}
+	return fields, nil
+}
+
+// withoutBookkeeping leaves out the transient fields, and the owner's own update of the annotation that has its last manifest.
+func (j judge) withoutBookkeeping(changes []shape.Change) []shape.Change {
+	lastManifest := fieldpath.MakePathOrDie("metadata", "annotations", j.LastManifestKey)
+	return slices.DeleteFunc(slices.Clone(changes), func(change shape.Change) bool {
+		isOwnRecord := change.At.Equals(lastManifest) && len(j.othersOn(change)) == 0
+		return isOwnRecord || j.Ownership.Spec.Owner.IsTransient(j.Ownership.Object, ownership.PathOf(change.At))
+	})
+}
+
+// drift returns where an object differs from the owner's last manifest.
+func (j judge) drift(ctx context.Context, start *unstructured.Unstructured) (*fieldpath.Set, error) {
+	unchanged := j.Insistent()
+	unchanged.Next = j.Previous
+	rehearsal, err := j.Rehearser.Rehearse(ctx, start, unchanged)
+	if err != nil {
+		return nil, err
+	}
+	drift := shape.Paths(rehearsal.Changes)
+	for _, change := range rehearsal.Changes {
+		if change.Reordered {
+			drift.Insert(orderOf(change))
+		}
+	}
+	return drift, nil
+}
+
+// orderOf gives the order of a list a path that no item has.
+func orderOf(change shape.Change) fieldpath.Path {
+	if !change.Reordered {
+		return change.At
+	}
+	return slices.Concat(change.At, fieldpath.MakePathOrDie("(order)"))
+}
+
+func undoing(change shape.Change) Effect {
+	return EffectBetween(change.Before, change.After)
+}
+
+func (j judge) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect {
+	previous := j.Rehearser.Sent(j.Previous)
+	return func(change shape.Change) Effect {
+		isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
+		if ownership.Overlaps(drift, orderOf(change)) || slices.ContainsFunc(j.othersOn(change), isAddition) {
+			return undoing(change)
+		}
+		return UpdatesField
+	}
+}
+
+// effectByHolders does without the last manifest. Any edit takes a field from the owner, so what it holds is as it last sent it.
+func (j judge) effectByHolders(change shape.Change) Effect {
+	holders := j.Ownership.Ledger.Holders(change.At)
+	isViaStringData := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool { return entry.HoldsAsStringData(change.At) })
+	if isViaStringData && len(change.Before) > 0 && slices.ContainsFunc(holders, j.IsOwnersOwn) {
+		return j.effectViaStringData(change, holders)
+	}
+	isHeld, isReplaced := len(holders) > 0, len(change.Before) > 0 && !change.Reordered
+	isNeverEdited := j.Live.GetGeneration() == 1 && !isInMetadata(change.At)
+	// Whoever adds a duplicate shares the item's key with the owner.
+	losesDuplicate := isReplaced && len(change.Before) > max(len(change.After), 1)
+	switch {
+	case len(j.othersOn(change)) > 0, !isHeld && isScaleFromZero(change):
+		return undoing(change)
+	case isHeld && losesDuplicate && !j.IsOwnersOwn(j.holderOf(change)):
+		return undoing(change)
+	case len(change.After) == 0, isNeverEdited, isHeld && isReplaced:
+		return UpdatesField
+	default:
+		return Sets
+	}
+}
+
+// isScaleFromZero finds the one edit after which a field has a value and no holder.
+func isScaleFromZero(change shape.Change) bool {
+	return ownership.PathOf(change.At).String() == ".spec.replicas" && len(change.Before) == 1 && change.Before[0].Value == int64(0)
+}
+
+// effectViaStringData is for a Secret's key that the owner holds. With stringData, a write takes the key from nobody,
+// so only the entries' times and operations show whose value it has.
+func (j judge) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
+	effect := UpdatesField
+	for _, holder := range holders {
+		isOverwritten := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool {
+			return j.IsOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
+		})
+		switch {
+		case j.IsOwnersOwn(holder) || isOverwritten:
+		case holder.IsApply():
+			effect = Sets // An applier holds the key even if it sent the owner's own value.
+		default:
+			return undoing(change)
+		}
+	}
+	return effect
+}
+
+func isInMetadata(path fieldpath.Path) bool {
+	return *path[0].FieldName == "metadata"
+}
+
+// othersOn returns what entries other than the owner's own hold of a change, and the owner does not.
+func (j judge) othersOn(change shape.Change) (leaves []fieldpath.Path) {
+	if change.Reordered {
+		return nil
+	}
+	for _, entry := range j.Ownership.Ledger.Holders(change.At) {
+		if j.IsOwnersOwn(entry) {
+			continue
+		}
+		for _, leaf := range ownership.LeavesAt(entry.Fields, change.At) {
+			if !j.Ownership.SharedWithOwner(habits.Hold{Entry: entry, At: leaf}) {
+				leaves = append(leaves, leaf)
+			}
+		}
+	}
+	return leaves
+}
+
+// holderOf prefers a holder other than the owner.
+func (j judge) holderOf(change shape.Change) *ownership.LedgerEntry {
+	holders := j.Ownership.Ledger.Holders(change.At)
+	if len(holders) == 0 || len(change.Before) == 0 || change.Reordered {
+		return nil
+	}
+	other := slices.IndexFunc(holders, func(entry *ownership.LedgerEntry) bool { return !j.IsOwnersOwn(entry) })
+	return holders[max(other, 0)]
+}

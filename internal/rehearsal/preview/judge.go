@@ -1,0 +1,149 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+// Judgement is a verdict, and the rehearsal that it was read off.
+type Judgement struct {
+	ObjectVerdict
+	// Rehearsal is nil if there was none.
+	Rehearsal *apply.Rehearsal
+}
+
+// judge reads verdicts off the rehearsals of one apply.
+type judge struct{ *owner.Apply }
+
+// JudgeApply rehearses an apply on the live object, or on a patched copy in which these unexpected holds are left.
+// Either way, a change counts against those who hold the field in the live object.
+func JudgeApply(ctx context.Context, applied *owner.Apply, start *unstructured.Unstructured, unexpected []habits.Hold) Judgement {
+	j := judge{applied}
+	rehearsal, err := j.rehearse(ctx, start)
+	var object ObjectVerdict
+	if err == nil {
+		object, err = j.verdictOn(ctx, rehearsal, start, unexpected)
+	}
+	if err != nil {
+		return Judgement{ObjectVerdict: j.unknown(unexpected, reason.Of(err))}
+	}
+	slices.SortStableFunc(object.Fields, func(a, b FieldEffect) int {
+		return cmp.Or(verdictOf[a.Effect].Compare(verdictOf[b.Effect]), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
+	})
+	return Judgement{ObjectVerdict: object, Rehearsal: rehearsal}
+}
+
+func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (*apply.Rehearsal, error) {
+	switch {
+	case j.IsLeftAlone():
+		return &apply.Rehearsal{Outcome: apply.Outcome{Object: start}}, nil
+	case !j.Doubt.IsZero():
+		return nil, j.Doubt
+	case j.Next == nil && j.HasLostLastManifest():
+		return nil, reason.Reason{Code: reason.NoManifestLeft}
+	case j.Next == nil:
+		return nil, reason.Reason{Code: reason.NoManifest}
+	}
+	rehearsal, err := j.Rehearser.Rehearse(ctx, start, j.Intent)
+	if err != nil {
+		return nil, err
+	}
+	hasEffect := rehearsal.Fails() || len(j.withoutBookkeeping(rehearsal.Changes)) > 0
+	if hasEffect && !j.Unevaluated.IsZero() {
+		return nil, j.Unevaluated
+	}
+	return rehearsal, nil
+}
+
+func (j judge) verdictOn(
+	ctx context.Context, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
+) (object ObjectVerdict, err error) {
+	object = j.newVerdict()
+	object.Validated = rehearsal.Unvalidated == nil
+	switch {
+	case len(rehearsal.Conflicts) > 0:
+		j.judgeConflicts(&object, rehearsal, start)
+	case rehearsal.Refusal != nil && j.Recreates:
+		object.Verdict, object.Fields = Unknown, j.unexpectedFields(unexpected, UnknownEffect)
+		object.Why = reason.Reason{Code: reason.MayRecreate, Message: j.Explain(rehearsal.Refusal)}
+	case rehearsal.Refusal != nil:
+		object.Verdict, object.Fields = Fails, j.unexpectedFields(unexpected, LeavesField)
+		object.Why = reason.Reason{Code: reason.Refused, Message: j.Explain(rehearsal.Refusal)}
+	default:
+		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
+	}
+	return object, err
+}
+
+func (j judge) newVerdict() ObjectVerdict {
+	object := newVerdict(j.Ref)
+	object.Evidence = EvidenceOf(j.Apply)
+	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
+	return object
+}
+
+func (j judge) unknown(unexpected []habits.Hold, why reason.Reason) ObjectVerdict {
+	object := j.newVerdict()
+	object.Verdict, object.Why, object.Fields = Unknown, why, j.unexpectedFields(unexpected, UnknownEffect)
+	return object
+}
+
+func (j judge) judgeConflicts(object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured) {
+	before, after := j.Rehearser.Open(start.Object), j.Rehearser.Sent(rehearsal.Object)
+	for _, conflict := range rehearsal.Conflicts {
+		field := j.newField(conflict.At, j.Ownership.Ledger.Find(conflict.Entry), Conflicts)
+		field.Manager = conflict.Entry.Manager
+		field.setValues(before.At(conflict.At), after.At(conflict.At))
+		object.Fields = append(object.Fields, field)
+	}
+	switch {
+	case rehearsal.Refusal != nil:
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.ConflictsAndRefused, Message: j.Explain(rehearsal.Refusal)}
+	case j.MayForce:
+		object.Verdict, object.Why = Unknown, reason.Reason{Code: reason.MayForce}
+	default:
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.Conflicts}
+	}
+}
+
+func (j judge) judgeChanges(
+	ctx context.Context, object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
+) error {
+	changed, err := Effects(ctx, j.Apply, start, rehearsal.Changes)
+	if err != nil {
+		return err
+	}
+	paths := shape.Paths(rehearsal.Changes)
+	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold habits.Hold) bool { return ownership.Overlaps(paths, hold.At) })
+	object.Fields = append(j.unexpectedFields(j.notOwnersValues(untouched), LeavesField), changed...)
+	for _, field := range object.Fields {
+		object.Verdict = graver(object.Verdict, verdictOf[field.Effect])
+	}
+	object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
+	if object.Verdict == Unknown {
+		object.Why = reason.Reason{Code: reason.MayBeNew}
+	} else if j.HasLostLastManifest() {
+		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.LostLastManifest}
+	}
+	return nil
+}
+
+// notOwnersValues leaves out the fields that have the very value that the owner sends.
+func (j judge) notOwnersValues(holds []habits.Hold) []habits.Hold {
+	if j.Next == nil {
+		return holds
+	}
+	live, sent := j.Rehearser.Open(j.Live.Object), j.Rehearser.Sent(j.Next)
+	return slices.DeleteFunc(holds, func(hold habits.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
+}

@@ -1,0 +1,83 @@
+// Package preview turns an owner's run into verdicts: will it fail, or undo someone's work?
+// Each request that it makes is a read or a dry run.
+package preview
+
+import (
+	"context"
+	"sync"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
+)
+
+// Previews is the JSON document.
+type Previews struct {
+	Schema     int         `json:"schema"`
+	Components []Component `json:"components"`
+	// Objects are those that are not clean.
+	Objects []ObjectVerdict `json:"objects"`
+	// Gaps say what could not be read.
+	Gaps []string `json:"gaps,omitempty"`
+	// Notes are worded by whoever shows the result, from Remarks and from the Scan that found the objects.
+	Notes   []string        `json:"notes,omitempty"`
+	Remarks []reason.Reason `json:"-"`
+	Scan    *scan.Run       `json:"-"`
+}
+
+// Verdict is the gravest of all. It is no better than unknown if something could not be read, or if nothing was judged.
+func (p *Previews) Verdict() Verdict {
+	verdict := Clean
+	if len(p.Components) == 0 || len(p.Gaps) > 0 {
+		verdict = Unknown
+	}
+	for _, component := range p.Components {
+		verdict = graver(verdict, component.Verdict)
+	}
+	return verdict
+}
+
+// Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
+func Make(ctx context.Context, client *cluster.Client, options runs.Options) (*Previews, error) {
+	finder, err := runs.Find(ctx, client, options)
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex
+	var judged []RunVerdict
+	totals, err := finder.Each(ctx, func(run *owner.Run) {
+		verdict := JudgeRun(ctx, run)
+		mutex.Lock()
+		defer mutex.Unlock()
+		judged = append(judged, verdict)
+	})
+	if err != nil {
+		return nil, err
+	}
+	previews := &Previews{Schema: 1, Gaps: totals.Gaps, Remarks: totals.Notes, Scan: totals.Scan}
+	previews.Components, previews.Objects = sumUp(judged)
+	if totals.WithoutManifest > 0 {
+		previews.Remarks = append(previews.Remarks, reason.Reason{Code: reason.NoVerdict, Count: totals.WithoutManifest})
+	}
+	return previews, nil
+}
+
+// RunVerdict is what one run comes to.
+type RunVerdict struct {
+	Of       ComponentName
+	Name     string
+	Obstacle reason.Reason
+	Objects  []ObjectVerdict
+}
+
+// JudgeRun gives each step a verdict.
+func JudgeRun(ctx context.Context, run *owner.Run) RunVerdict {
+	return RunVerdict{
+		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
+		Name:     run.Name,
+		Obstacle: run.Obstacle,
+		Objects:  cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict { return JudgeStep(ctx, step) }),
+	}
+}

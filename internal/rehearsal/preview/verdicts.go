@@ -1,0 +1,161 @@
+package preview
+
+import (
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+// Verdict is what a rehearsal shows for an object.
+type Verdict string
+
+// The verdicts.
+const (
+	// Fails means that the apply meets a conflict, or is refused.
+	Fails Verdict = "fails"
+	// Undoes means that it changes something that the owner's last manifest does not account for.
+	Undoes Verdict = "undoes"
+	// Unknown means that it cannot be told.
+	Unknown Verdict = "unknown"
+	// Leaves means that it keeps others' unexpected changes.
+	Leaves Verdict = "leaves"
+	// Updates means that it changes only what the new manifest changes.
+	Updates Verdict = "updates"
+	// Clean means that it changes nothing.
+	Clean Verdict = "clean"
+)
+
+// Verdicts are in order, the gravest first.
+var Verdicts = []Verdict{Fails, Undoes, Unknown, Leaves, Updates, Clean}
+
+// Compare puts the graver verdict first.
+func (v Verdict) Compare(other Verdict) int {
+	return slices.Index(Verdicts, v) - slices.Index(Verdicts, other)
+}
+
+func graver(a, b Verdict) Verdict {
+	if a.Compare(b) <= 0 {
+		return a
+	}
+	return b
+}
+
+// Effect is what the owner's next apply does to a field.
+type Effect string
+
+// The effects.
+const (
+	// Conflicts means that the apply fails on this field, and Blocked that it fails for another reason.
+	Conflicts Effect = "conflicts"
+	Blocked   Effect = "blocked"
+	Resets    Effect = "resets"
+	Removes   Effect = "removes"
+	Restores  Effect = "restores"
+	// Sets is either an update, or a reset or restore. Only the owner's last manifest could tell which.
+	Sets         Effect = "sets"
+	LeavesField  Effect = "leaves"
+	UpdatesField Effect = "updates"
+	// UnknownEffect is for the unexpected fields of an object that could not be rehearsed.
+	UnknownEffect Effect = "unknown"
+)
+
+// EffectBetween names a change of a field that takes away what someone did.
+func EffectBetween(before, after []*shape.Node) Effect {
+	switch {
+	case len(before) == 0:
+		return Restores
+	case len(after) == 0:
+		return Removes
+	default:
+		return Resets
+	}
+}
+
+var verdictOf = map[Effect]Verdict{
+	Conflicts: Fails, Resets: Undoes, Removes: Undoes, Restores: Undoes,
+	Sets: Unknown, UnknownEffect: Unknown, LeavesField: Leaves, UpdatesField: Updates,
+}
+
+// ObjectVerdict is the verdict on one object.
+type ObjectVerdict struct {
+	Policy     string  `json:"policy"`
+	Component  string  `json:"component"`
+	Namespace  string  `json:"namespace"`
+	Verdict    Verdict `json:"verdict"`
+	APIVersion string  `json:"apiVersion"`
+	Kind       string  `json:"kind"`
+	Name       string  `json:"name"`
+	Evidence   `json:",inline"`
+	// Validated is true if the API server has seen the result in a dry run, or if the apply changes nothing.
+	Validated    bool `json:"validated"`
+	RestartsPods bool `json:"restartsPods"`
+	// Why explains the verdict, or what happens to the object as a whole. Reason is that in words.
+	Why    reason.Reason `json:"-"`
+	Reason string        `json:"reason"`
+	Fields []FieldEffect `json:"fields"`
+
+	// Of is the object's component, whose namespace need not be the object's.
+	Of ComponentName `json:"-"`
+	// audited names the object in an audit log.
+	audited auditlog.Target
+}
+
+// Key names the object.
+func (o *ObjectVerdict) Key() cluster.Key {
+	return cluster.Key{GroupKind: schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind(), Namespace: o.Namespace, Name: o.Name}
+}
+
+// Evidence is what each statement about an owner's next apply rests on.
+type Evidence struct {
+	Method     policies.Method `json:"method"`
+	MethodFrom owner.Source    `json:"methodFrom,omitzero"`
+	// Governor is the resource that tells the owner how to apply the object. AssumesDefaults is true if that could not be read.
+	Governor        string `json:"governor,omitzero"`
+	AssumesDefaults bool   `json:"assumesDefaults,omitzero"`
+	// Paused is true if the owner does not apply by itself until it is resumed. The statements are about the apply that follows.
+	Paused bool `json:"paused,omitzero"`
+}
+
+// EvidenceOf returns that of an apply.
+func EvidenceOf(applied *owner.Apply) Evidence {
+	return Evidence{
+		Method:          applied.Method,
+		MethodFrom:      applied.MethodFrom,
+		Governor:        applied.Governor.Name,
+		AssumesDefaults: applied.Governor.IsAssumed(),
+		Paused:          applied.IsPaused(),
+	}
+}
+
+// FieldEffect is what the apply does to one field. Path is empty for the whole object.
+type FieldEffect struct {
+	Path string `json:"path"`
+	// Manager is empty if nobody holds the field.
+	Manager string `json:"manager"`
+	Effect  Effect `json:"effect"`
+	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be a Secret's.
+	Live     json.RawMessage `json:"live,omitzero"`
+	Next     json.RawMessage `json:"next,omitzero"`
+	Withheld bool            `json:"withheld,omitzero"`
+	// Reordered is true if the values are the names of a list's items, whose order changes.
+	Reordered bool `json:"reordered,omitzero"`
+
+	// Attribution has the users of the manager's entry. It is nil without an audit log, and for the owner's own entry.
+	*record.Attribution
+
+	At     fieldpath.Path         `json:"-"`
+	Holder *ownership.LedgerEntry `json:"-"`
+	// isForeign is true if the Holder is not the owner's own entry.
+	isForeign bool
+}
