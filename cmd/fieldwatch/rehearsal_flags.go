@@ -91,6 +91,6 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 }
 
 // allNotes puts a result's own notes between those on its scan and those on the flags.
-func (r *rehearsing) allNotes(run *scan.Run, own []reason.Reason) []string {
-	return slices.Concat(render.SurveyNotes(run, len(r.options.Desired) > 0), render.Sentences(own), r.notes)
+func (r *rehearsing) allNotes(result *scan.Result, own []reason.Reason) []string {
+	return slices.Concat(render.SurveyNotes(result, len(r.options.Desired) > 0), render.Sentences(own), r.notes)
 }

@@ -68,40 +68,40 @@ func (f *scanFlags) run(command *cobra.Command, targets []string) error {
 	}
 	options.Progress = progress.showReading
 
-	run, auditLog, err := f.scanWithUsers(command, options)
+	result, auditLog, err := f.scanWithUsers(command, options)
 	progress.clear()
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(options.Output.Finish(run), out.Flush()); err != nil {
+	if err := cmp.Or(options.Output.Finish(result), out.Flush()); err != nil {
 		return err
 	}
 	if f.output.value == "json" {
-		warn(command, render.ScanNotes(run)...)
+		warn(command, render.ScanNotes(result)...)
 	}
-	return cmp.Or(run.Incomplete(f.output.value == "table"), auditFault(auditLog), f.verdict(run))
+	return cmp.Or(result.Incomplete(f.output.value == "table"), auditFault(auditLog), f.verdict(result))
 }
 
 // scanWithUsers returns no summary without an audit log.
-func (f *scanFlags) scanWithUsers(command *cobra.Command, options scan.Options) (*scan.Run, *auditlog.Summary, error) {
+func (f *scanFlags) scanWithUsers(command *cobra.Command, options scan.Options) (*scan.Result, *auditlog.Summary, error) {
 	if !f.auditLog.isGiven() {
-		run, err := f.scan(command, options)
-		return run, nil, err
+		result, err := f.scan(command, options)
+		return result, nil, err
 	}
 	audited := &scan.Audited{Output: options.Output}
 	options.Output = audited
-	run, err := f.scan(command, options)
+	result, err := f.scan(command, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	options.Progress("the audit log", run.Objects)
+	options.Progress("the audit log", result.Objects)
 	setGCPercent(200) // Nearly all of an event is garbage at once, beside a small heap.
-	summary, err := audited.ReadLog(run, f.auditLog.paths, command.InOrStdin())
-	run.CallersNotes = append(run.CallersNotes, render.AuditNotes(&summary)...)
-	return run, &summary, err
+	summary, err := audited.ReadLog(result, f.auditLog.paths, command.InOrStdin())
+	result.CallersNotes = append(result.CallersNotes, render.AuditNotes(&summary)...)
+	return result, &summary, err
 }
 
-func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Run, error) {
+func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Result, error) {
 	if len(f.files) > 0 {
 		setGCPercent(50) // All the objects are kept, and the default would let the heap grow to twice that.
 		return scan.Files(f.files, command.InOrStdin(), options)
@@ -115,15 +115,15 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Ru
 		return nil, err
 	}
 	notes := slices.Concat(f.narrowToOwnNamespace(command.Context(), client, &options), f.noteOnInstalled(command, config))
-	run, err := scan.Cluster(command.Context(), client, options)
+	result, err := scan.Cluster(command.Context(), client, options)
 	if err == nil {
-		run.CallersNotes = notes
+		result.CallersNotes = notes
 	}
-	return run, err
+	return result, err
 }
 
-func (f *scanFlags) verdict(run *scan.Run) error {
-	if f.exitCode && run.Clean < run.Managed {
+func (f *scanFlags) verdict(result *scan.Result) error {
+	if f.exitCode && result.Clean < result.Managed {
 		return exitCode(exitFindings)
 	}
 	return nil

@@ -27,7 +27,7 @@ const (
 type coverage struct {
 	installation *installation
 	namespaces   map[string]map[string]string
-	run          *scan.Run
+	result       *scan.Result
 	err          error
 	seen         map[string]bool
 
@@ -60,11 +60,11 @@ func (e *examination) surveyCoverage(ctx context.Context, load PolicyLoader) *co
 	for _, namespace := range namespaces.Items {
 		c.namespaces[namespace.Name] = namespace.Labels
 	}
-	c.run, c.err = scan.Cluster(ctx, e.cluster, scan.Options{Policies: inForce, Selector: labels.Everything(), Output: c})
+	c.result, c.err = scan.Cluster(ctx, e.cluster, scan.Options{Policies: inForce, Selector: labels.Everything(), Output: c})
 	return c
 }
 
-func (c *coverage) Add(_ *scan.Run, m scan.Managed) error {
+func (c *coverage) Add(_ *scan.Result, m scan.Managed) error {
 	own := c.installation.configuration.Labels
 	isOwnRelease := own[instanceLabel] != "" && m.Labels[nameLabel] == own[nameLabel] && m.Labels[instanceLabel] == own[instanceLabel]
 	if isOwnRelease {
@@ -101,7 +101,7 @@ func (c *coverage) Add(_ *scan.Run, m scan.Managed) error {
 	return nil
 }
 
-func (*coverage) Finish(*scan.Run) error { return nil }
+func (*coverage) Finish(*scan.Result) error { return nil }
 
 func (e *examination) checkCoverage(c *coverage) {
 	if c.err != nil {
@@ -110,7 +110,7 @@ func (e *examination) checkCoverage(c *coverage) {
 	}
 	switch total := len(c.seen); {
 	case total == 0:
-		e.checkNothingManaged(c.run)
+		e.checkNothingManaged(c.result)
 	case len(c.notOptedIn) == 0 && c.watched > 0:
 		e.say(OK, "coverage", "", "Writes to %d of %s are watched.", c.watched, printable.Count(total, "managed object"))
 	case len(c.notOptedIn) == 0:
@@ -127,18 +127,18 @@ func (e *examination) checkCoverage(c *coverage) {
 		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.",
 			printable.Count(c.leftOut[reason], "managed object"), reason)
 	}
-	if hidden := c.run.BoundElsewhere; hidden > 0 {
+	if hidden := c.result.BoundElsewhere; hidden > 0 {
 		e.say(Warning, "coverage", "kubectl get fieldpolicybindings -o yaml",
 			"Nothing is recorded for %s of the chart's policies, "+
 				"because bindings put other policies in their place.", printable.Count(hidden, "object"))
 	}
-	for _, gap := range c.run.Gaps() {
+	for _, gap := range c.result.Gaps() {
 		e.say(Unknown, "coverage", "", "%s", gap)
 	}
 }
 
-func (e *examination) checkNothingManaged(run *scan.Run) {
-	if presets := slices.Sorted(maps.Keys(run.PassedOver)); len(presets) > 0 {
+func (e *examination) checkNothingManaged(result *scan.Result) {
+	if presets := slices.Sorted(maps.Keys(result.PassedOver)); len(presets) > 0 {
 		e.say(Fault, "coverage", e.helmUpgrade("--set 'policy.presets={auto}'"),
 			"No object is managed under the policies in force, so nothing is recorded. "+
 				"These presets would match some: %s.", strings.Join(presets, ", "))

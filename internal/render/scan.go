@@ -37,7 +37,7 @@ type managerTotals struct {
 }
 
 // Add keeps what is worth showing of an object.
-func (t *ScanTable) Add(_ *scan.Run, managed scan.Managed) error {
+func (t *ScanTable) Add(_ *scan.Result, managed scan.Managed) error {
 	if t.sections == nil {
 		t.sections = map[scanSection][]scanRow{}
 		t.managers = map[string]*managerTotals{}
@@ -150,14 +150,14 @@ func heldHow(field *heldField) string {
 }
 
 // Finish prints the findings, and ends with the counts.
-func (t *ScanTable) Finish(run *scan.Run) error {
+func (t *ScanTable) Finish(result *scan.Result) error {
 	page := printable.NewPage(t.Out)
 	t.printManagers(page)
 	for _, section := range slices.SortedFunc(maps.Keys(t.sections), compareSections) {
 		t.printSection(page, section)
 	}
-	totals := strings.Replace(run.Sentence(), "scanned", "Scanned", 1) + "."
-	for _, line := range slices.Concat(run.Gaps(), []string{totals}, ScanNotes(run)) {
+	totals := strings.Replace(result.Sentence(), "scanned", "Scanned", 1) + "."
+	for _, line := range slices.Concat(result.Gaps(), []string{totals}, ScanNotes(result)) {
 		page.Text(line)
 	}
 	return page.Flush()

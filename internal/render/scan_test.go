@@ -26,11 +26,11 @@ metadata:
   - {manager: "\e[2Jeditor", operation: Update, fieldsV1: {"f:data": {"f:a\tb": {}}}}
 `
 
-func scanText(t *testing.T, text string) (table string, summary *scan.Run) {
+func scanText(t *testing.T, text string) (table string, summary *scan.Result) {
 	return scanWith(t, "kyma", text)
 }
 
-func scanWith(t *testing.T, preset, text string) (table string, summary *scan.Run) {
+func scanWith(t *testing.T, preset, text string) (table string, summary *scan.Result) {
 	loaded, err := policies.Load(preset)
 	require.NoError(t, err)
 	var out strings.Builder

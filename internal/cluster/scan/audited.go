@@ -14,9 +14,9 @@ type Audited struct {
 }
 
 // Add passes on at once an object that has no such entry.
-func (a *Audited) Add(run *Run, managed Managed) error {
+func (a *Audited) Add(result *Result, managed Managed) error {
 	if len(managed.Entries) == 0 {
-		return a.Output.Add(run, managed)
+		return a.Output.Add(result, managed)
 	}
 	object := auditlog.TargetOf(managed.Source, managed.Resource.Resource)
 	for _, entry := range managed.Entries {
@@ -28,10 +28,10 @@ func (a *Audited) Add(run *Run, managed Managed) error {
 }
 
 // ReadLog passes on the objects that were held back. Call it after the scan, and before Finish.
-func (a *Audited) ReadLog(run *Run, paths []string, stdin io.Reader) (auditlog.Summary, error) {
+func (a *Audited) ReadLog(result *Result, paths []string, stdin io.Reader) (auditlog.Summary, error) {
 	summary := a.search.Run(paths, stdin)
 	for _, managed := range a.waiting {
-		if err := a.Output.Add(run, managed); err != nil {
+		if err := a.Output.Add(result, managed); err != nil {
 			return summary, err
 		}
 	}

@@ -33,7 +33,7 @@ type clusterScan struct {
 }
 
 // Cluster scans a cluster, and returns its totals. What it cannot read is named there.
-func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Run, error) {
+func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Result, error) {
 	s := clusterScan{scan: newScan(options, record.WholeCluster), client: client}
 	targets := listable(client.AllPreferred())
 	s.noteUnanswered()
@@ -50,7 +50,7 @@ func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Run
 		if err != nil {
 			s.unreadable(t.String(), err)
 		} else if t.String() == "secrets" && s.Namespace != "" && len(s.Targets) == 0 {
-			s.run.ByAdmin = true
+			s.result.ByAdmin = true
 		}
 	}
 	return s.finish()
@@ -103,7 +103,7 @@ func (s *clusterScan) identifyCluster(ctx context.Context) {
 		APIResource: namespaces.APIResource,
 		only:        metav1.NamespaceSystem,
 	}}.each(ctx, s.client.REST, func(namespace *ownership.Object) error {
-		s.run.ClusterID = namespace.UID
+		s.result.ClusterID = namespace.UID
 		return nil
 	})
 }
@@ -114,8 +114,8 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	if !s.IgnoreBindings && slices.ContainsFunc(targets, func(t target) bool { return t.answersTo("fieldpolicybindings.fieldwatch.dev") }) {
 		var err error
 		file, err = stored.Read(ctx, s.client.Objects)
-		s.run.BindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
-		if err != nil && !s.run.BindingsHidden {
+		s.result.BindingsHidden = apierrors.IsForbidden(err) && s.Namespace != ""
+		if err != nil && !s.result.BindingsHidden {
 			s.unreadable("the cluster's policies", fmt.Errorf("%w; %w", err, errPolicies))
 		}
 	}
@@ -135,7 +135,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 	found := 0
 	s.listed = time.Now()
-	s.Progress(t.String(), s.run.Objects)
+	s.Progress(t.String(), s.result.Objects)
 	err := listing{
 		target:        t,
 		namespace:     s.Namespace,
@@ -145,7 +145,7 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
 		found++
 		if found%pageSize == 0 {
-			s.Progress(t.String(), s.run.Objects)
+			s.Progress(t.String(), s.result.Objects)
 		}
 		return s.failure
 	})

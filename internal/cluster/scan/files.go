@@ -43,7 +43,7 @@ type savedCopy struct {
 }
 
 // Files scans what `kubectl get --show-managed-fields` saved. A path is a file, a folder, or "-" for stdin.
-func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
+func Files(paths []string, stdin io.Reader, options Options) (*Result, error) {
 	s := fileScan{
 		scan:   newScan(options, "files "+strings.Join(paths, " ")),
 		copies: map[kind][]*savedCopy{},
@@ -53,7 +53,7 @@ func Files(paths []string, stdin io.Reader, options Options) (*Run, error) {
 	if len(s.newest) > 0 && !s.tracked {
 		return nil, errUntracked
 	}
-	s.run.Saved, s.run.ClusterID = true, s.clusterID()
+	s.result.Saved, s.result.ClusterID = true, s.clusterID()
 	s.loadBindings()
 	if s.Namespace != "" && !s.hasNamespace {
 		return nil, fmt.Errorf("the files have nothing in the namespace %q", s.Namespace)

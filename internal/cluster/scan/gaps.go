@@ -10,7 +10,7 @@ import (
 )
 
 // Gaps says what could not be read. All the kinds that the user may not list are one gap, or none for a namespace's admin.
-func (r *Run) Gaps() []string {
+func (r *Result) Gaps() []string {
 	gaps := r.Failures()
 	if len(r.forbidden) > 0 && !r.ByAdmin {
 		gaps = append(gaps, "Could not read "+r.ForbiddenNames()+": you are forbidden to list them. "+
@@ -20,7 +20,7 @@ func (r *Run) Gaps() []string {
 }
 
 // Failures is Gaps without the kinds that the user may not list.
-func (r *Run) Failures() (failures []string) {
+func (r *Result) Failures() (failures []string) {
 	for _, source := range r.Unreadable {
 		if !slices.Contains(r.forbidden, source.Resource) {
 			failures = append(failures, fmt.Sprintf("Could not read %s: %s", source.Resource, source.Error))
@@ -30,7 +30,7 @@ func (r *Run) Failures() (failures []string) {
 }
 
 // ForbiddenNames names the first few kinds that the user may not list. It is empty if there are none.
-func (r *Run) ForbiddenNames() string {
+func (r *Result) ForbiddenNames() string {
 	const shown = 4
 	if len(r.forbidden) <= shown {
 		return strings.Join(r.forbidden, ", ")
@@ -39,7 +39,7 @@ func (r *Run) ForbiddenNames() string {
 }
 
 // Incomplete returns an error if anything could not be read. areShown is true if the user has seen the Gaps.
-func (r *Run) Incomplete(areShown bool) error {
+func (r *Result) Incomplete(areShown bool) error {
 	gaps := r.Gaps()
 	switch {
 	case len(gaps) == 0:

@@ -13,22 +13,22 @@ type Records struct {
 }
 
 // Add writes an inventory record.
-func (o Records) Add(run *Run, managed Managed) error {
+func (o Records) Add(result *Result, managed Managed) error {
 	r := record.OfInventory(managed.Inventory, managed.Attributions...)
-	r.Saved = run.Saved
-	return o.write(run, r, managed.Listed)
+	r.Saved = result.Saved
+	return o.write(result, r, managed.Listed)
 }
 
 // Finish writes the scan-summary.
-func (o Records) Finish(run *Run) error {
-	return o.write(run, record.OfScan(run.ScanTotals), time.Now())
+func (o Records) Finish(result *Result) error {
+	return o.write(result, record.OfScan(result.ScanTotals), time.Now())
 }
 
-func (o Records) write(run *Run, r *record.Record, at time.Time) error {
+func (o Records) write(result *Result, r *record.Record, at time.Time) error {
 	r.Time = at
-	r.Cluster = run.Cluster
-	r.ClusterID = run.ClusterID
-	r.ScanID = run.ID
+	r.Cluster = result.Cluster
+	r.ClusterID = result.ClusterID
+	r.ScanID = result.ID
 	_, err := io.WriteString(o.Out, r.Line())
 	return err
 }

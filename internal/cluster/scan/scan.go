@@ -45,8 +45,8 @@ type Options struct {
 
 // Output takes a scan's findings. An error from Add ends the scan, and Finish is for the caller to call.
 type Output interface {
-	Add(*Run, Managed) error
-	Finish(*Run) error
+	Add(*Result, Managed) error
+	Finish(*Result) error
 }
 
 // Managed is an object under one policy that manages it.
@@ -63,8 +63,8 @@ type Managed struct {
 	Attributions []*record.Attribution
 }
 
-// Run is what is known about a scan as a whole.
-type Run struct {
+// Result is what is known about a scan as a whole.
+type Result struct {
 	ID, Cluster, ClusterID string
 	// PassedOver counts, by preset, the objects that no policy in force manages and that preset would.
 	PassedOver map[string]int
@@ -97,16 +97,16 @@ type OptIn struct {
 	Excluded            []string
 }
 
-// scan is a Run under way.
+// scan is a Result under way.
 type scan struct {
 	Options
-	run          Run
+	result       Result
 	namespaces   map[string]map[string]string
 	seen         map[string]bool
 	otherPresets []*policies.FieldPolicy
 	// unbound is Options.Policies without the bindings.
 	unbound *policies.Set
-	// inForce has the names in run.Policies.
+	// inForce has the names in result.Policies.
 	inForce map[string]bool
 	// listed is when the latest list began.
 	listed time.Time
@@ -124,7 +124,7 @@ func newScan(options Options, source string) *scan {
 		seen:       map[string]bool{},
 		unbound:    options.Policies,
 		inForce:    map[string]bool{},
-		run: Run{
+		result: Result{
 			ID:         strings.ToLower(rand.Text()[:12]),
 			Cluster:    options.Cluster,
 			PassedOver: map[string]int{},
@@ -132,7 +132,7 @@ func newScan(options Options, source string) *scan {
 		},
 	}
 	s.listed = time.Now().UTC()
-	s.run.Began = s.listed
+	s.result.Began = s.listed
 	for _, name := range policies.Presets() {
 		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool {
 			return policy.Name == name || policy.Base() == name
@@ -191,12 +191,12 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 		return
 	}
 	s.seen[strings.Clone(identity)] = true
-	s.run.Objects++
+	s.result.Objects++
 
 	var verdict analysis.Status
 	for _, bound := range s.Policies.For(nil, object) {
 		if name := bound.Policy.Name; !s.inForce[name] {
-			s.run.Policies, s.inForce[name] = append(s.run.Policies, name), true
+			s.result.Policies, s.inForce[name] = append(s.result.Policies, name), true
 		}
 		inventory, err := analysis.Inspect(object, bound.Policy)
 		if err != nil {
@@ -207,15 +207,15 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 			continue
 		}
 		if !s.AdmitsComponent(inventory.Object.Component) {
-			s.run.OtherComponents++
+			s.result.OtherComponents++
 			return
 		}
 		if !inventory.Owner.Present && inventory.Status == analysis.Unexpected {
-			s.run.Ownerless++
+			s.result.Ownerless++
 		}
 		key := bound.Policy.Spec.Owner.Applies.LastManifestIn
-		if inventory.Owner.Fails && !slices.Contains(s.run.FailsFor, key) {
-			s.run.FailsFor = append(s.run.FailsFor, key)
+		if inventory.Owner.Fails && !slices.Contains(s.result.FailsFor, key) {
+			s.result.FailsFor = append(s.result.FailsFor, key)
 		}
 		if verdict == "" || inventory.Status != analysis.Clean {
 			verdict = inventory.Status
@@ -228,7 +228,7 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 			Listed:      s.listed,
 			Source:      object,
 		}
-		s.failure = cmp.Or(s.failure, s.Output.Add(&s.run, managed))
+		s.failure = cmp.Or(s.failure, s.Output.Add(&s.result, managed))
 	}
 	s.count(verdict)
 	if verdict == "" {
@@ -238,12 +238,12 @@ func (s *scan) add(object *ownership.Object, resource schema.GroupVersionResourc
 
 func (s *scan) notePassedOver(object *ownership.Object) {
 	if slices.ContainsFunc(s.unbound.For(nil, object), func(b policies.Bound) bool { return b.Policy.Spec.Manages(object) }) {
-		s.run.BoundElsewhere++
+		s.result.BoundElsewhere++
 		return
 	}
 	for _, preset := range s.otherPresets {
 		if preset.Spec.Manages(object) {
-			s.run.PassedOver[preset.Name]++
+			s.result.PassedOver[preset.Name]++
 			return
 		}
 	}
@@ -265,28 +265,28 @@ func (s *scan) optedIn(object *ownership.Object) bool {
 func (s *scan) count(verdict analysis.Status) {
 	switch verdict {
 	case analysis.Clean:
-		s.run.Clean++
+		s.result.Clean++
 	case analysis.Unexpected:
-		s.run.Unexpected++
+		s.result.Unexpected++
 	case analysis.Untracked:
-		s.run.Untracked++
+		s.result.Untracked++
 	default:
 		return
 	}
-	s.run.Managed++
+	s.result.Managed++
 }
 
 func (s *scan) unreadable(source string, err error) {
 	if apierrors.IsForbidden(err) && !errors.Is(err, errPolicies) {
-		s.run.forbidden = append(s.run.forbidden, source)
+		s.result.forbidden = append(s.result.forbidden, source)
 	}
-	s.run.Unreadable = append(s.run.Unreadable, record.Unreadable{Resource: source, Error: err.Error()})
+	s.result.Unreadable = append(s.result.Unreadable, record.Unreadable{Resource: source, Error: err.Error()})
 }
 
-func (s *scan) finish() (*Run, error) {
+func (s *scan) finish() (*Result, error) {
 	if s.failure != nil {
 		return nil, s.failure
 	}
-	s.run.InForce, s.run.OptedIn = s.Policies, s.optedIn
-	return &s.run, nil
+	s.result.InForce, s.result.OptedIn = s.Policies, s.optedIn
+	return &s.result, nil
 }

@@ -57,7 +57,7 @@ type Plans struct {
 	// Notes are worded by whoever shows the result, from Remarks and from the Scan that found the objects.
 	Notes   []string        `json:"notes,omitempty"`
 	Remarks []reason.Reason `json:"-"`
-	Scan    *scan.Run       `json:"-"`
+	Scan    *scan.Result    `json:"-"`
 }
 
 // IsComplete reports whether all could be read and planned for.

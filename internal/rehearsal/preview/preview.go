@@ -24,7 +24,7 @@ type Previews struct {
 	// Notes are worded by whoever shows the result, from Remarks and from the Scan that found the objects.
 	Notes   []string        `json:"notes,omitempty"`
 	Remarks []reason.Reason `json:"-"`
-	Scan    *scan.Run       `json:"-"`
+	Scan    *scan.Result    `json:"-"`
 }
 
 // Verdict is the gravest of all. It is no better than unknown if something could not be read, or if nothing was judged.

@@ -33,7 +33,7 @@ type candidates map[cluster.Key]*candidate
 
 // knowledge is what a scan and the owners' records show.
 type knowledge struct {
-	scan    *scan.Run
+	scan    *scan.Result
 	objects candidates
 	// policyOf has the policy of each home's objects, for those that do not exist.
 	policyOf map[home]string
@@ -93,7 +93,7 @@ func (k *knowledge) addInventory(listing home, inventory owner.Inventory) {
 }
 
 // Add makes the knowledge a scan's Output. It copies the scan's texts, which would keep all of each object's JSON in memory.
-func (k *knowledge) Add(_ *scan.Run, m scan.Managed) error {
+func (k *knowledge) Add(_ *scan.Result, m scan.Managed) error {
 	found := k.homeOf(&m.Policy.Spec, m.Source)
 	if found.owner.IsHook(m.Annotations) {
 		return nil
@@ -112,4 +112,4 @@ func (k *knowledge) Add(_ *scan.Run, m scan.Managed) error {
 }
 
 // Finish has nothing to write.
-func (*knowledge) Finish(*scan.Run) error { return nil }
+func (*knowledge) Finish(*scan.Result) error { return nil }

@@ -36,7 +36,7 @@ type Options struct {
 // Totals are what is known about the runs as a whole.
 type Totals struct {
 	// Scan is the one that found the objects.
-	Scan *scan.Run
+	Scan *scan.Result
 	// Examined counts the managed objects.
 	// WithoutManifest counts those that have neither a manifest nor an unexpected field, and so no step.
 	Examined, WithoutManifest int
