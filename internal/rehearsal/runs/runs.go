@@ -87,6 +87,9 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 	}
 	// Each manifest's object is asked for by name, and reports its own failure.
 	f.totals.Gaps = f.known.scan.Failures()
+	if scope.Component != "" {
+		f.totals.Gaps = append(f.totals.Gaps, f.known.gaps...)
+	}
 	f.chosen, err = f.chooseDesired(ctx)
 	return f, err
 }

@@ -54,8 +54,9 @@ func ComponentOf(spec *policies.FieldPolicySpec, object *ownership.Object) owner
 // Claim tells Helm's objects from those that another owner has taken over, or has rendered from a chart, with Helm's annotations.
 func (o *Owner) Claim(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (owner.Component, bool) {
 	component := ComponentOf(spec, object)
-	if !component.HasRecord() || slices.Contains(spec.Managed.Annotations, releaseNameKey) {
-		return component, component.HasRecord()
+	// Under a policy of Helm's, an object without the annotations is a hook, or has lost them.
+	if isHelms := slices.Contains(spec.Managed.Annotations, releaseNameKey); isHelms || !component.HasRecord() {
+		return component, isHelms
 	}
 	isInstalled := func() bool {
 		_, err := o.Releases.Open(ctx, component.Record)

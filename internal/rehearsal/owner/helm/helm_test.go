@@ -171,6 +171,14 @@ func TestWhatAnUpgradeMakesAndDeletes(t *testing.T) {
 				gate(w, ConfigMap, hook, Marked(ConfigMap, "annotations: {helm.sh/hook: pre-install}"))
 			},
 		},
+		"a hook that has run, and has Helm's label": {
+			Story: func(w *World) {
+				hook := Marked(extra, "labels: {app.kubernetes.io/managed-by: Helm}, annotations: {helm.sh/hook: pre-install}")
+				w.Install(serverSide, ConfigMap)
+				w.Apply("helm", hook)
+				w.Edit("kubectl-edit", hook, "data: {level: debug}")
+			},
+		},
 		"another owner's hook is an ordinary object": {
 			Story: func(w *World) {
 				hook := Marked(ConfigMap, "annotations: {argocd.argoproj.io/hook: PreSync}")
