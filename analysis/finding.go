@@ -25,7 +25,7 @@ type Finding struct {
 	// Fields are sorted by path. A create or a delete has none.
 	Fields []Field
 
-	// TrackingReset is true when managedFields was emptied, or when an edit of it cost the owner fields.
+	// TrackingReset is true when managedFields was emptied, or when an edit of it left a field of the owner's without any holder.
 	TrackingReset bool
 	// ResetCauseUnknown is true when the API server may have done that by itself.
 	ResetCauseUnknown bool

@@ -99,10 +99,10 @@ func (j *judgement) addCost(finding *Finding) {
 	}
 }
 
-// resetsTracking reports whether the writer itself emptied managedFields, or edited fields out of the owner's entry.
+// resetsTracking reports whether the writer itself emptied managedFields, or left a field of the owner's without any holder.
 func (j *judgement) resetsTracking() bool {
 	cutsOwner := func(change ownership.Change) bool {
-		return change.Kind == ownership.Reassigned && lostBy(&change, j.isOwners)
+		return change.Kind == ownership.Reassigned && len(change.HeldAfter) == 0 && lostBy(&change, j.isOwners)
 	}
 	return j.effect.Wiped && !j.effect.ServerMayHaveWiped || slices.ContainsFunc(j.effect.Changes, cutsOwner)
 }
