@@ -18,7 +18,7 @@ const (
 func TestWhatGardenerKeeps(t *testing.T) {
 	const preserving = "resources.gardener.cloud/preserve-replicas: 'true', resources.gardener.cloud/preserve-resources: 'true'"
 	for name, story := range map[string]struct{ manifest, annotations, edit, outlook, effect string }{
-		"a restart":           {shopDeployment, "", "rollout restart deploy/app", "restarts-pods", "leaves"},
+		"a restart":           {shopDeployment, "", "rollout restart deploy/app", "restarts-pods", ""},
 		"a count it sends":    {withReplicas, "", "scale deploy/app --replicas=4", "unknown", "resets"},
 		"a count it omits":    {shopDeployment, "", "scale deploy/app --replicas=4", "unknown", "leaves"},
 		"a preserved count":   {withReplicas, preserving, "scale deploy/app --replicas=4", "stays", "leaves"},
@@ -45,9 +45,13 @@ func TestWhatGardenerKeeps(t *testing.T) {
 			gists, _ := log.outlooks(t)
 			require.Len(t, gists, 1)
 			assert.Equal(t, story.outlook, strings.Fields(gists[0])[0])
-			fields := o.previewDesired().Objects[0].Fields
-			require.Len(t, fields, 1)
-			assert.Equal(t, story.effect, string(fields[0].Effect))
+			var effects []string
+			for _, object := range o.previewDesired().Objects {
+				for _, field := range object.Fields {
+					effects = append(effects, string(field.Effect))
+				}
+			}
+			assert.Equal(t, story.effect, strings.Join(effects, " "))
 			assert.Regexp(t, " leave$", o.planDesired()[0])
 		})
 	}

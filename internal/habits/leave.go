@@ -68,11 +68,18 @@ func (o *Ownership) Protection(revert Revert) reason.Reason {
 		return reason.Reason{Code: reason.IsReplicaCount}
 	case slices.Equal(path, annotation("helm.sh/resource-policy")):
 		return reason.Reason{Code: reason.IsDeletionGuard}
+	case revert.IsRestart() && !revert.OwnerSends:
+		return reason.Reason{Code: reason.IsRestart}
 	case revert.OwnerKeeps:
 		return reason.Reason{Code: reason.OwnerKeeps}
 	default:
 		return reason.Reason{}
 	}
+}
+
+// IsRestart reports whether the field is the time that `kubectl rollout restart` puts into a pod template. That is no drift.
+func (h Hold) IsRestart() bool {
+	return strings.HasSuffix(ownership.PathOf(h.At).String(), ".template.metadata.annotations.kubectl.kubernetes.io/restartedAt")
 }
 
 func annotation(key string) ownership.Path {

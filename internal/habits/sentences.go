@@ -17,5 +17,6 @@ var Sentences = reason.Sentences{
 	reason.IsPause:         "It pauses the owner, who would otherwise resume and undo other changes",
 	reason.IsReplicaCount:  "The owner is not known to send a replica count, so the count would drop to its default",
 	reason.IsDeletionGuard: "It keeps Helm from deleting the object",
+	reason.IsRestart:       "It only marks a restart, and to remove it would restart the pods again",
 	reason.OwnerKeeps:      "The owner keeps the live value, by design or because it is told to ignore the field",
 }

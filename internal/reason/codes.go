@@ -43,6 +43,7 @@ const (
 	Conflicts           Code = "conflicts"
 	ConflictsAndRefused Code = "conflicts-and-refused"
 	Refused             Code = "refused"
+	LostVersion         Code = "lost-version"
 	CreateRefused       Code = "create-refused"
 )
 
@@ -76,6 +77,7 @@ const (
 	IsPause         Code = "is-pause"
 	IsReplicaCount  Code = "is-replica-count"
 	IsDeletionGuard Code = "is-deletion-guard"
+	IsRestart       Code = "is-restart"
 	OwnerKeeps      Code = "owner-keeps"
 )
 
@@ -104,8 +106,26 @@ const (
 	MayNotPatch      Code = "may-not-patch"
 	PatchFailed      Code = "patch-failed"
 	FailsAfterPatch  Code = "fails-after-patch"
+	LosesEntries     Code = "loses-entries"
 	NoPatchFound     Code = "no-patch-found"
 )
+
+// Why a revert or an undo does not finish with an object.
+const (
+	ChangedSince  Code = "changed-since"
+	WrittenSince  Code = "written-since"
+	Replaced      Code = "replaced"
+	Gone          Code = "gone"
+	PatchUnfit    Code = "patch-unfit"
+	NotSaved      Code = "not-saved"
+	WriteFailed   Code = "write-failed"
+	NotTaken      Code = "not-taken"
+	KeepsChanging Code = "keeps-changing"
+	Interrupted   Code = "interrupted"
+)
+
+// Quoted is a reason of which a saved plan has only the words.
+const Quoted Code = "quoted"
 
 // What was passed over or assumed, for Count objects.
 const (

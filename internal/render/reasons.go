@@ -30,7 +30,7 @@ const lostLastManifest = "It has lost the annotation with the owner's last manif
 	"so the next apply removes no field that the manifest has dropped"
 
 var sentences = reason.Sentences{
-	reason.Failed:     "It could not be rehearsed",
+	reason.Failed:     "There was an error",
 	reason.Unread:     "Could not read {about}",
 	reason.OutOfReach: "It is outside the namespace, and you may not read it",
 	reason.Unmanaged:  "No policy in force manages it; check --policy",
@@ -69,7 +69,9 @@ var sentences = reason.Sentences{
 	reason.Conflicts:           "The apply would change fields that others hold, and does not force",
 	reason.ConflictsAndRefused: "The apply would change fields that others hold, and does not force. With force it is refused",
 	reason.Refused:             "The apply is refused",
-	reason.CreateRefused:       "It does not exist, and the API server refuses to create it",
+	reason.LostVersion: "An entry of its managedFields is written in {about}, which the API server can no longer convert to. " +
+		"Every server-side apply fails until the CRD lists that version again, which it may do with served: false",
+	reason.CreateRefused: "It does not exist, and the API server refuses to create it",
 
 	reason.CreatesNew:   "It is new in the manifest, and the owner creates it",
 	reason.CreatesAgain: "It has been deleted, and the owner creates it again",
@@ -107,7 +109,21 @@ var sentences = reason.Sentences{
 	reason.MayNotPatch:      "A patch must pass a dry run",
 	reason.PatchFailed:      "The dry run of the patch failed",
 	reason.FailsAfterPatch:  "The owner's apply would fail after the patch",
-	reason.NoPatchFound:     "No patch was found after which the owner's apply puts {about} right",
+	reason.LosesEntries: "The API server would empty managedFields at any patch, as it does if an entry is written in " +
+		"an API version that the kind has lost. List that version in the CRD again, and plan again",
+	reason.NoPatchFound: "No patch was found after which the owner's apply puts {about} right",
+
+	reason.ChangedSince:  "Its field {about} has changed since, or has another holder",
+	reason.WrittenSince:  "{about} has written to it since the plan was made",
+	reason.Replaced:      "It has been deleted and made anew since",
+	reason.Gone:          "It has been deleted since",
+	reason.PatchUnfit:    "It has changed since the plan was made",
+	reason.NotSaved:      "Its copy could not be saved",
+	reason.WriteFailed:   "The write failed",
+	reason.NotTaken:      "The API server accepts the write, and stores something else",
+	reason.KeepsChanging: "Others keep writing to it",
+	reason.Interrupted:   "The run was interrupted before it came to this object",
+	reason.Quoted:        "{about}",
 
 	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
 		"so their entries in managedFields stand in for its method and its last manifest",
@@ -116,7 +132,7 @@ var sentences = reason.Sentences{
 	reason.NoneFound:           "None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy",
 	reason.ManifestsLack:       "The manifests lack {objects} of their components. " + giveComponent,
 	reason.ManifestsLackEdited: "The manifests lack {objects} of their components, and others have edited {about}. " + giveComponent,
-	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, so there is no verdict on them. " +
+	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, and without one there is no verdict. " +
 		"Give the owner's manifests with --desired, as in `kustomize build DIR | fieldwatch preview --desired -`",
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
 		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",

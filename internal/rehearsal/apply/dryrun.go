@@ -24,6 +24,7 @@ var ErrNotPermitted = errors.New("a dry run takes the same permission as the wri
 type DryRunner interface {
 	Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error)
 	Create(ctx context.Context, object *unstructured.Unstructured) error
+	Apply(ctx context.Context, manifest *unstructured.Unstructured, manager string) error
 }
 
 // DryRunClient is the only way in which previews and plans write.
@@ -53,6 +54,16 @@ func (c DryRunClient) Create(ctx context.Context, object *unstructured.Unstructu
 		return err
 	}
 	_, err = objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: ownership.PlanManager})
+	return markPermission(err)
+}
+
+// Apply reports whether the API server would take a forced server-side apply.
+func (c DryRunClient) Apply(ctx context.Context, manifest *unstructured.Unstructured, manager string) error {
+	objects, err := c.Cluster.For(c.Key, c.APIVersion)
+	if err != nil {
+		return err
+	}
+	_, err = objects.Apply(ctx, c.Key.Name, manifest, metav1.ApplyOptions{DryRun: dryRun, FieldManager: manager, Force: true})
 	return markPermission(err)
 }
 

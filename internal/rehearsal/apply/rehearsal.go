@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -20,6 +21,8 @@ type Rehearser struct {
 	*Kind
 	Live   *unstructured.Unstructured
 	Server DryRunner
+	// UnservedVersion is that of an entry of managedFields, if the cluster does not serve it.
+	UnservedVersion string
 	// Resource is the plural of the kind.
 	Resource string
 	// HasStatus is true if status writes go to a subresource, and so leave the object's generation alone.
@@ -54,6 +57,22 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 		rehearsal.Changes = slices.DeleteFunc(rehearsal.Changes, func(change shape.Change) bool { return mayBeDefault(change, intent) })
 	}
 	return rehearsal, nil
+}
+
+// HasLostVersion reports whether every server-side apply fails, because a CRD no longer lists the version of an entry.
+// Neither a copy nor discovery shows that, so it sends the owner's own request.
+func (r Rehearser) HasLostVersion(ctx context.Context, intent Intent) (bool, error) {
+	if r.UnservedVersion == "" || !intent.Method.IsServerSide() || kinds.IsBuiltIn(r.kind.GroupKind()) {
+		return false, nil
+	}
+	switch err := r.Server.Apply(ctx, intent.Next, intent.Manager); {
+	case err == nil, IsRefusal(err):
+		return false, nil
+	case strings.Contains(err.Error(), "invalid group/version"):
+		return true, nil
+	default:
+		return false, reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, r.Live, intent.Next)}
+	}
 }
 
 // validate puts what the API server would store in the place of the method's own result.

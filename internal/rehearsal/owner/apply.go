@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -95,7 +96,8 @@ func (a *Apply) HasLostLastManifest() bool {
 
 // IsUnremarkable reports whether the object has neither a manifest to be compared with, nor a sign of an edit.
 func (a *Apply) IsUnremarkable() bool {
-	isUntouched := len(a.Ownership.Unexpected) == 0 && a.Ownership.Object.Tracked() && !a.HasLostLastManifest()
+	isEdited := slices.ContainsFunc(a.Ownership.Unexpected, func(hold habits.Hold) bool { return !hold.IsRestart() })
+	isUntouched := !isEdited && a.Ownership.Object.Tracked() && !a.HasLostLastManifest()
 	return isUntouched && a.Next == nil && !a.IsLeftAlone()
 }
 

@@ -126,6 +126,10 @@ func TestWhatAPlanLeaves(t *testing.T) {
 				s.policy.Spec.Owner.Applies.Keeps = []policies.Keep{{FieldsOn: policies.FieldsOn{Fields: []string{".spec.paused"}}}}
 			},
 		},
+		"a restart": {
+			patch:  "spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now}}}}",
+			method: policies.ThreeWay, why: reason.IsRestart, isProtection: true,
+		},
 		"Helm's keep": {
 			patch:        "metadata: {annotations: {helm.sh/resource-policy: keep}}",
 			why:          reason.IsDeletionGuard,

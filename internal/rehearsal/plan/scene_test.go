@@ -107,6 +107,8 @@ func (s *scene) Patch(_ context.Context, patch shape.Patch) (*unstructured.Unstr
 
 func (*scene) Create(context.Context, *unstructured.Unstructured) error { return nil }
 
+func (*scene) Apply(context.Context, *unstructured.Unstructured, string) error { return nil }
+
 // step is made by the owner of any policy, as in a real run.
 func (s *scene) step() owner.Step {
 	kind, err := apply.NewKind(s.live.GroupVersionKind(), s.server.Types)

@@ -30,11 +30,11 @@ func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
 	return field
 }
 
-// unexpectedFields leaves out those to which the owner gives the same value.
+// unexpectedFields leaves out those to which the owner gives the same value, and the mark of a restart.
 func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffect {
 	fields, live := []FieldEffect{}, j.Rehearser.Open(j.Live.Object)
 	for _, hold := range holds {
-		if j.Ownership.SharedWithOwner(hold) {
+		if j.Ownership.SharedWithOwner(hold) || hold.IsRestart() {
 			continue
 		}
 		field := j.newField(hold.At, hold.Entry, effect)

@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,6 +45,8 @@ func JudgeApply(ctx context.Context, applied *owner.Apply, start *unstructured.U
 	return Judgement{ObjectVerdict: object, Rehearsal: rehearsal}
 }
 
+var errLostVersion = errors.New("an entry cannot be converted")
+
 func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (*apply.Rehearsal, error) {
 	switch {
 	case j.IsLeftAlone():
@@ -54,6 +57,9 @@ func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (
 		return nil, reason.Reason{Code: reason.NoManifestLeft}
 	case j.Next == nil:
 		return nil, reason.Reason{Code: reason.NoManifest}
+	}
+	if isLost, err := j.Rehearser.HasLostVersion(ctx, j.Intent); isLost || err != nil {
+		return &apply.Rehearsal{Outcome: apply.Outcome{Refusal: errLostVersion}}, err
 	}
 	rehearsal, err := j.Rehearser.Rehearse(ctx, start, j.Intent)
 	if err != nil {
@@ -74,6 +80,8 @@ func (j judge) verdictOn(
 	switch {
 	case len(rehearsal.Conflicts) > 0:
 		j.judgeConflicts(&object, rehearsal, start)
+	case errors.Is(rehearsal.Refusal, errLostVersion):
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.LostVersion, About: j.Rehearser.UnservedVersion}
 	case rehearsal.Refusal != nil && j.Recreates:
 		object.Verdict, object.Fields = Unknown, j.unexpectedFields(unexpected, UnknownEffect)
 		object.Why = reason.Reason{Code: reason.MayRecreate, Message: j.Explain(rehearsal.Refusal)}

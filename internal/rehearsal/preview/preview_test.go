@@ -59,6 +59,7 @@ func TestTheEffectOnAField(t *testing.T) {
 		},
 		"a removal":     {Story: released("spec: {replicas: null}"), Want: "undoes Deployment | restores .spec.replicas"},
 		"an addition":   {Story: released("spec: {paused: true}"), Want: "leaves Deployment | leaves .spec.paused kubectl-edit"},
+		"a restart":     {Story: released("spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now}}}}")},
 		"a new version": {Story: released("{}", next(secondVersion)), Want: "updates Deployment | updates .image helm"},
 		"a new version over an overwrite": {
 			Story: released(hotfix, next(secondVersion)), Want: "undoes Deployment | resets .image kubectl-edit",

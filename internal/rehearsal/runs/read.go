@@ -124,6 +124,11 @@ func (f *Finder) present(
 		Kind: kind, Live: live, Server: f.dryRunner(ref),
 		Resource: f.client.Preferred(ref.GroupKind).Name, HasStatus: f.client.HasStatus(live.GroupVersionKind()),
 	}
+	for _, entry := range live.GetManagedFields() {
+		if _, err := f.client.Resource(ref.GroupKind, entry.APIVersion); err != nil {
+			rehearser.UnservedVersion = entry.APIVersion
+		}
+	}
 	present, err := owner.NewPresent(rehearser, spec, owner.Flags{Given: given, ChosenMethod: f.options.Method})
 	if err != nil || isSet || present.OwnersVersion() == ref.APIVersion {
 		return present, err
