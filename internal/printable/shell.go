@@ -14,3 +14,12 @@ func Shell(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// Command returns a line that a shell splits into exactly these words.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Shell(word)
+	}
+	return Text(strings.Join(quoted, " "))
+}

@@ -58,6 +58,11 @@ func (l *Ledger) Find(wanted metav1.ManagedFieldsEntry) *LedgerEntry {
 	return l.find(&identity)
 }
 
+// IsSameEntry reports whether the API server takes two entries for one.
+func IsSameEntry(a, b metav1.ManagedFieldsEntry) bool {
+	return compareEntries(new(identityOf(a)), new(identityOf(b))) == 0
+}
+
 func (l *Ledger) find(wanted *ParsedEntry) *LedgerEntry {
 	for _, entry := range l.Entries {
 		identity := identityOf(entry.ManagedFieldsEntry)

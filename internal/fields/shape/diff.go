@@ -51,9 +51,9 @@ func (d *differences) compare(before, after []*Node) {
 	case len(before) == 1 && len(after) == 1 && areOpenAlike(before[0], after[0]):
 		d.compareChildren(before[0], after[0])
 		return
-	case len(before) == 1 && len(after) == 0 && before[0].isCollection():
+	case len(before) == 1 && len(after) == 0 && before[0].IsCollection():
 		d.compareChildren(before[0], emptyNode())
-	case len(before) == 0 && len(after) == 1 && after[0].isCollection():
+	case len(before) == 0 && len(after) == 1 && after[0].IsCollection():
 		d.compareChildren(emptyNode(), after[0])
 	}
 	if len(*d) == listed {
@@ -95,8 +95,8 @@ func areOpenAlike(a, b *Node) bool {
 	return a.isOpenMap() && b.isOpenMap() || a.isOpenList() && b.isOpenList()
 }
 
-// isCollection reports whether the node's children are unrelated to each other, as labels and variables are.
-func (n *Node) isCollection() bool {
+// IsCollection reports whether the node's children are unrelated to each other, as labels and variables are.
+func (n *Node) IsCollection() bool {
 	isTopLevel := n.Parent != nil && n.Parent.Parent == nil
 	isMetadata := n.id == "f:metadata"
 	return n.isOpenList() || n.isOpenMap() && (!n.IsStruct() || isTopLevel || isMetadata)

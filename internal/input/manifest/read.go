@@ -5,6 +5,8 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +37,7 @@ var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*["}]|\])`)
 // an object that is not valid, and returns the first fault with its place.
 func Read(source io.Reader, visit func(rawjson.Value)) error {
 	r := reader{visit: visit}
-	text := &limitedReader{
-		source:   transform.NewReader(source, unicode.BOMOverride(transform.Nop)),
-		left:     maxFileBytes,
-		tooLarge: errFileTooLarge,
-	}
-	rest, err := r.readJSON(bufio.NewReader(text))
+	rest, err := r.readJSON(bufio.NewReader(textOf(source)))
 	if err == nil {
 		err = r.readYAML(rest)
 	}
@@ -52,6 +49,29 @@ func Read(source io.Reader, visit func(rawjson.Value)) error {
 	default:
 		return err
 	}
+}
+
+// textOf decodes a file by its byte order mark, within the limit on size.
+func textOf(source io.Reader) io.Reader {
+	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	return &limitedReader{source: text, left: maxFileBytes, tooLarge: errFileTooLarge}
+}
+
+// DecodeJSON reads a file that fieldwatch has written, and that a person may have saved again.
+func DecodeJSON(source io.Reader, into any) error {
+	text, err := io.ReadAll(textOf(source))
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(text, into)
+	if syntax, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+		return fmt.Errorf("it is not JSON, or is cut off, at byte %d", syntax.Offset)
+	} else if misfit, isMisfit := errors.AsType[*json.UnmarshalTypeError](err); isMisfit {
+		return fmt.Errorf("%s has the wrong type", cmp.Or(misfit.Field, "the whole of it"))
+	} else if err != nil {
+		return errors.New("it is not the JSON that fieldwatch wrote")
+	}
+	return nil
 }
 
 type reader struct {
