@@ -49,6 +49,23 @@ func (k kubectlFlags) connectionFlagNames() (names []string) {
 	return names
 }
 
+// givenFlags returns the connection flags that were given, for a command that is to be printed. It leaves out credentials.
+func (k kubectlFlags) givenFlags() (words []string) {
+	for _, flag := range k.connectionFlags() {
+		if !flag.Changed || flag.Name == "token" || flag.Name == "password" {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			words = append(words, "--"+flag.Name+"="+value)
+		}
+	}
+	return words
+}
+
 // listApart keeps the command's own flags from being lost among kubectl's in the help.
 func (k kubectlFlags) listApart(command *cobra.Command) {
 	usualUsage := command.UsageFunc()

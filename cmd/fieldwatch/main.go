@@ -62,7 +62,7 @@ func newRootCommand(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(),
-		newPreviewCommand(), newPlanCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
+		newPreviewCommand(), newPlanCommand(), newRevertCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
 	)
 	return root
 }

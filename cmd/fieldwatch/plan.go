@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
@@ -35,24 +36,40 @@ func newPlanCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.addTo(command, "text", "json", "script")
+	return command
+}
+
+func (f *planFlags) addTo(command *cobra.Command, formats ...string) {
+	f.rehearsalFlags.addTo(command, formats...)
 	command.Flags().StringArrayVar(&f.Managers, "manager", nil,
 		"plan only for this `manager`'s fields; takes *; the exact name also lifts their protection (repeatable)")
 	command.Flags().StringArrayVar(&f.Keep, "keep", nil,
 		"leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
-	return command
+	command.Flags().BoolVar(&f.Now, "now", false, "write the owner's values at once, and do not wait for its next run")
 }
 
-func (f *planFlags) run(command *cobra.Command, targets []string) error {
+func (f *planFlags) plan(command *cobra.Command, targets []string) (*plan.Plans, *cluster.Client, error) {
 	r, err := f.prepare(command, targets)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	plans, err := plan.Make(command.Context(), r.client, plan.Options{Options: r.options, Choice: f.Choice})
 	r.progress.clear()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	plans.Notes = r.allNotes(plans.Scan, plans.Remarks)
+	return plans, r.client, nil
+}
+
+func (f *planFlags) run(command *cobra.Command, targets []string) error {
+	plans, _, err := f.plan(command, targets)
+	if err != nil {
+		return err
+	}
+	if f.output.value == "text" && len(plans.WithPatches()) > 0 {
+		plans.Notes = append(plans.Notes, "Nothing was changed. `fieldwatch revert`, with the same arguments, applies the plan.")
+	}
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err
 	}

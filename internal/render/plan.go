@@ -50,7 +50,7 @@ func PlanFaults(plans *plan.Plans) []string {
 	return faults
 }
 
-// writeOverview lets a bot's fields stand out, and says what the script does at once.
+// writeOverview lets a bot's fields stand out, and says what the revert does at once.
 func writeOverview(page *printable.Page, plans *plan.Plans) {
 	type totals struct {
 		objects map[*plan.Plan]bool

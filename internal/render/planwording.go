@@ -104,10 +104,11 @@ func reasonsForLeaving(rows []plan.PlannedField) (lines []string) {
 	var reasons []string
 	paths := map[string][]string{}
 	for _, f := range rows {
-		if f.Why.IsZero() || f.Why.Code == reason.NeedsNoPatch || f.Path == "" {
+		// A saved plan has only the words.
+		text := Sentence(f.Why)
+		if text == "" || text == Sentence(reason.Reason{Code: reason.NeedsNoPatch}) || f.Path == "" {
 			continue
 		}
-		text := Sentence(f.Why)
 		if f.Protected && f.Manager != "" {
 			text = "It is protected. " + text + " --manager " + printable.Shell(f.Manager) + " reverts it all the same."
 		}
@@ -159,7 +160,7 @@ func caveats(evidence preview.Evidence) (lines []string) {
 	return lines
 }
 
-// atOnce says what running the script changes, before any apply by the owner.
+// atOnce says what the revert changes, before any apply by the owner.
 func atOnce(plans *plan.Plans) []string {
 	var lines []string
 	hasPatch := false
@@ -181,9 +182,9 @@ func atOnce(plans *plan.Plans) []string {
 	}
 	switch {
 	case len(lines) > 0:
-		return append([]string{"The script changes these values at once:"}, lines...)
+		return append([]string{"The revert changes these values at once:"}, lines...)
 	case hasPatch:
-		return []string{"The script changes no value, and restarts no pod. It only hands fields over to their owner."}
+		return []string{"The revert changes no value, and restarts no pod. It only hands fields over to their owner."}
 	default:
 		return nil
 	}
@@ -208,7 +209,7 @@ func planTotals(plans *plan.Plans) (lines []string) {
 	switch {
 	case patches > 0:
 		lines = append(lines, fmt.Sprintf("There is a patch for %d of %s. ", patches, examined)+
-			"Each has passed a dry run, and nothing was changed. -o script prints the commands.")
+			"Each has passed a dry run.")
 	case plans.Examined == 0:
 		lines = append(lines, "No managed object was found, so there is no patch.")
 	default:

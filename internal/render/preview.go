@@ -98,6 +98,9 @@ func (w previewWriter) components(components []preview.Component) {
 
 func countsText(c preview.Component) string {
 	var parts []string
+	if !c.Obstacle.IsZero() {
+		parts = append(parts, "does not start")
+	}
 	for _, verdict := range preview.Verdicts {
 		if count := c.Counts[verdict]; count > 0 {
 			parts = append(parts, string(verdict)+": "+printable.Number(count))

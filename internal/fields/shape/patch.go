@@ -48,17 +48,17 @@ func (p Patch) On(object *unstructured.Unstructured) (*unstructured.Unstructured
 	return patched, patched.UnmarshalJSON(text)
 }
 
-// Edit is what it takes to give an object a model's value at some path.
-type Edit struct {
+// Place is where an object has to be changed to get a model's value at some path.
+type Place struct {
 	// Within is the object's map or list in which the edit is made.
 	Within *Node
 	// Old are the object's nodes there, and New the model's. Either may be empty.
 	Old, New []*Node
 }
 
-// EditAt goes no deeper than the first step that the object lacks, or that either side has twice.
-func EditAt(object, model *Node, path fieldpath.Path) Edit {
-	edit := Edit{Old: []*Node{object}, New: []*Node{model}}
+// PlaceOf goes no deeper than the first step that the object lacks, or that either side has twice.
+func PlaceOf(object, model *Node, path fieldpath.Path) Place {
+	edit := Place{Old: []*Node{object}, New: []*Node{model}}
 	for _, step := range path {
 		if len(edit.Old) != 1 || len(edit.New) > 1 || len(edit.New) == 1 && !areOpenAlike(edit.Old[0], edit.New[0]) {
 			break
@@ -77,7 +77,7 @@ func EditAt(object, model *Node, path fieldpath.Path) Edit {
 func Towards(object, model *Node, paths []fieldpath.Path) Patch {
 	edits := editsByNode{}
 	for _, path := range paths {
-		edits.add(EditAt(object, model, path))
+		edits.add(PlaceOf(object, model, path))
 	}
 	edits.removeEmptied(model)
 	var steps []placed
@@ -96,9 +96,9 @@ func Towards(object, model *Node, paths []fieldpath.Path) Patch {
 }
 
 // editsByNode has each edit under its first node.
-type editsByNode map[*Node]Edit
+type editsByNode map[*Node]Place
 
-func (e editsByNode) add(edit Edit) {
+func (e editsByNode) add(edit Place) {
 	if nodes := slices.Concat(edit.Old, edit.New); len(nodes) > 0 {
 		e[nodes[0]] = edit
 	}
@@ -122,7 +122,7 @@ func (e editsByNode) removeEmptied(model *Node) {
 		}
 		for node, count := range removed {
 			if count == len(node.children) && node.step.FieldName != nil && !node.IsStruct() && !e.covers(node) && !model.Has(node.Path()) {
-				e.add(Edit{Within: node.Parent, Old: []*Node{node}})
+				e.add(Place{Within: node.Parent, Old: []*Node{node}})
 				grew = true
 			}
 		}
@@ -135,7 +135,7 @@ type placed struct {
 	place []int
 }
 
-func (e Edit) steps() (steps []placed) {
+func (e Place) steps() (steps []placed) {
 	for i, old := range e.Old {
 		step := placed{Operation: Operation{Op: "remove", Path: old.Pointer()}, place: old.place()}
 		if i < len(e.New) {
@@ -150,7 +150,7 @@ func (e Edit) steps() (steps []placed) {
 }
 
 // addition puts an item behind the one that precedes it in the model.
-func (e Edit) addition(added *Node) placed {
+func (e Place) addition(added *Node) placed {
 	if name := added.step.FieldName; name != nil {
 		return placed{
 			Operation: NewOperation("add", MemberPointer(e.Within.Pointer(), *name), added.Value),
@@ -207,9 +207,9 @@ const manyChildren = 100
 
 // reliedOn has the parent in place of a value that is absent, because a JSON Patch cannot test for absence.
 func reliedOn(object *Node, paths []fieldpath.Path) (nodes []*Node) {
-	edits, children := make([]Edit, len(paths)), map[*Node]int{}
+	edits, children := make([]Place, len(paths)), map[*Node]int{}
 	for i, path := range paths {
-		edits[i] = EditAt(object, object, path)
+		edits[i] = PlaceOf(object, object, path)
 		children[edits[i].Within]++
 	}
 	listed := map[*Node]bool{}

@@ -27,6 +27,10 @@ type Choice struct {
 	Managers []string
 	// Keep are paths to leave as they are, with all below them. They may have wildcards.
 	Keep []string
+	// Now writes the owner's values at once.
+	Now bool
+	// IsNeverSaved is true for a plan that is applied from memory. Only such a plan may have a Secret's values, or digests of them.
+	IsNeverSaved bool
 }
 
 // Rereader returns an object's step as it is now, unless it has none any more.
@@ -51,7 +55,7 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans,
 	if err := cmp.Or(err, options.checkKeep(all)); err != nil {
 		return nil, err
 	}
-	plans := &Plans{Schema: 1, ClusterID: totals.Scan.ClusterID, Examined: totals.Examined, Plans: []Plan{}}
+	plans := &Plans{Schema: schemaVersion, ClusterID: totals.Scan.ClusterID, Examined: totals.Examined, Plans: []Plan{}}
 	plans.Gaps, plans.Scan = totals.Gaps, totals.Scan
 	unrehearsed := reason.Reason{Code: reason.NoRehearsal, Count: totals.WithoutManifest}
 	outOfReach := reason.Reason{Code: reason.PassedOver}
@@ -95,12 +99,10 @@ func (c Choice) checkKeep(plans []Plan) error {
 // ForRun returns a plan for each step. Nothing is patched for a run that would not start.
 func (c Choice) ForRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
 	return cluster.Concurrently(run.Steps, func(step owner.Step) Plan {
-		plan := c.forChangingStep(ctx, step, again)
-		if run.Obstacle.IsZero() || !plan.hasNews() {
-			return plan
+		if !run.Obstacle.IsZero() {
+			step.Action = owner.Fail{Why: run.Obstacle}
 		}
-		plan.setVerdicts(preview.ObjectVerdict{Verdict: preview.Fails, Why: run.Obstacle})
-		return plan.failed(run.Obstacle)
+		return c.forChangingStep(ctx, step, again)
 	})
 }
 

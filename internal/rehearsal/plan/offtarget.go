@@ -125,7 +125,7 @@ func (c conflictSets) over(f *field) bool {
 func (p *planner) gaps() []*field {
 	disturbed := map[*shape.Node]bool{}
 	for _, f := range p.fieldsWhere(func(f *field) bool { return f.Action == Remove }) {
-		if within := shape.EditAt(p.live, p.sent, f.root).Within; within.IsStruct() || within.IsList() {
+		if within := shape.PlaceOf(p.live, p.sent, f.root).Within; within.IsStruct() || within.IsList() {
 			disturbed[within] = true
 		}
 	}
@@ -133,8 +133,8 @@ func (p *planner) gaps() []*field {
 		return nil
 	}
 	isGap := func(path fieldpath.Path) bool {
-		edit := shape.EditAt(p.live, p.sent, path)
-		return len(edit.Old) == 0 && disturbed[edit.Within]
+		place := shape.PlaceOf(p.live, p.sent, path)
+		return len(place.Old) == 0 && disturbed[place.Within]
 	}
 	// A client-side owner tells ports apart by number alone, and so misses one that is there with another protocol.
 	for _, change := range p.target.differences {

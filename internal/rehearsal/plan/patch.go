@@ -11,10 +11,11 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
 )
 
-// EntriesPointer is what the path of each operation on an entry starts with. Its index follows.
-const EntriesPointer = "/metadata/managedFields/"
+// entriesPointer is what the path of each operation on an entry starts with. Its index follows.
+const entriesPointer = "/metadata/managedFields/"
 
 var statusPath = fieldpath.MakePathOrDie("status")
 
@@ -32,7 +33,6 @@ func (p *planner) tryPatch(ctx context.Context) (*unstructured.Unstructured, err
 	before := p.Ownership.Ledger
 	entryTests, entryEdits := p.entryOperations(before, p.receiver.LedgerAfter(holdsOf(fields)), !testsAllValues)
 	p.plan.Patch = slices.Concat(p.identityTests(reliedOn), entryTests, valueTests, entryEdits, p.towardsSent(edited))
-	p.plan.PatchEntries = p.Live.GetManagedFields()
 	return p.Rehearser.Server.Patch(ctx, p.plan.Patch)
 }
 
@@ -56,10 +56,10 @@ func (p *planner) identityTests(reliedOn []fieldpath.Path) shape.Patch {
 // because only an apply can come to hold a field without changing it.
 func (p *planner) entryOperations(before, after *ownership.Ledger, needsTimes bool) (tests, edits shape.Patch) {
 	for i, entry := range after.Entries {
-		pointer := EntriesPointer + strconv.Itoa(i)
+		pointer := entriesPointer + strconv.Itoa(i)
 		switch {
 		case i >= len(before.Entries):
-			edits = append(edits, shape.NewOperation("add", EntriesPointer+"-", entry.ManagedFieldsEntry))
+			edits = append(edits, shape.NewOperation("add", entriesPointer+"-", entry.ManagedFieldsEntry))
 		case entry != before.Entries[i]:
 			// The API server drops an entry that holds nothing. To remove it here would move the others.
 			tests = append(tests, entryTests(pointer, before.Entries[i], needsTimes)...)
@@ -100,7 +100,29 @@ func (p *planner) addFollowUp(patched *unstructured.Unstructured) error {
 	after := before.Merged(p.receiver.Entry.ManagedFieldsEntry, func(entry *ownership.LedgerEntry) bool { return entry == own })
 	tests, edits := p.entryOperations(before, after, false)
 	p.plan.FollowUp = slices.Concat(p.identityTests(nil), tests, edits)
-	p.plan.FollowUpEntries = patched.GetManagedFields()
 	patched.SetManagedFields(after.ManagedFields())
+	return nil
+}
+
+// addEdit takes the object as the API server stores it after both patches.
+func (p *planner) addEdit(stored *unstructured.Unstructured) error {
+	if p.plan.Patch == nil {
+		return nil
+	}
+	patched, err := p.plan.Patch.On(p.Live)
+	if err != nil {
+		return err
+	}
+	p.plan.Edit, err = edit.New(p.Rehearser.Kind, edit.Versions{Live: p.Live, Patched: patched, Stored: stored})
+	if err != nil {
+		return err
+	}
+	// Once the owner has applied again, it may want other values.
+	if p.Entry != nil {
+		p.plan.Edit.Witness(p.Entry)
+	}
+	if !p.IsNeverSaved {
+		p.plan.Edit.ForgetSecrets(p.Rehearser.Kind, p.Live, p.Ownership.Ledger)
+	}
 	return nil
 }

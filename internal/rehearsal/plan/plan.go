@@ -5,13 +5,13 @@ package plan
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
@@ -44,6 +44,8 @@ func (a Action) ChangesValue() bool {
 	return a == Remove || a == Restore
 }
 
+const schemaVersion = 1
+
 // Plans is the JSON document.
 type Plans struct {
 	Schema int `json:"schema"`
@@ -58,6 +60,16 @@ type Plans struct {
 	Notes   []string        `json:"notes,omitempty"`
 	Remarks []reason.Reason `json:"-"`
 	Scan    *scan.Result    `json:"-"`
+}
+
+// WithPatches returns the plans that have something to do.
+func (p *Plans) WithPatches() (plans []*Plan) {
+	for i := range p.Plans {
+		if len(p.Plans[i].Patch) > 0 {
+			plans = append(plans, &p.Plans[i])
+		}
+	}
+	return plans
 }
 
 // IsComplete reports whether all could be read and planned for.
@@ -93,15 +105,11 @@ type Plan struct {
 	// FollowUp hands the values that Patch wrote to the owner.
 	// One patch cannot do both: the API server gives a changed value to its writer.
 	FollowUp shape.Patch `json:"followUp,omitempty"`
+	// Edit is what the two patches do, in the form that a revert goes by. It does not depend on the rest of the object.
+	Edit *edit.Edit `json:"edit,omitempty"`
 	// Fault says why there is no plan, and Error is that in words.
 	Fault reason.Reason `json:"-"`
 	Error string        `json:"error,omitzero"`
-
-	// PatchEntries and FollowUpEntries are managedFields as each patch expects them. A status write changes their order.
-	PatchEntries    []metav1.ManagedFieldsEntry `json:"-"`
-	FollowUpEntries []metav1.ManagedFieldsEntry `json:"-"`
-	// MayHoldSecret is true if the API server's messages about the object must not be shown.
-	MayHoldSecret bool `json:"-"`
 
 	// kept has the paths of --keep that named a field.
 	kept          []string

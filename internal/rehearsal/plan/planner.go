@@ -11,7 +11,6 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
@@ -65,7 +64,6 @@ func newPlanner(applied *owner.Apply, choice Choice) *planner {
 	entry := cmp.Or(p.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.OwnEntry(p.APIVersion)})
 	p.receiver = habits.Receiver{Ownership: p.Ownership, Entry: entry, IsChosen: p.isChosen}
 	p.plan.UID, p.plan.Evidence = string(p.Live.GetUID()), preview.EvidenceOf(applied)
-	p.plan.MayHoldSecret = apply.MayHoldSecret(p.Live) || apply.MayHoldSecret(p.Next)
 	p.plan.lacksManifest = p.Next == nil && !p.IsLeftAlone()
 	return p
 }
@@ -76,7 +74,8 @@ func (p *planner) run(ctx context.Context) error {
 	}
 	p.withoutPatch = preview.JudgeApply(ctx, p.Apply, p.Live, p.Ownership.Unexpected)
 	p.plan.setVerdicts(p.withoutPatch.ObjectVerdict)
-	if p.withoutPatch.Rehearsal == nil && !p.mayDoWithoutRehearsal() {
+	isBeyondPatching := p.withoutPatch.Why.Code == reason.LostVersion
+	if isBeyondPatching || (p.withoutPatch.Rehearsal == nil && !p.mayDoWithoutRehearsal()) {
 		return p.withoutPatch.Why
 	}
 	if err := p.listFields(ctx); err != nil {
@@ -92,7 +91,7 @@ func (p *planner) run(ctx context.Context) error {
 		return err
 	}
 	p.state(proposal)
-	return nil
+	return p.addEdit(proposal.patched)
 }
 
 // mayDoWithoutRehearsal is true for want of a manifest, and for an object without the owner, all of whose fields are left.

@@ -3,13 +3,11 @@ package plan
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -137,24 +135,20 @@ func (s *scene) actions() map[string]Action {
 	return actions
 }
 
-// run stores a plan's patches. Like the script, it finds the entries wherever their times have since put them.
+// run makes a plan's edit, as a revert does.
 func (s *scene) run(plan Plan) {
-	s.runPatch(plan.Patch, plan.PatchEntries)
-	s.runPatch(plan.FollowUp, plan.FollowUpEntries)
-}
-
-func (s *scene) runPatch(patch shape.Patch, order []metav1.ManagedFieldsEntry) {
-	position := func(entry metav1.ManagedFieldsEntry) int {
-		return slices.IndexFunc(order, func(other metav1.ManagedFieldsEntry) bool {
-			return other.Manager == entry.Manager && other.Operation == entry.Operation
-		})
-	}
-	entries := s.live.GetManagedFields()
-	slices.SortStableFunc(entries, func(a, b metav1.ManagedFieldsEntry) int { return position(a) - position(b) })
-	s.live.SetManagedFields(entries)
-	var err error
-	s.live, err = s.Patch(s.Context(), patch)
+	kind, err := apply.NewKind(s.live.GroupVersionKind(), s.server.Types)
 	require.NoError(s, err)
+	for writes := 0; plan.Edit != nil; writes++ {
+		progress, err := plan.Edit.In(kind, s.live)
+		require.NoError(s, err)
+		if progress.Next == nil {
+			return
+		}
+		require.Less(s, writes, 2)
+		s.live, err = s.Patch(s.Context(), progress.Next)
+		require.NoError(s, err)
+	}
 }
 
 const deployment = `apiVersion: apps/v1

@@ -23,9 +23,16 @@ type proposal struct {
 	afterPatch preview.Judgement
 }
 
-// search finds the gentlest actions that reach the target. It starts by leaving every field to the owner.
+// search finds the gentlest actions that reach the target. It starts by leaving every field to the owner, unless
+// the values are wanted now.
 // Each round escalates at least one field, and a field can be escalated twice, so it ends.
 func (p *planner) search(ctx context.Context) (*proposal, error) {
+	for _, f := range p.openFields() {
+		isWanted := p.Now && p.Next != nil && !f.isAside
+		if isWanted && p.target.changes(f) && p.mayWrite(f) {
+			p.writeAtOnce(f)
+		}
+	}
 	for {
 		if p.escalate(p.gaps()) {
 			continue
@@ -68,15 +75,19 @@ func (p *planner) mayHandOver(f *field) bool {
 
 // writeAtOnce is the last resort, because it does not wait for the owner.
 func (p *planner) writeAtOnce(f *field) {
-	edit := shape.EditAt(p.live, p.sent, f.root)
 	switch {
-	case slices.ContainsFunc(edit.New, (*shape.Node).MayBeSecret):
+	case !p.mayWrite(f):
 		f.leave(reason.Reason{Code: reason.NeedsSecretValue})
-	case len(edit.New) > 0:
+	case len(shape.PlaceOf(p.live, p.sent, f.root).New) > 0:
 		f.Action, f.Why = Restore, reason.Reason{}
 	default:
 		f.Action, f.Why = Remove, reason.Reason{}
 	}
+}
+
+// mayWrite keeps a Secret's values out of a plan that could be saved, and out of any that does not ask for the values now.
+func (p *planner) mayWrite(f *field) bool {
+	return (p.Now && p.IsNeverSaved) || !slices.ContainsFunc(shape.PlaceOf(p.live, p.sent, f.root).New, (*shape.Node).MayBeSecret)
 }
 
 // propose builds the patch of the fields' present actions, and rehearses the owner's apply after it.
@@ -90,6 +101,9 @@ func (p *planner) propose(ctx context.Context) (*proposal, error) {
 		return &proposal{refusal: err}, nil
 	} else if err != nil {
 		return nil, reason.Reason{Code: reason.PatchFailed, Message: p.Explain(err)}
+	}
+	if len(patched.GetManagedFields()) == 0 {
+		return nil, reason.Reason{Code: reason.LosesEntries}
 	}
 	if err := p.addFollowUp(patched); err != nil {
 		return nil, err

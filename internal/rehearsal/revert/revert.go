@@ -1,0 +1,141 @@
+// Package revert applies a plan, and takes that back. It is the only package that changes an object.
+package revert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+)
+
+// Outcome is what became of one object.
+type Outcome struct {
+	Key   cluster.Key
+	State State
+	// Why explains any state but Done and NothingToDo.
+	Why reason.Reason
+}
+
+// State is what is known of an object afterwards.
+type State int
+
+// The states.
+const (
+	Done State = iota
+	// NothingToDo means that it was as wanted already.
+	NothingToDo
+	Unchanged
+	// Halfway means that it has the values, and that some are still held by fieldwatch-plan.
+	Halfway
+	// Unsure means that a write may or may not have been stored.
+	Unsure
+)
+
+// IsSuccess reports whether the object is as wanted.
+func (o Outcome) IsSuccess() bool {
+	return o.State == Done || o.State == NothingToDo
+}
+
+// Observer is told what happens, from several goroutines.
+type Observer interface {
+	// Saving names the folder, before the first write.
+	Saving(folder string)
+	Finished(Outcome)
+}
+
+// Writer makes the writes of one revert, or of one undo.
+type Writer struct {
+	Cluster  *cluster.Client
+	Observer Observer
+	// Interrupt, once it is closed, keeps further objects from being started. The context ends those under way.
+	Interrupt <-chan struct{}
+}
+
+// Apply returns the folder with the copies of the objects that it may have changed, or "" if it changed none.
+func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (folder string) {
+	copies := &newFolder{within: within, clusterID: plans.ClusterID, onMade: w.Observer.Saving}
+	schemas := apply.NewSchemas(w.Cluster.OpenAPI)
+	cluster.Concurrently(plans.WithPatches(), func(p *plan.Plan) bool {
+		var saved string
+		t := w.newTransaction(owner.Ref{Key: p.Key(), APIVersion: p.APIVersion}, schemas)
+		t.describe = func(kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
+			return w.editOf(ctx, p, kind, live)
+		}
+		t.save = func(live *unstructured.Unstructured, made *edit.Edit) (err error) {
+			saved, err = copies.add(Saved{Object: live, Edit: made})
+			return err
+		}
+		outcome := t.run(ctx)
+		if saved != "" && !t.mayHaveWritten {
+			copies.remove(saved)
+		}
+		w.Observer.Finished(outcome)
+		return true
+	})
+	return copies.close()
+}
+
+// editOf tries the patch of a plan that has nothing else, which then must fit the object as it is.
+func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
+	if p.Edit != nil {
+		return p.Edit, nil
+	}
+	patched, err := p.Patch.On(live)
+	if err != nil {
+		return nil, reason.Reason{Code: reason.PatchUnfit}
+	}
+	stored, err := apply.DryRunClient{Cluster: w.Cluster, Key: p.Key(), APIVersion: p.APIVersion}.Patch(ctx, p.Patch)
+	if err != nil {
+		return nil, reason.Reason{Code: reason.PatchFailed, Message: apply.Explain(err, live)}
+	}
+	if stored, err = p.FollowUp.On(stored); err != nil {
+		return nil, reason.Reason{Code: reason.PatchUnfit}
+	}
+	return edit.New(kind, edit.Versions{Live: live, Patched: patched, Stored: stored})
+}
+
+// Undo puts back the fields that a revert touched, with their holders.
+func (w Writer) Undo(ctx context.Context, folder *Folder) {
+	schemas := apply.NewSchemas(w.Cluster.OpenAPI)
+	cluster.Concurrently(folder.Saved, func(saved Saved) bool {
+		t := w.newTransaction(owner.Ref{Key: cluster.KeyOf(saved.Object), APIVersion: saved.Object.GetAPIVersion()}, schemas)
+		t.describe = func(kind *apply.Kind, _ *unstructured.Unstructured) (*edit.Edit, error) {
+			return saved.Edit.Reversed(kind, saved.Object), nil
+		}
+		t.mayHoldSecret = saved.Object
+		w.Observer.Finished(t.run(ctx))
+		return true
+	})
+}
+
+// ErrOtherCluster is for a plan or a folder that was made elsewhere.
+var ErrOtherCluster = errors.New("this is not the cluster that the plan was made on; nothing was changed")
+
+// CheckCluster compares the UID of kube-system. If either is not known, each object's own UID still guards it.
+func CheckCluster(ctx context.Context, client *cluster.Client, wanted string) error {
+	if wanted == "" {
+		return nil
+	}
+	system, err := client.Get(ctx, cluster.Key{GroupKind: schema.GroupKind{Kind: "Namespace"}, Name: metav1.NamespaceSystem}, "v1")
+	switch {
+	case apierrors.IsForbidden(err):
+		return nil
+	case err != nil:
+		return fmt.Errorf("asking which cluster this is: %w; nothing was changed", err)
+	case string(system.GetUID()) != wanted:
+		return ErrOtherCluster
+	default:
+		return nil
+	}
+}
