@@ -42,7 +42,7 @@ dist: ## Pack the binary, manifests and docs into dist/, for each of PLATFORMS
 	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
 	  rm -rf dist/$$name; \
 	  GOOS=$$os GOARCH=$$arch $(PACK) -o dist/$$name/ ./cmd/fieldwatch; \
-	  cp -R README.md docs manifests dist/$$name; \
+	  cp -R README.md CHANGELOG.md docs manifests dist/$$name; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
 	done
@@ -68,10 +68,10 @@ test-node: ## Test the chart as pods, on a node in namespaces of its own (needs 
 	hack/node/run.sh -test.v
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
-	set -e; for package in webhook policies internal/input/manifest internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/records/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+	set -e; for package in webhook policies internal/input/manifest internal/rehearsal/revert internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/records/auditlog; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
-	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report preview plan audit)
+	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report preview plan revert audit)
 
 soak: ## Check that nothing is lost under restarts and overload
 	go run ./hack/measure soak flood

@@ -50,6 +50,20 @@ func TestTheRealControllerManagerIsExpected(t *testing.T) {
 	assert.Greater(t, metric(t, log.Server, "fieldwatch_reviews_total"), 40.0, "the controllers' writes were reviewed")
 }
 
+func TestAnUndoBesideTheRealControllerManager(t *testing.T) {
+	startControllerManager(t, "false")
+	s := newShop(t, "helm3", shopDeployment)
+	s.kubectl("set env deploy/app DEBUG=1")
+	edited := s.podSpec()
+	s.mustRun("fieldwatch revert -n NAMESPACE --yes")
+	eventually(t, "the controller has followed", func() bool {
+		return s.kubectl("get deploy app -o jsonpath={.status.observedGeneration}") == "3"
+	})
+	assert.Contains(t, s.mustRun(undo), "Put back Deployment")
+	assert.Equal(t, edited, s.podSpec())
+	assert.Equal(t, []string{`leaves Deployment/app | leaves .env[name="DEBUG"] kubectl-set`}, s.preview().gists)
+}
+
 func startControllerManager(t *testing.T, perController string) {
 	// With credentials of their own, the controllers need no more than Kubernetes' roles.
 	groups := map[string][]string{"false": {"system:masters"}}[perController]

@@ -51,7 +51,7 @@ func TestAScriptStopsWhenSomeoneComesToShareAField(t *testing.T) {
 	require.NoError(t, cluster.Dev.Apply("bot", manifest("v1", "ConfigMap", s.namespace, "settings", nil, `data: {extra: "1"}`)))
 	result, _ := runScript(t, script)
 	assert.Equal(t, 1, result.ExitCode)
-	assert.Contains(t, result.Stderr, "Who applies it has changed")
+	assert.Contains(t, result.Stderr, "Its field .data.extra has changed since, or has another holder")
 }
 
 var undoCommand = regexp.MustCompile(`run: (sh \S+)`)
@@ -83,12 +83,16 @@ func TestAScriptCanBeUndone(t *testing.T) {
 		assert.Equal(t, edited, state(), mode)
 
 		output = revertAndUndo(func() { s.kubectl("set image deploy/app app=later") })
-		assert.Contains(t, output, "Did not put back Deployment "+s.namespace+"/app, because it has changed")
-		assert.Contains(t, s.podSpec(), "later")
+		assert.Equal(t, 3, strings.Count(output, "Put back"), output)
+		assert.Regexp(t, "DEBUG.*later", s.podSpec())
+
+		output = revertAndUndo(func() { s.kubectl("set env deploy/app DEBUG=2") })
+		assert.Contains(t, output, "Did not put back Deployment "+s.namespace+"/app. Its field "+container+`.env[name="DEBUG"]`)
+		assert.Contains(t, s.podSpec(), `"2"`)
 	}
 }
 
-func TestAScriptShowsNoControlCharacterAndNoMessageAboutASecret(t *testing.T) {
+func TestAScriptShowsNoControlCharacter(t *testing.T) {
 	s := newShop(t, "helm", `---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "x\e[8m'$(y)"}}
 ---
@@ -101,7 +105,5 @@ func TestAScriptShowsNoControlCharacterAndNoMessageAboutASecret(t *testing.T) {
 	s.kubectl("delete role,secret -l team=a")
 	second, _ := runScript(t, script)
 	assert.NotContains(t, script+first.Stdout+first.Stderr+second.Stdout+second.Stderr, "\x1b")
-	assert.Contains(t, second.Stderr, `roles.rbac.authorization.k8s.io "x`)
-	assert.NotContains(t, second.Stderr, `secrets "app"`)
-	assert.Contains(t, second.Stderr, "may quote a secret")
+	assert.Equal(t, 2, strings.Count(second.Stderr, "It has been deleted since"))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -14,11 +15,12 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
 // checkPlans compares what each plan says with the apply that had no patch, and then with the script and the apply after it.
 func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appliedWithout []tree) {
-	result := r.patched.run(r.patched.fieldwatch(r.version, "plan", "-o", "script").Stdout)
+	result := r.revert()
 	patched := r.patched.snapshot()
 	failed, applied := r.patched.apply(r.version), r.patched.snapshot()
 	wanted, hasError := r.wanted, false
@@ -47,6 +49,9 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 		if isPlanned {
 			assert.Equal(r, restartsPods(patched[object], applied[object]), p.RestartsAtApply, "pods restart at the apply: %s", story)
 		}
+		if r.isNow {
+			r.checkNow(p, patched[object], applied[object], hasFailed, story)
+		}
 		if !slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool { return f.Action.ChangesValue() }) {
 			assert.Equal(r, before, patched[object], "the script changed a value: %s", story)
 		}
@@ -67,7 +72,51 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 		r.checkRevert(p, second[object], wanted[object], after, story)
 	}
 	assert.Equal(r, hasError, result.ExitCode != 0, result.Stderr)
-	assert.NotContains(r, result.Stderr, "Did not patch")
+	assert.Equal(r, strings.Count(result.Stderr, "\n"), strings.Count(result.Stderr, "No plan for"), result.Stderr)
+}
+
+// revert goes through the script, or through the command. Some rounds first make the revert, and undo it.
+func (r *round) revert() testcluster.Result {
+	run := func() testcluster.Result {
+		if r.usesScript {
+			return r.patched.run(r.patched.fieldwatch(r.version, r.withNow("plan", "-o", "script")...).Stdout)
+		}
+		return r.patched.fieldwatch(r.version, r.withNow("revert", "--yes")...)
+	}
+	if !r.undoes {
+		return run()
+	}
+	holders := r.patched.holders()
+	run()
+	undone := r.patched.run("sh fieldwatch-saved.*/undo.sh")
+	require.Zero(r, undone.ExitCode, undone.Stderr)
+	r.counts["undone"] += strings.Count(undone.Stdout, "Put back")
+	restored := r.patched.holders()
+	for object, content := range r.patched.snapshot() {
+		assert.Equal(r, r.edited[object], content, "the undo's values: %s", r.about(object, nil, ""))
+		assert.Equal(r, holders[object], restored[object], "the undo's holders: %s", r.about(object, nil, ""))
+	}
+	return run()
+}
+
+func (r *round) withNow(arguments ...string) []string {
+	if r.isNow {
+		return append(arguments, "--now")
+	}
+	return arguments
+}
+
+// checkNow requires that an unchanged upgrade has nothing left to do, but for an order and for what the plan left or could not write.
+func (r *round) checkNow(p plan.Plan, patched, applied tree, hasFailed bool, story string) {
+	isWhole := !slices.ContainsFunc(p.Fields, func(f plan.PlannedField) bool { return f.Action == plan.Leave && !isLeftToOwner(f) })
+	if r.version == 1 && isWhole && !hasFailed && patched["kind"] != "Secret" {
+		r.counts["reverted at once"]++
+		assert.Empty(r, differences(inOrder(patched), inOrder(applied)), "--now left work to the owner: %s", story)
+	}
+}
+
+func isLeftToOwner(field plan.PlannedField) bool {
+	return field.Reason == render.Sentence(reason.Reason{Code: reason.NeedsNoPatch})
 }
 
 // hasLostPartition is a limit that docs/plan.md names: the owner does not send this default, and the API server does not fill it in again.
@@ -105,7 +154,7 @@ func (a realApply) effectOn(field plan.PlannedField) preview.Effect {
 func (r *round) checkRevert(first, second plan.Plan, wanted tree, real realApply, story string) {
 	var left []string
 	for _, field := range first.Fields {
-		if field.Action == plan.Leave && field.Reason != render.Sentence(reason.Reason{Code: reason.NeedsNoPatch}) {
+		if field.Action == plan.Leave && !isLeftToOwner(field) {
 			why, _, _ := strings.Cut(field.Reason, ":")
 			r.counts["left: "+why]++
 			left = append(left, field.Path)

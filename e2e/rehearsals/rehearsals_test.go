@@ -52,6 +52,8 @@ func TestRehearsalsComeTrue(t *testing.T) {
 		"action: restore",
 		"mended a failing apply",
 		"conflicts compared",
+		"reverted at once",
+		"undone",
 	} {
 		assert.Positive(t, counts[name], name)
 	}
@@ -68,6 +70,8 @@ type round struct {
 	counts                     tally
 	unpatched, patched, intact release
 	version                    int
+	// These say how the round reverts.
+	isNow, usesScript, undoes bool
 	// pristine are the objects as they were installed, and wanted as the owner's next apply makes them without any edit.
 	pristine, wanted, edited []tree
 	stories                  [][]string
@@ -80,11 +84,15 @@ func playRound(t *testing.T, o owner, seed uint64, counts tally) {
 		kinds[i] = i % len(templates)
 	}
 	newRelease := func(suffix string) release {
-		r := release{T: t, owner: o, namespace: fmt.Sprintf("%s-%d-%s", o.name, seed, suffix), kinds: kinds}
+		r := release{T: t, owner: o, namespace: fmt.Sprintf("%s-%d-%s", o.name, seed, suffix), kinds: kinds, dir: t.TempDir()}
 		r.install()
 		return r
 	}
 	r := &round{T: t, counts: counts, unpatched: newRelease("a"), patched: newRelease("b"), intact: newRelease("c"), version: 1 + int(seed%2)}
+	ways := seed/2 + seed + uint64(slices.IndexFunc(owners, func(other owner) bool { return other.name == o.name }))
+	r.isNow, r.undoes = ways%2 == 0, ways%4 < 2
+	// The plans that are compared are saved ones, and with --now only those leave out a Secret's values as the script does.
+	r.usesScript = r.isNow || seed%4 == 3
 	r.pristine = r.intact.snapshot()
 	r.checkHealthyRelease()
 	r.editObjects(random)
@@ -147,7 +155,7 @@ func (r *round) previewOf(of release) map[int]preview.ObjectVerdict {
 }
 
 func (r *round) planOf(of release) map[int]plan.Plan {
-	result := of.fieldwatch(r.version, "plan", "-o", "json")
+	result := of.fieldwatch(r.version, r.withNow("plan", "-o", "json")...)
 	var plans plan.Plans
 	require.NoError(r, json.Unmarshal([]byte(result.Stdout), &plans), result.Stderr)
 	byObject := map[int]plan.Plan{}

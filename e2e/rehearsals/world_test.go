@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -93,6 +94,8 @@ type release struct {
 	namespace string
 	// kinds has the template of each object.
 	kinds []int
+	// dir is where its commands run.
+	dir string
 }
 
 func (r release) nameOf(object int) string {
@@ -186,6 +189,19 @@ func (r release) snapshot() (contents []tree) {
 	return contents
 }
 
+// holders has each object's entries, as texts in the order of their names.
+func (r release) holders() (all [][]string) {
+	for object := range r.kinds {
+		var entries []string
+		for _, entry := range r.get(object).GetManagedFields() {
+			entries = append(entries, fmt.Sprint(entry.Manager, " ", entry.Operation, " ", entry.FieldsV1.GetRawString()))
+		}
+		slices.Sort(entries)
+		all = append(all, entries)
+	}
+	return all
+}
+
 // edit makes the same edit in each copy that is given the same seed. It returns an empty shape if the API server refuses it.
 func (r release) edit(object int, seed uint64) (shape, story string) {
 	random, live := rand.New(rand.NewPCG(seed, 1)), r.get(object)
@@ -225,13 +241,15 @@ func (r release) fieldwatch(version int, arguments ...string) testcluster.Result
 	if version == 2 || r.helm == "" {
 		arguments = append(arguments, "--desired", "-")
 	}
-	result, _ := testcluster.Run(testcluster.Command(cluster.Dev.Kubeconfig, cluster.Fieldwatch, arguments...), r.manifests(version))
+	command := testcluster.Command(cluster.Dev.Kubeconfig, cluster.Fieldwatch, arguments...)
+	command.Dir = r.dir
+	result, _ := testcluster.Run(command, r.manifests(version))
 	// The last three are the word in base64, at each alignment.
 	require.NotRegexp(r, secretWord+"|aHVudGVy|h1bnRlcj|odW50ZXI", result.Stdout+result.Stderr, "a Secret's value is shown")
 	return result
 }
 
 func (r release) run(script string) testcluster.Result {
-	result, _ := cluster.Dev.Shell(r.TempDir(), script)
+	result, _ := cluster.Dev.Shell(r.dir, script)
 	return result
 }

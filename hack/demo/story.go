@@ -41,8 +41,7 @@ var steps = []step{
 	{title: "What has happened to the object?", shell: "fieldwatch history deploy/api -f webhook.log"},
 	{title: "Will the next upgrade work?", shell: "fieldwatch preview"},
 	{title: "Helm bears that out", shell: upgrade, mustFail: true},
-	{title: "How can the edits be reverted?", shell: "fieldwatch plan"},
-	{title: "A person runs the plan, and upgrades", shell: "fieldwatch plan -o script > revert.sh && sh revert.sh", isQuiet: true},
+	{title: "A person reverts the edits, and upgrades", shell: "fieldwatch revert --now --yes"},
 	{shell: upgrade, isQuiet: true},
 	{title: "Nothing is left", shell: "fieldwatch preview --exit-code"},
 }

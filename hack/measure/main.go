@@ -28,6 +28,7 @@ var measurements = map[string]func(*lab) error{
 	"costly":  (*lab).costly,
 	"record":  (*lab).record,
 	"plan":    (*lab).plan,
+	"revert":  (*lab).revert,
 	"preview": (*lab).preview,
 	"audit":   (*lab).audit,
 }

@@ -82,6 +82,40 @@ func (l *lab) plan() error {
 	return nil
 }
 
+// revert undoes each revert, so that the next one has the same work.
+func (l *lab) revert() error {
+	const objects = 500
+	chart, err := l.writeChart(workload, objects)
+	if err != nil {
+		return err
+	}
+	admin := l.cluster.Admin
+	_, installErr := admin.Helm("helm", "install", "shop", chart, "-n", "reverted", "--create-namespace")
+	_, editErr := admin.Kubectl("", "-n", "reverted", "set", "env", "deploy", "--all", "DEBUG=1", "LEVEL=debug")
+	if err := cmp.Or(installErr, editErr); err != nil {
+		return err
+	}
+	for _, flags := range []string{"", "--now"} {
+		dir, err := os.MkdirTemp(l.cluster.Dir, "")
+		shell := func(arguments string) func() *exec.Cmd {
+			return func() *exec.Cmd {
+				command := testcluster.Command(admin.Kubeconfig, "sh", "-c", `exec "$0" `+arguments, l.cluster.Fieldwatch)
+				command.Dir = dir
+				return command
+			}
+		}
+		name := fmt.Sprintf("%d Deployments: ", objects)
+		err = cmp.Or(err,
+			timed(name+"plan "+flags, shell("plan -n reverted "+flags)),
+			timedRuns(1, name+"revert "+flags, shell("revert -n reverted --yes "+flags)),
+			timedRuns(1, name+"revert --undo", shell("revert --yes --undo fieldwatch-saved.*")))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (l *lab) preview() error {
 	const releases, workloads = 100, 4
 	chart, chartErr := l.writeChart(workload+companions, workloads)

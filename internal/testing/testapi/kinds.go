@@ -3,6 +3,7 @@ package testapi
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -91,10 +92,13 @@ func describe(version string) described {
 		}
 	}
 	return described{
-		document: value(json.Marshal(needed)),
+		document: prose.ReplaceAll(value(json.Marshal(needed)), nil),
 		types:    value(managedfields.NewTypeConverter(needed.Components.Schemas, false)),
 	}
 }
+
+// prose is most of a schema's text.
+var prose = regexp.MustCompile(`"description":"(?:[^"\\]|\\.)*",`)
 
 func schemaless(kind schema.GroupVersionKind) *spec.Schema {
 	object := &spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{"object"}}}

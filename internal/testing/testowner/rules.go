@@ -12,6 +12,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -79,20 +80,39 @@ func (w *World) Preview() *preview.Previews {
 
 // TryPreview is Preview for input that may be refused.
 func (w *World) TryPreview() (*preview.Previews, error) {
-	options := runs.Options{
+	options, err := w.options()
+	if err != nil {
+		return nil, err
+	}
+	return preview.Make(w.Context(), w.Connect(), options)
+}
+
+// Plan makes a plan with the same flags.
+func (w *World) Plan(choice plan.Choice) *plan.Plans {
+	options, err := w.options()
+	require.NoError(w, err)
+	plans, err := plan.Make(w.Context(), w.Connect(), plan.Options{Options: options, Choice: choice})
+	require.NoError(w, err)
+	return plans
+}
+
+// Connect returns a client that has read nothing yet.
+func (w *World) Connect() *cluster.Client {
+	client, err := cluster.Connect(w.API.Config())
+	require.NoError(w, err)
+	return client
+}
+
+func (w *World) options() (options runs.Options, err error) {
+	options = runs.Options{
 		Scan:             scan.Options{Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Selector: labels.Everything()},
 		DefaultNamespace: "default",
 		Method:           w.Method,
 	}
 	if w.Desired != "" {
-		var err error
-		if options.Desired, err = runs.ReadDesired([]string{"-"}, strings.NewReader(w.Desired)); err != nil {
-			return nil, err
-		}
+		options.Desired, err = runs.ReadDesired([]string{"-"}, strings.NewReader(w.Desired))
 	}
-	client, err := cluster.Connect(w.API.Config())
-	require.NoError(w, err)
-	return preview.Make(w.Context(), client, options)
+	return options, err
 }
 
 func (w *World) policies() *policies.Set {
