@@ -43,7 +43,7 @@ func (e expectation) findings() []analysis.Finding {
 	doubtful := wiped && slices.ContainsFunc(e.old.GetManagedFields(), e.ofAnotherVersion) || len(dropped) > 0
 	cutsOwner := slices.ContainsFunc(changes,
 		func(f analysis.Field) bool {
-			return f.Change == analysis.Reassigned && f.Overlap == analysis.Taken && len(f.HoldersAfter) == 0
+			return f.Change == analysis.Reassigned && f.Overlap == analysis.Taken && len(e.after[f.Path[0]]) == 0
 		})
 	resets := !isOwner(e.manager) && (wiped && !doubtful || cutsOwner)
 	base.TrackingReset, base.ResetCauseUnknown = wiped || doubtful || resets, doubtful && !resets
