@@ -96,3 +96,9 @@ func TestADuplicateThatMovesIsAChangeOfOrder(t *testing.T) {
 	require.Len(t, changes, 1)
 	assert.True(t, changes[0].Reordered)
 }
+
+func TestASpecThatIsEmptiedGoesIfTheModelHasNone(t *testing.T) {
+	of, object := podType(t), pod(Tree{"name": "app"})
+	patch := Towards(of.Open(object.Object), of.Open(Tree{}), []fieldpath.Path{fieldpath.MakePathOrDie("spec", "containers")})
+	assert.Equal(t, Patch{{Op: "remove", Path: "/spec"}}, patch)
+}
