@@ -15,6 +15,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+    # The tables of rules read as stories with testowner's words in them.
+    - {linters: [revive], path: _test\.go, text: dot-imports}
     # controller-gen reads a marker from one line.
     - {linters: [lll], source: '^// \+kubebuilder:'}
 formatters:

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
@@ -84,10 +85,14 @@ func TestKubectlWrites(t *testing.T) {
 			{`patch cm app --type=merge -p {"metadata":{"managedFields":[{}]}}`, unexpected + "kubectl-patch taken trackingReset"},
 			{`patch cm app -p {"data":{"x":"1"}}`, unexpected + "kubectl-patch unknown | added .data.x"},
 		}, ""},
-		"entry edited away": {configMap, []write{
+		"entry renamed": {configMap, []write{
 			{`patch cm app --type=json -p [{"op":"replace","path":"/metadata/managedFields/0/manager","value":"innocent"}]`,
-				unexpected + "kubectl-patch taken trackingReset | reassigned .data.a | reassigned .data.b | " +
+				unexpected + "kubectl-patch taken | reassigned .data.a | reassigned .data.b | " +
 					"reassigned .metadata.labels.operator.kyma-project.io/managed-by"},
+		}, ""},
+		"entry edited away": {configMap, []write{
+			{`patch cm app --type=json -p [{"op":"remove","path":"/metadata/managedFields/0/fieldsV1/f:data/f:a"}]`,
+				unexpected + "kubectl-patch taken trackingReset | reassigned .data.a"},
 		}, ""},
 		"custom kind": {widget, []write{
 			{`patch widget app --type=merge -p {"spec":{"tags":["a","b"],"routes":[{"host":"a<b>","target":"y"},{"host":"c"}]}}`,

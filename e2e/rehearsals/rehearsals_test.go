@@ -219,7 +219,7 @@ func (r *round) checkPreviews(previews map[int]preview.ObjectVerdict, failed fai
 }
 
 // checkFailure requires the very conflicts of the real error, with the values that force would swap. Any other field stays as it is.
-func (r *round) checkFailure(said preview.ObjectVerdict, real []conflict, object int, story string) {
+func (r *round) checkFailure(said preview.ObjectVerdict, actual []conflict, object int, story string) {
 	var foretold []conflict
 	for _, field := range said.Fields {
 		after := r.edited[object]
@@ -228,8 +228,8 @@ func (r *round) checkFailure(said preview.ObjectVerdict, real []conflict, object
 		}
 		r.checkValues(field, valuesAt(r.edited[object], field.Path), valuesAt(after, field.Path), story)
 	}
-	assert.ElementsMatch(r, real, foretold, "the conflicts: %s", story)
-	r.counts["conflicts compared"] += len(real)
+	assert.ElementsMatch(r, actual, foretold, "the conflicts: %s", story)
+	r.counts["conflicts compared"] += len(actual)
 }
 
 func (f *failures) textOn(name string) string {

@@ -20,7 +20,7 @@ func (p *planner) offTarget(tried *proposal) ([]*field, error) {
 		return nil, nil
 	case tried.refusal != nil:
 		// Half a revert can be invalid, as a mount is without its volume.
-		return slices.DeleteFunc(open, func(f *field) bool { return !p.target.changes(f) }), nil
+		return slices.DeleteFunc(open, func(f *field) bool { return !p.target.changes(f) }), nil //nolint:nilerr // It is an answer.
 	case p.Next == nil:
 		// Nothing shows that the owner mends a field by itself.
 		return slices.DeleteFunc(open, func(f *field) bool { return f.Action != Leave }), nil
