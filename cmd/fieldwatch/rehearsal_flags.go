@@ -92,5 +92,5 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 
 // allNotes puts a result's own notes between those on its scan and those on the flags.
 func (r *rehearsing) allNotes(result *scan.Result, own []reason.Reason) []string {
-	return slices.Concat(render.SurveyNotes(result, len(r.options.Desired) > 0), render.Sentences(own), r.notes)
+	return slices.Concat(render.SurveyNotes(result, r.options.Desired != nil), render.Sentences(own), r.notes)
 }

@@ -27,11 +27,11 @@ type Client struct {
 	*Kinds
 	Objects  dynamic.Interface
 	Metadata metadata.Interface
-	// REST is for an answer that is read as a stream.
-	REST    rest.Interface
-	OpenAPI openapi.Client
+	OpenAPI  openapi.Client
 
-	answers sync.Map
+	raw      rest.Interface
+	versions discovery.ServerVersionInterface
+	answers  sync.Map
 }
 
 // Unthrottled returns a copy for a command that bounds its own requests. The user's own timeout comes first.
@@ -55,7 +55,16 @@ func Connect(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Kinds: kinds, Objects: objects, Metadata: partial, REST: streams, OpenAPI: discoverer.OpenAPIV3()}, nil
+	return &Client{Kinds: kinds, Objects: objects, Metadata: partial, OpenAPI: discoverer.OpenAPIV3(), raw: streams, versions: discoverer}, nil
+}
+
+// Version returns that of Kubernetes.
+func (c *Client) Version() (string, error) {
+	info, err := c.versions.ServerVersion()
+	if err != nil {
+		return "", err
+	}
+	return info.GitVersion, nil
 }
 
 // Key names an object in any API version.
@@ -67,6 +76,11 @@ type Key struct {
 // KeyOf returns the key of an object or a manifest.
 func KeyOf(object *unstructured.Unstructured) Key {
 	return Key{GroupKind: object.GroupVersionKind().GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// NamespaceKey names a Namespace.
+func NamespaceKey(name string) Key {
+	return Key{GroupKind: schema.GroupKind{Kind: "Namespace"}, Name: name}
 }
 
 func (k Key) String() string {
@@ -90,6 +104,29 @@ func (c *Client) For(key Key, apiVersion string) (dynamic.ResourceInterface, err
 		return nil, err
 	}
 	return c.Objects.Resource(resource).Namespace(key.Namespace), nil
+}
+
+// Request starts one that the typed clients cannot make. The namespace may be empty.
+func (c *Client) Request(verb string, resource schema.GroupVersionResource, namespace string) *rest.Request {
+	root := "/apis"
+	if resource.Group == "" {
+		root = "/api"
+	}
+	return c.raw.Verb(verb).AbsPath(root, resource.Group, resource.Version).
+		NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+}
+
+// Count returns how many objects of a kind there are in a namespace, or in all. It fetches one.
+func (c *Client) Count(ctx context.Context, kind schema.GroupKind, namespace string) (int, error) {
+	resource, err := c.Resource(kind, "")
+	if err != nil {
+		return 0, err
+	}
+	list, err := c.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return 0, err
+	}
+	return len(list.Items) + int(*cmp.Or(list.RemainingItemCount, new(int64))), nil
 }
 
 // Get reads one object.

@@ -72,6 +72,11 @@ func (k *Kinds) AllPreferred() []metav1.APIResource {
 	return slices.Collect(maps.Values(k.preferred))
 }
 
+// AllServed returns each kind in each of its versions.
+func (k *Kinds) AllServed() []schema.GroupVersionKind {
+	return slices.Collect(maps.Keys(k.served))
+}
+
 // Preferred returns a kind in its preferred version, or the zero value if it is not served.
 func (k *Kinds) Preferred(kind schema.GroupKind) metav1.APIResource {
 	return k.preferred[kind]

@@ -13,6 +13,8 @@ const (
 	NoManifestLeft   Code = "no-manifest-left"
 	DryRunFailed     Code = "dry-run-failed"
 	RefusesAnyWrite  Code = "refuses-any-write"
+	RefusedElsewhere Code = "refused-elsewhere"
+	ReleaseUnread    Code = "release-unread"
 )
 
 // Why an owner's method is in doubt.
@@ -36,6 +38,16 @@ const (
 // Why a run or a step fails.
 const (
 	Pending             Code = "pending"
+	NeverDeployed       Code = "never-deployed"
+	OwnDryRunFails      Code = "own-dry-run-fails"
+	ReleaseTooLarge     Code = "release-too-large"
+	ReplacesServerSide  Code = "replaces-server-side"
+	ForcesClientSide    Code = "forces-client-side"
+	NoNamespace         Code = "no-namespace"
+	MadeTwice           Code = "made-twice"
+	HookInTheWay        Code = "hook-in-the-way"
+	OfOtherRelease      Code = "of-other-release"
+	DeleteRefused       Code = "delete-refused"
 	RecordNotServed     Code = "record-not-served"
 	NotServed           Code = "not-served"
 	NotAdoptable        Code = "not-adoptable"
@@ -49,17 +61,33 @@ const (
 
 // What happens to an object as a whole.
 const (
-	CreatesNew       Code = "creates-new"
-	CreatesAgain     Code = "creates-again"
-	CreatesAbsent    Code = "creates-absent"
-	MayRecreate      Code = "may-recreate"
-	Deletes          Code = "deletes"
-	DeletesEdited    Code = "deletes-edited"
-	MayPrune         Code = "may-prune"
-	KeepsDropped     Code = "keeps-dropped"
-	MayBeFromCRDs    Code = "may-be-from-crds"
-	MayBeNew         Code = "may-be-new"
-	LostLastManifest Code = "lost-last-manifest"
+	CreatesNew         Code = "creates-new"
+	CreatesAgain       Code = "creates-again"
+	CreatesAbsent      Code = "creates-absent"
+	CreatesExpired     Code = "creates-expired"
+	Recreates          Code = "recreates"
+	RecreatesEdited    Code = "recreates-edited"
+	DeleteSkipped      Code = "delete-skipped"
+	DeleteMayBeSkipped Code = "delete-may-be-skipped"
+	DropDoesNotArrive  Code = "drop-does-not-arrive"
+	Deletes            Code = "deletes"
+	DeletesEdited      Code = "deletes-edited"
+	MayPrune           Code = "may-prune"
+	KeepsDropped       Code = "keeps-dropped"
+	MayBeFromCRDs      Code = "may-be-from-crds"
+	MayBeNew           Code = "may-be-new"
+	LostLastManifest   Code = "lost-last-manifest"
+)
+
+// What data goes with a step.
+const (
+	LosesClaim         Code = "loses-claim"
+	LosesRetainedClaim Code = "loses-retained-claim"
+	LosesUnboundClaim  Code = "loses-unbound-claim"
+	LosesClaims        Code = "loses-claims"
+	LosesVolume        Code = "loses-volume"
+	LosesNamespace     Code = "loses-namespace"
+	LosesObjects       Code = "loses-objects"
 )
 
 // Why any revert leaves a field.
@@ -114,6 +142,8 @@ const (
 const (
 	ChangedSince  Code = "changed-since"
 	WrittenSince  Code = "written-since"
+	OwnerRanSince Code = "owner-ran-since"
+	UndoneBefore  Code = "undone-before"
 	Replaced      Code = "replaced"
 	Gone          Code = "gone"
 	PatchUnfit    Code = "patch-unfit"
@@ -130,6 +160,10 @@ const Quoted Code = "quoted"
 // What was passed over or assumed, for Count objects.
 const (
 	RecordUnread        Code = "record-unread"
+	UnchangedRender     Code = "unchanged-render"
+	LastRunFailed       Code = "last-run-failed"
+	AssumesInstall      Code = "assumes-install"
+	HooksNotPreviewed   Code = "hooks-not-previewed"
 	GovernorUnread      Code = "governor-unread"
 	NoneFound           Code = "none-found"
 	ManifestsLack       Code = "manifests-lack"

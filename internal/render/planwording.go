@@ -64,6 +64,7 @@ func methodText(evidence preview.Evidence) string {
 	}
 	return fmt.Sprintf("(method %s, %s)", evidence.Method, map[owner.Source]string{
 		owner.FromFlag:     "from --method",
+		owner.FromCommand:  "from Helm's dry run",
 		owner.FromGovernor: "from " + cmp.Or(evidence.Governor, "its sync options"),
 		owner.FromRelease:  "from Helm's release",
 		owner.FromPolicy:   "from the policy",
@@ -72,12 +73,13 @@ func methodText(evidence preview.Evidence) string {
 }
 
 var verdictWords = map[preview.Verdict]string{
-	preview.Fails:   "FAILS",
-	preview.Undoes:  "works, and undoes changes without a warning",
-	preview.Unknown: "cannot be told for sure",
-	preview.Leaves:  "works, and leaves others' changes in place",
-	preview.Updates: "works, and changes only what its new manifest changes",
-	preview.Clean:   "works, and changes nothing",
+	preview.Fails:    "FAILS",
+	preview.Destroys: "works, and DESTROYS data",
+	preview.Undoes:   "works, and undoes changes without a warning",
+	preview.Unknown:  "cannot be told for sure",
+	preview.Leaves:   "works, and leaves others' changes in place",
+	preview.Updates:  "works, and changes only what its new manifest changes",
+	preview.Clean:    "works, and changes nothing",
 }
 
 func verdictLines(p *plan.Plan) []string {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
@@ -21,7 +22,9 @@ type Terminal struct {
 	Colour bool
 }
 
-var verdictStyles = map[preview.Verdict]string{preview.Fails: red, preview.Undoes: yellow, preview.Unknown: bold, preview.Clean: green}
+var verdictStyles = map[preview.Verdict]string{
+	preview.Fails: red, preview.Destroys: red, preview.Undoes: yellow, preview.Unknown: bold, preview.Clean: green,
+}
 
 var effectStyles = map[preview.Effect]string{
 	preview.Conflicts: red,
@@ -57,7 +60,7 @@ func PreviewText(out io.Writer, previews *preview.Previews, terminal Terminal) e
 // PreviewJSON puts each reason into words.
 func PreviewJSON(out io.Writer, previews *preview.Previews) error {
 	for i := range previews.Components {
-		previews.Components[i].Reason = Sentence(previews.Components[i].Obstacle)
+		previews.Components[i].Reason = Sentence(cmp.Or(previews.Components[i].Obstacle, previews.Components[i].Doubt))
 	}
 	for i := range previews.Objects {
 		previews.Objects[i].Reason = Sentence(previews.Objects[i].Why)
@@ -116,12 +119,26 @@ func countsText(c preview.Component) string {
 }
 
 func (w previewWriter) obstacle(c preview.Component) {
-	if c.Obstacle.IsZero() {
+	name := w.styled(bold, c.Namespace+"/"+c.Component)
+	switch {
+	case !c.Obstacle.IsZero():
+		w.line(w.styled(red, string(preview.Fails)), "  ", name, ": ", c.Run, " fails as a whole")
+	case !c.Doubt.IsZero():
+		w.line(w.styled(bold, string(preview.Unknown)), "  ", name, ": ", c.Run, " cannot be told as a whole")
+	default:
 		return
 	}
-	w.line(w.styled(red, string(preview.Fails)), "  ", w.styled(bold, c.Namespace+"/"+c.Component), ": ", c.Run, " does not start")
-	w.line("  ", printable.Text(Sentence(c.Obstacle)))
+	w.sentence(cmp.Or(c.Obstacle, c.Doubt))
 	w.line()
+}
+
+// sentence indents the further lines of a message deeper, so that none can pass for a line of the preview's own.
+func (w previewWriter) sentence(why reason.Reason) {
+	indent := "  "
+	for line := range strings.SplitSeq(Sentence(why), "\n") {
+		w.line(indent, printable.Text(strings.ReplaceAll(line, "\t", "  ")))
+		indent = "    | "
+	}
 }
 
 func (w previewWriter) object(o *preview.ObjectVerdict) {
@@ -129,10 +146,13 @@ func (w previewWriter) object(o *preview.ObjectVerdict) {
 	if o.Component != "" {
 		of = " of " + o.Component
 	}
+	if o.Hook != "" {
+		of = ", a " + o.Hook + " hook" + of
+	}
 	w.line(w.styled(verdictStyles[o.Verdict], string(o.Verdict)), "  ", w.styled(bold, record.ObjectName(o.Kind, o.Namespace, o.Name)),
 		printable.Text(of), "  ", w.styled(faint, printable.Text(methodText(o.Evidence))))
 	if !o.Why.IsZero() {
-		w.line("  ", printable.Text(Sentence(o.Why)))
+		w.sentence(o.Why)
 	}
 	updates := 0
 	for i := range o.Fields {
@@ -153,7 +173,7 @@ func (w previewWriter) object(o *preview.ObjectVerdict) {
 	for _, line := range caveats(o.Evidence) {
 		w.line("  ", line)
 	}
-	if !o.Validated && o.Verdict != preview.Unknown {
+	if !o.Validated && !o.AwaitsEarlier && o.Verdict != preview.Unknown {
 		w.line("  This was not validated by a dry run.")
 	}
 	w.line()
@@ -188,14 +208,14 @@ func (w previewWriter) field(f *preview.FieldEffect, verdict preview.Verdict) {
 }
 
 func previewTotals(previews *preview.Previews) (lines []string) {
-	objects, notValidated := 0, 0
+	objects, notValidated, awaitEarlier := 0, 0, 0
 	for _, c := range previews.Components {
-		notValidated += c.NotValidated
+		notValidated, awaitEarlier = notValidated+c.NotValidated-c.AwaitEarlier, awaitEarlier+c.AwaitEarlier
 		for _, count := range c.Counts {
 			objects += count
 		}
 	}
-	if objects == 0 {
+	if len(previews.Components) == 0 {
 		return []string{"Nothing was judged, so nothing is known about any owner's next apply."}
 	}
 	lines = append(lines, fmt.Sprintf("Previewed %s of %s. Nothing was changed.",
@@ -204,6 +224,10 @@ func previewTotals(previews *preview.Previews) (lines []string) {
 		lines = append(lines, "No dry run was possible for "+printable.Count(notValidated, "object")+
 			"; it takes the same permission as the write. "+
 			"Conflicts are still found, but not what validation, defaults or admission would do.")
+	}
+	if awaitEarlier > 0 {
+		lines = append(lines, "The API server could check "+printable.Count(awaitEarlier, "object")+
+			" only in part, because it does not yet have the namespace, the CRD or whatever else an earlier step makes.")
 	}
 	return lines
 }

@@ -43,6 +43,10 @@ var sentences = reason.Sentences{
 	reason.NoManifestLeft:  lostLastManifest + ". Give the owner's manifest with --desired",
 	reason.DryRunFailed:    "A dry run failed",
 	reason.RefusesAnyWrite: "Admission refuses even your dry run of no change, and may or may not refuse the owner",
+	reason.RefusedElsewhere: "Its namespace is yet to be made, so it was tried in default. Admission refuses it there, " +
+		"and may or may not in its own. Create the namespace first, and preview again",
+	reason.ReleaseUnread: "Helm's record of the release could not be read, so nothing shows its state, what it drops or what was removed. " +
+		"With --desired and without --component, the given objects alone are judged. The cause",
 
 	reason.BothMethods: "The owner has entries of both a server-side and a client-side apply, and either may be left over. " +
 		"--method settles it",
@@ -60,7 +64,23 @@ var sentences = reason.Sentences{
 	reason.IgnoresOtherItem:   `The owner is told to ignore "{about}", which is another item in the manifest than in the live object`,
 	reason.IgnoresInList:      `The owner is told to ignore "{about}" inside a custom kind's list, and may then keep the whole list`,
 
-	reason.Pending: "The release is {about}, and Helm refuses to upgrade it until that ends or is rolled back",
+	reason.Pending: "The release is {about}, and Helm refuses to upgrade it. If no other Helm is at work on it, " +
+		"run `helm rollback`, or `helm uninstall` if it has never been deployed",
+	reason.NeverDeployed: "The release is {about}, and has no deployed revision to upgrade from. " +
+		"Finish that with `helm uninstall`, and install it again",
+	reason.OwnDryRunFails: "Helm's own dry run fails",
+	reason.ReleaseTooLarge: "The revision packs to more than the 1 MiB that its Secret can hold. " +
+		"Leave files out of the chart with .helmignore",
+	reason.ReplacesServerSide: "Helm cannot replace objects and apply them server-side at once. " +
+		"Use --force-conflicts instead, or add --server-side=false",
+	reason.ForcesClientSide: "The release is applied client-side, where Helm refuses --force-conflicts. " +
+		"Add --server-side=true, or leave it out",
+	reason.NoNamespace: "Helm cannot store the release without its namespace. Create it, or add --create-namespace",
+	reason.MadeTwice:   "An earlier step of the same run makes it, and Helm then fails to create it",
+	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
+		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
+	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",
+	reason.DeleteRefused:  "The new manifest drops it, and its deletion is refused",
 	reason.RecordNotServed: "The release's stored manifest has a {about}, which the cluster no longer serves. " +
 		"Helm reads that manifest first, whatever the chart says now. Mend it with the plugin helm-mapkubeapis",
 	reason.NotServed:           "The cluster does not serve this kind in {about}",
@@ -71,22 +91,36 @@ var sentences = reason.Sentences{
 	reason.Refused:             "The apply is refused",
 	reason.LostVersion: "An entry of its managedFields is written in {about}, which the API server can no longer convert to. " +
 		"Every server-side apply fails until the CRD lists that version again, which it may do with served: false",
-	reason.CreateRefused: "It does not exist, and the API server refuses to create it",
+	reason.CreateRefused: "The API server refuses to create it",
 
 	reason.CreatesNew:   "It is new in the manifest, and the owner creates it",
 	reason.CreatesAgain: "It has been deleted, and the owner creates it again",
 	reason.CreatesAbsent: "It does not exist, and the owner creates it. " +
 		"Only the owner's last manifest could show whether it is new, or was deleted",
-	reason.MayRecreate:   "The owner may delete the object and create it anew, because its update is refused",
-	reason.Deletes:       "The new manifest drops it, so the owner deletes it",
-	reason.DeletesEdited: "The new manifest drops it, so the owner deletes it, and others' changes with it",
-	reason.MayPrune:      "It is not among the manifests. If the owner prunes it, others' changes go with it",
-	reason.KeepsDropped:  "The new manifest drops it, but its resource policy keeps it",
+	reason.CreatesExpired:     "Kubernetes deletes it once it has finished, and the owner creates it again, so it runs again",
+	reason.Recreates:          "The owner deletes it and creates it anew",
+	reason.RecreatesEdited:    "The owner deletes it, and others' changes with it, and creates it anew",
+	reason.DeleteSkipped:      "The new manifest drops it, but it stays: its deletion is refused, and the owner goes on",
+	reason.DeleteMayBeSkipped: "The new manifest drops it, and its deletion is refused. Helm 3 then goes on, and Helm 4 fails",
+	reason.DropDoesNotArrive:  "The new manifest drops a field that another manager holds too, so that change will not arrive",
+	reason.Deletes:            "The new manifest drops it, so the owner deletes it",
+	reason.DeletesEdited:      "The new manifest drops it, so the owner deletes it, and others' changes with it",
+	reason.MayPrune:           "It is not among the manifests. If the owner prunes it, others' changes go with it",
+	reason.KeepsDropped:       "The new manifest drops it, but its resource policy keeps it",
 	reason.MayBeFromCRDs: "It is not part of the release. " +
 		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",
 	reason.MayBeNew: "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
 		"or puts back what someone changed, removed or moved",
 	reason.LostLastManifest: lostLastManifest,
+
+	reason.LosesClaim: "The owner deletes the claim. Its volume {about} goes with it, and all the data, unless the volume is set to Retain",
+	reason.LosesRetainedClaim: "The owner deletes the claim. Its volume {about} is retained, " +
+		"but no claim gets at its data until someone binds it again",
+	reason.LosesUnboundClaim: "The owner deletes the claim, and any volume that it has by then. It has none yet",
+	reason.LosesClaims:       "Kubernetes then deletes the claims {about}, and their data",
+	reason.LosesVolume:       "The owner deletes the volume, whose reclaim policy is {about}",
+	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
+	reason.LosesObjects:      "The owner deletes the CRD, and with it {objects} of the kind {about}, in all namespaces",
 
 	reason.NeedsNoPatch: "The owner's next apply sees to it",
 	reason.DoesNotExist: "The object does not exist",
@@ -104,7 +138,7 @@ var sentences = reason.Sentences{
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
 	reason.Untracked:        "It has no managedFields, so nothing says who wrote what; plan again after the owner's next apply",
-	reason.RefusedEitherWay: "The owner's apply is refused, with others' changes or without them",
+	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. The object may have to be deleted and made anew",
 	reason.RestRefused:      "The API server refuses to revert the fields that are left",
 	reason.MayNotPatch:      "A patch must pass a dry run",
 	reason.PatchFailed:      "The dry run of the patch failed",
@@ -115,6 +149,8 @@ var sentences = reason.Sentences{
 
 	reason.ChangedSince:  "Its field {about} has changed since, or has another holder",
 	reason.WrittenSince:  "{about} has written to it since the plan was made",
+	reason.OwnerRanSince: "The owner has run since the plan was made, and may want other values now",
+	reason.UndoneBefore:  "It was put back before, and has changed again since",
 	reason.Replaced:      "It has been deleted and made anew since",
 	reason.Gone:          "It has been deleted since",
 	reason.PatchUnfit:    "It has changed since the plan was made",
@@ -127,6 +163,12 @@ var sentences = reason.Sentences{
 
 	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
 		"so their entries in managedFields stand in for its method and its last manifest",
+	reason.UnchangedRender: "This assumes that each chart renders as it last did, which lookup or a random password makes false. " +
+		"`fieldwatch helm upgrade RELEASE CHART` knows better",
+	reason.LastRunFailed: "The last revision of {about} failed. What it wrote counts as Helm's own, and not as someone's change",
+	reason.AssumesInstall: "The release {about} is not installed, so this is its install by Helm 4. " +
+		"For Helm 3, give --method three-way",
+	reason.HooksNotPreviewed: "The run has {objects} as hooks. What a hook does when it runs is not previewed",
 	reason.GovernorUnread: "The {about} of {objects} could not be read, as when it is in another cluster. " +
 		"The owner's defaults are assumed, so a pause, another method or an ignored field does not show",
 	reason.NoneFound:           "None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy",

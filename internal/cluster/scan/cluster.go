@@ -36,12 +36,15 @@ type clusterScan struct {
 func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Result, error) {
 	s := clusterScan{scan: newScan(options, record.WholeCluster), client: client}
 	targets := listable(client.AllPreferred())
-	s.noteUnanswered()
 	if err := s.checkNamespace(ctx); err != nil {
 		return nil, err
 	}
 	s.identifyCluster(ctx)
 	s.loadBindings(ctx, targets)
+	if s.PoliciesOnly {
+		return s.finish()
+	}
+	s.noteUnanswered()
 	for _, t := range s.choose(targets, "in the cluster") {
 		err := s.scanTarget(ctx, t)
 		if s.failure != nil {
@@ -102,7 +105,7 @@ func (s *clusterScan) identifyCluster(ctx context.Context) {
 	_ = listing{target: target{
 		APIResource: namespaces.APIResource,
 		only:        metav1.NamespaceSystem,
-	}}.each(ctx, s.client.REST, func(namespace *ownership.Object) error {
+	}}.each(ctx, s.client, func(namespace *ownership.Object) error {
 		s.result.ClusterID = namespace.UID
 		return nil
 	})
@@ -122,7 +125,7 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 	if len(file.Bindings) == 0 && s.OptIn == nil {
 		return
 	}
-	err := listing{target: namespaces}.each(ctx, s.client.REST, func(namespace *ownership.Object) error {
+	err := listing{target: namespaces}.each(ctx, s.client, func(namespace *ownership.Object) error {
 		s.addNamespace(namespace)
 		return nil
 	})
@@ -141,7 +144,7 @@ func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
 		namespace:     s.Namespace,
 		labelSelector: s.Selector.String(),
 		whole:         s.maySuspend(t),
-	}.each(ctx, s.client.REST, func(object *ownership.Object) error {
+	}.each(ctx, s.client, func(object *ownership.Object) error {
 		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
 		found++
 		if found%pageSize == 0 {

@@ -3,10 +3,12 @@ package scan
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strconv"
 
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
@@ -29,7 +31,7 @@ type listing struct {
 }
 
 // each holds one object at a time.
-func (l listing) each(ctx context.Context, client rest.Interface, visit func(*ownership.Object) error) error {
+func (l listing) each(ctx context.Context, client *cluster.Client, visit func(*ownership.Object) error) error {
 	for token := ""; ; {
 		page, err := l.page(ctx, client, token, func(item rawjson.Value) error {
 			object, err := ownership.Parse(item)
@@ -46,16 +48,12 @@ func (l listing) each(ctx context.Context, client rest.Interface, visit func(*ow
 	}
 }
 
-func (l listing) page(ctx context.Context, client rest.Interface, token string, visit func(rawjson.Value) error) (rawjson.Value, error) {
-	root := "/apis"
-	if l.Group == "" {
-		root = "/api"
+func (l listing) page(ctx context.Context, client *cluster.Client, token string, visit func(rawjson.Value) error) (rawjson.Value, error) {
+	if !l.Namespaced {
+		l.namespace = ""
 	}
-	request := client.Get().
-		AbsPath(root, l.Group, l.Version).
-		NamespaceIfScoped(l.namespace, l.Namespaced && l.namespace != "").
-		Resource(l.Name).
-		Param("limit", strconv.Itoa(pageSize))
+	resource := schema.GroupVersionResource{Group: l.Group, Version: l.Version, Resource: l.Name}
+	request := client.Request(http.MethodGet, resource, l.namespace).Param("limit", strconv.Itoa(pageSize))
 	if !l.whole {
 		request.SetHeader("Accept", metadataOnly)
 	}

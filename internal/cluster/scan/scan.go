@@ -37,6 +37,8 @@ type Options struct {
 	Component string
 	// OptIn, if set, keeps to what the webhook is sent.
 	OptIn *OptIn
+	// PoliciesOnly finds the policies in force, and reads no object.
+	PoliciesOnly bool
 
 	Output Output
 	// Progress, if set, is told what is being read, and how many objects have been.

@@ -22,13 +22,18 @@ type Files struct {
 
 // Read calls visit with each object under the paths.
 func (f Files) Read(paths []string, visit func(rawjson.Value)) {
+	f.Each(paths, func(source io.Reader) error { return Read(source, visit) })
+}
+
+// Each calls read with each file under the paths.
+func (f Files) Each(paths []string, read func(io.Reader) error) {
 	for _, path := range paths {
 		if path == "-" {
-			f.note("standard input", Read(f.Stdin, visit))
+			f.note("standard input", read(f.Stdin))
 		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
-			f.readFolder(path, visit)
+			f.readFolder(path, read)
 		} else {
-			f.note(path, f.readFile(path, visit))
+			f.note(path, f.readFile(path, read))
 		}
 	}
 }
@@ -39,7 +44,7 @@ func (f Files) note(name string, err error) {
 	}
 }
 
-func (f Files) readFolder(root string, visit func(rawjson.Value)) {
+func (f Files) readFolder(root string, read func(io.Reader) error) {
 	listing := folder.List(root, func(name string) bool {
 		return slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 	})
@@ -47,14 +52,14 @@ func (f Files) readFolder(root string, visit func(rawjson.Value)) {
 		f.Failed(fault.Path, fault.Err)
 	}
 	for _, path := range listing.Files {
-		f.note(path, f.readFile(path, visit))
+		f.note(path, f.readFile(path, read))
 	}
 	if len(listing.Files) == 0 {
 		f.Failed(root, errors.New("has no .yaml, .yml or .json files"))
 	}
 }
 
-func (f Files) readFile(path string, visit func(rawjson.Value)) error {
+func (f Files) readFile(path string, read func(io.Reader) error) error {
 	f.Opening(path)
 	file, err := os.Open(path)
 	if err != nil {
@@ -64,5 +69,5 @@ func (f Files) readFile(path string, visit func(rawjson.Value)) error {
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return errFileTooLarge
 	}
-	return Read(file, visit)
+	return read(file)
 }

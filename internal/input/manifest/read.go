@@ -57,9 +57,14 @@ func textOf(source io.Reader) io.Reader {
 	return &limitedReader{source: text, left: maxFileBytes, tooLarge: errFileTooLarge}
 }
 
+// ReadText reads a whole file, so that one past the limit is refused before any of it is parsed.
+func ReadText(source io.Reader) ([]byte, error) {
+	return io.ReadAll(textOf(source))
+}
+
 // DecodeJSON reads a file that fieldwatch has written, and that a person may have saved again.
 func DecodeJSON(source io.Reader, into any) error {
-	text, err := io.ReadAll(textOf(source))
+	text, err := ReadText(source)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
-// Package apply rehearses an owner's next apply. Each method is a pure function
-// of the live object and the manifests, built on Kubernetes' own libraries. A dry
-// run of its result then adds defaults, mutating webhooks and validation.
+// Package apply rehearses an owner's next apply. Each method is a pure function of the live object and the manifests,
+// built on Kubernetes' own libraries, that gives the owner's request and a copy of what it makes of the object.
+// The API server is sent that request as a dry run, and its answer outranks the copy.
 package apply
 
 import (
@@ -28,6 +28,16 @@ type Intent struct {
 	Kept []fieldpath.Path
 	// Overwrites names the parts of metadata, such as "labels", in which a replace keeps nothing of the live object's.
 	Overwrites []string
+	// IsStrict is true if the owner asks the API server to refuse unknown fields.
+	IsStrict bool
+	// IsImminent is true in a gate, where even a request that changes nothing is tried.
+	IsImminent bool
+	// IsUsersOwn is true if the user who asks is the one who will send it.
+	IsUsersOwn bool
+}
+
+func (i Intent) refusesUnknownFields() bool {
+	return i.IsStrict || i.Method.IsServerSide()
 }
 
 // OwnEntry names the entry of managedFields that the owner writes to.
@@ -41,6 +51,7 @@ func (i Intent) OwnEntry(apiVersion string) metav1.ManagedFieldsEntry {
 
 // Insistent returns the intent of an owner that sends the same, and has its way with every field that it sends.
 func (i Intent) Insistent() Intent {
+	i.IsImminent = false
 	switch i.Method {
 	case policies.ServerSide:
 		i.Method = policies.ServerSideForced
@@ -58,6 +69,10 @@ type Outcome struct {
 	Conflicts []Conflict
 	// Refusal says why the apply fails, other than for a conflict. It may quote values.
 	Refusal error
+	// Request is nil if the owner sends none, or if it first edits managedFields. It may be set beside an error.
+	Request *Request
+	// EditsEntries is true for that second case.
+	EditsEntries bool
 }
 
 // Conflict is a field that an unforced apply would change, and that another entry holds.

@@ -125,15 +125,23 @@ func TestWhatAnAnswerMeans(t *testing.T) {
 	forbidden := func(text string) error {
 		return apierrors.NewForbidden(schema.GroupResource{}, "app", errors.New(text))
 	}
+	internal := func(text string) error { return apierrors.NewInternalError(errors.New(text)) }
 	for answer, isRefusal := range map[error]bool{
-		apierrors.NewInvalid(schema.GroupKind{}, "app", nil): true,
-		apierrors.NewBadRequest("denied"):                    true,
-		forbidden("exceeded quota"):                          true,
-		forbidden(`User "a" cannot patch resource "b"`):      false,
-		forbidden("is attempting to grant RBAC permissions"): false,
-		apierrors.NewServiceUnavailable("down"):              false,
+		internal("etcdserver: request timed out"):                                       false,
+		internal(`failed calling webhook "a": connection refused`):                      true,
+		internal("failed to create typed patch object: .spec.a: field not declared"):    true,
+		apierrors.NewBadRequest(`admission webhook "a" does not support dry run`):       false,
+		apierrors.NewBadRequest(`admission webhook "a" denied the request: no dry-run`): false,
+		apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "a"):        true,
+		apierrors.NewNotFound(schema.GroupResource{Resource: "pods"}, "a"):              false,
+		apierrors.NewInvalid(schema.GroupKind{}, "app", nil):                            true,
+		apierrors.NewBadRequest("denied"):                                               true,
+		forbidden("exceeded quota"):                                                     true,
+		forbidden(`User "a" cannot patch resource "b"`):                                 false,
+		forbidden("is attempting to grant RBAC permissions"):                            false,
+		apierrors.NewServiceUnavailable("down"):                                         false,
 	} {
-		assert.Equal(t, isRefusal, IsRefusal(markPermission(answer)), "%v", answer)
+		assert.Equal(t, isRefusal, IsRefusal(Server{}.marked(answer)), "%v", answer)
 	}
 }
 

@@ -2,17 +2,15 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
-	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -20,37 +18,46 @@ import (
 type Rehearser struct {
 	*Kind
 	Live   *unstructured.Unstructured
-	Server DryRunner
-	// UnservedVersion is that of an entry of managedFields, if the cluster does not serve it.
-	UnservedVersion string
+	Server Server
 	// Resource is the plural of the kind.
 	Resource string
 	// HasStatus is true if status writes go to a subresource, and so leave the object's generation alone.
 	HasStatus bool
 }
 
-// Rehearsal is an apply, carried out on a copy.
+// Rehearsal is an apply, tried.
 type Rehearsal struct {
 	Outcome
-	// Local is Object as the method made it, before the dry run.
+	// Local is Object as the method made it on the copy. It is nil if only the API server could tell.
 	Local *unstructured.Unstructured
-	// Unvalidated says why the API server has not seen the result. It is nil if it has, or if the result is the live object.
+	// Unvalidated says why the API server has not seen the result. It is nil if it has, or if there was nothing to ask.
 	Unvalidated error
-	// Changes lead from the copy to Object. Where the apply fails, they are what it set out to do.
+	// Changes lead from the start to Object. Where the apply fails, they are what it set out to do.
 	Changes []shape.Change
 }
 
-// Rehearse starts from the live object or from a patched copy of it. An error means that the outcome cannot be told.
+// Rehearse starts from Live itself, or from a patched copy of it. An error means that the outcome cannot be told.
 func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructured, intent Intent) (*Rehearsal, error) {
-	outcome, err := r.CarryOut(start, intent)
-	if err != nil || outcome.Object == nil {
-		return &Rehearsal{Outcome: outcome}, err
+	isAsStored := start == r.Live
+	if definition := r.Server.Earlier.Definition; definition != nil {
+		start, _ = definition.pruned(start)
+		isAsStored = false
 	}
+	outcome, err := r.CarryOut(start, intent)
 	rehearsal := &Rehearsal{Outcome: outcome, Local: outcome.Object}
-	if len(r.Changes(r.Live, outcome.Object)) > 0 {
-		if err := r.validate(ctx, rehearsal, intent); err != nil {
-			return nil, err
+	isUneventful := err == nil && !outcome.Fails() && len(r.Changes(r.Live, outcome.Object)) == 0
+	isSent := outcome.Request != nil || outcome.EditsEntries
+	needsServer := !isUneventful || (isSent && r.isWorthAsking(intent))
+	if needsServer && isAsStored && outcome.Request != nil {
+		if isSettled, failure := r.ask(ctx, rehearsal, intent); isSettled {
+			needsServer, err = false, failure
 		}
+	}
+	if needsServer && err == nil && rehearsal.Unvalidated == nil && rehearsal.Object != nil {
+		err = r.validate(ctx, rehearsal, intent)
+	}
+	if err != nil || rehearsal.Object == nil {
+		return rehearsal, err
 	}
 	rehearsal.Changes = r.Changes(start, rehearsal.Object)
 	if rehearsal.Unvalidated != nil || rehearsal.Refusal != nil {
@@ -59,72 +66,16 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 	return rehearsal, nil
 }
 
-// HasLostVersion reports whether every server-side apply fails, because a CRD no longer lists the version of an entry.
-// Neither a copy nor discovery shows that, so it sends the owner's own request.
-func (r Rehearser) HasLostVersion(ctx context.Context, intent Intent) (bool, error) {
-	if r.UnservedVersion == "" || !intent.Method.IsServerSide() || kinds.IsBuiltIn(r.kind.GroupKind()) {
-		return false, nil
-	}
-	switch err := r.Server.Apply(ctx, intent.Next, intent.Manager); {
-	case err == nil, IsRefusal(err):
-		return false, nil
-	case strings.Contains(err.Error(), "invalid group/version"):
-		return true, nil
-	default:
-		return false, reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, r.Live, intent.Next)}
-	}
-}
-
-// validate puts what the API server would store in the place of the method's own result.
-func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent Intent) error {
-	stored, err := r.Server.Patch(ctx, replacing(r.Live, rehearsal.Object))
-	switch {
-	case err == nil:
-		stored.SetManagedFields(rehearsal.Object.GetManagedFields())
-		rehearsal.Object = stored
-	case errors.Is(err, ErrNotPermitted):
-		rehearsal.Unvalidated = err
-	case !IsRefusal(err):
-		return reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, r.Live, intent.Next, intent.Last)}
-	case isByAdmission(err) && r.refusesAnyWrite(ctx):
-		return reason.Reason{Code: reason.RefusesAnyWrite, Message: Explain(err, r.Live, intent.Next, intent.Last)}
-	default:
-		rehearsal.Refusal = err
-	}
-	return nil
-}
-
-func (r Rehearser) refusesAnyWrite(ctx context.Context) bool {
-	_, err := r.Server.Patch(ctx, shape.Patch{})
-	return err != nil
+// isWorthAsking is for an apply that changes nothing on the copy. Only the API server can convert an entry of another version.
+func (r Rehearser) isWorthAsking(intent Intent) bool {
+	isOfOtherVersion := func(entry metav1.ManagedFieldsEntry) bool { return entry.APIVersion != r.Live.GetAPIVersion() }
+	return intent.IsImminent || (intent.Method.IsServerSide() && slices.ContainsFunc(r.Live.GetManagedFields(), isOfOtherVersion))
 }
 
 // mayBeDefault picks the changes that only the lack of a dry run may account for.
 func mayBeDefault(change shape.Change, intent Intent) bool {
 	losesField := len(change.After) == 0 && change.Before[0].Parent.IsStruct() && isOutsideMetadata(change)
 	return change.MayBeDefaults() || intent.Method == policies.Replace && losesField
-}
-
-// replacing returns a patch that gives an object the content of another. It has no resourceVersion, so a status write cannot spoil it.
-func replacing(live, result *unstructured.Unstructured) shape.Patch {
-	patch := shape.Patch{shape.NewOperation("test", "/metadata/uid", live.GetUID())}
-	replace := func(pointer string, from, to shape.Tree, keys func(string) bool) {
-		for key, value := range to {
-			if keys(key) {
-				patch = append(patch, shape.NewOperation("add", shape.MemberPointer(pointer, key), value))
-			}
-		}
-		for key := range from {
-			if _, stays := to[key]; !stays && keys(key) {
-				patch = append(patch, shape.NewOperation("add", shape.MemberPointer(pointer, key), nil))
-			}
-		}
-	}
-	replace("", live.Object, result.Object, func(key string) bool { return key != "status" && key != "metadata" })
-	was, _ := live.Object["metadata"].(shape.Tree)
-	is, _ := result.Object["metadata"].(shape.Tree)
-	replace("/metadata", was, is, func(key string) bool { return slices.Contains(writableMetadata, key) })
-	return patch
 }
 
 // LedgerAfter returns who holds what after an outcome that has an object.

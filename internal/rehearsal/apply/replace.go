@@ -2,6 +2,7 @@ package apply
 
 import (
 	"maps"
+	"net/http"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -20,7 +21,7 @@ func replace(live *unstructured.Unstructured, intent Intent) Outcome {
 		metadata[part] = sent[part]
 	}
 	result.Object["metadata"] = metadata
-	return Outcome{Object: result}
+	return Outcome{Object: result, Request: intent.sending(http.MethodPut, "", encode(result))}
 }
 
 func overlaid(below, above map[string]string) map[string]string {

@@ -4,145 +4,119 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
-// ErrNotPermitted means that the user may not make a dry run. That says nothing about the owner's write.
-var ErrNotPermitted = errors.New("a dry run takes the same permission as the write")
-
-// DryRunner tries writes to one object, and stores none.
-type DryRunner interface {
-	Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error)
-	Create(ctx context.Context, object *unstructured.Unstructured) error
-	Apply(ctx context.Context, manifest *unstructured.Unstructured, manager string) error
-}
-
-// DryRunClient is the only way in which previews and plans write.
-type DryRunClient struct {
+// Server tries writes to one object.
+type Server struct {
+	DryRunner DryRunner
+	// Cluster is for reads.
 	Cluster    *cluster.Client
 	Key        cluster.Key
 	APIVersion string
+	Earlier    Earlier
 }
 
-var dryRun = []string{metav1.DryRunAll}
+// NewServer knows of no earlier step.
+func NewServer(client *cluster.Client, key cluster.Key, apiVersion string) Server {
+	return Server{DryRunner: dryRunClient{client}, Cluster: client, Key: key, APIVersion: apiVersion}
+}
+
+// Earlier is what the steps before the object's have made by then, and the API server does not know of yet.
+type Earlier struct {
+	Created []cluster.Key
+	// Definition is set if one of those steps makes or changes the CRD of the object's kind.
+	Definition *Definition
+}
 
 // Patch returns what the API server would store.
-func (c DryRunClient) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
-	objects, err := c.Cluster.For(c.Key, c.APIVersion)
-	if err != nil {
-		return nil, err
-	}
-	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: ownership.PlanManager}
-	object, err := objects.Patch(ctx, c.Key.Name, types.JSONPatchType, patch.JSON(), options)
-	return object, markPermission(err)
+func (s Server) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
+	return s.send(ctx, ownPatch(patch))
+}
+
+// deleteOptions must have the dry run too, because the API server reads them in place of the URL's.
+const deleteOptions = `{"apiVersion": "v1", "kind": "DeleteOptions", "dryRun": ["All"], "propagationPolicy": "Background"}`
+
+// Delete reports whether the API server would delete the object.
+func (s Server) Delete(ctx context.Context) error {
+	_, err := s.send(ctx, &Request{Verb: http.MethodDelete, Body: []byte(deleteOptions)})
+	return err
 }
 
 // Create reports whether the API server would store a new object.
-func (c DryRunClient) Create(ctx context.Context, object *unstructured.Unstructured) error {
-	objects, err := c.Cluster.For(c.Key, c.APIVersion)
-	if err != nil {
-		return err
+func (s Server) Create(ctx context.Context, intent Intent) error {
+	if s.Earlier.Definition != nil {
+		lenient := intent
+		lenient.IsStrict = false
+		return s.tryRedefined(ctx, intent, intent.Next, lenient.posting())
 	}
-	_, err = objects.Create(ctx, object, metav1.CreateOptions{DryRun: dryRun, FieldManager: ownership.PlanManager})
-	return markPermission(err)
-}
-
-// Apply reports whether the API server would take a forced server-side apply.
-func (c DryRunClient) Apply(ctx context.Context, manifest *unstructured.Unstructured, manager string) error {
-	objects, err := c.Cluster.For(c.Key, c.APIVersion)
-	if err != nil {
-		return err
-	}
-	_, err = objects.Apply(ctx, c.Key.Name, manifest, metav1.ApplyOptions{DryRun: dryRun, FieldManager: manager, Force: true})
-	return markPermission(err)
-}
-
-// permissionWords tell the answers of authorization from those of admission, which have the same status.
-var permissionWords = []string{
-	"cannot patch resource",
-	"cannot create resource",
-	"is attempting to grant RBAC permissions",
-	"must have cluster-admin privileges",
-}
-
-func markPermission(err error) error {
-	if apierrors.IsForbidden(err) &&
-		slices.ContainsFunc(permissionWords, func(words string) bool { return strings.Contains(err.Error(), words) }) {
-		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
+	_, err := s.send(ctx, intent.creating())
+	if apierrors.IsNotFound(err) && slices.Contains(s.Earlier.Created, cluster.NamespaceKey(s.Key.Namespace)) {
+		return s.tryElsewhere(ctx, intent)
 	}
 	return err
 }
 
-// IsRefusal reports whether the API server turned a write down for its content, and did not merely fail.
-func IsRefusal(err error) bool {
-	isAboutContent := apierrors.IsInvalid(err) ||
-		apierrors.IsBadRequest(err) ||
-		apierrors.IsForbidden(err) ||
-		apierrors.IsRequestEntityTooLargeError(err)
-	return isAboutContent && !errors.Is(err, ErrNotPermitted)
-}
-
-func isByAdmission(err error) bool {
-	return apierrors.IsForbidden(err) || strings.Contains(err.Error(), " denied ")
-}
-
-// RefusedFields returns the fields that a refusal names, in the API server's notation: spec.ports[0].name.
-func RefusedFields(err error) (fields []string) {
-	for _, cause := range causesOf(err) {
-		fields = append(fields, cause.Field)
-	}
-	return fields
-}
-
-func causesOf(err error) []metav1.StatusCause {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
-		return status.ErrStatus.Details.Causes
+// CreateAnew is Create for an object that the owner deletes first. The API server looks for the name last of all.
+func (s Server) CreateAnew(ctx context.Context, intent Intent) error {
+	intent.IsStrict = intent.refusesUnknownFields()
+	if _, err := s.send(ctx, intent.posting()); !apierrors.IsAlreadyExists(err) {
+		return err
 	}
 	return nil
 }
 
-const maxExplanation = 200
-
-// Explain words a refusal or a failure.
-// A message can quote any value, so it is withheld if one of the objects, which may be nil, may hold a secret.
-func Explain(err error, objects ...*unstructured.Unstructured) string {
-	text, where := err.Error(), ""
-	if causes := causesOf(err); len(causes) > 0 && causes[0].Field != "" {
-		where = causes[0].Field + ": "
-		text = where + causes[0].Message
+// tryElsewhere validates an object whose namespace is yet to be made in one that every cluster has.
+func (s Server) tryElsewhere(ctx context.Context, intent Intent) error {
+	s.Key.Namespace, intent.Next = metav1.NamespaceDefault, intent.Next.DeepCopy()
+	intent.Next.SetNamespace(s.Key.Namespace)
+	switch err := s.CreateAnew(ctx, intent); {
+	case err == nil, errors.Is(err, ErrNotPermitted):
+		return ErrAwaitsEarlier
+	case IsRefusal(err) && isByAdmission(err):
+		return reason.Reason{Code: reason.RefusedElsewhere, Message: Explain(err, intent.Next)}
+	default:
+		return err
 	}
-	if slices.ContainsFunc(objects, MayHoldSecret) && !errors.Is(err, ErrNotPermitted) {
-		if ownership.MayHoldSecret(where) {
-			where = ""
-		}
-		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-			where += fmt.Sprintf("%d %s ", status.ErrStatus.Code, status.ErrStatus.Reason)
-		}
-		return where + "(the message is withheld, because it may quote a secret)"
-	}
-	text, _, _ = strings.Cut(text, "\n")
-	if runes := []rune(text); len(runes) > maxExplanation {
-		return string(runes[:maxExplanation]) + "…"
-	}
-	return text
 }
 
-// MayHoldSecret reports whether an object, which may be nil, is a Secret or has one in it.
-// It passes over the copy of itself that an object keeps in an annotation, which has nothing that the object lacks.
-func MayHoldSecret(object *unstructured.Unstructured) bool {
-	if object == nil {
-		return false
+// tryRedefined validates an object by its kind's next definition. The API server has the present one, so only its admission is asked.
+func (s Server) tryRedefined(ctx context.Context, intent Intent, result *unstructured.Unstructured, lenient *Request) error {
+	if err := s.Earlier.Definition.validate(result, intent); err != nil {
+		return err
 	}
-	text := string(encode(&unstructured.Unstructured{Object: contentOf(object)}))
-	return ownership.MayHoldSecret(strings.ReplaceAll(text, "last-applied-configuration", ""))
+	_, err := s.send(ctx, lenient)
+	isAboutDefinition := errors.Is(err, cluster.ErrNotServed) || (IsRefusal(err) && !isByAdmission(err) && !isByDeadWebhook(err))
+	if err == nil || isAboutDefinition {
+		return ErrAwaitsEarlier
+	}
+	return err
+}
+
+func (s Server) send(ctx context.Context, request *Request) (*unstructured.Unstructured, error) {
+	stored, err := s.DryRunner.DryRun(ctx, s.Key, s.APIVersion, request)
+	return stored, s.marked(err)
+}
+
+// marked tells the answers that say nothing about the owner's write.
+func (s Server) marked(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case isForWantOfPermission(err):
+		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
+	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }):
+		return ErrAwaitsEarlier
+	default:
+		return err
+	}
 }

@@ -20,11 +20,23 @@ func (k *Kind) serverSide(live *unstructured.Unstructured, intent Intent) (Outco
 	if err != nil {
 		return Outcome{}, err
 	}
-	start, own := live.DeepCopy(), intent.OwnEntry(live.GetAPIVersion())
-	if intent.Absorbs != nil {
-		ledger = ledger.Merged(own, intent.Absorbs)
-		start.SetManagedFields(ledger.ManagedFields())
+	own := intent.OwnEntry(live.GetAPIVersion())
+	isAbsorbed := func(entry *ownership.LedgerEntry) bool {
+		return intent.Absorbs != nil && entry != ledger.Find(own) && intent.Absorbs(entry)
 	}
+	if slices.ContainsFunc(ledger.Entries, isAbsorbed) {
+		outcome, err := k.applyOver(ledger.Merged(own, intent.Absorbs), live, intent)
+		outcome.EditsEntries = true
+		return outcome, err
+	}
+	outcome, err := k.applyOver(ledger, live, intent)
+	outcome.Request = intent.applying()
+	return outcome, err
+}
+
+func (k *Kind) applyOver(ledger *ownership.Ledger, live *unstructured.Unstructured, intent Intent) (Outcome, error) {
+	start, own := live.DeepCopy(), intent.OwnEntry(live.GetAPIVersion())
+	start.SetManagedFields(ledger.ManagedFields())
 	isForced := intent.Method == policies.ServerSideForced
 	applied, err := k.fields.Apply(start.DeepCopy(), intent.Next.DeepCopy(), intent.Manager, isForced)
 	hasConflicts := apierrors.IsConflict(err)

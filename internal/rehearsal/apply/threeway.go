@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
@@ -34,16 +35,16 @@ func (k *Kind) threeWay(live *unstructured.Unstructured, intent Intent) (Outcome
 		if err != nil {
 			return Outcome{Refusal: err}, nil //nolint:nilerr // The owner fails likewise.
 		}
-		return mergePatched(live, patch)
+		return mergePatched(live, patch, intent)
 	}
-	result, err := strategicallyPatched(last, next, encode(live), typed)
+	patch, result, err := strategicallyPatched(last, next, encode(live), typed)
 	switch {
 	case err == nil:
-		outcome, err := decode(result)
+		object, err := decode(result)
 		if err == nil {
-			dropDirectives(outcome.Object.Object)
+			dropDirectives(object.Object)
 		}
-		return outcome, err
+		return Outcome{Object: object, Request: intent.patching(types.StrategicMergePatchType, patch)}, err
 	case strings.Contains(err.Error(), "unable to find api field"): // The library has no type for this error.
 		return Outcome{}, errUnknownField
 	default:
@@ -52,16 +53,17 @@ func (k *Kind) threeWay(live *unstructured.Unstructured, intent Intent) (Outcome
 }
 
 // strategicallyPatched makes the patch as the owner does, and applies it as the API server does.
-func strategicallyPatched(last, next, live []byte, typed any) ([]byte, error) {
+func strategicallyPatched(last, next, live []byte, typed any) (patch, result []byte, err error) {
 	strategies, err := strategicpatch.NewPatchMetaFromStruct(typed)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	patch, err := strategicpatch.CreateThreeWayMergePatch(last, next, live, strategies, true)
+	patch, err = strategicpatch.CreateThreeWayMergePatch(last, next, live, strategies, true)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, strategies)
+	result, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, strategies)
+	return patch, result, err
 }
 
 // dropDirectives takes a patch's own keys out of the list items that it added whole. The API server drops them as unknown fields,
@@ -109,10 +111,10 @@ func encode(object *unstructured.Unstructured) []byte {
 	return encoded
 }
 
-func decode(text []byte) (Outcome, error) {
+func decode(text []byte) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
 	if object.UnmarshalJSON(text) != nil {
-		return Outcome{}, errors.New("the owner's patch does not give an object") // The decoder's error would quote it.
+		return nil, errors.New("the write does not give an object") // The decoder's error would quote it.
 	}
-	return Outcome{Object: object}, nil
+	return object, nil
 }

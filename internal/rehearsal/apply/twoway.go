@@ -3,6 +3,7 @@ package apply
 import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // twoWay is client-side Helm on custom kinds. It sends only what differs between
@@ -12,13 +13,14 @@ func twoWay(live *unstructured.Unstructured, intent Intent) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return mergePatched(live, patch)
+	return mergePatched(live, patch, intent)
 }
 
-func mergePatched(live *unstructured.Unstructured, patch []byte) (Outcome, error) {
+func mergePatched(live *unstructured.Unstructured, patch []byte, intent Intent) (Outcome, error) {
 	result, err := jsonpatch.MergePatch(encode(live), patch)
 	if err != nil {
 		return Outcome{}, err
 	}
-	return decode(result)
+	object, err := decode(result)
+	return Outcome{Object: object, Request: intent.patching(types.MergePatchType, patch)}, err
 }

@@ -25,8 +25,10 @@ type Apply struct {
 
 	// Previous is all that the owner sent last time, or nil if that is not known.
 	Previous *unstructured.Unstructured
-	// IsOnRecord is true if the owner's own record lists the object.
-	IsOnRecord bool
+	// Attempted is what the owner has set out to send since, in runs that failed. Any of it may have arrived.
+	Attempted []*unstructured.Unstructured
+	// IsOnRecord is true if the owner's own record lists the object, and IsAdopted if that record was read and lacks it.
+	IsOnRecord, IsAdopted bool
 	// LastManifestKey is the annotation in which the owner keeps its last manifest. It is empty if it keeps that elsewhere.
 	LastManifestKey string
 	// Guessed are the markers in Next whose values were copied from the live object, though others hold them.
@@ -46,7 +48,7 @@ type Apply struct {
 func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 	a := &Apply{
 		Present:     *present,
-		Intent:      apply.Intent{Method: method.Method, Overwrites: settings.Overwrites},
+		Intent:      apply.Intent{Method: method.Method, Overwrites: settings.Overwrites, IsStrict: settings.IsStrict},
 		MethodFrom:  method.From,
 		Doubt:       method.Doubt,
 		MayForce:    method.MayForce,
@@ -55,6 +57,8 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		Recreates:   settings.Recreates,
 		Unevaluated: settings.Unevaluated,
 	}
+	a.IsImminent = present.Given != nil
+	a.IsUsersOwn = a.IsImminent && a.Ownership.Spec.Owner.RunByPeople
 	if a.Ownership.Spec.Owner.Applies.ReplacesMetadata {
 		a.Overwrites = AllMetadata
 	}

@@ -47,6 +47,9 @@ func (a *Apply) chooseEntry(settings Settings) {
 	}
 	wasServerSide := settings.Record != nil && settings.Record.WasServerSide
 	switch {
+	case settings.Sender != "":
+		a.Manager, a.EntryInDoubt = settings.Sender, false
+		a.Entry = a.Ownership.Ledger.Find(a.OwnEntry(a.APIVersion))
 	case a.Entry != nil:
 		a.Manager = a.Entry.Manager
 	case a.MethodFrom == FromGovernor && settings.Manager != "":

@@ -19,9 +19,18 @@ func (a *Apply) takeRecordedManifests(settings Settings) {
 		return
 	}
 	a.Next, a.Last = a.withOwnersMarkers(record.Mark(next), settings.AddedLabels), next
-	if last != nil {
+	for _, attempted := range record.Attempted {
+		attempted.SetAPIVersion(next.GetAPIVersion())
+		a.Attempted = append(a.Attempted, record.Mark(withoutStatus(attempted)))
+	}
+	switch {
+	case last != nil:
 		last.SetAPIVersion(next.GetAPIVersion()) // The owner compares the two as they are.
 		a.Last, a.Previous, a.IsOnRecord = last, record.Mark(last), true
+	case record.IsRead && len(a.Attempted) > 0:
+		a.Last, a.Previous = a.Next, a.Attempted[0]
+	case record.IsRead:
+		a.Last, a.IsAdopted = a.Next, true
 	}
 }
 

@@ -12,6 +12,7 @@ type Source string
 // The sources, the best first.
 const (
 	FromFlag     Source = "flag"
+	FromCommand  Source = "command"
 	FromGovernor Source = "governor"
 	FromRelease  Source = "release"
 	FromPolicy   Source = "policy"

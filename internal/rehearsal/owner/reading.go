@@ -2,14 +2,12 @@ package owner
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
-	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -23,6 +21,12 @@ type Reading struct {
 	Missing          []Missing
 	// Unread are the steps for the objects that could not be read, or not placed.
 	Unread []Step
+	// Hooks are those among the next manifests.
+	Hooks []*unstructured.Unstructured
+	// IsGate is true if the next manifests were given, and IsWhole if the question is about all of the component.
+	IsGate, IsWhole bool
+	// ChosenMethod is that of --method.
+	ChosenMethod policies.Method
 }
 
 // Missing is an object that the owner sends, and that does not exist.
@@ -30,7 +34,7 @@ type Missing struct {
 	Ref
 	// Manifest is the next one if it was given, and otherwise the last.
 	Manifest *unstructured.Unstructured
-	Server   apply.DryRunner
+	Server   apply.Server
 }
 
 // Present is an object that exists.
@@ -80,31 +84,4 @@ func (p *Present) HasListedOwner() bool {
 // Annotation prefers the next manifest's, because that is what an owner goes by.
 func (p *Present) Annotation(key string) string {
 	return cmp.Or(p.Given, p.Live).GetAnnotations()[key]
-}
-
-// Actions says what one owner does with each sort of object.
-type Actions struct {
-	Present, Dropped func(*Present) Action
-	Missing          func(Missing) Action
-}
-
-// NewRun puts the steps in the order of their keys, and the dropped objects last.
-func NewRun(name string, reading Reading, actions Actions) *Run {
-	run := &Run{Policy: reading.Policy, Component: reading.Component, Name: name, Steps: slices.Clone(reading.Unread)}
-	for _, missing := range reading.Missing {
-		run.Steps = append(run.Steps, Step{Ref: missing.Ref, Action: actions.Missing(missing)})
-	}
-	for _, present := range reading.Present {
-		run.Steps = append(run.Steps, Step{Ref: present.Ref, Action: actions.Present(present)})
-	}
-	slices.SortFunc(run.Steps, func(a, b Step) int { return a.Compare(b.Key) })
-	for _, dropped := range reading.Dropped {
-		run.Steps = append(run.Steps, Step{Ref: dropped.Ref, Action: actions.Dropped(dropped)})
-	}
-	for _, step := range run.Steps {
-		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
-			run.Assumed = append(run.Assumed, reason.Reason{Code: reason.GovernorUnread, About: applied.Governor.Kind, Count: 1})
-		}
-	}
-	return run
 }

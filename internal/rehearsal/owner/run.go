@@ -17,10 +17,23 @@ type Run struct {
 	Name string
 	// Obstacle says why the run would not start, if it would not.
 	Obstacle reason.Reason
+	// Doubt says why the steps may not be all that the run does.
+	Doubt reason.Reason
+	// Basis is zero unless the last manifests come from a record that each run writes to.
+	Basis Basis
 	// Steps are in the owner's order.
 	Steps []Step
-	// Assumed says what could not be read, and was made up for by the owner's defaults. Any other gap makes a step Unknown.
-	Assumed []reason.Reason
+	// Notes say what the run rests on, such as the owner's defaults for a resource that could not be read.
+	// Any other gap is a Doubt, or makes a step Unknown.
+	Notes []reason.Reason
+}
+
+// Basis is one version of an object of the core group.
+type Basis struct {
+	Kind            string `json:"kind"`
+	Namespace       string `json:"namespace"`
+	Name            string `json:"name"`
+	ResourceVersion string `json:"resourceVersion"`
 }
 
 // Ref names an object in the API version in which it is read.
@@ -33,16 +46,20 @@ type Ref struct {
 type Step struct {
 	Ref
 	Action Action
+	// Hook names the moment at which the owner runs the object as a hook, such as pre-upgrade. It is empty for any other step.
+	Hook string
 }
 
 // Action is a Create, an *Apply, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
 type Action interface{ isAction() }
 
-// Create makes an object that does not exist.
+// Create makes an object.
 type Create struct {
-	Manifest *unstructured.Unstructured
-	Server   apply.DryRunner
-	History  History
+	apply.Intent
+	Server  apply.Server
+	History History
+	// Replaces is the object of that name that the owner deletes first, if there is one.
+	Replaces *unstructured.Unstructured
 }
 
 // History is what the owner's record shows of an object that does not exist.
@@ -53,10 +70,16 @@ const (
 	NoRecord History = iota
 	NeverSent
 	SentBefore
+	// Expired is for an object that was sent before, and that Kubernetes deletes by itself.
+	Expired
 )
 
 // Delete is for an object that the next manifests lack. Unchanged is the apply of its last manifest, which shows others' edits.
-type Delete struct{ Unchanged *Apply }
+type Delete struct {
+	Unchanged *Apply
+	// IfRefused is DeleteRefused, DeleteSkipped or DeleteMayBeSkipped, by what the owner makes of a refusal.
+	IfRefused reason.Code
+}
 
 // Keep is for an object that the next manifests lack, and that the owner is told not to delete.
 type Keep struct{ Unchanged *Apply }

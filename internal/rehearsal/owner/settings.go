@@ -13,6 +13,10 @@ type Settings struct {
 	Recorded MethodChoice
 	// Manager is the owner's name under that method, for an object in which it has no such entry yet.
 	Manager string
+	// Sender is the name under which the run is known to write, whatever the entries suggest.
+	Sender string
+	// IsStrict is true if the owner asks the API server to refuse unknown fields.
+	IsStrict bool
 	// Record is set for an owner that keeps its manifests outside the objects.
 	Record *Record
 
@@ -35,6 +39,10 @@ type Settings struct {
 type Record struct {
 	// Last is the manifest as it was rendered, or nil if the record lacks it or could not be read.
 	Last *unstructured.Unstructured
+	// Attempted are the manifests of the runs that have failed since, the latest first.
+	Attempted []*unstructured.Unstructured
+	// IsRead is false if the object's entries stand in for the record.
+	IsRead bool
 	// Mark returns a manifest with what the owner adds before it sends it.
 	Mark func(*unstructured.Unstructured) *unstructured.Unstructured
 	// WasServerSide is the method of the last run. After a client-side one, the owner takes its own Update entry along.

@@ -96,13 +96,18 @@ func (c Choice) checkKeep(plans []Plan) error {
 	return nil
 }
 
-// ForRun returns a plan for each step. Nothing is patched for a run that would not start.
+// ForRun returns a plan for each step but the hooks. Nothing is patched for a run that would not start.
 func (c Choice) ForRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
-	return cluster.Concurrently(run.Steps, func(step owner.Step) Plan {
+	steps := slices.DeleteFunc(slices.Clone(run.Steps), func(step owner.Step) bool { return step.Hook != "" })
+	return cluster.Concurrently(steps, func(step owner.Step) Plan {
 		if !run.Obstacle.IsZero() {
 			step.Action = owner.Fail{Why: run.Obstacle}
 		}
-		return c.forChangingStep(ctx, step, again)
+		plan := c.forChangingStep(ctx, step, again)
+		if plan.Patch != nil {
+			plan.Basis = run.Basis
+		}
+		return plan
 	})
 }
 

@@ -77,6 +77,11 @@ func (p *Plans) IsComplete() bool {
 	return len(p.Gaps) == 0 && !slices.ContainsFunc(p.Plans, func(plan Plan) bool { return !plan.Fault.IsZero() })
 }
 
+// LacksManifest reports whether an edited object was planned for without the owner's values.
+func (p *Plans) LacksManifest() bool {
+	return slices.ContainsFunc(p.Plans, func(plan Plan) bool { return plan.lacksManifest })
+}
+
 // Plan is for one object.
 type Plan struct {
 	APIVersion       string `json:"apiVersion"`
@@ -107,6 +112,8 @@ type Plan struct {
 	FollowUp shape.Patch `json:"followUp,omitempty"`
 	// Edit is what the two patches do, in the form that a revert goes by. It does not depend on the rest of the object.
 	Edit *edit.Edit `json:"edit,omitempty"`
+	// Basis is the owner's record as it was. Once that has changed, the owner may want other values.
+	Basis owner.Basis `json:"basis,omitzero"`
 	// Fault says why there is no plan, and Error is that in words.
 	Fault reason.Reason `json:"-"`
 	Error string        `json:"error,omitzero"`

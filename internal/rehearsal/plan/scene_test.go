@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,11 +19,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testapi"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -53,11 +55,11 @@ func object(t *testing.T, text string) *unstructured.Unstructured {
 func newScene(t *testing.T, method policies.Method, manifest string) *scene {
 	s := &scene{T: t, manifest: object(t, manifest+"\nmetadata: {name: app, namespace: shop, labels: {managed: \"true\"}}"), method: method}
 	kind := s.manifest.GroupVersionKind()
-	types := builtInTypes
+	converter := builtInTypes
 	if !scheme.Scheme.Recognizes(kind) {
-		types = managedfields.NewDeducedTypeConverter()
+		converter = managedfields.NewDeducedTypeConverter()
 	}
-	s.server = testfields.NewServerOfTypes(testfields.Kind{GroupKind: kind.GroupKind(), Versions: []string{kind.Version, "v0"}}, types)
+	s.server = testfields.NewServerOfTypes(testfields.Kind{GroupKind: kind.GroupKind(), Versions: []string{kind.Version, "v0"}}, converter)
 	s.policy = &policies.FieldPolicy{Spec: policies.FieldPolicySpec{
 		Managed: policies.Managed{Markers: policies.Markers{Labels: []string{"managed"}}},
 		Owner:   policies.Owner{Managers: []string{"owner", "renamed"}},
@@ -90,28 +92,34 @@ func (s *scene) edit(writer, patch string) {
 	s.write(testfields.Request{Object: edited, Manager: manager, Subresource: subresource})
 }
 
-func (s *scene) Patch(_ context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
+func (s *scene) DryRun(_ context.Context, _ cluster.Key, _ string, request *apply.Request) (*unstructured.Unstructured, error) {
 	s.dryRuns++
-	patched, err := patch.On(s.live)
-	if err != nil {
+	text, sent := request.Body, &unstructured.Unstructured{}
+	isApply := request.PatchType == types.ApplyYAMLPatchType
+	var err error
+	if request.PatchType != "" && !isApply {
+		text, err = testapi.Patched(s.live, request.PatchType, text)
+	}
+	if err := cmp.Or(err, sent.UnmarshalJSON(text)); err != nil {
 		return nil, err
 	}
-	if s.refuses != nil && s.refuses(patched) != "" {
-		return nil, apierrors.NewInvalid(patched.GroupVersionKind().GroupKind(), "app",
-			validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(patched)), "refused")})
+	stored, err := s.server.Write(s.live, testfields.Request{Object: sent, Manager: request.Manager, Apply: isApply, Force: request.Forces})
+	if err == nil && s.refuses != nil && s.refuses(stored) != "" {
+		return nil, apierrors.NewInvalid(stored.GroupVersionKind().GroupKind(), "app",
+			validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(stored)), "refused")})
 	}
-	return s.server.Write(s.live, testfields.Request{Object: patched, Manager: ownership.PlanManager})
+	return stored, err
 }
 
-func (*scene) Create(context.Context, *unstructured.Unstructured) error { return nil }
-
-func (*scene) Apply(context.Context, *unstructured.Unstructured, string) error { return nil }
+func (s *scene) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
+	return apply.Server{DryRunner: s}.Patch(ctx, patch)
+}
 
 // step is made by the owner of any policy, as in a real run.
 func (s *scene) step() owner.Step {
 	kind, err := apply.NewKind(s.live.GroupVersionKind(), s.server.Types)
 	require.NoError(s, err)
-	rehearser := apply.Rehearser{Kind: kind, Live: s.live, Server: s, HasStatus: true}
+	rehearser := apply.Rehearser{Kind: kind, Live: s.live, Server: apply.Server{DryRunner: s}, HasStatus: true}
 	present, err := owner.NewPresent(rehearser, &s.policy.Spec, owner.Flags{Given: s.manifest, ChosenMethod: s.method})
 	require.NoError(s, err)
 	return generic.Owner{}.Run(s.Context(), owner.Reading{Present: []*owner.Present{present}}).Steps[0]

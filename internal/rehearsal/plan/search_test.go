@@ -72,9 +72,9 @@ func TestASuspendedJobMayWedge(t *testing.T) {
 func TestNoPatchMakesAWorkingApplyFail(t *testing.T) {
 	s := newScene(t, policies.ServerSide, deployment)
 	s.edit("kubectl-edit", "spec: {paused: true}")
-	// The first dry run, that of the target, passes. The one after the patch does not.
+	// The dry runs of the owner's request and of the target pass. The one after the patch does not.
 	s.refuses = func(object *unstructured.Unstructured) string {
-		if s.dryRuns > 1 {
+		if s.dryRuns > 2 {
 			return requiring("spec", "paused")(object)
 		}
 		return ""

@@ -20,19 +20,24 @@ type Component struct {
 	Verdict       Verdict `json:"verdict"`
 	// Run is what a user of the owner calls the run that the verdict is about.
 	Run string `json:"run"`
-	// Obstacle says why the run would not start, and Reason is that in words.
+	// Obstacle says why the run would not start, and Doubt why it cannot be told whole. Reason is either in words.
 	Obstacle reason.Reason `json:"-"`
+	Doubt    reason.Reason `json:"-"`
 	Reason   string        `json:"reason,omitzero"`
 	// Counts has how many objects have each verdict, and NotValidated how many lacked a dry run.
 	Counts       map[Verdict]int `json:"counts"`
 	NotValidated int             `json:"notValidated,omitzero"`
+	// AwaitEarlier counts those among the latter that need what an earlier step makes.
+	AwaitEarlier int `json:"awaitEarlier,omitzero"`
+	// Hooks counts those that the run would create. They are among the objects only if they fail, destroy or are unknown.
+	Hooks int `json:"hooks,omitzero"`
 	// Paused counts the objects that the owner does not apply for now.
 	Paused int `json:"paused,omitzero"`
 }
 
 // sumUp returns the components, and the objects that are not clean, each with the gravest first.
 func sumUp(judged []RunVerdict) ([]Component, []ObjectVerdict) {
-	judged = slices.DeleteFunc(judged, func(run RunVerdict) bool { return len(run.Objects) == 0 })
+	judged = slices.DeleteFunc(judged, func(run RunVerdict) bool { return len(run.Objects) == 0 && cmp.Or(run.Obstacle, run.Doubt).IsZero() })
 	placeClusterScoped(judged)
 	components, objects, index := []Component{}, []ObjectVerdict{}, map[ComponentName]int{}
 	for _, run := range judged {
@@ -42,7 +47,7 @@ func sumUp(judged []RunVerdict) ([]Component, []ObjectVerdict) {
 		}
 		components[index[run.Of]].add(run)
 		for _, object := range run.Objects {
-			if object.Verdict != Clean {
+			if object.Verdict != Clean && !object.isSoundHook() {
 				object.Of, object.Policy, object.Component = run.Of, run.Of.Policy, run.Of.Component
 				objects = append(objects, object)
 			}
@@ -74,12 +79,23 @@ func placeClusterScoped(judged []RunVerdict) {
 }
 
 func (c *Component) add(run RunVerdict) {
+	if !run.Doubt.IsZero() {
+		c.Verdict, c.Doubt = graver(c.Verdict, Unknown), run.Doubt
+	}
 	if !run.Obstacle.IsZero() {
 		c.Verdict, c.Obstacle = Fails, run.Obstacle
 	}
 	for _, object := range run.Objects {
-		c.Verdict = graver(c.Verdict, object.Verdict)
-		c.Counts[object.Verdict]++
+		if object.Hook != "" {
+			c.Hooks++
+		}
+		if !object.isSoundHook() {
+			c.Verdict = graver(c.Verdict, object.Verdict)
+			c.Counts[object.Verdict]++
+		}
+		if object.AwaitsEarlier {
+			c.AwaitEarlier++
+		}
 		if !object.Validated && object.Verdict != Unknown {
 			c.NotValidated++
 		}
@@ -87,6 +103,11 @@ func (c *Component) add(run RunVerdict) {
 			c.Paused++
 		}
 	}
+}
+
+// isSoundHook is true for a hook of which there is nothing to say, but that each run makes it anew.
+func (o *ObjectVerdict) isSoundHook() bool {
+	return o.Hook != "" && o.Verdict == Updates
 }
 
 func (n ComponentName) compare(other ComponentName) int {

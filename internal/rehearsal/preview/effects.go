@@ -22,14 +22,16 @@ func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unst
 		return nil, nil
 	}
 	effectOf := j.effectByHolders
-	if previous := j.Previous; previous != nil && apply.SameManifest(previous, j.Next) {
-		effectOf = undoing
-	} else if previous != nil {
-		drift, err := j.drift(ctx, start)
-		if err != nil {
-			return nil, err
+	if j.Previous != nil {
+		var drifts []*fieldpath.Set
+		for _, sent := range append([]*unstructured.Unstructured{j.Previous}, j.Attempted...) {
+			drift, err := j.driftFrom(ctx, start, sent, changes)
+			if err != nil {
+				return nil, err
+			}
+			drifts = append(drifts, drift)
 		}
-		effectOf = j.effectByDrift(drift)
+		effectOf = j.effectByDrift(drifts[0], drifts[1:])
 	}
 	var fields []FieldEffect
 	for _, change := range changes {
@@ -38,28 +40,45 @@ func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unst
 	return fields, nil
 }
 
-// withoutBookkeeping leaves out the transient fields, and the owner's own update of the annotation that has its last manifest.
+// withoutBookkeeping leaves out the transient fields, what Kubernetes puts back by itself, and the owner's own update
+// of the annotation that has its last manifest.
 func (j judge) withoutBookkeeping(changes []shape.Change) []shape.Change {
 	lastManifest := fieldpath.MakePathOrDie("metadata", "annotations", j.LastManifestKey)
 	return slices.DeleteFunc(slices.Clone(changes), func(change shape.Change) bool {
 		isOwnRecord := change.At.Equals(lastManifest) && len(j.othersOn(change)) == 0
-		return isOwnRecord || j.Ownership.Spec.Owner.IsTransient(j.Ownership.Object, ownership.PathOf(change.At))
+		path := ownership.PathOf(change.At)
+		return isOwnRecord || j.Ownership.Spec.Owner.IsTransient(j.Ownership.Object, path) || j.isPutBack(path.String())
 	})
 }
 
-// drift returns where an object differs from the owner's last manifest.
-func (j judge) drift(ctx context.Context, start *unstructured.Unstructured) (*fieldpath.Set, error) {
-	unchanged := j.Insistent()
-	unchanged.Next = j.Previous
-	rehearsal, err := j.Rehearser.Rehearse(ctx, start, unchanged)
-	if err != nil {
-		return nil, err
-	}
-	drift := shape.Paths(rehearsal.Changes)
-	for _, change := range rehearsal.Changes {
-		if change.Reordered {
-			drift.Insert(orderOf(change))
+// putBack are the fields that Kubernetes' controllers write again as soon as they are gone.
+var putBack = []string{
+	".metadata.annotations.deployment.kubernetes.io/revision",
+	`.metadata.finalizers[="kubernetes.io/pvc-protection"]`,
+	`.metadata.finalizers[="kubernetes.io/pv-protection"]`,
+	`.metadata.finalizers[="service.kubernetes.io/load-balancer-cleanup"]`,
+}
+
+func (j judge) isPutBack(path string) bool {
+	isAggregated := path == ".rules" && j.Next != nil && j.Next.Object["aggregationRule"] != nil
+	return isAggregated || slices.Contains(putBack, path)
+}
+
+// driftFrom returns where an object differs from a manifest. ofNext are its differences from the next one.
+func (j judge) driftFrom(ctx context.Context, start, manifest *unstructured.Unstructured, ofNext []shape.Change) (*fieldpath.Set, error) {
+	changes := ofNext
+	if !apply.SameManifest(manifest, j.Next) {
+		unchanged := j.Insistent()
+		unchanged.Next = manifest
+		rehearsal, err := j.Rehearser.Rehearse(ctx, start, unchanged)
+		if err != nil {
+			return nil, err
 		}
+		changes = rehearsal.Changes
+	}
+	drift := fieldpath.NewSet()
+	for _, change := range changes {
+		drift.Insert(orderOf(change))
 	}
 	return drift, nil
 }
@@ -76,11 +95,17 @@ func undoing(change shape.Change) Effect {
 	return EffectBetween(change.Before, change.After)
 }
 
-func (j judge) effectByDrift(drift *fieldpath.Set) func(shape.Change) Effect {
+// effectByDrift takes the drift from the last manifest, and from each that the owner has attempted since.
+func (j judge) effectByDrift(drift *fieldpath.Set, fromAttempts []*fieldpath.Set) func(shape.Change) Effect {
 	previous := j.Rehearser.Sent(j.Previous)
+	isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
 	return func(change shape.Change) Effect {
-		isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
-		if ownership.Overlaps(drift, orderOf(change)) || slices.ContainsFunc(j.othersOn(change), isAddition) {
+		others := j.othersOn(change)
+		isAsAttempted := slices.ContainsFunc(fromAttempts, func(drift *fieldpath.Set) bool { return !ownership.Overlaps(drift, orderOf(change)) })
+		// A null in a manifest is stored as an empty text by a create, and removed by a patch.
+		wasNull := len(change.After) == 0 && change.Before[0].Value == ""
+		isOwnersDoing := len(others) == 0 && (isAsAttempted || wasNull)
+		if slices.ContainsFunc(others, isAddition) || (ownership.Overlaps(drift, orderOf(change)) && !isOwnersDoing) {
 			return undoing(change)
 		}
 		return UpdatesField
@@ -103,7 +128,7 @@ func (j judge) effectByHolders(change shape.Change) Effect {
 		return undoing(change)
 	case isHeld && losesDuplicate && !j.IsOwnersOwn(j.holderOf(change)):
 		return undoing(change)
-	case len(change.After) == 0, isNeverEdited, isHeld && isReplaced:
+	case len(change.After) == 0, isNeverEdited, j.IsAdopted, isHeld && isReplaced:
 		return UpdatesField
 	default:
 		return Sets

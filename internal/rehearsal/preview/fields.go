@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
@@ -44,6 +45,33 @@ func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffec
 			field.setValues(live.At(hold.At), nil)
 		}
 		fields = append(fields, field)
+	}
+	return fields
+}
+
+// undelivered returns the fields that the next manifest drops, and that stay because another manager holds them too.
+func (j judge) undelivered(start, result *unstructured.Unstructured) (fields []FieldEffect) {
+	ledger, err := ownership.LedgerOf(start)
+	if err != nil || j.Given == nil || !j.Method.IsServerSide() {
+		return nil
+	}
+	wasSent := func(path fieldpath.Path) bool { return j.Entry != nil && j.Entry.Holds(path) }
+	if j.Previous != nil {
+		wasSent = j.Rehearser.Sent(j.Previous).Has
+	}
+	sent, after := j.Rehearser.Sent(j.Next), j.Rehearser.Sent(result)
+	for _, entry := range ledger.Entries {
+		if j.IsOwnersOwn(entry) || entry.Subresource == "status" {
+			continue
+		}
+		entry.Fields.Leaves().Iterate(func(path fieldpath.Path) {
+			isShared := j.Ownership.SharedWithOwner(habits.Hold{Entry: entry, At: path})
+			if isShared && wasSent(path) && !sent.Has(path) && after.Has(path) {
+				field := j.newField(path.Copy(), entry, LeavesField)
+				field.setValues(after.At(path), after.At(path))
+				fields = append(fields, field)
+			}
+		})
 	}
 	return fields
 }

@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,8 +44,6 @@ func JudgeApply(ctx context.Context, applied *owner.Apply, start *unstructured.U
 	return Judgement{ObjectVerdict: object, Rehearsal: rehearsal}
 }
 
-var errLostVersion = errors.New("an entry cannot be converted")
-
 func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (*apply.Rehearsal, error) {
 	switch {
 	case j.IsLeftAlone():
@@ -57,9 +54,6 @@ func (j judge) rehearse(ctx context.Context, start *unstructured.Unstructured) (
 		return nil, reason.Reason{Code: reason.NoManifestLeft}
 	case j.Next == nil:
 		return nil, reason.Reason{Code: reason.NoManifest}
-	}
-	if isLost, err := j.Rehearser.HasLostVersion(ctx, j.Intent); isLost || err != nil {
-		return &apply.Rehearsal{Outcome: apply.Outcome{Refusal: errLostVersion}}, err
 	}
 	rehearsal, err := j.Rehearser.Rehearse(ctx, start, j.Intent)
 	if err != nil {
@@ -76,20 +70,19 @@ func (j judge) verdictOn(
 	ctx context.Context, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
 ) (object ObjectVerdict, err error) {
 	object = j.newVerdict()
-	object.Validated = rehearsal.Unvalidated == nil
+	object.setValidated(rehearsal.Unvalidated)
 	switch {
 	case len(rehearsal.Conflicts) > 0:
 		j.judgeConflicts(&object, rehearsal, start)
-	case errors.Is(rehearsal.Refusal, errLostVersion):
-		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.LostVersion, About: j.Rehearser.UnservedVersion}
-	case rehearsal.Refusal != nil && j.Recreates:
-		object.Verdict, object.Fields = Unknown, j.unexpectedFields(unexpected, UnknownEffect)
-		object.Why = reason.Reason{Code: reason.MayRecreate, Message: j.Explain(rehearsal.Refusal)}
-	case rehearsal.Refusal != nil:
+	case rehearsal.Refusal == nil:
+		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
+	case apply.LostVersion(rehearsal.Refusal) != "":
+		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.LostVersion, About: apply.LostVersion(rehearsal.Refusal)}
+	case j.Recreates && apply.IsInvalid(rehearsal.Refusal):
+		object = j.remaking(ctx, j.Explain(rehearsal.Refusal))
+	default:
 		object.Verdict, object.Fields = Fails, j.unexpectedFields(unexpected, LeavesField)
 		object.Why = reason.Reason{Code: reason.Refused, Message: j.Explain(rehearsal.Refusal)}
-	default:
-		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
 	}
 	return object, err
 }
@@ -134,16 +127,21 @@ func (j judge) judgeChanges(
 	}
 	paths := shape.Paths(rehearsal.Changes)
 	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold habits.Hold) bool { return ownership.Overlaps(paths, hold.At) })
-	object.Fields = append(j.unexpectedFields(j.notOwnersValues(untouched), LeavesField), changed...)
+	undelivered := j.undelivered(start, rehearsal.Object)
+	object.Fields = slices.Concat(j.unexpectedFields(j.notOwnersValues(untouched), LeavesField), undelivered, changed)
 	for _, field := range object.Fields {
 		object.Verdict = graver(object.Verdict, verdictOf[field.Effect])
 	}
 	object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
-	if object.Verdict == Unknown {
+	switch {
+	case object.Verdict == Unknown:
 		object.Why = reason.Reason{Code: reason.MayBeNew}
-	} else if j.HasLostLastManifest() {
+	case j.HasLostLastManifest():
 		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.LostLastManifest}
+	case len(undelivered) > 0:
+		object.Why = reason.Reason{Code: reason.DropDoesNotArrive}
 	}
+	object.takeLoss(lossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object))
 	return nil
 }
 

@@ -69,6 +69,7 @@ type RunVerdict struct {
 	Of       ComponentName
 	Name     string
 	Obstacle reason.Reason
+	Doubt    reason.Reason
 	Objects  []ObjectVerdict
 }
 
@@ -78,6 +79,7 @@ func JudgeRun(ctx context.Context, run *owner.Run) RunVerdict {
 		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
 		Name:     run.Name,
 		Obstacle: run.Obstacle,
+		Doubt:    run.Doubt,
 		Objects:  cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict { return JudgeStep(ctx, step) }),
 	}
 }

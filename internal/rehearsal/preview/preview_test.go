@@ -1,14 +1,11 @@
 package preview_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
@@ -119,14 +116,11 @@ func TestWhatADryRunAdds(t *testing.T) {
 			Story: upgraded(func(w *World) { w.Break("patch", "Deployment") }), Want: "unknown Deployment",
 			Why: reason.DryRunFailed,
 		},
-		"admission refuses this user's every write": {
-			Story: upgraded(func(w *World) {
-				w.API.Admit = func(*unstructured.Unstructured) error {
-					return apierrors.NewForbidden(schema.GroupResource{}, "app", errors.New("frozen"))
-				}
-			}),
-			Want: "unknown Deployment",
-			Why:  reason.RefusesAnyWrite,
+		"admission refuses every write of a user who is not the owner": {
+			Story: func(w *World) { applied("{}", secondVersion)(w); w.Deny("") }, Want: "unknown Deployment", Why: reason.RefusesAnyWrite,
+		},
+		"admission refuses every write of the user who will upgrade": {
+			Story: upgraded(func(w *World) { w.Deny("") }), Want: "fails Deployment", Why: reason.Refused,
 		},
 		"a mutating webhook puts a value back": {
 			Story: released("spec: {replicas: 5}", func(w *World) {

@@ -3,8 +3,10 @@ package preview
 import (
 	"context"
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -17,13 +19,13 @@ func JudgeStep(ctx context.Context, step owner.Step) ObjectVerdict {
 	object := newVerdict(step.Ref)
 	switch action := step.Action.(type) {
 	case *owner.Apply:
-		return JudgeApply(ctx, action, action.Live, action.Ownership.Unexpected).ObjectVerdict
+		object = JudgeApply(ctx, action, action.Live, action.Ownership.Unexpected).ObjectVerdict
 	case owner.Delete:
-		return judge{action.Unchanged}.deletion(ctx)
+		object = judge{action.Unchanged}.deletion(ctx, action.IfRefused)
 	case owner.Keep:
-		return judge{action.Unchanged}.keeping()
+		object = judge{action.Unchanged}.keeping()
 	case owner.MayDelete:
-		return judge{action.Unchanged}.unknown(action.Unchanged.Ownership.Unexpected, reason.Reason{Code: reason.MayPrune})
+		object = judge{action.Unchanged}.unknown(action.Unchanged.Ownership.Unexpected, reason.Reason{Code: reason.MayPrune})
 	case owner.Create:
 		judgeCreation(ctx, &object, action)
 	case owner.Fail:
@@ -31,6 +33,7 @@ func JudgeStep(ctx context.Context, step owner.Step) ObjectVerdict {
 	case owner.Unknown:
 		object.Verdict, object.Why = Unknown, action.Why
 	}
+	object.Hook = step.Hook
 	return object
 }
 
@@ -47,46 +50,112 @@ var creations = map[owner.History]struct {
 }{
 	owner.SentBefore: {Restores, reason.CreatesAgain},
 	owner.NeverSent:  {UpdatesField, reason.CreatesNew},
+	owner.Expired:    {UpdatesField, reason.CreatesExpired},
 	owner.NoRecord:   {Sets, reason.CreatesAbsent},
 }
 
 func judgeCreation(ctx context.Context, object *ObjectVerdict, create owner.Create) {
-	// Any other refusal may be for want of something that the same run creates first, such as the namespace.
-	switch err := create.Server.Create(ctx, create.Manifest); {
+	try := create.Server.Create
+	if create.Replaces != nil {
+		try = create.Server.CreateAnew
+	}
+	switch err := try(ctx, create.Intent); {
 	case errors.Is(err, cluster.ErrNotServed):
 		object.Verdict, object.Why, object.Validated = Fails, reason.Reason{Code: reason.NotServed, About: object.APIVersion}, true
 		if create.History == owner.NoRecord {
 			object.Verdict = Unknown
 		}
-	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+	case apply.IsRefusal(err):
 		object.Verdict, object.Validated = Fails, true
-		object.Why = reason.Reason{Code: reason.CreateRefused, Message: apply.Explain(err, create.Manifest)}
+		object.Why = reason.Reason{Code: reason.CreateRefused, Message: apply.Explain(err, create.Next)}
+	case err != nil && !apply.IsUnvalidated(err):
+		object.Verdict, object.Why = Unknown, failureOf(err, create.Next)
 	default:
 		creation := creations[create.History]
-		object.Verdict, object.Why, object.Validated = verdictOf[creation.effect], reason.Reason{Code: creation.code}, err == nil
+		object.Verdict, object.Why, object.Fate = verdictOf[creation.effect], reason.Reason{Code: creation.code}, Created
 		object.Fields = []FieldEffect{{Effect: creation.effect}}
+		object.setValidated(err)
+		if create.Replaces != nil {
+			object.Fate = MadeAnew
+			object.takeLoss(lossWith(ctx, create.Server.Cluster, create.Replaces))
+		}
 	}
 }
 
-// deletion names what goes with an object that the next manifests lack.
-func (j judge) deletion(ctx context.Context) ObjectVerdict {
-	object, edits := j.newVerdict(), j.unexpectedFields(j.Ownership.Unexpected, Removes)
-	isEdited := len(edits) > 0
-	if !isEdited {
-		// A removal leaves no unexpected field.
-		drift, err := j.drift(ctx, j.Live)
-		if err != nil {
-			return j.unknown(nil, reason.Of(err))
-		}
-		isEdited = !drift.Empty()
+// failureOf is the reason for a dry run that shows nothing.
+func failureOf(err error, objects ...*unstructured.Unstructured) reason.Reason {
+	if why, isReason := errors.AsType[reason.Reason](err); isReason {
+		return why
 	}
-	object.Validated = true
-	object.Verdict, object.Why, object.Fields = Updates, reason.Reason{Code: reason.Deletes}, []FieldEffect{{Effect: UpdatesField}}
-	if isEdited {
-		object.Verdict, object.Why = Undoes, reason.Reason{Code: reason.DeletesEdited}
+	return reason.Reason{Code: reason.DryRunFailed, Message: apply.Explain(err, objects...)}
+}
+
+var refusedDeletions = map[reason.Code]Verdict{
+	reason.DeleteRefused: Fails, reason.DeleteSkipped: Leaves, reason.DeleteMayBeSkipped: Unknown,
+}
+
+// deletion names what goes with an object that the next manifests lack.
+func (j judge) deletion(ctx context.Context, ifRefused reason.Code) ObjectVerdict {
+	object := j.newVerdict()
+	switch err := j.Rehearser.Server.Delete(ctx); {
+	case apply.IsRefusal(err):
+		object.Verdict, object.Validated = refusedDeletions[ifRefused], true
+		object.Why = reason.Reason{Code: ifRefused, Message: j.Explain(err)}
+		return object
+	case err == nil, apply.IsUnvalidated(err):
+		object.setValidated(err)
+	case !apierrors.IsNotFound(err):
+		return j.unknown(nil, failureOf(err, j.Live))
+	}
+	object.Fate = Deleted
+	return j.withAllGone(ctx, object, reason.Deletes, reason.DeletesEdited)
+}
+
+// withAllGone completes the verdict on an object that is deleted, for good or to be made anew.
+func (j judge) withAllGone(ctx context.Context, object ObjectVerdict, ifUntouched, ifEdited reason.Code) ObjectVerdict {
+	edits := j.unexpectedFields(j.Ownership.Unexpected, Removes)
+	isEdited, err := len(edits) > 0, error(nil)
+	if !isEdited && j.Previous != nil {
+		isEdited, err = j.hasLostField(ctx)
+	}
+	object.Verdict, object.Why.Code, object.Fields = Updates, ifUntouched, []FieldEffect{{Effect: UpdatesField}}
+	switch {
+	case err != nil:
+		object.Verdict, object.Why, object.Fields = Unknown, reason.Of(err), []FieldEffect{}
+	case isEdited:
+		object.Verdict, object.Why.Code = Undoes, ifEdited
 		object.Fields = append([]FieldEffect{{Effect: Removes}}, edits...)
 	}
+	object.takeLoss(lossWith(ctx, j.Rehearser.Server.Cluster, j.Live))
 	return object
+}
+
+// hasLostField finds the one edit that leaves no holder behind.
+func (j judge) hasLostField(ctx context.Context) (bool, error) {
+	unchanged := *j.Apply
+	unchanged.Next = j.Previous
+	rehearsal, err := j.Rehearser.Rehearse(ctx, j.Live, unchanged.Insistent())
+	if err != nil {
+		return false, err
+	}
+	effects, err := Effects(ctx, &unchanged, j.Live, rehearsal.Changes)
+	return slices.ContainsFunc(effects, func(field FieldEffect) bool { return field.Effect == Restores }), err
+}
+
+// remaking is the verdict on an object that the owner deletes and creates, because its update is refused, or because it is told to.
+func (j judge) remaking(ctx context.Context, why string) ObjectVerdict {
+	object := j.newVerdict()
+	switch err := j.Rehearser.Server.CreateAnew(ctx, j.Intent); {
+	case apply.IsRefusal(err):
+		object.Verdict, object.Why, object.Validated = Fails, reason.Reason{Code: reason.Refused, Message: j.Explain(err)}, true
+		return object
+	case err == nil, apply.IsUnvalidated(err):
+		object.setValidated(err)
+	default:
+		return j.unknown(j.Ownership.Unexpected, failureOf(err, j.Live, j.Next))
+	}
+	object.Fate, object.Why.Message = MadeAnew, why
+	return j.withAllGone(ctx, object, reason.Recreates, reason.RecreatesEdited)
 }
 
 func (j judge) keeping() ObjectVerdict {

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +14,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -24,6 +26,8 @@ type Verdict string
 const (
 	// Fails means that the apply meets a conflict, or is refused.
 	Fails Verdict = "fails"
+	// Destroys means that the run deletes what holds data, or makes it anew.
+	Destroys Verdict = "destroys"
 	// Undoes means that it changes something that the owner's last manifest does not account for.
 	Undoes Verdict = "undoes"
 	// Unknown means that it cannot be told.
@@ -37,7 +41,7 @@ const (
 )
 
 // Verdicts are in order, the gravest first.
-var Verdicts = []Verdict{Fails, Undoes, Unknown, Leaves, Updates, Clean}
+var Verdicts = []Verdict{Fails, Destroys, Undoes, Unknown, Leaves, Updates, Clean}
 
 // Compare puts the graver verdict first.
 func (v Verdict) Compare(other Verdict) int {
@@ -87,6 +91,16 @@ var verdictOf = map[Effect]Verdict{
 	Sets: Unknown, UnknownEffect: Unknown, LeavesField: Leaves, UpdatesField: Updates,
 }
 
+// Fate is what a run does to an object as a whole.
+type Fate string
+
+// The fates.
+const (
+	Created  Fate = "created"
+	Deleted  Fate = "deleted"
+	MadeAnew Fate = "made-anew"
+)
+
 // ObjectVerdict is the verdict on one object.
 type ObjectVerdict struct {
 	Policy     string  `json:"policy"`
@@ -96,10 +110,16 @@ type ObjectVerdict struct {
 	APIVersion string  `json:"apiVersion"`
 	Kind       string  `json:"kind"`
 	Name       string  `json:"name"`
-	Evidence   `json:",inline"`
+	// Hook names the moment at which the owner runs the object as a hook.
+	Hook     string `json:"hook,omitzero"`
+	Evidence `json:",inline"`
 	// Validated is true if the API server has seen the result in a dry run, or if the apply changes nothing.
-	Validated    bool `json:"validated"`
-	RestartsPods bool `json:"restartsPods"`
+	Validated bool `json:"validated"`
+	// AwaitsEarlier is true if it is not validated because it needs what an earlier step makes.
+	AwaitsEarlier bool `json:"awaitsEarlier,omitzero"`
+	RestartsPods  bool `json:"restartsPods"`
+	// Fate is what happens to the object as a whole. It is empty for one that is applied or left.
+	Fate Fate `json:"fate,omitzero"`
 	// Why explains the verdict, or what happens to the object as a whole. Reason is that in words.
 	Why    reason.Reason `json:"-"`
 	Reason string        `json:"reason"`
@@ -109,6 +129,11 @@ type ObjectVerdict struct {
 	Of ComponentName `json:"-"`
 	// audited names the object in an audit log.
 	audited auditlog.Target
+}
+
+// setValidated takes the reason why a dry run could not be made, or nil.
+func (o *ObjectVerdict) setValidated(unvalidated error) {
+	o.Validated, o.AwaitsEarlier = unvalidated == nil, errors.Is(unvalidated, apply.ErrAwaitsEarlier)
 }
 
 // Key names the object.

@@ -23,8 +23,9 @@ import (
 const folderSchema = 2
 
 const (
-	indexFile  = "folder.json"
-	editSuffix = ".edit.json"
+	indexFile    = "folder.json"
+	editSuffix   = ".edit.json"
+	undoneSuffix = ".undone"
 )
 
 // FindProgram is a few lines of sh that set $fieldwatch, or say that it is missing.
@@ -48,6 +49,19 @@ type Folder struct {
 type Saved struct {
 	Object *unstructured.Unstructured
 	Edit   *edit.Edit
+
+	// stem is the path of those files, less their endings.
+	stem string
+}
+
+// markUndone keeps a second undo from bringing back an edit that the owner has reset since. A folder that cannot be written goes without.
+func (s Saved) markUndone() {
+	_ = os.WriteFile(s.stem+undoneSuffix, nil, 0o600)
+}
+
+func (s Saved) isUndone() bool {
+	_, err := os.Stat(s.stem + undoneSuffix)
+	return err == nil
 }
 
 // Open reads a whole folder, so that a damaged one changes nothing.
@@ -70,8 +84,8 @@ func Open(path string) (*Folder, error) {
 		if !isEdit || strings.HasPrefix(number, ".") {
 			continue
 		}
-		saved := Saved{Object: &unstructured.Unstructured{}, Edit: &edit.Edit{}}
 		stem := filepath.Join(path, number)
+		saved := Saved{Object: &unstructured.Unstructured{}, Edit: &edit.Edit{}, stem: stem}
 		if err := cmp.Or(readJSON(stem+".json", saved.Object), readJSON(stem+editSuffix, saved.Edit)); err != nil {
 			return nil, err
 		}

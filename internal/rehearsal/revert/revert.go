@@ -72,9 +72,14 @@ func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (fo
 		t.describe = func(kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
 			return w.editOf(ctx, p, kind, live)
 		}
-		t.save = func(live *unstructured.Unstructured, made *edit.Edit) (err error) {
-			saved, err = copies.add(Saved{Object: live, Edit: made})
-			return err
+		t.begin = func(live *unstructured.Unstructured, made *edit.Edit) (err error) {
+			if err := w.checkBasis(ctx, p.Basis); err != nil {
+				return err
+			}
+			if saved, err = copies.add(Saved{Object: live, Edit: made}); err != nil {
+				return reason.Reason{Code: reason.NotSaved, Message: err.Error()}
+			}
+			return nil
 		}
 		outcome := t.run(ctx)
 		if saved != "" && !t.mayHaveWritten {
@@ -86,6 +91,22 @@ func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (fo
 	return copies.close()
 }
 
+// checkBasis finds a run of the owner's that left no trace in the object. A user who may not look has to go without.
+func (w Writer) checkBasis(ctx context.Context, basis owner.Basis) error {
+	if basis.Name == "" {
+		return nil
+	}
+	key := cluster.Key{GroupKind: schema.GroupKind{Kind: basis.Kind}, Namespace: basis.Namespace, Name: basis.Name}
+	switch record, err := cluster.GetOnce[metav1.PartialObjectMetadata](ctx, w.Cluster, key); {
+	case apierrors.IsForbidden(err), err == nil && record.Content.ResourceVersion == basis.ResourceVersion:
+		return nil
+	case err == nil, cluster.IsAbsent(err):
+		return reason.Reason{Code: reason.OwnerRanSince}
+	default:
+		return reason.ForUnread(key.String(), err)
+	}
+}
+
 // editOf tries the patch of a plan that has nothing else, which then must fit the object as it is.
 func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
 	if p.Edit != nil {
@@ -95,7 +116,7 @@ func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live
 	if err != nil {
 		return nil, reason.Reason{Code: reason.PatchUnfit}
 	}
-	stored, err := apply.DryRunClient{Cluster: w.Cluster, Key: p.Key(), APIVersion: p.APIVersion}.Patch(ctx, p.Patch)
+	stored, err := apply.NewServer(w.Cluster, p.Key(), p.APIVersion).Patch(ctx, p.Patch)
 	if err != nil {
 		return nil, reason.Reason{Code: reason.PatchFailed, Message: apply.Explain(err, live)}
 	}
@@ -113,8 +134,18 @@ func (w Writer) Undo(ctx context.Context, folder *Folder) {
 		t.describe = func(kind *apply.Kind, _ *unstructured.Unstructured) (*edit.Edit, error) {
 			return saved.Edit.Reversed(kind, saved.Object), nil
 		}
+		t.begin = func(*unstructured.Unstructured, *edit.Edit) error {
+			if saved.isUndone() {
+				return reason.Reason{Code: reason.UndoneBefore}
+			}
+			return nil
+		}
 		t.mayHoldSecret = saved.Object
-		w.Observer.Finished(t.run(ctx))
+		outcome := t.run(ctx)
+		if outcome.State == Done {
+			saved.markUndone()
+		}
+		w.Observer.Finished(outcome)
 		return true
 	})
 }

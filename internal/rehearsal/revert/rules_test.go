@@ -38,7 +38,10 @@ func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
 			},
 			reason.ChangedSince,
 		},
-		"an upgrade":       {edits("helm", "spec: {revisionHistoryLimit: 1}"), reason.WrittenSince},
+		"an upgrade": {edits("helm", "spec: {revisionHistoryLimit: 1}"), reason.WrittenSince},
+		"an upgrade that changes no object": {
+			func(s *story) { s.Store(testowner.Revision{Status: "superseded"}, workload) }, reason.OwnerRanSince,
+		},
 		"a deletion":       {func(s *story) { s.Delete(workload) }, reason.Gone},
 		"a namesake":       {func(s *story) { s.Delete(workload); s.Create("bot", workload) }, reason.Replaced},
 		"no permission":    {func(s *story) { s.Forbid("patch", "Deployment") }, reason.WriteFailed},
@@ -79,6 +82,17 @@ func TestASecondRevertDoesNothing(t *testing.T) {
 		assert.Equal(t, reverted, s.state())
 		assert.Empty(t, s.folder())
 	}
+}
+
+func TestASecondUndoBringsNothingBack(t *testing.T) {
+	s := newStory(t, 1)
+	s.revert(fault{})
+	s.undo(fault{})
+	s.calmly(func(w revert.Writer) { w.Apply(t.Context(), s.plans, t.TempDir()) })
+	reverted := s.state()
+	said, _ := s.undo(fault{})
+	assert.Equal(t, reason.UndoneBefore, said[0].Why.Code)
+	assert.Equal(t, reverted, s.state())
 }
 
 func TestAnInterruptStartsNoFurtherObject(t *testing.T) {

@@ -38,8 +38,8 @@ type transaction struct {
 	schemas *apply.Schemas
 	// describe returns the edit, given the object as it was first read.
 	describe func(*apply.Kind, *unstructured.Unstructured) (*edit.Edit, error)
-	// save, if set, is called once before the first write.
-	save func(*unstructured.Unstructured, *edit.Edit) error
+	// begin is called once before the first write, and may forbid it.
+	begin func(*unstructured.Unstructured, *edit.Edit) error
 	// mayHoldSecret is an object other than the live one whose values are sent.
 	mayHoldSecret *unstructured.Unstructured
 
@@ -134,11 +134,11 @@ func (t *transaction) nextWrite(kind *apply.Kind) (_ shape.Patch, err error) {
 		return nil, err
 	}
 	t.hasBegun = progress.HasBegun
-	if !t.hasBegun && t.save != nil {
-		if err := t.save(t.live, t.edit); err != nil {
-			return nil, reason.Reason{Code: reason.NotSaved, Message: err.Error()}
+	if !t.hasBegun && t.begin != nil {
+		if err := t.begin(t.live, t.edit); err != nil {
+			return nil, err
 		}
-		t.save = nil
+		t.begin = nil
 	}
 	return progress.Next, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -24,9 +25,14 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 		return nil, err
 	}
 	managing, err := f.policiesFor(c, live, manifest, marked)
+	// An owner that goes by its record sends what it is given, whoever else has put markers on the object.
+	ofHome := f.policyOfHome(c.home)
+	isHomes := f.options.Desired != nil && c.home.HasRecord() && ofHome != nil
 	switch {
 	case err != nil:
 		return nil, err
+	case isHomes && (len(managing) == 0 || f.homeOf(ctx, &managing[0].Spec, marked) != c.home):
+		return ofHome, nil
 	case len(managing) > 0:
 	case c.given == nil:
 		return nil, errNotAsked
@@ -49,6 +55,29 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 	default:
 		return managing[0], nil
 	}
+}
+
+// policyOfHome is that of the objects that the scan found, or else the one that manages an object with nothing but the home's markers.
+func (f *Finder) policyOfHome(of home) *policies.FieldPolicy {
+	if policy := f.known.policyOf[of]; policy != nil || !of.HasRecord() {
+		return policy
+	}
+	sample := &unstructured.Unstructured{}
+	sample.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	sample.SetNamespace(of.Namespace)
+	marked, err := ownership.FromObject(of.owner.Mark(of.Component, sample))
+	if err != nil {
+		return nil
+	}
+	return cmp.Or(f.policiesOf(marked)...)
+}
+
+// managed returns a home under its policy.
+func (f *Finder) managed(of home) managedHome {
+	if policy := f.policyOfHome(of); policy != nil {
+		return managedHome{home: of, policy: policy.Name}
+	}
+	return managedHome{home: of}
 }
 
 // policiesFor asks about the object as it is, and then about what its owner would make of it.

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -21,7 +22,7 @@ import (
 // desiredKinds are those of the manifests that can be listed, as a scan's targets.
 func (f *Finder) desiredKinds() []string {
 	kinds := map[string]bool{}
-	for _, manifest := range f.options.Desired {
+	for _, manifest := range f.options.Desired.manifests {
 		if resource := f.client.Preferred(manifest.GroupVersionKind().GroupKind()); slices.Contains(resource.Verbs, "list") {
 			kinds[schema.GroupResource{Group: resource.Group, Resource: resource.Name}.String()] = true
 		}
@@ -29,50 +30,79 @@ func (f *Finder) desiredKinds() []string {
 	return slices.Sorted(maps.Keys(kinds))
 }
 
-var errNoneChosen = errors.New("none of the manifests is of the kinds, names, namespace or component given, or they are only hooks")
+var errNoneChosen = errors.New("none of the manifests is of the kinds, names, namespace or component given")
 
-// chooseDesired returns the objects of the manifests, and those that their component would lose.
-func (f *Finder) chooseDesired(ctx context.Context) (candidates, error) {
-	here := newPlacing(f.options.Desired, f.known.objects, f.client.IsNamespaced)
+// chooseDesired takes the objects of the manifests, and those that their component would lose.
+func (f *Finder) chooseDesired(ctx context.Context) error {
+	here := newPlacing(f.options.Desired.manifests, f.known.objects, f.client.IsNamespaced)
 	everywhere := sync.OnceValues(func() (*placing, error) { return f.placingWithoutFlags(ctx) })
-	chosen, homes := candidates{}, map[home]bool{}
-	for _, manifest := range f.options.Desired {
-		c, err := f.candidateOf(ctx, manifest, here, everywhere)
+	f.chosen = candidates{}
+	homes, fresh := map[home]bool{}, f.freshRecord()
+	for _, name := range f.options.Desired.records() {
+		homes[f.homeOfRecord(name)] = true
+	}
+	for _, manifest := range f.options.Desired.manifests {
+		manifest.record = cmp.Or(manifest.record, fresh)
+		c, isHook, err := f.candidateOf(ctx, manifest, here, everywhere)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case c == nil || !f.isInScope(c):
-		case chosen[c.Key] != nil && !apply.SameManifest(chosen[c.Key].given, c.given):
-			return nil, fmt.Errorf("--desired has two different manifests for %s", c.Key)
+		case isHook:
+			f.hooks[c.home] = append(f.hooks[c.home], c.given)
+		case f.chosen[c.Key] != nil && !apply.SameManifest(f.chosen[c.Key].given, c.given):
+			return fmt.Errorf("--desired has two different manifests for %s", c.Key)
 		default:
-			chosen[c.Key], homes[c.home] = c, true
+			f.chosen[c.Key], homes[c.home] = c, true
 		}
 	}
-	if len(chosen) == 0 {
-		return nil, errNoneChosen
+	if len(homes)+len(f.hooks) == 0 {
+		return errNoneChosen
 	}
-	maps.Copy(chosen, f.dropped(ctx, chosen, homes))
-	return chosen, nil
+	for of := range homes {
+		if of.Name != "" && (f.options.Scan.Component != "" || len(f.options.Desired.records()) > 0) {
+			f.wholes[of] = true
+		}
+	}
+	maps.Copy(f.chosen, f.dropped(ctx, homes))
+	return nil
 }
 
-// candidateOf returns nil for a hook, and for a manifest that the flags leave out.
+// freshRecord is that of a --component of which the cluster has nothing yet, if the manifests show which owner will keep one.
+func (f *Finder) freshRecord() types.NamespacedName {
+	scope := f.options.Scan
+	isKnown := len(f.known.objects) > 0 || len(f.known.recorded) > 0
+	if isKnown || scope.Component == "" || strings.Contains(scope.Component, "*") || len(f.options.Desired.renderings) == 0 {
+		return types.NamespacedName{}
+	}
+	return types.NamespacedName{Namespace: cmp.Or(scope.Namespace, f.options.DefaultNamespace), Name: scope.Component}
+}
+
+// candidateOf returns nil for a manifest that the flags leave out.
 func (f *Finder) candidateOf(
 	ctx context.Context, manifest Manifest, here *placing, everywhere func() (*placing, error),
-) (*candidate, error) {
-	homes := here.homesOf(manifest)
-	if !f.isTarget(cluster.KeyOf(manifest.Unstructured)) || f.isHook(manifest, homes) {
-		return nil, nil
+) (_ *candidate, isHook bool, _ error) {
+	homes, isTied := here.homesOf(manifest), len(here.bestFits(manifest)) > 1
+	if manifest.record.Name != "" {
+		homes, isTied = []home{f.homeOfRecord(manifest.record)}, false
+	} else if len(homes) == 0 && f.options.Scan.Component != "" && len(f.known.recorded) == 1 && len(here.allSettled) == 0 {
+		homes = f.known.recorded // The next version has no object in common with the last.
+	}
+	isHook = f.isHook(manifest, homes)
+	if !f.isTarget(cluster.KeyOf(manifest.Unstructured)) || (isHook && len(homes) != 1) {
+		return nil, false, nil
 	}
 	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(homes) == 0 {
 		all, err := everywhere()
 		if err != nil || (len(all.homesOf(manifest)) > 0 && !f.mayExistHere(ctx, manifest)) {
-			return nil, err
+			return nil, false, err
 		}
 	}
 	if len(homes) == 0 {
 		homes = namedBy(manifest, here.allSettled)
 	}
-	return f.place(manifest, homes, len(here.bestFits(manifest)) > 1)
+	c, err := f.place(manifest, homes, isTied)
+	return c, isHook, err
 }
 
 // isHook asks the owners of the homes that a manifest may have, or all if nothing shows its home.
@@ -99,13 +129,13 @@ func (f *Finder) mayExistHere(ctx context.Context, manifest Manifest) bool {
 func (f *Finder) placingWithoutFlags(ctx context.Context) (*placing, error) {
 	scope, wanted := f.options.Scan, f.options.Scan.Component
 	scope.Namespace, scope.Component, scope.Targets = "", "", f.desiredKinds()
-	known, err := f.look(ctx, scope)
+	known, err := f.scanned(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	// The same chart may well be installed elsewhere too. That does not make the manifests another release's.
 	maps.DeleteFunc(known.objects, func(_ cluster.Key, c *candidate) bool { return wanted != "" && c.home.Name == wanted })
-	return newPlacing(f.options.Desired, known.objects, f.client.IsNamespaced), nil
+	return newPlacing(f.options.Desired.manifests, known.objects, f.client.IsNamespaced), nil
 }
 
 // place gives a manifest its namespace. isTied is true if several homes have an object of its name.
@@ -154,13 +184,13 @@ func (f *Finder) isInScope(c *candidate) bool {
 	}
 }
 
-// dropped returns the objects of the manifests' components that the manifests lack. Only --component says that the manifests are all of it.
-func (f *Finder) dropped(ctx context.Context, chosen candidates, homes map[home]bool) candidates {
+// dropped returns the objects of the manifests' components that the manifests lack. They get steps only if the manifests are whole.
+func (f *Finder) dropped(ctx context.Context, homes map[home]bool) candidates {
 	dropped := candidates{}
 	var edited []string
 	for key, c := range f.known.objects {
 		isOfChosen := homes[c.home] && c.home.Name != ""
-		if chosen[key] != nil || !isOfChosen || !f.isTarget(key) {
+		if f.chosen[key] != nil || !isOfChosen || !f.isTarget(key) {
 			continue
 		}
 		// An object whose record cannot be read reports that itself.
@@ -172,7 +202,7 @@ func (f *Finder) dropped(ctx context.Context, chosen candidates, homes map[home]
 			edited = append(edited, key.String())
 		}
 	}
-	if f.options.Scan.Component != "" || len(dropped) == 0 {
+	if len(f.wholes) > 0 || len(dropped) == 0 {
 		return dropped
 	}
 	note := reason.Reason{Code: reason.ManifestsLack, Count: len(dropped)}

@@ -36,42 +36,59 @@ type knowledge struct {
 	scan    *scan.Result
 	objects candidates
 	// policyOf has the policy of each home's objects, for those that do not exist.
-	policyOf map[home]string
+	policyOf map[home]*policies.FieldPolicy
+	// recorded are the homes whose records have been read.
+	recorded []home
 	gaps     []string
 
 	homeOf func(*policies.FieldPolicySpec, *ownership.Object) home
 }
 
-// look scans, and adds the objects in the owners' records, also those that are gone or have lost their markers.
-func (f *Finder) look(ctx context.Context, scope scan.Options) (*knowledge, error) {
-	known := &knowledge{objects: candidates{}, policyOf: map[home]string{}}
+func (f *Finder) scanned(ctx context.Context, scope scan.Options) (*knowledge, error) {
+	known := &knowledge{objects: candidates{}, policyOf: map[home]*policies.FieldPolicy{}}
 	known.homeOf = func(spec *policies.FieldPolicySpec, object *ownership.Object) home {
 		return f.homeOf(ctx, spec, object)
 	}
 	scope.Output = known
 	var err error
-	if known.scan, err = scan.Cluster(ctx, f.client, scope); err != nil {
-		return nil, err
+	known.scan, err = scan.Cluster(ctx, f.client, scope)
+	return known, err
+}
+
+// addRecords adds the objects in the owners' records, also those that are gone or have lost their markers.
+func (f *Finder) addRecords(ctx context.Context, scope scan.Options) {
+	for _, listing := range f.recordedHomes(ctx, scope) {
+		inventory, err := listing.owner.Inventory(ctx, listing.Component)
+		f.known.addGap(err)
+		f.known.addInventory(listing, inventory)
+		f.known.recorded = append(f.known.recorded, listing)
+	}
+}
+
+func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes []home) {
+	for _, name := range f.options.Desired.records() {
+		homes = append(homes, f.homeOfRecord(name))
+	}
+	if len(homes) > 0 {
+		return homes
 	}
 	// An owner that has another built in claims that one's components.
 	claimed := map[types.NamespacedName]home{}
-	for scanned := range known.policyOf {
+	for scanned := range f.known.policyOf {
 		if earlier, isTaken := claimed[scanned.Record]; !isTaken || earlier.Namespace != scanned.Record.Namespace {
 			claimed[scanned.Record] = scanned
 		}
 	}
 	for _, o := range f.owners {
 		components, err := o.Components(ctx, scope.Namespace)
-		known.addGap(err)
+		f.known.addGap(err)
 		for _, component := range components {
 			if scope.AdmitsComponent(component.Name) {
-				inventory, err := o.Inventory(ctx, component)
-				known.addGap(err)
-				known.addInventory(cmp.Or(claimed[component.Record], home{owner: o, Component: component}), inventory)
+				homes = append(homes, cmp.Or(claimed[component.Record], home{owner: o, Component: component}))
 			}
 		}
 	}
-	return known, nil
+	return homes
 }
 
 func (k *knowledge) addGap(err error) {
@@ -107,7 +124,9 @@ func (k *knowledge) Add(_ *scan.Result, m scan.Managed) error {
 		isDirty:         m.Status != analysis.Clean || m.Owner.LastManifestLost || isDirtyUnderAnother,
 		hasLastManifest: m.Annotations[habits.LastManifestKey(&m.Policy.Spec.Owner)] != "",
 	}
-	k.policyOf[found] = max(k.policyOf[found], m.Policy.Name)
+	if earlier := k.policyOf[found]; earlier == nil || earlier.Name < m.Policy.Name {
+		k.policyOf[found] = m.Policy
+	}
 	return nil
 }
 

@@ -1,7 +1,10 @@
 package runs
 
 import (
+	"cmp"
 	"context"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
@@ -15,9 +18,10 @@ import (
 )
 
 // allOwners are asked in this order whose an object is. The last one takes any.
-func allOwners(ctx context.Context, client *cluster.Client) []owner.Interface {
+// It also returns the way from a record that the input names to its home.
+func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([]owner.Interface, func(types.NamespacedName) home) {
 	base := generic.Owner{Cluster: client}
-	releases := helm.New(base)
+	releases := helm.New(base, cmp.Or(desired, &Desired{}).renderings)
 	return []owner.Interface{
 		flux.HelmController{Owner: releases},
 		flux.KustomizeController{Owner: base},
@@ -25,7 +29,7 @@ func allOwners(ctx context.Context, client *cluster.Client) []owner.Interface {
 		gardener.Owner{Owner: base},
 		releases,
 		base,
-	}
+	}, func(name types.NamespacedName) home { return home{owner: releases, Component: helm.Component(name)} }
 }
 
 // home is a component, and the owner that applies it.

@@ -34,14 +34,18 @@ type sighting struct {
 }
 
 // runsOf reads a batch. That is one run, unless its objects turn out to have several owners or policies.
-func (f *Finder) runsOf(ctx context.Context, batch []*candidate) (runs []*owner.Run) {
+func (f *Finder) runsOf(ctx context.Context, of home, batch []*candidate) (runs []*owner.Run) {
 	readings := map[managedHome]*owner.Reading{}
+	if f.wholes[of] || len(f.hooks[of]) > 0 {
+		readings[f.managed(of)] = f.newReading(f.managed(of))
+		readings[f.managed(of)].Hooks = f.hooks[of]
+	}
 	for _, s := range cluster.Concurrently(batch, func(c *candidate) *sighting { return f.read(ctx, c) }) {
 		if errors.Is(s.err, errNotAsked) {
 			continue
 		}
 		if readings[s.managedHome] == nil {
-			readings[s.managedHome] = &owner.Reading{Policy: s.policy, Component: s.managedHome.Component}
+			readings[s.managedHome] = f.newReading(s.managedHome)
 		}
 		switch reading := readings[s.managedHome]; {
 		case s.err != nil:
@@ -60,9 +64,18 @@ func (f *Finder) runsOf(ctx context.Context, batch []*candidate) (runs []*owner.
 	return runs
 }
 
+func (f *Finder) newReading(of managedHome) *owner.Reading {
+	scope, isGate := f.options.Scan, f.options.Desired != nil
+	isAskedByName := f.wholes[of.home] || (!isGate && scope.Component != "")
+	return &owner.Reading{
+		Policy: of.policy, Component: of.Component, ChosenMethod: f.options.Method,
+		IsGate: isGate, IsWhole: isAskedByName && len(scope.Targets) == 0 && scope.Selector.Empty(),
+	}
+}
+
 func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	c := new(*original)
-	s := &sighting{candidate: c, managedHome: managedHome{home: c.home, policy: f.known.policyOf[c.home]}}
+	s := &sighting{candidate: c, managedHome: f.managed(c.home)}
 	inventory, inventoryErr := c.home.owner.Inventory(ctx, c.home.Component)
 	manifest := cmp.Or(c.given, inventory.Manifest(c.Key))
 	if manifest != nil {
@@ -80,7 +93,7 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	case isMissing && c.namespaceIsGuess:
 		s.err = reason.Reason{Code: reason.NamespaceGuessed, About: c.Namespace}
 	case isMissing:
-		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.dryRunner(c.Ref)}
+		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.serverOf(c.Ref)}
 	case getErr != nil:
 		s.err = getErr
 	default:
@@ -107,8 +120,8 @@ func (f *Finder) get(ctx context.Context, c *candidate) (*unstructured.Unstructu
 	}
 }
 
-func (f *Finder) dryRunner(ref owner.Ref) apply.DryRunner {
-	return apply.DryRunClient{Cluster: f.client, Key: ref.Key, APIVersion: ref.APIVersion}
+func (f *Finder) serverOf(ref owner.Ref) apply.Server {
+	return apply.NewServer(f.client, ref.Key, ref.APIVersion)
 }
 
 // present reads an object again in the version of the owner's entry, unless a manifest has set the version.
@@ -121,13 +134,8 @@ func (f *Finder) present(
 	}
 	ref := owner.Ref{Key: cluster.KeyOf(live), APIVersion: live.GetAPIVersion()}
 	rehearser := apply.Rehearser{
-		Kind: kind, Live: live, Server: f.dryRunner(ref),
+		Kind: kind, Live: live, Server: f.serverOf(ref),
 		Resource: f.client.Preferred(ref.GroupKind).Name, HasStatus: f.client.HasStatus(live.GroupVersionKind()),
-	}
-	for _, entry := range live.GetManagedFields() {
-		if _, err := f.client.Resource(ref.GroupKind, entry.APIVersion); err != nil {
-			rehearser.UnservedVersion = entry.APIVersion
-		}
 	}
 	present, err := owner.NewPresent(rehearser, spec, owner.Flags{Given: given, ChosenMethod: f.options.Method})
 	if err != nil || isSet || present.OwnersVersion() == ref.APIVersion {

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
@@ -23,8 +26,8 @@ import (
 type Options struct {
 	// Scan picks the objects and their policies. Its Output is not used.
 	Scan scan.Options
-	// Desired are the owner's next manifests. If there are any, only their objects are looked at.
-	Desired []Manifest
+	// Desired, if set, makes it a gate, in which only the manifests' objects are looked at.
+	Desired *Desired
 	// DefaultNamespace is the last guess for manifests that name none.
 	DefaultNamespace string
 	// Method, if set, overrides all other evidence.
@@ -50,11 +53,16 @@ type Finder struct {
 	options Options
 	client  *cluster.Client
 	owners  []owner.Interface
-	schemas *apply.Schemas
+	// homeOfRecord returns the home of a record that the input names.
+	homeOfRecord func(types.NamespacedName) home
+	schemas      *apply.Schemas
 	// selects applies the KIND[/NAME] arguments.
 	selects func(resource metav1.APIResource, name string) bool
 	known   *knowledge
 	chosen  candidates
+	// hooks are those among the manifests, and wholes the homes of which the manifests are all.
+	hooks  map[home][]*unstructured.Unstructured
+	wholes map[home]bool
 
 	mutex  sync.Mutex
 	totals Totals
@@ -66,20 +74,27 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 	f := &Finder{
 		options: options,
 		client:  client,
-		owners:  allOwners(ctx, client),
+		hooks:   map[home][]*unstructured.Unstructured{},
+		wholes:  map[home]bool{},
 		schemas: apply.NewSchemas(client.OpenAPI),
 		selects: scan.Selects(options.Scan.Targets, client.AllPreferred()),
 	}
+	f.owners, f.homeOfRecord = allOwners(ctx, client, options.Desired)
 	scope := options.Scan
-	if scope.Component == "" && len(scope.Targets) == 0 {
+	switch {
+	case len(options.Desired.records()) > 0:
+		// The records have all that a scan could add.
+		scope.Namespace, scope.Targets, scope.PoliciesOnly = "", nil, true
+	case scope.Component == "" && len(scope.Targets) == 0 && options.Desired != nil:
 		scope.Targets = f.desiredKinds()
 	}
 	var err error
-	if f.known, err = f.look(ctx, scope); err != nil {
+	if f.known, err = f.scanned(ctx, scope); err != nil {
 		return nil, err
 	}
+	f.addRecords(ctx, scope)
 	f.totals.Scan = f.known.scan
-	if len(options.Desired) == 0 {
+	if options.Desired == nil {
 		f.totals.Gaps = append(f.known.scan.Gaps(), f.known.gaps...)
 		f.chosen = maps.Clone(f.known.objects)
 		maps.DeleteFunc(f.chosen, f.isPassedOver)
@@ -90,8 +105,7 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 	if scope.Component != "" {
 		f.totals.Gaps = append(f.totals.Gaps, f.known.gaps...)
 	}
-	f.chosen, err = f.chooseDesired(ctx)
-	return f, err
+	return f, f.chooseDesired(ctx)
 }
 
 // isPassedOver spares the request for an object of which there is nothing to say.
@@ -111,21 +125,31 @@ func (f *Finder) isTarget(key cluster.Key) bool {
 	return f.selects(f.client.Preferred(key.GroupKind), key.Name)
 }
 
+const homesAtOnce = 4
+
 // Each calls visit with each run, from several goroutines. It holds only a few components' objects at a time.
 func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, error) {
 	byHome := map[home][]*candidate{}
+	for _, of := range slices.Concat(slices.Collect(maps.Keys(f.wholes)), slices.Collect(maps.Keys(f.hooks))) {
+		byHome[of] = nil
+	}
 	for _, c := range f.chosen {
 		byHome[c.home] = append(byHome[c.home], c)
 	}
-	cluster.Concurrently(slices.Collect(maps.Values(byHome)), func(batch []*candidate) bool {
-		for _, run := range f.runsOf(ctx, batch) {
-			visit(f.counted(run))
-		}
-		f.advance(len(batch))
-		return true
-	})
+	var group errgroup.Group
+	group.SetLimit(homesAtOnce)
+	for of, batch := range byHome {
+		group.Go(func() error {
+			for _, run := range f.runsOf(ctx, of, batch) {
+				visit(f.counted(run))
+			}
+			f.advance(len(batch))
+			return nil
+		})
+	}
+	_ = group.Wait() // No work returns an error.
 	slices.SortFunc(f.totals.Notes, func(a, b reason.Reason) int { return cmp.Compare(a.Error(), b.Error()) })
-	if len(f.options.Desired) > 0 && f.totals.Examined == 0 {
+	if f.options.Desired != nil && f.totals.Examined == 0 && len(f.wholes) == 0 {
 		f.totals.Notes = append(f.totals.Notes, reason.Reason{Code: reason.NoneFound})
 	}
 	return f.totals, ctx.Err()
@@ -133,8 +157,10 @@ func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, erro
 
 // Reread returns an object's step as it is now, unless it has none any more.
 func (f *Finder) Reread(ctx context.Context, key cluster.Key) (owner.Step, bool) {
-	for _, run := range f.runsOf(ctx, []*candidate{f.chosen[key]}) {
-		return run.Steps[0], true
+	for _, run := range f.runsOf(ctx, f.chosen[key].home, []*candidate{f.chosen[key]}) {
+		if i := slices.IndexFunc(run.Steps, func(step owner.Step) bool { return step.Key == key && step.Hook == "" }); i >= 0 {
+			return run.Steps[i], true
+		}
 	}
 	return owner.Step{}, false
 }
@@ -155,8 +181,8 @@ func (f *Finder) counted(whole *owner.Run) *owner.Run {
 			f.totals.Examined++
 		}
 	}
-	for _, assumed := range run.Assumed {
-		f.note(assumed)
+	for _, note := range run.Notes {
+		f.note(note)
 	}
 	return &run
 }

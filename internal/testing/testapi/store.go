@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -64,8 +65,13 @@ func (s *Server) write(request Request, contentType string, query url.Values, bo
 	}
 	address := Address{Kind: request.Kind, Namespace: request.Namespace, Name: cmp.Or(sent.GetName(), sent.GetGenerateName()+"x")}
 	live := s.objects[address]
-	if err := s.checkPreconditions(request.Verb, address, sent); err != nil {
+	if err := s.checkPreconditions(address, sent); err != nil {
 		return nil, err
+	}
+	// The API server looks for the name of a new object last of all.
+	isTaken := request.Verb == "create" && live != nil
+	if isTaken {
+		live = nil
 	}
 	sent.SetNamespace(address.Namespace)
 	kind := testfields.Kind{GroupKind: address.Kind.GroupKind(), Versions: []string{address.Kind.Version}}
@@ -78,13 +84,16 @@ func (s *Server) write(request Request, contentType string, query url.Values, bo
 	if err == nil && s.Admit != nil {
 		err = s.Admit(written)
 	}
+	if err == nil && isTaken {
+		err = apierrors.NewAlreadyExists(address.resource(), address.Name)
+	}
 	if err == nil && !request.IsDryRun {
 		s.store(address, written)
 	}
 	return written, err
 }
 
-func (s *Server) checkPreconditions(verb string, address Address, sent *unstructured.Unstructured) error {
+func (s *Server) checkPreconditions(address Address, sent *unstructured.Unstructured) error {
 	live := s.objects[address]
 	namespace := Address{Kind: schema.FromAPIVersionAndKind("v1", "Namespace"), Name: address.Namespace}
 	switch {
@@ -92,8 +101,6 @@ func (s *Server) checkPreconditions(verb string, address Address, sent *unstruct
 		return apierrors.NewNotFound(namespace.resource(), namespace.Name)
 	case live == nil:
 		return nil
-	case verb == "create":
-		return apierrors.NewAlreadyExists(address.resource(), address.Name)
 	case cmp.Or(sent.GetResourceVersion(), live.GetResourceVersion()) != live.GetResourceVersion():
 		return apierrors.NewConflict(address.resource(), address.Name, errors.New("the object has been modified"))
 	default:
@@ -118,7 +125,7 @@ func (s *Server) decode(request Request, patchType types.PatchType, body []byte)
 		if err != nil {
 			return nil, err
 		}
-		if body, err = patched(live, patchType, body); err != nil {
+		if body, err = Patched(live, patchType, body); err != nil {
 			return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
 		}
 	}
@@ -126,7 +133,8 @@ func (s *Server) decode(request Request, patchType types.PatchType, body []byte)
 	return object, object.UnmarshalJSON(body)
 }
 
-func patched(live *unstructured.Unstructured, patchType types.PatchType, patch []byte) ([]byte, error) {
+// Patched applies a patch of any type but an apply.
+func Patched(live *unstructured.Unstructured, patchType types.PatchType, patch []byte) ([]byte, error) {
 	text := value(live.MarshalJSON())
 	switch patchType {
 	case types.JSONPatchType:
@@ -134,6 +142,10 @@ func patched(live *unstructured.Unstructured, patchType types.PatchType, patch [
 	case types.MergePatchType:
 		return jsonpatch.MergePatch(text, patch)
 	default:
-		return strategicpatch.StrategicMergePatch(text, patch, value(scheme.Scheme.New(live.GroupVersionKind())))
+		typed, err := scheme.Scheme.New(live.GroupVersionKind())
+		if err != nil {
+			typed = &apiextensionsv1.CustomResourceDefinition{}
+		}
+		return strategicpatch.StrategicMergePatch(text, patch, typed)
 	}
 }

@@ -44,6 +44,19 @@ func (w *World) Install(revision Revision, manifests ...string) {
 	}
 }
 
+// DryRun gives the next command what `helm upgrade --dry-run=server -o json` prints. Helm 3 has no method.
+func (w *World) DryRun(status, method string, manifests ...string) {
+	text, err := json.Marshal(struct {
+		Name      string            `json:"name"`
+		Namespace string            `json:"namespace"`
+		Info      map[string]string `json:"info"`
+		Manifest  string            `json:"manifest"`
+		Method    string            `json:"apply_method,omitempty"`
+	}{"shop", "shop", map[string]string{"status": "pending-" + status}, Join(manifests...), method})
+	require.NoError(w, err)
+	w.Desired = string(text)
+}
+
 // Store writes a revision's record alone.
 func (w *World) Store(revision Revision, manifests ...string) {
 	namespace, number := cmp.Or(revision.Namespace, "shop"), max(revision.Number, 1)

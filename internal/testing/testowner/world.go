@@ -4,6 +4,7 @@ package testowner
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/dynamic"
@@ -138,7 +140,12 @@ func (w *World) Forbid(verb, kind string) {
 
 // Break has the server fail on a verb on a kind.
 func (w *World) Break(verb, kind string) {
-	w.intercept(verb, kind, func(testapi.Request) error { return apierrors.NewServiceUnavailable("etcd is down") })
+	w.Answer(verb, kind, apierrors.NewServiceUnavailable("etcd is down"))
+}
+
+// Answer has the server give an error for a verb on a kind.
+func (w *World) Answer(verb, kind string, err error) {
+	w.intercept(verb, kind, func(testapi.Request) error { return err })
 }
 
 func (w *World) intercept(verb, kind string, answer func(testapi.Request) error) {
@@ -152,6 +159,28 @@ func (w *World) intercept(verb, kind string, answer func(testapi.Request) error)
 		default:
 			return nil
 		}
+	}
+}
+
+// Deny has an admission policy turn down each write of an object whose name has a text.
+func (w *World) Deny(name string) {
+	w.API.Admit = func(object *unstructured.Unstructured) error {
+		if !strings.Contains(object.GetName(), name) {
+			return nil
+		}
+		return apierrors.NewForbidden(schema.GroupResource{}, object.GetName(), errors.New("the policy denied request:\nit is frozen"))
+	}
+}
+
+// RefuseUpdate is Refuse for a value that a new object may have.
+func (w *World) RefuseUpdate(text string) {
+	w.Refuse(text)
+	refuse := w.API.Admit
+	w.API.Admit = func(object *unstructured.Unstructured) error {
+		if object.GetUID() == "" {
+			return nil
+		}
+		return refuse(object)
 	}
 }
 

@@ -60,8 +60,8 @@ func TestTheMethodOfASync(t *testing.T) {
 			Want: reset + " | sets .metadata.annotations.argocd.argoproj.io/sync-options", How: "server-side-forced governor",
 		},
 		"a refused apply under Force": {
-			Story: synced(options("Force=true"), func(w *World) { w.Refuse("app:1") }), Want: doubt,
-			Why: reason.MayRecreate,
+			Story: synced(options("Force=true"), func(w *World) { w.RefuseUpdate("app:1") }),
+			Want:  "undoes Deployment | removes | removes .image kubectl-set", Why: reason.RecreatesEdited,
 		},
 		"an Application of another cluster": {
 			Story: synced("destination: {name: far}, " + ignoresImage + respects), Want: reset, How: "three-way entries",

@@ -65,8 +65,11 @@ func TestAKustomizationsReconcile(t *testing.T) {
 			Why: reason.Refused,
 		},
 		"a refused apply under force": {
-			Story: kustomized("force: true", func(w *World) { w.Refuse("app:1") }), Want: doubt,
-			Why: reason.MayRecreate,
+			Story: kustomized("force: true", func(w *World) { w.RefuseUpdate("app:1") }),
+			Want:  "undoes Deployment | removes | removes .image kubectl-set", Why: reason.RecreatesEdited,
+		},
+		"an invalid manifest under force": {
+			Story: kustomized("force: true", func(w *World) { w.Refuse("app:1") }), Want: "fails Deployment", Why: reason.Refused,
 		},
 		"a namesake that deploys to another cluster": {
 			Story: kustomized("kubeConfig: {}, " + ignoresImage + "{}}]"), Want: reset, Check: assumesDefaults,

@@ -34,7 +34,8 @@ func (HelmController) Components(context.Context, string) ([]owner.Component, er
 
 // Run is an upgrade of the release.
 func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.Run {
-	return c.RunWith(ctx, "an upgrade", reading, func(present *owner.Present) owner.Settings { return c.settings(ctx, present) })
+	settingsOf := func(present *owner.Present) owner.Settings { return c.settings(ctx, present) }
+	return c.RunBy(ctx, helm.Program{Run: "an upgrade", SettingsOf: settingsOf}, reading)
 }
 
 func (c HelmController) settings(ctx context.Context, present *owner.Present) owner.Settings {

@@ -57,8 +57,6 @@ func RunWith(name string, reading owner.Reading, settingsOf func(*owner.Present)
 	return owner.NewRun(name, reading, owner.Actions{
 		Present: func(present *owner.Present) owner.Action { return applyOf(present).OrFail() },
 		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: applyOf(present)} },
-		Missing: func(missing owner.Missing) owner.Action {
-			return owner.Create{Manifest: missing.Manifest, Server: missing.Server, History: owner.NoRecord}
-		},
+		Missing: func(create owner.Create) owner.Action { return create },
 	})
 }

@@ -10,26 +10,30 @@ import (
 
 // blindUpgrade is one of a release that could not be read. The objects' entries stand in for it.
 type blindUpgrade struct {
-	settingsOf func(*owner.Present) owner.Settings
-	mark       func(*unstructured.Unstructured) *unstructured.Unstructured
+	program Program
+	mark    func(*unstructured.Unstructured) *unstructured.Unstructured
 }
 
-func (u blindUpgrade) run(name string, reading owner.Reading) *owner.Run {
-	run := owner.NewRun(name, reading, owner.Actions{
+func (u blindUpgrade) run(reading owner.Reading, unread error) *owner.Run {
+	run := owner.NewRun(u.program.Run, reading, owner.Actions{
 		Present: func(present *owner.Present) owner.Action { return u.apply(present) },
 		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: u.apply(present)} },
-		Missing: func(missing owner.Missing) owner.Action {
-			return owner.Create{Manifest: missing.Manifest, Server: missing.Server, History: owner.NoRecord}
+		Missing: func(create owner.Create) owner.Action {
+			create.Next = u.mark(create.Next)
+			return create
 		},
 	})
-	if count := len(reading.Present) + len(reading.Dropped); count > 0 {
-		run.Assumed = append(run.Assumed, reason.Reason{Code: reason.RecordUnread, Count: count})
+	if reading.IsWhole {
+		run.Doubt = reason.Reason{Code: reason.ReleaseUnread, Message: unread.Error()}
+	} else if count := len(reading.Present) + len(reading.Dropped); count > 0 {
+		run.Notes = append(run.Notes, reason.Reason{Code: reason.RecordUnread, Count: count})
 	}
+	run.Notes = append(run.Notes, hooksNote(len(reading.Hooks))...)
 	return run
 }
 
 func (u blindUpgrade) apply(present *owner.Present) *owner.Apply {
-	settings := u.settingsOf(present)
+	settings := u.program.SettingsOf(present)
 	applies, updates := habits.OwnersEntries(present.Ownership.Object, &present.Ownership.Spec.Owner)
 	settings.Record = &owner.Record{Mark: u.mark, WasServerSide: len(applies) > 0}
 	choice := chooseMethod(present, settings.Recorded)

@@ -27,12 +27,28 @@ const (
 // Owner upgrades releases.
 type Owner struct {
 	generic.Owner
-	Releases *Releases
+	Releases   *Releases
+	renderings []*Rendering
 }
 
-// New reads no release until one is needed.
-func New(base generic.Owner) *Owner {
-	return &Owner{Owner: base, Releases: NewReleases(base.Cluster)}
+// New reads no release until one is needed. The renderings are those among the next manifests.
+func New(base generic.Owner, renderings []*Rendering) *Owner {
+	return &Owner{Owner: base, Releases: NewReleases(base.Cluster), renderings: renderings}
+}
+
+// Component returns that of a release.
+func Component(release types.NamespacedName) owner.Component {
+	return owner.Component{Name: release.Name, Namespace: release.Namespace, Record: release}
+}
+
+// renderingOf returns the zero value if no manifest came from Helm.
+func (o *Owner) renderingOf(component owner.Component) *Rendering {
+	for _, rendering := range o.renderings {
+		if rendering.Release == component.Record || rendering.Release.Name == "" {
+			return rendering
+		}
+	}
+	return &Rendering{}
 }
 
 // ReleaseOf returns the release that an object's annotations name. It is zero if they name none.
@@ -74,7 +90,7 @@ func (o *Owner) Claim(ctx context.Context, spec *policies.FieldPolicySpec, objec
 func (o *Owner) Components(ctx context.Context, namespace string) (components []owner.Component, err error) {
 	names, err := o.Releases.List(ctx, namespace)
 	for _, name := range names {
-		components = append(components, owner.Component{Name: name.Name, Namespace: name.Namespace, Record: name})
+		components = append(components, Component(name))
 	}
 	return components, err
 }
@@ -82,7 +98,7 @@ func (o *Owner) Components(ctx context.Context, namespace string) (components []
 // Inventory is the manifest of the revision that an upgrade starts from.
 func (o *Owner) Inventory(ctx context.Context, component owner.Component) (owner.Inventory, error) {
 	release, err := o.Releases.Open(ctx, component.Record)
-	if IsUnavailable(err) {
+	if IsUnavailable(err) || o.renderingOf(component).Failure != "" {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -90,12 +106,14 @@ func (o *Owner) Inventory(ctx context.Context, component owner.Component) (owner
 	return release.Manifests, nil
 }
 
-// Mark adds Helm's label and its two annotations.
+// Mark adds Helm's label and its two annotations. On the way, Helm makes an empty text of each that is null.
 func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured) *unstructured.Unstructured {
 	if !component.HasRecord() {
 		return object
 	}
 	marked := object.DeepCopy()
+	marked.SetLabels(marked.GetLabels())
+	marked.SetAnnotations(marked.GetAnnotations())
 	owner.SetMarker(marked.Object, "labels", managedByKey, "Helm")
 	owner.SetMarker(marked.Object, "annotations", releaseNameKey, component.Record.Name)
 	owner.SetMarker(marked.Object, "annotations", releaseNamespaceKey, component.Record.Namespace)
@@ -104,5 +122,5 @@ func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured)
 
 // IsHook takes tests too.
 func (*Owner) IsHook(annotations map[string]string) bool {
-	return annotations["helm.sh/hook"] != ""
+	return annotations[hookKey] != ""
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
 	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
@@ -29,9 +30,16 @@ type Release struct {
 	WasServerSide bool
 	// IsServerSide is that of the latest revision, even a failed one, and so that of the next upgrade.
 	IsServerSide bool
-	// Pending is the status of a latest revision that is still under way, or stuck. Helm then refuses to upgrade.
-	Pending string
+	// Status is that of the latest revision. IsDeployed is false if no revision is, and the manifests are the latest one's.
+	Status     string
+	IsDeployed bool
+	// Attempts are the manifests of the revisions that have failed since the deployed one, the latest first.
+	Attempts []owner.Inventory
 
+	// basis is where the manifests are stored. Each later upgrade writes to it, also one that changes no object.
+	basis owner.Basis
+	// hooks counts those of an upgrade.
+	hooks int
 	// kinds are those of the manifests.
 	kinds []schema.GroupVersionKind
 }
@@ -48,6 +56,19 @@ var (
 type revision struct {
 	Manifest    string `json:"manifest"`
 	ApplyMethod string `json:"apply_method"`
+	Hooks       []struct {
+		Manifest string   `json:"manifest"`
+		Events   []string `json:"events"`
+	} `json:"hooks"`
+}
+
+func (r revision) upgradeHooks() (count int) {
+	for _, hook := range r.Hooks {
+		if slices.Contains(hook.Events, "pre-upgrade") || slices.Contains(hook.Events, "post-upgrade") {
+			count++
+		}
+	}
+	return count
 }
 
 func (r revision) isServerSide() bool {
@@ -72,27 +93,62 @@ func unpack(packed string) (stored revision, err error) {
 	}
 }
 
-// readManifests puts each object without a namespace into the release's.
-func (r *Release) readManifests(text string, isNamespaced func(schema.GroupKind) bool) error {
-	r.Manifests = owner.Inventory{}
+// inventory puts each object without a namespace into the release's. It also returns the objects' kinds.
+func (r revision) inventory(
+	namespace string, isNamespaced func(schema.GroupKind) bool,
+) (manifests owner.Inventory, kinds []schema.GroupVersionKind, _ error) {
+	manifests = owner.Inventory{}
 	var fault error
-	err := manifest.Read(strings.NewReader(text), func(json rawjson.Value) {
+	err := manifest.Read(strings.NewReader(r.Manifest), func(json rawjson.Value) {
 		kind := schema.FromAPIVersionAndKind(json.Get("apiVersion").Str(), json.Get("kind").Str())
 		if kind.Version == "" {
 			fault = errors.New("an object lacks its apiVersion")
 		}
 		key := cluster.Key{GroupKind: kind.GroupKind(), Name: json.Get("metadata", "name").Str()}
 		if isNamespaced(key.GroupKind) {
-			key.Namespace = cmp.Or(json.Get("metadata", "namespace").Str(), r.Name.Namespace)
+			key.Namespace = cmp.Or(json.Get("metadata", "namespace").Str(), namespace)
 		}
-		r.Manifests[key] = json.Text
-		if !slices.Contains(r.kinds, kind) {
-			r.kinds = append(r.kinds, kind)
+		manifests[key] = json.Text
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
 	})
 	err = errors.Join(err, fault)
 	if err != nil && !errors.Is(err, manifest.ErrNoObjects) {
-		return fmt.Errorf("its manifest: %w", err)
+		return nil, nil, fmt.Errorf("its manifest: %w", err)
 	}
-	return nil
+	return manifests, kinds, nil
+}
+
+// obstacle is what Helm checks before it looks at any object.
+func (r *Release) obstacle(kinds *cluster.Kinds) reason.Reason {
+	switch {
+	case strings.HasPrefix(r.Status, "pending-"):
+		return reason.Reason{Code: reason.Pending, About: r.Status}
+	case !r.IsDeployed && r.Status != "failed" && r.Status != "superseded":
+		return reason.Reason{Code: reason.NeverDeployed, About: r.Status}
+	}
+	for _, kind := range r.kinds {
+		if _, err := kinds.Resource(kind.GroupKind(), kind.GroupVersion().String()); errors.Is(err, cluster.ErrNotServed) {
+			return reason.Reason{Code: reason.RecordNotServed, About: kind.GroupVersion().String() + " " + kind.Kind}
+		}
+	}
+	return reason.Reason{}
+}
+
+// leftInPlace reports whether an object would exist, if nobody but Helm had touched it.
+func (r *Release) leftInPlace(key cluster.Key) bool {
+	lacksIt := func(attempt owner.Inventory) bool { return !attempt.Has(key) }
+	return r.IsDeployed && r.Manifests.Has(key) && !slices.ContainsFunc(r.Attempts, lacksIt)
+}
+
+// recordOf returns what the release has about one object.
+func (r *Release) recordOf(key cluster.Key) *owner.Record {
+	record := &owner.Record{Last: r.Manifests.Manifest(key), WasServerSide: r.WasServerSide, IsRead: true}
+	for _, attempt := range r.Attempts {
+		if attempt.Has(key) {
+			record.Attempted = append(record.Attempted, attempt.Manifest(key))
+		}
+	}
+	return record
 }

@@ -22,11 +22,14 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 var (
 	secrets    = corev1.SchemeGroupVersion.WithResource("secrets")
 	configMaps = corev1.SchemeGroupVersion.WithResource("configmaps")
+
+	storageKinds = map[schema.GroupVersionResource]string{secrets: "Secret", configMaps: "ConfigMap"}
 )
 
 // Why there is no release to open.
@@ -57,9 +60,10 @@ func NewReleases(client *cluster.Client) *Releases {
 
 // revisionRecord is where one revision is stored.
 type revisionRecord struct {
-	resource     schema.GroupVersionResource
-	name, status string
-	version      int
+	resource        schema.GroupVersionResource
+	name, status    string
+	resourceVersion string
+	version         int
 }
 
 // List returns the releases that are installed in a namespace, or in all. It passes over what the user may not read.
@@ -129,33 +133,47 @@ func (r *Releases) listRecords(
 		if err == nil && strings.HasPrefix(stored.Name, "sh.helm.release.v1.") {
 			name := types.NamespacedName{Namespace: stored.Namespace, Name: stored.Labels["name"]}
 			into[name] = append(into[name], revisionRecord{
-				resource: resource,
-				name:     stored.Name,
-				status:   stored.Labels["status"],
-				version:  version,
+				resource:        resource,
+				name:            stored.Name,
+				status:          stored.Labels["status"],
+				version:         version,
+				resourceVersion: stored.ResourceVersion,
 			})
 		}
 		return nil
 	})
 }
 
+// maxAttempts is as many revisions as Helm keeps by default.
+const maxAttempts = 10
+
 // read takes the revisions latest first. An upgrade starts from the last one that was deployed, or else from the latest.
-func (r *Releases) read(ctx context.Context, name types.NamespacedName, revisions []revisionRecord) (*Release, error) {
-	deployed := max(0, slices.IndexFunc(revisions, func(record revisionRecord) bool { return record.status == "deployed" }))
-	base, err := r.readRevision(ctx, name.Namespace, revisions[deployed])
-	latest := base
-	if deployed > 0 && err == nil {
-		latest, err = r.readRevision(ctx, name.Namespace, revisions[0])
-	}
-	release := &Release{Name: name, WasServerSide: base.isServerSide(), IsServerSide: latest.isServerSide()}
-	if strings.HasPrefix(revisions[0].status, "pending-") {
-		release.Pending = revisions[0].status
-	}
-	if err == nil {
-		err = release.readManifests(base.Manifest, r.cluster.IsNamespaced)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the Helm release %s: %w", name, err)
+func (r *Releases) read(ctx context.Context, name types.NamespacedName, records []revisionRecord) (*Release, error) {
+	deployed := slices.IndexFunc(records, func(record revisionRecord) bool { return record.status == "deployed" })
+	release := &Release{Name: name, Status: records[0].status, IsDeployed: deployed >= 0}
+	base := max(deployed, 0)
+	for i, record := range records {
+		isAttempt := i != base && i < maxAttempts && (i < deployed || !release.IsDeployed)
+		if i != base && !isAttempt {
+			continue
+		}
+		stored, err := r.readRevision(ctx, name.Namespace, record)
+		manifests, kinds, manifestErr := stored.inventory(name.Namespace, r.cluster.IsNamespaced)
+		if err := cmp.Or(err, manifestErr); err != nil {
+			return nil, fmt.Errorf("the Helm release %s: %w", name, err)
+		}
+		if i == 0 {
+			release.IsServerSide = stored.isServerSide()
+		}
+		if isAttempt {
+			release.Attempts = append(release.Attempts, manifests)
+		} else {
+			release.Manifests, release.kinds = manifests, kinds
+			release.basis = owner.Basis{
+				Kind: storageKinds[record.resource], Namespace: name.Namespace, Name: record.name, ResourceVersion: record.resourceVersion,
+			}
+			release.WasServerSide, release.hooks = stored.isServerSide(), stored.upgradeHooks()
+		}
 	}
 	return release, nil
 }

@@ -4,106 +4,214 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-// Run is the release's next upgrade.
-func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
-	return o.RunWith(ctx, "helm upgrade", reading, func(present *owner.Present) owner.Settings { return o.Settings(ctx, present) })
+// manager is the name under which Helm's own command writes.
+const manager = "helm"
+
+// upgrade is one of a release that has been read. An install is the upgrade of an empty release.
+type upgrade struct {
+	program   Program
+	release   *Release
+	rendering *Rendering
+	isInstall bool
+	// chosen is the method of --method.
+	chosen  policies.Method
+	cluster *cluster.Client
+	mark    func(*unstructured.Unstructured) *unstructured.Unstructured
+	// made has what the steps before the release's own leave behind.
+	made map[cluster.Key]bool
 }
 
-// RunWith is Run for a program whose own resources say more about each object.
-func (o *Owner) RunWith(
-	ctx context.Context, name string, reading owner.Reading, settingsOf func(*owner.Present) owner.Settings,
-) *owner.Run {
-	if !reading.Component.HasRecord() {
-		return generic.RunWith(name, reading, settingsOf)
+// run follows Helm's order: its checks, an install's CRDs and namespace, the first hooks, the objects, the deletions, the last hooks.
+func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
+	u.made = map[cluster.Key]bool{}
+	preparations, obstacle := u.prepare(ctx, &reading)
+	before, after := u.hooks(ctx, reading.Hooks)
+	run := owner.NewRun(u.program.Run, reading, owner.Actions{
+		Before: append(preparations, before...), Present: u.update, Missing: u.create, Dropped: u.drop, After: after,
+	})
+	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle), u.release.basis
+	hooks := len(before) + len(after)
+	if !reading.IsGate {
+		hooks = u.release.hooks
 	}
-	mark := func(manifest *unstructured.Unstructured) *unstructured.Unstructured {
-		return o.Mark(reading.Component, manifest)
+	run.Notes = append(run.Notes, hooksNote(hooks)...)
+	if u.release.Status == "failed" {
+		run.Notes = append(run.Notes, reason.Reason{Code: reason.LastRunFailed, About: u.release.Name.String()})
 	}
-	release, err := o.Releases.Open(ctx, reading.Component.Record)
-	if err != nil {
-		return blindUpgrade{settingsOf: settingsOf, mark: mark}.run(name, reading)
+	if u.isInstall && !u.rendering.isOfDryRun() {
+		run.Notes = append(run.Notes, reason.Reason{Code: reason.AssumesInstall, About: u.release.Name.String()})
 	}
-	u := upgrade{release: release, settingsOf: settingsOf, mark: mark}
-	run := owner.NewRun(name, reading, owner.Actions{Present: u.update, Dropped: u.drop, Missing: u.create})
-	run.Obstacle = release.obstacle(o.Cluster.Kinds)
 	return run
 }
 
-// obstacle is what Helm checks before it looks at any object.
-func (r *Release) obstacle(kinds *cluster.Kinds) reason.Reason {
-	if r.Pending != "" {
-		return reason.Reason{Code: reason.Pending, About: r.Pending}
+func (u upgrade) isServerSide() bool {
+	switch {
+	case u.chosen != "":
+		return u.chosen.IsServerSide()
+	case u.program.IsServerSide != nil:
+		return *u.program.IsServerSide
+	default:
+		return u.release.IsServerSide
 	}
-	for _, kind := range r.kinds {
-		if _, err := kinds.Resource(kind.GroupKind(), kind.GroupVersion().String()); errors.Is(err, cluster.ErrNotServed) {
-			return reason.Reason{Code: reason.RecordNotServed, About: kind.GroupVersion().String() + " " + kind.Kind}
+}
+
+// obstacle includes the flags that do not go together, which Helm notices only when it comes to update.
+func (u upgrade) obstacle(reading owner.Reading) reason.Reason {
+	release, flags := *u.release, u.program.Flags
+	if u.program.Unlocks && strings.HasPrefix(release.Status, "pending-") {
+		release.Status = "failed"
+	}
+	updates := !u.isInstall || len(reading.Present) > 0
+	switch ofRelease := release.obstacle(u.cluster.Kinds); {
+	case !ofRelease.IsZero():
+		return ofRelease
+	case u.rendering.isTooLarge:
+		return reason.Reason{Code: reason.ReleaseTooLarge}
+	case updates && flags.Replaces && u.isServerSide():
+		return reason.Reason{Code: reason.ReplacesServerSide}
+	case updates && flags.ForcesConflicts && !u.isServerSide():
+		return reason.Reason{Code: reason.ForcesClientSide}
+	default:
+		return reason.Reason{}
+	}
+}
+
+// prepare takes the CRDs of the crds folders out of the reading. It returns what an install makes before its hooks.
+func (u upgrade) prepare(ctx context.Context, reading *owner.Reading) (steps []owner.Step, obstacle reason.Reason) {
+	for _, missing := range reading.Missing {
+		if u.rendering.isOfFolder(missing.Key) && u.isInstall && !u.program.Flags.SkipsCRDs {
+			steps = append(steps, u.creationStep(missing.Manifest))
+			kind, _ := apply.Redefines(missing.Manifest, nil)
+			u.made[cluster.Key{GroupKind: kind}] = true
 		}
 	}
-	return reason.Reason{}
-}
-
-// upgrade is one of a release that has been read.
-type upgrade struct {
-	release    *Release
-	settingsOf func(*owner.Present) owner.Settings
-	mark       func(*unstructured.Unstructured) *unstructured.Unstructured
-}
-
-func (u upgrade) create(missing owner.Missing) owner.Action {
-	history := owner.NeverSent
-	if u.release.Manifests.Has(missing.Key) {
-		history = owner.SentBefore
+	reading.Missing = slices.DeleteFunc(reading.Missing, func(m owner.Missing) bool { return u.rendering.isOfFolder(m.Key) })
+	reading.Present = slices.DeleteFunc(reading.Present, func(p *owner.Present) bool { return u.rendering.isOfFolder(p.Key) })
+	if !u.isInstall {
+		return steps, obstacle
 	}
-	return owner.Create{Manifest: missing.Manifest, Server: missing.Server, History: history}
+	key := cluster.NamespaceKey(u.release.Name.Namespace)
+	switch _, err := u.cluster.Get(ctx, key, "v1"); {
+	case !apierrors.IsNotFound(err): // The objects' own dry runs show any other fault.
+	case u.program.Flags.CreatesNamespace:
+		namespace := &unstructured.Unstructured{}
+		namespace.SetGroupVersionKind(key.WithVersion("v1"))
+		namespace.SetName(key.Name)
+		namespace.SetLabels(map[string]string{"name": key.Name})
+		steps, u.made[key] = append(steps, u.creationStep(namespace)), true
+	default:
+		obstacle = reason.Reason{Code: reason.NoNamespace, Message: err.Error()}
+	}
+	return steps, obstacle
 }
 
-func (u upgrade) update(present *owner.Present) owner.Action {
-	isNewInChart := present.Given != nil && !u.release.Manifests.Has(present.Key)
+// creationStep is for an object that is no part of the release, and so gets no marker.
+func (u upgrade) creationStep(manifest *unstructured.Unstructured) owner.Step {
+	ref := owner.Ref{Key: cluster.KeyOf(manifest), APIVersion: manifest.GetAPIVersion()}
+	create := owner.Create{Server: apply.NewServer(u.cluster, ref.Key, ref.APIVersion)}
+	create.Next = manifest
+	return owner.Step{Ref: ref, Action: u.sent(create).Known(false)}
+}
+
+// sent gives a creation Helm's own way of sending.
+func (u upgrade) sent(create owner.Create) owner.Create {
+	create.Method, create.IsStrict = policies.ThreeWay, u.isServerSide()
+	if u.isServerSide() {
+		create.Method = policies.ServerSide
+	}
+	if create.Manager == "" || create.Manager == ownership.PlanManager {
+		create.Manager = manager
+	}
+	return create
+}
+
+// create knows that Helm looks up every kind before it sends anything, so that a CRD among the templates comes too late.
+func (u upgrade) create(create owner.Create) owner.Action {
+	key, version := create.Server.Key, create.Server.APIVersion
+	_, err := u.cluster.Resource(key.GroupKind, version)
 	switch {
-	case !isNewInChart || u.release.mayAdopt(present.Live):
+	case errors.Is(err, cluster.ErrNotServed) && !u.made[cluster.Key{GroupKind: key.GroupKind}]:
+		return owner.Fail{Why: reason.Reason{Code: reason.NotServed, About: version}}
+	case u.made[key] && !u.isServerSide():
+		return owner.Fail{Why: reason.Reason{Code: reason.MadeTwice}}
+	}
+	create.Next = u.mark(create.Next)
+	return u.sent(create).Known(u.release.leftInPlace(key))
+}
+
+// update knows that Helm takes an object in another API version for a new one.
+func (u upgrade) update(present *owner.Present) owner.Action {
+	last := u.release.Manifests.Manifest(present.Key)
+	isNewInChart := present.Given != nil && (last == nil || last.GetAPIVersion() != present.APIVersion)
+	holder := ReleaseOf(present.Live.GetAnnotations())
+	isMarked := present.Live.GetLabels()[managedByKey] == "Helm" && holder == u.release.Name
+	switch {
+	case !isNewInChart, isMarked, u.program.Flags.TakesOwnership:
 		return u.apply(present)
-	case present.Kind == "CustomResourceDefinition":
+	case holder.Name != "" && holder != u.release.Name:
+		return owner.Fail{Why: reason.Reason{Code: reason.OfOtherRelease, About: holder.String()}}
+	case present.GroupKind == apply.DefinitionKind && !u.rendering.isFromHelm:
 		return owner.Unknown{Why: reason.Reason{Code: reason.MayBeFromCRDs}}
 	default:
 		return owner.Fail{Why: reason.Reason{Code: reason.NotAdoptable}}
 	}
 }
 
-func (r *Release) mayAdopt(live *unstructured.Unstructured) bool {
-	return live.GetLabels()[managedByKey] == "Helm" && ReleaseOf(live.GetAnnotations()) == r.Name
-}
-
+// drop knows that Helm 4 fails on a deletion that is refused, and that Helm 3 goes on.
 func (u upgrade) drop(present *owner.Present) owner.Action {
-	if present.Live.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
-		return owner.Keep{Unchanged: u.apply(present)}
+	deletion := owner.Delete{Unchanged: u.apply(present), IfRefused: reason.DeleteMayBeSkipped}
+	switch {
+	case present.Live.GetAnnotations()["helm.sh/resource-policy"] == "keep":
+		return owner.Keep{Unchanged: deletion.Unchanged}
+	case u.isServerSide(), u.rendering.ApplyMethod != "":
+		deletion.IfRefused = reason.DeleteRefused
+	case u.rendering.isOfDryRun():
+		deletion.IfRefused = reason.DeleteSkipped
 	}
-	return owner.Delete{Unchanged: u.apply(present)}
+	return deletion
 }
 
 func (u upgrade) apply(present *owner.Present) *owner.Apply {
-	settings := u.settingsOf(present)
-	settings.Record = &owner.Record{Last: u.release.Manifests.Manifest(present.Key), Mark: u.mark, WasServerSide: u.release.WasServerSide}
+	settings, flags := u.program.SettingsOf(present), u.program.Flags
+	settings.Record = u.release.recordOf(present.Key)
+	settings.Record.Mark = u.mark
 	recorded := owner.MethodChoice{Method: policies.ThreeWay, From: owner.FromRelease}
-	if u.release.IsServerSide {
-		recorded.Method = habits.ServerSide(&present.Ownership.Spec.Owner)
-	}
-	recorded = cmp.Or(settings.Recorded, recorded)
-	if present.Given == nil && settings.Record.Last == nil {
+	switch {
+	case present.Given == nil && settings.Record.Last == nil:
 		// An earlier revision left it behind, or it is a copy.
-		recorded = owner.MethodChoice{Method: policies.NoMethod, From: owner.FromRelease}
+		recorded.Method, settings.Recorded = policies.NoMethod, owner.MethodChoice{}
+	case u.isServerSide() && flags.ForcesConflicts:
+		recorded.Method = policies.ServerSideForced
+	case u.isServerSide():
+		recorded.Method = habits.ServerSide(&present.Ownership.Spec.Owner)
+	case flags.Replaces:
+		recorded.Method = policies.Replace
 	}
-	return owner.NewApply(present, chooseMethod(present, recorded), settings)
+	if u.program.IsServerSide != nil || flags.Replaces {
+		recorded.From = u.program.Source
+	}
+	choice := chooseMethod(present, cmp.Or(settings.Recorded, recorded))
+	if choice.Method == policies.TwoWay && u.isInstall && flags.TakesOwnership {
+		choice.Method = policies.ThreeWay
+	}
+	settings.IsStrict = choice.Method.IsServerSide() || (choice.Method == policies.Replace && u.rendering.ApplyMethod != "")
+	settings.Overwrites = owner.AllMetadata
+	return owner.NewApply(present, choice, settings)
 }
 
 // chooseMethod knows that Helm forces only when it is told to, and has its own way with custom kinds.

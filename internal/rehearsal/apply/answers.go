@@ -1,0 +1,109 @@
+package apply
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+)
+
+// The API server's answer to a dry run is a refusal, which the owner would get too; or it leaves the write
+// unvalidated, for one of these two reasons; or else it is a failure, after which nothing is known.
+var (
+	ErrNotPermitted  = errors.New("a dry run takes the same permission as the write")
+	ErrAwaitsEarlier = errors.New("the API server does not have what an earlier step makes")
+)
+
+// The API server gives these answers no code of their own.
+var (
+	permissionWords  = regexp.MustCompile(`cannot \w+ resource|is attempting to grant RBAC permissions|must have cluster-admin privileges`)
+	dryRunWords      = regexp.MustCompile(`does not support dry run|denied the request: (?i:.*\bdry[ -]?run\b)`)
+	misfitWords      = regexp.MustCompile(`failed to create (typed|manager for existing fields)|invalid group/version`)
+	lostVersionWords = regexp.MustCompile(`invalid group/version: ([\w./-]+)`)
+	notFoundWords    = regexp.MustCompile(`not found|was found`)
+)
+
+// IsUnvalidated reports whether a dry run could not be made.
+func IsUnvalidated(err error) bool {
+	return errors.Is(err, ErrNotPermitted) || errors.Is(err, ErrAwaitsEarlier)
+}
+
+// IsRefusal reports whether the API server turned a write down, and did not merely fail.
+func IsRefusal(err error) bool {
+	if err == nil || IsUnvalidated(err) || dryRunWords.MatchString(err.Error()) {
+		return false
+	}
+	if apierrors.IsInternalError(err) && misfitWords.MatchString(err.Error()) {
+		return true
+	}
+	isOfRefusing := func(is func(error) bool) bool { return is(err) }
+	return slices.ContainsFunc([]func(error) bool{
+		apierrors.IsInvalid, apierrors.IsBadRequest, apierrors.IsForbidden, apierrors.IsRequestEntityTooLargeError,
+		apierrors.IsAlreadyExists, isOfConflicts, isOfMissingNamespace, isDenial, isByDeadWebhook,
+	}, isOfRefusing)
+}
+
+// LostVersion returns the API version of an entry of managedFields that the kind no longer has, if that is why an apply is refused.
+func LostVersion(refusal error) string {
+	if found := lostVersionWords.FindStringSubmatch(refusal.Error()); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// IsInvalid reports whether validation refused a write, as it does for a field that cannot change.
+func IsInvalid(refusal error) bool {
+	return apierrors.IsInvalid(refusal) && !isDenial(refusal)
+}
+
+func isForWantOfPermission(err error) bool {
+	return apierrors.IsForbidden(err) && !isDenial(err) && permissionWords.MatchString(err.Error())
+}
+
+// isForWantOf is true of a pod without its service account, or of a binding without its role.
+func isForWantOf(key cluster.Key, err error) bool {
+	text := strings.ToLower(err.Error())
+	isNamed := strings.Contains(text, strings.ToLower(key.Kind)) && strings.Contains(text, key.Name)
+	return isNamed && notFoundWords.MatchString(text) && !isOfMissingNamespace(err) && !isByDeadWebhook(err)
+}
+
+func isOfMissingNamespace(err error) bool {
+	return apierrors.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces ")
+}
+
+// isDenial is true for the answer of an admission policy or a webhook, which may have any code.
+func isDenial(err error) bool {
+	return strings.Contains(err.Error(), " denied request") || strings.Contains(err.Error(), " denied the request")
+}
+
+func isByAdmission(err error) bool {
+	return apierrors.IsForbidden(err) || isDenial(err)
+}
+
+func isByDeadWebhook(err error) bool {
+	return strings.Contains(err.Error(), "failed calling webhook")
+}
+
+// RefusedFields returns the fields that a refusal names, in the API server's notation: spec.ports[0].name.
+func RefusedFields(err error) (fields []string) {
+	for _, cause := range causesOf(err) {
+		fields = append(fields, cause.Field)
+	}
+	return fields
+}
+
+func isOfConflicts(err error) bool {
+	return apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+}
+
+func causesOf(err error) []metav1.StatusCause {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil {
+		return status.ErrStatus.Details.Causes
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+)
+
+// ask sends the owner's own request, and puts the answer in the place of the copy's.
+// It settles nothing for a user who may not send it, or if the object has changed since it was read.
+func (r Rehearser) ask(ctx context.Context, rehearsal *Rehearsal, intent Intent) (isSettled bool, _ error) {
+	request := *rehearsal.Request
+	stored, err := r.Server.send(ctx, &request)
+	var conflicts []Conflict
+	if isOfConflicts(err) {
+		conflicts, request.Forces = r.conflictsIn(err, intent), true
+		stored, err = r.Server.send(ctx, &request)
+	}
+	isOutdated := apierrors.IsConflict(err) || (err == nil && stored.GetResourceVersion() != r.Live.GetResourceVersion())
+	namesNoHolder := request.Forces != rehearsal.Request.Forces && len(conflicts) == 0
+	switch {
+	case IsUnvalidated(err):
+		rehearsal.Unvalidated = err
+		return false, nil
+	case isOutdated, namesNoHolder:
+		return false, nil
+	case err == nil:
+		rehearsal.Object = stored
+	case len(conflicts) > 0:
+		rehearsal.Object = cmp.Or(rehearsal.Object, r.Live)
+	}
+	rehearsal.Conflicts, rehearsal.Refusal = conflicts, nil
+	return true, r.takeRefusal(ctx, rehearsal, intent, err)
+}
+
+// conflictsIn finds the holders of the fields that an answer names.
+func (r Rehearser) conflictsIn(answer error, intent Intent) (conflicts []Conflict) {
+	ledger, err := ownership.LedgerOf(r.Live)
+	if err != nil {
+		return nil
+	}
+	named, own := sets.New(RefusedFields(answer)...), ledger.Find(intent.OwnEntry(r.Live.GetAPIVersion()))
+	for _, entry := range ledger.Entries {
+		entry.Fields.Iterate(func(path fieldpath.Path) {
+			if entry != own && named.Has(path.String()) {
+				conflicts = append(conflicts, Conflict{Entry: entry.ManagedFieldsEntry, At: path.Copy()})
+			}
+		})
+	}
+	return conflicts
+}
+
+// validate sends the copy's result, for defaults, mutating webhooks and validation.
+func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent Intent) error {
+	patch := replacing(r.Live, rehearsal.Object)
+	if r.Server.Earlier.Definition != nil && intent.Next != nil {
+		return r.takeRefusal(ctx, rehearsal, intent, r.Server.tryRedefined(ctx, intent, rehearsal.Object, ownPatch(patch)))
+	}
+	stored, err := r.Server.Patch(ctx, patch)
+	if err == nil {
+		stored.SetManagedFields(rehearsal.Object.GetManagedFields())
+		rehearsal.Object = stored
+	}
+	return r.takeRefusal(ctx, rehearsal, intent, err)
+}
+
+// takeRefusal notes the answer to a dry run. It returns an error if that leaves the outcome unknown.
+func (r Rehearser) takeRefusal(ctx context.Context, rehearsal *Rehearsal, intent Intent, answer error) error {
+	switch {
+	case answer == nil:
+	case IsUnvalidated(answer):
+		rehearsal.Unvalidated = answer
+	case !IsRefusal(answer):
+		return reason.Reason{Code: reason.DryRunFailed, Message: Explain(answer, r.Live, intent.Next, intent.Last)}
+	case !intent.IsUsersOwn && isByAdmission(answer) && r.refusesAnyWrite(ctx):
+		return reason.Reason{Code: reason.RefusesAnyWrite, Message: Explain(answer, r.Live, intent.Next, intent.Last)}
+	default:
+		rehearsal.Refusal = answer
+	}
+	return nil
+}
+
+func (r Rehearser) refusesAnyWrite(ctx context.Context) bool {
+	_, err := r.Server.Patch(ctx, shape.Patch{})
+	return err != nil
+}
+
+// replacing returns a patch that gives an object the content of another. It has no resourceVersion, so a status write cannot spoil it.
+func replacing(live, result *unstructured.Unstructured) shape.Patch {
+	patch := shape.Patch{shape.NewOperation("test", "/metadata/uid", live.GetUID())}
+	replace := func(pointer string, from, to shape.Tree, keys func(string) bool) {
+		for key, value := range to {
+			if keys(key) {
+				patch = append(patch, shape.NewOperation("add", shape.MemberPointer(pointer, key), value))
+			}
+		}
+		for key := range from {
+			if _, stays := to[key]; !stays && keys(key) {
+				patch = append(patch, shape.NewOperation("add", shape.MemberPointer(pointer, key), nil))
+			}
+		}
+	}
+	replace("", live.Object, result.Object, func(key string) bool { return key != "status" && key != "metadata" })
+	was, _ := live.Object["metadata"].(shape.Tree)
+	is, _ := result.Object["metadata"].(shape.Tree)
+	replace("/metadata", was, is, func(key string) bool { return slices.Contains(writableMetadata, key) })
+	return patch
+}

@@ -1,0 +1,53 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+)
+
+// maxExplanation is reached only by a message that quotes a whole object.
+const maxExplanation = 4000
+
+// Explain words a refusal or a failure.
+// A message can quote any value, so it is withheld if one of the objects, which may be nil, may hold a secret.
+func Explain(err error, objects ...*unstructured.Unstructured) string {
+	text, where := err.Error(), ""
+	if causes := causesOf(err); len(causes) > 0 && causes[0].Field != "" {
+		var lines []string
+		for _, cause := range causes {
+			lines = append(lines, cause.Field+": "+cause.Message)
+		}
+		text, where = strings.Join(lines, "\n"), causes[0].Field+": "
+	}
+	if slices.ContainsFunc(objects, MayHoldSecret) && !errors.Is(err, ErrNotPermitted) {
+		if ownership.MayHoldSecret(where) {
+			where = ""
+		}
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			where += fmt.Sprintf("%d %s ", status.ErrStatus.Code, status.ErrStatus.Reason)
+		}
+		return where + "(the message is withheld, because it may quote a secret)"
+	}
+	// The cause stands behind what is quoted.
+	if runes := []rune(text); len(runes) > maxExplanation {
+		return string(runes[:maxExplanation/2]) + " … " + string(runes[len(runes)-maxExplanation/2:])
+	}
+	return strings.TrimSpace(text)
+}
+
+// MayHoldSecret reports whether an object, which may be nil, is a Secret or has one in it.
+// It passes over the copy of itself that an object keeps in an annotation, which has nothing that the object lacks.
+func MayHoldSecret(object *unstructured.Unstructured) bool {
+	if object == nil {
+		return false
+	}
+	text := string(encode(&unstructured.Unstructured{Object: contentOf(object)}))
+	return ownership.MayHoldSecret(strings.ReplaceAll(text, "last-applied-configuration", ""))
+}
