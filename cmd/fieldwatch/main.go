@@ -62,7 +62,8 @@ func newRootCommand(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(),
-		newPreviewCommand(), newPlanCommand(), newRevertCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
+		newHelmCommand(), newPreviewCommand(), newPlanCommand(), newRevertCommand(),
+		newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
 	)
 	return root
 }

@@ -29,11 +29,15 @@ func newPreviewCommand() *cobra.Command {
 			"  fieldwatch preview --component shop -n shop --method server-side",
 		RunE: f.run,
 	}
-	f.addTo(command, "text", "json")
+	f.addTo(command)
+	return command
+}
+
+func (f *previewFlags) addTo(command *cobra.Command) {
+	f.rehearsalFlags.addTo(command, "text", "json")
 	f.auditLog.addTo(command)
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
-		"exit with 1 if an apply fails or undoes something, and else with 2 if one is unknown")
-	return command
+		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
@@ -44,6 +48,10 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
+	return f.preview(command, r)
+}
+
+func (f *previewFlags) preview(command *cobra.Command, r *rehearsing) error {
 	previews, err := preview.Make(command.Context(), r.client, r.options)
 	r.progress.clear()
 	if err != nil {
@@ -64,7 +72,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	switch verdict := previews.Verdict(); {
 	case err != nil:
 		return err
-	case f.exitCode && (verdict == preview.Fails || verdict == preview.Undoes):
+	case f.exitCode && verdict.Compare(preview.Undoes) <= 0:
 		return exitCode(exitFindings)
 	case len(previews.Gaps) > 0:
 		return errors.New("the preview is incomplete")

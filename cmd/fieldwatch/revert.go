@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,7 +61,14 @@ func (f *revertFlags) run(command *cobra.Command, targets []string) error {
 	if err := render.PlanText(command.OutOrStdout(), plans); err != nil {
 		return err
 	}
-	return f.apply(command, client, plans)
+	if plans.Examined == 0 && len(plans.Plans) == 0 {
+		return errors.New("no managed object matches, so nothing was tried")
+	}
+	if err := f.apply(command, client, plans); err != nil || !f.Now || !plans.LacksManifest() {
+		return err
+	}
+	warn(command, "Without the owner's manifest, --now has no values to write, and those edits are still live. Give --desired.")
+	return exitCode(exitFindings)
 }
 
 func (f *revertFlags) applySaved(command *cobra.Command, targets []string) error {

@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -133,13 +134,22 @@ func (u *User) Kubectl(stdin string, args ...string) (Result, error) {
 
 // Helm runs the tool "helm" or "helm3" as this user, with none of this machine's settings.
 func (u *User) Helm(tool string, args ...string) (Result, error) {
+	return u.withHelm(tool, "", args)
+}
+
+// Gate runs `fieldwatch helm` with that tool.
+func (u *User) Gate(tool string, args ...string) (Result, error) {
+	return u.withHelm(tool, filepath.Join(filepath.Dir(u.Kubeconfig), "fieldwatch"), append([]string{"helm"}, args...))
+}
+
+func (u *User) withHelm(tool, program string, args []string) (Result, error) {
 	path, err := Tool(tool)
 	if err != nil {
 		return Result{ExitCode: -1, Stderr: err.Error()}, err
 	}
-	command := Command(u.Kubeconfig, path, args...)
+	command := Command(u.Kubeconfig, cmp.Or(program, path), args...)
 	home := filepath.Join(filepath.Dir(u.Kubeconfig), "helm")
-	command.Env = append(command.Env, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
+	command.Env = append(command.Env, "HELM_BIN="+path, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
 	return Run(command, "")
 }
 

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 func pack(text string) string {
@@ -28,21 +27,22 @@ func pack(text string) string {
 func isNamespaced(kind schema.GroupKind) bool { return kind.Kind != "ClusterRole" }
 
 func TestAReleaseGivesItsNamespaceToManifestsThatNameNone(t *testing.T) {
-	release := Release{Name: types.NamespacedName{Namespace: "shop", Name: "shop"}}
-	require.NoError(t, release.readManifests(`# Source: shop/templates/empty.yaml
+	manifests, _, err := revision{Manifest: `# Source: shop/templates/empty.yaml
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
 ---
 {apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: b, namespace: other}}]}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: c, namespace: shop}}`, isNamespaced))
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: c, namespace: shop}}`}.inventory("shop", isNamespaced)
+	require.NoError(t, err)
 	var names []string
-	for key := range release.Manifests {
-		names = append(names, cluster.KeyOf(release.Manifests.Manifest(key)).String())
+	for key := range manifests {
+		names = append(names, cluster.KeyOf(manifests.Manifest(key)).String())
 	}
 	slices.Sort(names)
 	assert.Equal(t, []string{"ClusterRole c", "ConfigMap shop/a", "Secret other/b"}, names)
-	assert.NoError(t, release.readManifests("# A chart may render nothing.\n", isNamespaced))
+	_, _, err = revision{Manifest: "# A chart may render nothing.\n"}.inventory("shop", isNamespaced)
+	assert.NoError(t, err)
 }
 
 func TestAReleaseIsBoundedAndItsValuesAreNeverQuoted(t *testing.T) {
@@ -60,14 +60,21 @@ func TestAReleaseIsBoundedAndItsValuesAreNeverQuoted(t *testing.T) {
 
 func FuzzRelease(f *testing.F) {
 	f.Add(`{"manifest":"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n","apply_method":"ssa"}`)
+	f.Add(`{"name":"shop","info":{"status":"pending-upgrade"},"manifest":"# Source: a/crds/b\nkind: A","hooks":[{"manifest":"{}"}]}`)
+	f.Add("Pulled: a\nDigest: b\n---\n# Source: shop/crds/a.yaml\n{apiVersion: v1, kind: A, metadata: {name: a}}")
 	f.Fuzz(func(t *testing.T, text string) {
+		if rendering, err := ReadRendering([]byte(text)); err == nil && rendering != nil {
+			assert.LessOrEqual(t, len(rendering.folderCRDs), len(rendering.Manifests))
+		}
+		checkThatItIsADryRun(t, strings.Split(text, " "))
 		stored, err := unpack(pack(text))
-		release := Release{Name: types.NamespacedName{Namespace: "shop", Name: "shop"}}
-		if err != nil || release.readManifests(stored.Manifest, isNamespaced) != nil {
+		manifests, _, manifestErr := stored.inventory("shop", isNamespaced)
+		if err != nil || manifestErr != nil {
 			return
 		}
-		for key := range release.Manifests {
-			assert.True(t, release.mayAdopt(new(Owner).Mark(owner.Component{Record: release.Name}, release.Manifests.Manifest(key))))
+		name := types.NamespacedName{Namespace: "shop", Name: "shop"}
+		for key := range manifests {
+			assert.Equal(t, name, ReleaseOf(new(Owner).Mark(Component(name), manifests.Manifest(key)).GetAnnotations()))
 		}
 	})
 }

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
+)
+
+// ownFlags are those of `helm upgrade` that Helm does not get.
+var ownFlags = []string{"audit-log", "policy", "ignore-bindings", "output", "help"}
+
+// helmsConnection has kubectl's flag for each of Helm's, and the variable in which Helm hands that to a plugin.
+var helmsConnection = []struct{ kubectls, helms, variable string }{
+	{"kubeconfig", "--kubeconfig", ""},
+	{"namespace", "--namespace", "HELM_NAMESPACE"},
+	{"context", "--kube-context", "HELM_KUBECONTEXT"},
+	{"server", "--kube-apiserver", "HELM_KUBEAPISERVER"},
+	{"token", "--kube-token", "HELM_KUBETOKEN"},
+	{"as", "--kube-as-user", "HELM_KUBEASUSER"},
+	{"as-group", "--kube-as-group", "HELM_KUBEASGROUPS"},
+	{"certificate-authority", "--kube-ca-file", "HELM_KUBECAFILE"},
+	{"tls-server-name", "--kube-tls-server-name", "HELM_KUBETLS_SERVER_NAME"},
+	{"insecure-skip-tls-verify", "--kube-insecure-skip-tls-verify", "HELM_KUBEINSECURE_SKIP_TLS_VERIFY"},
+}
+
+func newHelmCommand() *cobra.Command {
+	var f previewFlags
+	upgrade := &cobra.Command{
+		Use:   "upgrade RELEASE CHART [Helm's flags]",
+		Short: "Say whether this helm upgrade will fail, destroy data or undo someone's work; it never upgrades",
+		Long: "Have Helm render and check an upgrade, with the arguments that you would give it, and preview the result.\n" +
+			"The exit code is 1 if the upgrade fails, destroys or undoes something, and else 2 if that cannot be told.",
+		Example: "  fieldwatch helm upgrade shop ./chart -n shop -f values.yaml && helm upgrade shop ./chart -n shop -f values.yaml\n" +
+			"  helm fieldwatch upgrade --install shop oci://example.com/shop --version 2.0.0",
+		DisableFlagParsing: true,
+		RunE:               f.runHelm,
+	}
+	preview := &cobra.Command{}
+	f.addTo(preview)
+	preview.InitDefaultHelpFlag()
+	preview.Flags().Lookup("help").Usage = "help for upgrade; all other flags are Helm's"
+	for _, name := range ownFlags {
+		upgrade.Flags().AddFlag(preview.Flags().Lookup(name))
+	}
+	command := &cobra.Command{
+		Use:   "helm",
+		Short: "Preview a Helm upgrade, with Helm's own arguments",
+		// A gate with a misspelt word must not pass.
+		Args:               cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("the one command for Helm is upgrade; for a first install, give it --install")
+		},
+	}
+	command.AddCommand(upgrade)
+	return command
+}
+
+func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
+	arguments, err := takeOwnFlags(command.Flags(), words)
+	switch {
+	case err != nil:
+		return err
+	case command.Flags().Changed("help"):
+		return command.Help()
+	case arguments.Release() == "":
+		return errors.New("give a release and a chart, as to helm upgrade")
+	}
+	f.exitCode, f.allNamespaces = true, true
+	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments}
+	if err := errors.Join(f.connectAsHelm(arguments), f.output.check(), f.auditLog.check(arguments.Values("--values")...)); err != nil {
+		return err
+	}
+	if dryRun.Namespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return err
+	}
+	*f.kubectl.Namespace = ""
+	if slices.Contains(arguments.Values("--values"), "-") {
+		if dryRun.Stdin, err = manifest.ReadText(command.InOrStdin()); err != nil {
+			return fmt.Errorf("--values -: %w", err)
+		}
+	}
+
+	prepared := sync.OnceValues(func() (*rehearsing, error) { return f.prepare(command, nil) })
+	go prepared() //nolint:errcheck // It connects while Helm works, and is asked again below.
+	rendering, renderErr := dryRun.Render(command.Context(), func() (*cluster.Client, error) {
+		r, err := prepared()
+		return cmp.Or(r, &rehearsing{}).client, err
+	})
+	r, err := prepared()
+	if err := cmp.Or(err, renderErr); err != nil {
+		return err
+	}
+	if r.options.Desired, err = runs.DesiredOf(rendering); err != nil {
+		return fmt.Errorf("the manifests of Helm's dry run: %w", err)
+	}
+	return f.preview(command, r)
+}
+
+// takeOwnFlags parses fieldwatch's flags, and returns the rest.
+func takeOwnFlags(flags *pflag.FlagSet, words []string) (*helm.Arguments, error) {
+	var valued []string
+	for _, name := range ownFlags {
+		if flags.Lookup(name).NoOptDefVal == "" {
+			valued = append(valued, "--"+name)
+		}
+	}
+	arguments, err := helm.ParseArguments(words, valued...)
+	if err != nil {
+		return nil, err
+	}
+	return arguments, flags.Parse(arguments.Take(func(name string) bool { return slices.Contains(ownFlags, strings.TrimPrefix(name, "--")) }))
+}
+
+// connectAsHelm leads to the cluster that Helm will use, as the same user.
+func (f *previewFlags) connectAsHelm(arguments *helm.Arguments) error {
+	for _, flag := range helmsConnection {
+		values := arguments.Values(flag.helms)
+		if text := os.Getenv(flag.variable); len(values) == 0 && text != "" {
+			values = []string{text}
+			if flag.kubectls == "as-group" {
+				values = strings.Split(text, ",")
+			}
+		}
+		for _, value := range values {
+			if flag.kubectls == "insecure-skip-tls-verify" && value == "false" {
+				continue // Helm hands this to every plugin.
+			}
+			if err := f.kubectl.set.Set(flag.kubectls, value); err != nil {
+				return fmt.Errorf("%s: %w", flag.helms, err)
+			}
+		}
+	}
+	return nil
+}
