@@ -1,0 +1,239 @@
+package upgrades
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
+)
+
+var (
+	stories   = flag.Uint64("stories", 6, "how many releases to install, and to upgrade five times")
+	firstSeed = flag.Uint64("stories.seed", 0, "the seed of the first story")
+	helms     = flag.String("helms", "helm3,helm", "the tools of hack/tools.sh that take turns")
+
+	cluster *testcluster.Cluster
+	objects dynamic.Interface
+)
+
+func TestMain(m *testing.M) {
+	if err := withCluster(func() { m.Run() }); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func withCluster(run func()) (err error) {
+	// No controller would take the finalizer off a claim.
+	cluster, err = testcluster.Start("disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	objects = dynamic.NewForConfigOrDie(cluster.Dev.Config)
+	if _, err := cluster.Admin.Kubectl("", "apply", "-f", testcluster.Root("e2e", "upgrades", "testdata", "admission.yaml")); err != nil {
+		return err
+	}
+	run()
+	return nil
+}
+
+func TestNoBadUpgradePassesTheGate(t *testing.T) {
+	counts, tools := map[string]int{}, strings.Split(*helms, ",")
+	for seed := *firstSeed; seed < *firstSeed+*stories; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := &story{T: t, random: rand.New(rand.NewPCG(seed, 29)), counts: counts, dir: t.TempDir(), namespace: fmt.Sprint("s", seed)}
+			s.helm = tools[int(seed)%len(tools)]
+			s.play(tools)
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%5d %s", counts[name], name)
+	}
+	for _, name := range []string{"truth: fails", "truth: undoes", "truth: good"} {
+		assert.Positive(t, counts[name], name)
+	}
+	assert.LessOrEqual(t, counts["false alarms"], 1+counts["upgrades"]*3/100)
+	assert.LessOrEqual(t, counts["unknown"], 1+counts["upgrades"]*2/100)
+}
+
+// story is the life of one release.
+type story struct {
+	*testing.T
+	random               *rand.Rand
+	counts               map[string]int
+	helm, dir, namespace string
+	// deployed is the chart of the last upgrade that worked.
+	chart, deployed, everMade []object
+	names                     int
+	edits                     []edit
+	told                      []string
+}
+
+func (s *story) oneIn(n int) bool { return s.random.IntN(n) == 0 }
+
+func pick[T any](s *story, among ...T) T { return among[s.random.IntN(len(among))] }
+
+func (s *story) tell(format string, args ...any) {
+	s.told = append(s.told, fmt.Sprintf(format, args...))
+}
+
+func (s *story) play(tools []string) {
+	for _, kind := range []string{"ConfigMap", "Deployment", pick(s, plainKinds...),
+		pick(s, "CustomResourceDefinition", "PersistentVolumeClaim")} {
+		s.chart = append(s.chart, s.newObject(kind))
+	}
+	s.changeChart(pick(s, 0, 1))
+	s.upgrade("--install", "--create-namespace")
+	for range 5 {
+		if s.oneIn(8) && s.helm == "helm3" {
+			s.helm = tools[len(tools)-1]
+		}
+		if s.oneIn(6) && s.deployed != nil {
+			s.changeChart(2)
+			s.tell("timed out: %d", s.run("--wait", "--timeout=300ms").ExitCode)
+			s.settle(false)
+		}
+		for range pick(s, 0, 0, 1, 1, 2) {
+			s.editSomething()
+		}
+		s.changeChart(1 + s.random.IntN(3))
+		if s.oneIn(8) && s.deployed != nil {
+			s.setAdmission(pick(s, "policy", "webhook"))
+			s.upgrade(s.flags()...)
+			s.setAdmission("none")
+		} else {
+			s.upgrade(s.flags()...)
+		}
+	}
+}
+
+func (s *story) changeChart(times int) {
+	for range times {
+		name := pick(s, slices.Sorted(maps.Keys(changes))...)
+		changes[name](s)
+		s.tell("chart: %s", name)
+	}
+	s.everMade = append(s.everMade, s.chart...)
+	slices.SortFunc(s.everMade, func(a, b object) int { return cmp.Compare(a.name, b.name) })
+	s.everMade = slices.CompactFunc(s.everMade, func(a, b object) bool { return a.name == b.name })
+	s.writeChart()
+}
+
+func (s *story) flags() (flags []string) {
+	known := []string{"--force", "--take-ownership", "--no-hooks"}
+	if s.helm != "helm3" {
+		known = append(known, "--force-replace", "--force-conflicts", "--force-conflicts", "--server-side=true", "--server-side=false")
+	}
+	for range pick(s, 0, 0, 1, 1, 2) {
+		flags = append(flags, pick(s, known...))
+	}
+	return append(flags, "--install", "--create-namespace")
+}
+
+func (s *story) arguments(flags []string) []string {
+	return append([]string{"upgrade", "shop", s.dir, "-n", s.namespace}, flags...)
+}
+
+func (s *story) run(flags ...string) testcluster.Result {
+	result, _ := cluster.Dev.Helm(s.helm, s.arguments(flags)...)
+	return result
+}
+
+// upgrade asks the gate, and then upgrades whatever it says.
+func (s *story) upgrade(flags ...string) {
+	s.tell("%s %s", s.helm, flags)
+	s.edits = slices.DeleteFunc(s.edits, func(e edit) bool { return !s.stands(e) })
+	holdings := s.holdings()
+	said, _ := cluster.Dev.Gate(s.helm, append(s.arguments(flags), "-o", "json")...)
+	require.Equal(s, holdings, s.holdings(), "the gate has changed something")
+	var previews preview.Previews
+	require.NoError(s, json.Unmarshal([]byte(said.Stdout), &previews), said.Stderr)
+
+	result := s.run(flags...)
+	truth := s.truthOf(result, holdings)
+	s.counts["upgrades"]++
+	s.counts["truth: "+truth]++
+	about := fmt.Sprintf("%s\ntruth: %s %.700s\ngate: %s", strings.Join(s.told, "\n"), truth, result.Stderr, gist(&previews))
+	switch verdict := string(previews.Verdict()); {
+	case said.ExitCode == 0:
+		assert.Equal(s, "good", truth, "it has passed the gate:\n%s", about)
+	case said.ExitCode != 1:
+		s.counts["unknown"]++
+		s.Log("unknown:\n", about)
+	case truth == "good":
+		s.counts["false alarms"]++
+		s.Log("false alarm:\n", about)
+	case verdict != truth:
+		s.counts["blocked as "+verdict+", and it "+truth]++
+		s.Log("another verdict:\n", about)
+	}
+	s.tell("  %s", truth)
+	s.settle(result.ExitCode == 0)
+}
+
+func (s *story) truthOf(result testcluster.Result, holdings map[types.UID]object) string {
+	if result.ExitCode != 0 {
+		return "fails"
+	}
+	for uid, o := range holdings {
+		if live := s.live(o); live == nil || live.GetUID() != uid {
+			return "destroys"
+		}
+	}
+	for _, e := range s.edits {
+		// Nothing shows whether a failed revision got as far as to make what is missing now.
+		isDeployed := slices.ContainsFunc(s.deployed, func(o object) bool { return o.name == e.name })
+		switch {
+		case s.stands(e):
+		case e.value == nil && !isDeployed:
+			s.counts["excused: the removal of what only a failed revision made"]++
+		default:
+			s.tell("  undone: %s %v", e.name, e.path)
+			return "undoes"
+		}
+	}
+	return "good"
+}
+
+// settle mends the chart after a failure, by going back to the last that worked or by only taking out the faults.
+func (s *story) settle(hasWorked bool) {
+	for i := range s.chart {
+		if s.chart[i].fault != "a null label" {
+			s.chart[i].fault = ""
+		}
+	}
+	if hasWorked {
+		s.deployed = slices.Clone(s.chart)
+	} else if s.deployed != nil && !s.oneIn(3) {
+		s.chart = slices.Clone(s.deployed)
+	}
+}
+
+func gist(previews *preview.Previews) (text string) {
+	for _, component := range previews.Components {
+		text += fmt.Sprintf("%s %.400s", component.Verdict, component.Reason)
+	}
+	for _, o := range previews.Objects {
+		text += fmt.Sprintf("\n  %s %s %s %.300s", o.Verdict, o.Kind, o.Name, o.Reason)
+		for _, field := range o.Fields {
+			text += fmt.Sprintf(" | %s %s %s", field.Effect, field.Path, field.Manager)
+		}
+	}
+	return text
+}
