@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 

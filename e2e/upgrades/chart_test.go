@@ -13,8 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/fieldwatch/fieldwatch/internal/cluster"
 )
 
 // secretWord is in each text that may be a credential.
@@ -42,7 +40,8 @@ var bodies = map[string]string{
 	"Secret": `data: {a: {{ b64enc "` + secretWord + `-VERSION" }}«, extra: eA==»,
   kept: {{ dig "data" "kept" (randAlphaNum 8 | b64enc) (lookup "v1" "Secret" .Release.Namespace "NAME") }} }`,
 	"Deployment": `spec: {replicas: 2, selector: {matchLabels: {app: NAME}}, template: {metadata: {labels: {app: NAME}},
-  spec: {containers: [{name: app, image: "app:VERSION", env: [{name: A, value: ` + secretWord + `-VERSION}«, {name: EXTRA, value: x}»]}]}}}`,
+  spec: {containers: [{name: app, image: "app:VERSION",
+  env: [{name: A, value: ` + secretWord + `-VERSION}«, {name: EXTRA, value: x}»]}]}}}`,
 	"Service": `spec: {selector: {app: NAME}, ports: [{name: a, port: 80, targetPort: 80VERSION}«, {name: b, port: 81}»]}`,
 	"Job": `spec: {«ttlSecondsAfterFinished: 5, »template: {spec: {restartPolicy: Never,
   containers: [{name: job, image: "job:VERSION", args: [--password=` + secretWord + `]}]}}}`,

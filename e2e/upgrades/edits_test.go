@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
