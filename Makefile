@@ -37,12 +37,13 @@ image: ## Build the container image IMAGE for ARCH, with buildah, podman or dock
 	GOOS=linux GOARCH=$(ARCH) $(PACK) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg TARGETARCH=$(ARCH) --tag $(IMAGE) .
 
-dist: ## Pack the binary, manifests and docs into dist/, for each of PLATFORMS
+dist: ## Pack the binary, the Helm plugin, manifests and docs into dist/, for each of PLATFORMS
 	set -e; for platform in $(PLATFORMS); do \
 	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
 	  rm -rf dist/$$name; \
 	  GOOS=$$os GOARCH=$$arch $(PACK) -o dist/$$name/ ./cmd/fieldwatch; \
 	  cp -R README.md CHANGELOG.md docs manifests dist/$$name; \
+	  sed '/^# The rest is for/,$$d' plugin.yaml >dist/$$name/plugin.yaml; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
 	done
