@@ -19,11 +19,11 @@ type step struct {
 	title, shell string
 	// isQuiet hides output that tells nothing of the story.
 	isQuiet bool
-	// mustFail is true for the command that shows the problem.
+	// mustFail is true for the commands that show the problem.
 	mustFail bool
 }
 
-const upgrade = "helm upgrade shop ./chart -n shop"
+const upgrade = "helm upgrade shop ./chart -n shop --set image=example.com/api:1.1"
 
 var steps = []step{
 	{
@@ -39,9 +39,10 @@ var steps = []step{
 	},
 	{shell: "kubectl -n shop set env deployment/api DEBUG=1", isQuiet: true},
 	{title: "What has happened to the object?", shell: "fieldwatch history deploy/api -f webhook.log"},
-	{title: "Will the next upgrade work?", shell: "fieldwatch preview"},
-	{title: "Helm bears that out", shell: upgrade, mustFail: true},
-	{title: "A person reverts the edits, and upgrades", shell: "fieldwatch revert --now --yes"},
+	{title: "Will the next upgrade work?", shell: "fieldwatch " + upgrade, mustFail: true},
+	{title: "Helm bears that out", shell: upgrade, mustFail: true, isQuiet: true},
+	{title: "A person reverts the edits", shell: "fieldwatch revert --now --yes"},
+	{title: "Now the gate lets the upgrade pass", shell: "fieldwatch " + upgrade},
 	{shell: upgrade, isQuiet: true},
 	{title: "Nothing is left", shell: "fieldwatch preview --exit-code"},
 }
@@ -83,12 +84,12 @@ func (s *story) take(step step) error {
 	switch {
 	case step.mustFail && err == nil:
 		return errors.New("that should have failed")
-	case step.mustFail:
-		fmt.Println(lastLine(result.Stderr))
-	case err != nil:
+	case !step.mustFail && err != nil:
 		return err
 	case !step.isQuiet:
 		fmt.Print(result.Stdout)
+	case step.mustFail:
+		fmt.Println(lastLine(result.Stderr))
 	}
 	// Records are written a moment after they are counted.
 	return testcluster.Poll(func() (bool, error) {

@@ -12,4 +12,4 @@ spec:
     spec:
       containers:
       - name: app
-        image: example.com/api:1.0
+        image: {{ .Values.image | default "example.com/api:1.0" }}
