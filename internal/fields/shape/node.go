@@ -13,8 +13,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 	"sigs.k8s.io/structured-merge-diff/v6/schema"
-
-	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 )
 
 // Tree is decoded JSON, whose shape only a schema knows.
@@ -137,18 +135,6 @@ func (n *Node) IsScalar() bool {
 // JSON is the value, encoded.
 func (n *Node) JSON() json.RawMessage {
 	return encode(n.Value)
-}
-
-// MayBeSecret applies the rules by which the webhook leaves a value out of its records.
-func (n *Node) MayBeSecret() bool {
-	for node := n; node != nil; node = node.Parent {
-		members, _ := node.Value.(Tree)
-		kind, _ := members["kind"].(string)
-		if strings.Contains(kind, "Secret") || ownership.MayHoldSecret(node.id) {
-			return true
-		}
-	}
-	return ownership.MayHoldSecret(string(n.JSON()))
 }
 
 func (n *Node) isOpenMap() bool {

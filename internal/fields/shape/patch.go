@@ -177,7 +177,7 @@ func (n *Node) place() []int {
 }
 
 // Tests returns operations that fail if the object differs at the paths, or if a list's items on the way have moved.
-// It leaves out values that may be a Secret's, and reports whether it did.
+// It leaves out values that may be a credential, and reports whether it did.
 func Tests(object *Node, paths []fieldpath.Path) (tests Patch, isComplete bool) {
 	isComplete = true
 	tested := map[*Node]bool{}
@@ -193,7 +193,7 @@ func Tests(object *Node, paths []fieldpath.Path) (tests Patch, isComplete bool) 
 				test(key)
 			}
 		}
-		if node.MayBeSecret() {
+		if node.MayBeSecret() || node.HasFreeText() {
 			isComplete = false
 		} else {
 			test(node)

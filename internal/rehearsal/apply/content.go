@@ -111,8 +111,8 @@ func contentOf(object *unstructured.Unstructured) shape.Tree {
 			metadata[key] = value
 		}
 	}
-	// The kind shows which values may be a Secret's.
-	content["kind"], content["metadata"] = object.GetKind(), metadata
+	// The kind shows which values may be credentials.
+	content["apiVersion"], content["kind"], content["metadata"] = object.GetAPIVersion(), object.GetKind(), metadata
 	return content
 }
 
