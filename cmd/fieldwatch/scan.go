@@ -110,6 +110,7 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Re
 	if err != nil {
 		return nil, err
 	}
+	config = cluster.Polite(config)
 	client, err := cluster.Connect(config)
 	if err != nil {
 		return nil, err

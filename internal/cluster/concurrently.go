@@ -2,14 +2,16 @@ package cluster
 
 import "golang.org/x/sync/errgroup"
 
-// workers overlap the requests for one object with the work on another.
-const workers = 4
-
-// Concurrently works on a few items at a time, and returns the results in the items' order.
+// Concurrently works on as many items at a time as may have a request under way, and returns the results in the items' order.
 func Concurrently[Item, Result any](items []Item, work func(Item) Result) []Result {
+	return AtMost(maxInFlight, items, work)
+}
+
+// AtMost is Concurrently with a lower limit.
+func AtMost[Item, Result any](limit int, items []Item, work func(Item) Result) []Result {
 	results := make([]Result, len(items))
 	var group errgroup.Group
-	group.SetLimit(workers)
+	group.SetLimit(limit)
 	for i, item := range items {
 		group.Go(func() error {
 			results[i] = work(item)

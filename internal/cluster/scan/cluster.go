@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,8 @@ var (
 type clusterScan struct {
 	*scan
 	client *cluster.Client
+	// mutex guards the scan while several kinds are listed.
+	mutex sync.Mutex
 }
 
 // Cluster scans a cluster, and returns its totals. What it cannot read is named there.
@@ -45,12 +48,15 @@ func Cluster(ctx context.Context, client *cluster.Client, options Options) (*Res
 		return s.finish()
 	}
 	s.noteUnanswered()
-	for _, t := range s.choose(targets, "in the cluster") {
-		err := s.scanTarget(ctx, t)
-		if s.failure != nil {
-			break
-		}
-		if err != nil {
+	chosen, scanTarget := s.choose(targets, "in the cluster"), func(t target) error { return s.scanTarget(ctx, t) }
+	var errs []error
+	if s.IsSurvey {
+		errs = cluster.Concurrently(chosen, scanTarget)
+	} else {
+		errs = cluster.AtMost(1, chosen, scanTarget)
+	}
+	for i, t := range chosen {
+		if err := errs[i]; err != nil {
 			s.unreadable(t.String(), err)
 		} else if t.String() == "secrets" && s.Namespace != "" && len(s.Targets) == 0 {
 			s.result.ByAdmin = true
@@ -136,24 +142,35 @@ func (s *clusterScan) loadBindings(ctx context.Context, targets []target) {
 }
 
 func (s *clusterScan) scanTarget(ctx context.Context, t target) error {
-	found := 0
-	s.listed = time.Now()
-	s.Progress(t.String(), s.result.Objects)
+	found, listed := 0, time.Now()
+	if err := s.locked(func() { s.Progress(t.String(), s.result.Objects) }); err != nil {
+		return err
+	}
+	t.skipsReleases = s.IsSurvey && t.String() == "secrets"
 	err := listing{
 		target:        t,
 		namespace:     s.Namespace,
 		labelSelector: s.Selector.String(),
 		whole:         s.maySuspend(t),
 	}.each(ctx, s.client, func(object *ownership.Object) error {
-		s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
-		found++
-		if found%pageSize == 0 {
-			s.Progress(t.String(), s.result.Objects)
-		}
-		return s.failure
+		return s.locked(func() {
+			s.listed = listed
+			s.add(object, schema.GroupVersionResource{Group: t.Group, Version: t.Version, Resource: t.Name}, identityOf(object))
+			if found++; found%pageSize == 0 {
+				s.Progress(t.String(), s.result.Objects)
+			}
+		})
 	})
 	if err == nil && t.only != "" && found == 0 {
 		return errNoSuchObject
 	}
 	return err
+}
+
+// locked returns the Output's failure, which ends the scan.
+func (s *clusterScan) locked(work func()) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	work()
+	return s.failure
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Component string
 	// OptIn, if set, keeps to what the webhook is sent.
 	OptIn *OptIn
+	// IsSurvey is for a caller that only looks for managed objects, in any order. Several kinds are then listed at a time.
+	IsSurvey bool
 	// PoliciesOnly finds the policies in force, and reads no object.
 	PoliciesOnly bool
 
@@ -139,7 +141,7 @@ func newScan(options Options, source string) *scan {
 		isInForce := slices.ContainsFunc(slices.Collect(options.Policies.All()), func(policy *policies.FieldPolicy) bool {
 			return policy.Name == name || policy.Base() == name
 		})
-		if preset, err := policies.Load(name); err == nil && !isInForce { // They are compiled in, and tested.
+		if preset, err := policies.Load(name); err == nil && !isInForce && name != "kubectl" { // They are compiled in, and tested.
 			s.otherPresets = append(s.otherPresets, preset...)
 		}
 	}

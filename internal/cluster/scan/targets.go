@@ -23,6 +23,8 @@ type kind struct {
 type target struct {
 	metav1.APIResource
 	only string
+	// skipsReleases leaves out the Secrets in which Helm keeps each revision.
+	skipsReleases bool
 }
 
 func (t target) kind() kind {
@@ -30,10 +32,14 @@ func (t target) kind() kind {
 }
 
 func (t target) fieldSelector() string {
-	if t.only == "" {
+	switch {
+	case t.only != "":
+		return fields.OneTermEqualSelector("metadata.name", t.only).String()
+	case t.skipsReleases:
+		return "type!=helm.sh/release.v1"
+	default:
 		return ""
 	}
-	return fields.OneTermEqualSelector("metadata.name", t.only).String()
 }
 
 func (t target) String() string {

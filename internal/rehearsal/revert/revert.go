@@ -66,7 +66,7 @@ type Writer struct {
 func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (folder string) {
 	copies := &newFolder{within: within, clusterID: plans.ClusterID, onMade: w.Observer.Saving}
 	schemas := apply.NewSchemas(w.Cluster.OpenAPI)
-	cluster.Concurrently(plans.WithPatches(), func(p *plan.Plan) bool {
+	cluster.AtMost(objectsAtOnce, plans.WithPatches(), func(p *plan.Plan) bool {
 		var saved string
 		t := w.newTransaction(owner.Ref{Key: p.Key(), APIVersion: p.APIVersion}, schemas)
 		t.describe = func(kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
@@ -118,7 +118,7 @@ func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live
 	}
 	stored, err := apply.NewServer(w.Cluster, p.Key(), p.APIVersion).Patch(ctx, p.Patch)
 	if err != nil {
-		return nil, reason.Reason{Code: reason.PatchFailed, Message: apply.Explain(err, live)}
+		return nil, reason.Reason{Code: reason.PatchFailed, Message: scrubbed(apply.Explain(err, live), live, p.Patch)}
 	}
 	if stored, err = p.FollowUp.On(stored); err != nil {
 		return nil, reason.Reason{Code: reason.PatchUnfit}
@@ -129,7 +129,7 @@ func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live
 // Undo puts back the fields that a revert touched, with their holders.
 func (w Writer) Undo(ctx context.Context, folder *Folder) {
 	schemas := apply.NewSchemas(w.Cluster.OpenAPI)
-	cluster.Concurrently(folder.Saved, func(saved Saved) bool {
+	cluster.AtMost(objectsAtOnce, folder.Saved, func(saved Saved) bool {
 		t := w.newTransaction(owner.Ref{Key: cluster.KeyOf(saved.Object), APIVersion: saved.Object.GetAPIVersion()}, schemas)
 		t.describe = func(kind *apply.Kind, _ *unstructured.Unstructured) (*edit.Edit, error) {
 			return saved.Edit.Reversed(kind, saved.Object), nil
@@ -170,3 +170,6 @@ func CheckCluster(ctx context.Context, client *cluster.Client, wanted string) er
 		return nil
 	}
 }
+
+// objectsAtOnce is small, so that an interrupt stops a revert soon.
+const objectsAtOnce = 4

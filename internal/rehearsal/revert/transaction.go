@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -151,7 +152,7 @@ func (t *transaction) write(ctx context.Context, patch shape.Patch) error {
 	} else if isRepeat && (isVerdict(t.answer) || !t.mayRetry(ctx)) {
 		// The object has just been read, and the server has answered each write.
 		t.mayHaveWritten = t.mayHaveWritten && (t.hasBegun || t.isUnanswered)
-		return reason.Reason{Code: reason.WriteFailed, Message: apply.Explain(t.answer, t.live, t.mayHoldSecret)}
+		return reason.Reason{Code: reason.WriteFailed, Message: scrubbed(apply.Explain(t.answer, t.live, t.mayHoldSecret), t.live, patch)}
 	}
 	objects, err := t.Cluster.For(t.Key, t.APIVersion)
 	if err != nil {
@@ -189,4 +190,10 @@ func isUnanswered(err error) bool {
 	}
 	// The server passes on a timeout of etcd's as an internal error.
 	return apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || strings.Contains(err.Error(), "timed out")
+}
+
+// scrubbed returns a message without the free text that an object has before a patch, or after it.
+func scrubbed(message string, live *unstructured.Unstructured, patch shape.Patch) string {
+	patched, _ := patch.On(live) // A patch that does not fit has put no value before the server.
+	return freetext.Of(live, patched).Scrub(message)
 }
