@@ -43,6 +43,8 @@ const (
 	ReleaseTooLarge     Code = "release-too-large"
 	ReplacesServerSide  Code = "replaces-server-side"
 	ForcesClientSide    Code = "forces-client-side"
+	RecordRefused       Code = "record-refused"
+	MayNotMakeNamespace Code = "may-not-make-namespace"
 	NoNamespace         Code = "no-namespace"
 	MadeTwice           Code = "made-twice"
 	HookInTheWay        Code = "hook-in-the-way"
@@ -63,6 +65,7 @@ const (
 const (
 	CreatesNew         Code = "creates-new"
 	CreatesAgain       Code = "creates-again"
+	CreatesAsTold      Code = "creates-as-told"
 	CreatesAbsent      Code = "creates-absent"
 	CreatesExpired     Code = "creates-expired"
 	Recreates          Code = "recreates"
@@ -113,6 +116,7 @@ const (
 const (
 	NeedsNoPatch      Code = "needs-no-patch"
 	DoesNotExist      Code = "does-not-exist"
+	NotNamedByFlag    Code = "not-named-by-flag"
 	KeptByFlag        Code = "kept-by-flag"
 	MayBeOwner        Code = "may-be-owner"
 	MadeAnew          Code = "made-anew"
@@ -170,6 +174,7 @@ const (
 	ManifestsLackEdited Code = "manifests-lack-edited"
 	NoVerdict           Code = "no-verdict"
 	NoRehearsal         Code = "no-rehearsal"
+	AcceptsNothing      Code = "accepts-nothing"
 	NoFieldOfChosen     Code = "no-field-of-chosen"
 	PassedOver          Code = "passed-over"
 )

@@ -33,7 +33,7 @@ var sentences = reason.Sentences{
 	reason.Failed:     "There was an error",
 	reason.Unread:     "Could not read {about}",
 	reason.OutOfReach: "It is outside the namespace, and you may not read it",
-	reason.Unmanaged:  "No policy in force manages it; check --policy",
+	reason.Unmanaged:  "No policy in force manages it. Check --policy, or leave out --component if kubectl applies it",
 	reason.SeveralPolicies: "Several policies manage it, and one's owner may be foreign to another; " +
 		"give one --policy, with --ignore-bindings",
 	reason.NamespaceGuessed: "Its manifest names no namespace. It is not in {about}, but that namespace is only a guess; " +
@@ -75,8 +75,10 @@ var sentences = reason.Sentences{
 		"Use --force-conflicts instead, or add --server-side=false",
 	reason.ForcesClientSide: "The release is applied client-side, where Helm refuses --force-conflicts. " +
 		"Add --server-side=true, or leave it out",
-	reason.NoNamespace: "Helm cannot store the release without its namespace. Create it, or add --create-namespace",
-	reason.MadeTwice:   "An earlier step of the same run makes it, and Helm then fails to create it",
+	reason.RecordRefused:       "Helm cannot store the revision",
+	reason.MayNotMakeNamespace: "You may not create namespaces, and Helm tries to even if this one exists. Leave out --create-namespace",
+	reason.NoNamespace:         "Helm cannot store the release without its namespace. Create it, or add --create-namespace",
+	reason.MadeTwice:           "An earlier step of the same run makes it, and Helm then fails to create it",
 	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
 		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
 	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",
@@ -97,6 +99,7 @@ var sentences = reason.Sentences{
 	reason.CreatesAgain: "It has been deleted, and the owner creates it again",
 	reason.CreatesAbsent: "It does not exist, and the owner creates it. " +
 		"Only the owner's last manifest could show whether it is new, or was deleted",
+	reason.CreatesAsTold:      "It does not exist, and is created. Nothing shows whether it ever did",
 	reason.CreatesExpired:     "Kubernetes deletes it once it has finished, and the owner creates it again, so it runs again",
 	reason.Recreates:          "The owner deletes it and creates it anew",
 	reason.RecreatesEdited:    "The owner deletes it, and others' changes with it, and creates it anew",
@@ -122,10 +125,11 @@ var sentences = reason.Sentences{
 	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
 	reason.LosesObjects:      "The owner deletes the CRD, and with it {objects} of the kind {about}, in all namespaces",
 
-	reason.NeedsNoPatch: "The owner's next apply sees to it",
-	reason.DoesNotExist: "The object does not exist",
-	reason.KeptByFlag:   "--keep names it",
-	reason.MayBeOwner:   "No entry of the owner's was found, so this manager may be the owner",
+	reason.NeedsNoPatch:   "The owner's next apply sees to it",
+	reason.DoesNotExist:   "The object does not exist",
+	reason.KeptByFlag:     "--keep names it",
+	reason.NotNamedByFlag: "--only does not name it",
+	reason.MayBeOwner:     "No entry of the owner's was found, so this manager may be the owner",
 	reason.MadeAnew: "The object was made anew without the owner, " +
 		"so this may be a default or a controller's field, and not this manager's own",
 	reason.OwnersOtherName:   "The owner holds it under another of its names, and nothing shows which of them it still uses",
@@ -163,12 +167,12 @@ var sentences = reason.Sentences{
 
 	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
 		"so their entries in managedFields stand in for its method and its last manifest",
-	reason.UnchangedRender: "This assumes that each chart renders as it last did, which lookup or a random password makes false. " +
+	reason.UnchangedRender: "This assumes that each chart renders as it last did, which lookup or a random value makes false. " +
 		"`fieldwatch helm upgrade RELEASE CHART` knows better",
 	reason.LastRunFailed: "The last revision of {about} failed. What it wrote counts as Helm's own, and not as someone's change",
 	reason.AssumesInstall: "The release {about} is not installed, so this is its install by Helm 4. " +
 		"For Helm 3, give --method three-way",
-	reason.HooksNotPreviewed: "The run has {objects} as hooks. What a hook does when it runs is not previewed",
+	reason.HooksNotPreviewed: "The run's hooks make {objects}. What a hook does when it runs is not previewed",
 	reason.GovernorUnread: "The {about} of {objects} could not be read, as when it is in another cluster. " +
 		"The owner's defaults are assumed, so a pause, another method or an ignored field does not show",
 	reason.NoneFound:           "None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy",
@@ -178,6 +182,7 @@ var sentences = reason.Sentences{
 		"Give the owner's manifests with --desired, as in `kustomize build DIR | fieldwatch preview --desired -`",
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
 		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
+	reason.AcceptsNothing:  "--accept {about} matches nothing that would be undone, destroyed or left",
 	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
 	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",
 }

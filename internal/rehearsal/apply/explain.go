@@ -26,7 +26,7 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 		}
 		text, where = strings.Join(lines, "\n"), causes[0].Field+": "
 	}
-	if slices.ContainsFunc(objects, MayHoldSecret) && !errors.Is(err, ErrNotPermitted) {
+	if slices.ContainsFunc(objects, MayHoldSecret) && !isForWantOfPermission(err) {
 		if ownership.MayHoldSecret(where) {
 			where = ""
 		}

@@ -24,6 +24,8 @@ type Server struct {
 	Key        cluster.Key
 	APIVersion string
 	Earlier    Earlier
+	// IsOwnersUser is true if the owner will write as this very user, for whom a want of permission is then a refusal.
+	IsOwnersUser bool
 }
 
 // NewServer knows of no earlier step.
@@ -75,9 +77,15 @@ func (s Server) CreateAnew(ctx context.Context, intent Intent) error {
 	return nil
 }
 
+// Replace reports whether the API server would take an update.
+func (s Server) Replace(ctx context.Context, intent Intent) error {
+	_, err := s.send(ctx, intent.sending(http.MethodPut, "", encode(intent.Next)))
+	return err
+}
+
 // tryElsewhere validates an object whose namespace is yet to be made in one that every cluster has.
 func (s Server) tryElsewhere(ctx context.Context, intent Intent) error {
-	s.Key.Namespace, intent.Next = metav1.NamespaceDefault, intent.Next.DeepCopy()
+	s.Key.Namespace, s.IsOwnersUser, intent.Next = metav1.NamespaceDefault, false, intent.Next.DeepCopy()
 	intent.Next.SetNamespace(s.Key.Namespace)
 	switch err := s.CreateAnew(ctx, intent); {
 	case err == nil, errors.Is(err, ErrNotPermitted):
@@ -112,7 +120,7 @@ func (s Server) marked(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case isForWantOfPermission(err):
+	case isForWantOfPermission(err) && !s.IsOwnersUser:
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
 	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }):
 		return ErrAwaitsEarlier

@@ -33,8 +33,9 @@ type Reading struct {
 type Missing struct {
 	Ref
 	// Manifest is the next one if it was given, and otherwise the last.
-	Manifest *unstructured.Unstructured
-	Server   apply.Server
+	Manifest   *unstructured.Unstructured
+	Server     apply.Server
+	IsRepeated bool
 }
 
 // Present is an object that exists.

@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 )
@@ -51,13 +52,20 @@ type Step struct {
 }
 
 // Action is a Create, an *Apply, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
-type Action interface{ isAction() }
+type Action interface {
+	// objects are the versions of the object that it has, each of which may be nil.
+	objects() objects
+}
+
+type objects = []*unstructured.Unstructured
 
 // Create makes an object.
 type Create struct {
 	apply.Intent
 	Server  apply.Server
 	History History
+	// IsRepeated is true if the manifests have the object twice.
+	IsRepeated bool
 	// Replaces is the object of that name that the owner deletes first, if there is one.
 	Replaces *unstructured.Unstructured
 }
@@ -72,6 +80,8 @@ const (
 	SentBefore
 	// Expired is for an object that was sent before, and that Kubernetes deletes by itself.
 	Expired
+	// AsTold is for an owner that keeps no record, and creates only what a person has just asked for.
+	AsTold
 )
 
 // Delete is for an object that the next manifests lack. Unchanged is the apply of its last manifest, which shows others' edits.
@@ -93,10 +103,18 @@ type Fail struct{ Why reason.Reason }
 // Unknown is a step that cannot be told.
 type Unknown struct{ Why reason.Reason }
 
-func (Create) isAction()    {}
-func (*Apply) isAction()    {}
-func (Delete) isAction()    {}
-func (Keep) isAction()      {}
-func (MayDelete) isAction() {}
-func (Fail) isAction()      {}
-func (Unknown) isAction()   {}
+func (c Create) objects() objects    { return objects{c.Next, c.Replaces} }
+func (a *Apply) objects() objects    { return append(objects{a.Live, a.Next, a.Last}, a.Attempted...) }
+func (d Delete) objects() objects    { return d.Unchanged.objects() }
+func (k Keep) objects() objects      { return k.Unchanged.objects() }
+func (m MayDelete) objects() objects { return m.Unchanged.objects() }
+func (Fail) objects() objects        { return nil }
+func (Unknown) objects() objects     { return nil }
+
+// Scrubbed returns a reason whose message quotes none of the free text in the step's objects.
+func (s Step) Scrubbed(why reason.Reason) reason.Reason {
+	if why.Message != "" {
+		why.Message = freetext.Of(s.Action.objects()...).Scrub(why.Message)
+	}
+	return why
+}

@@ -66,6 +66,7 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 // creation sends a manifest as the owner sends another of its objects, if there is one to go by.
 func (m Missing) creation(model *Apply, chosen policies.Method) Create {
 	create := Create{Server: m.Server, Intent: apply.Intent{Method: chosen, Manager: ownership.PlanManager, Next: withoutStatus(m.Manifest)}}
+	create.IsRepeated = m.IsRepeated
 	if model != nil {
 		create.Method, create.Manager, create.IsStrict, create.LastManifestIn = model.Method, model.Manager, model.IsStrict, model.LastManifestIn
 		model.copyMarkers(markerKeysOf(model.Ownership.Spec, nil), create.Next.Object, model.Live.Object)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,6 +52,7 @@ var creations = map[owner.History]struct {
 	owner.SentBefore: {Restores, reason.CreatesAgain},
 	owner.NeverSent:  {UpdatesField, reason.CreatesNew},
 	owner.Expired:    {UpdatesField, reason.CreatesExpired},
+	owner.AsTold:     {UpdatesField, reason.CreatesAsTold},
 	owner.NoRecord:   {Sets, reason.CreatesAbsent},
 }
 
@@ -77,7 +79,17 @@ func judgeCreation(ctx context.Context, object *ObjectVerdict, create owner.Crea
 		object.setValidated(err)
 		if create.Replaces != nil {
 			object.Fate = MadeAnew
+			object.takeHandEdits(create.Replaces)
 			object.takeLoss(lossWith(ctx, create.Server.Cluster, create.Replaces))
+		}
+	}
+}
+
+// takeHandEdits is for an object that no policy manages, such as a hook, and in which only kubectl's entries are surely edits.
+func (o *ObjectVerdict) takeHandEdits(deleted *unstructured.Unstructured) {
+	for _, entry := range deleted.GetManagedFields() {
+		if strings.HasPrefix(entry.Manager, "kubectl") && entry.Subresource != "status" {
+			o.Verdict, o.Why.Code, o.Fields = Undoes, reason.RecreatesEdited, []FieldEffect{{Effect: Removes, Manager: entry.Manager}}
 		}
 	}
 }

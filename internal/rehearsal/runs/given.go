@@ -50,9 +50,10 @@ func (f *Finder) chooseDesired(ctx context.Context) error {
 		case c == nil || !f.isInScope(c):
 		case isHook:
 			f.hooks[c.home] = append(f.hooks[c.home], c.given)
-		case f.chosen[c.Key] != nil && !apply.SameManifest(f.chosen[c.Key].given, c.given):
+		case f.chosen[c.Key] != nil && manifest.record.Name == "" && !apply.SameManifest(f.chosen[c.Key].given, c.given):
 			return fmt.Errorf("--desired has two different manifests for %s", c.Key)
 		default:
+			c.isRepeated = f.chosen[c.Key] != nil // Of two in a release, the last one wins.
 			f.chosen[c.Key], homes[c.home] = c, true
 		}
 	}
@@ -94,7 +95,11 @@ func (f *Finder) candidateOf(
 	}
 	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(homes) == 0 {
 		all, err := everywhere()
-		if err != nil || (len(all.homesOf(manifest)) > 0 && !f.mayExistHere(ctx, manifest)) {
+		// Only Helm's output can be that of a release elsewhere. Any other manifest without a namespace is for that of -n.
+		isElsewhere := func(h home) bool {
+			return !h.HasRecord() || f.options.Scan.Component != "" || len(f.options.Desired.renderings) > 0
+		}
+		if err != nil || (slices.ContainsFunc(all.homesOf(manifest), isElsewhere) && !f.mayExistHere(ctx, manifest)) {
 			return nil, false, err
 		}
 	}

@@ -25,8 +25,8 @@ type candidate struct {
 	home  home
 	given *unstructured.Unstructured
 	// isDirty and hasLastManifest are from the scan.
-	isDirty, hasLastManifest    bool
-	isDropped, namespaceIsGuess bool
+	isDirty, hasLastManifest                bool
+	isDropped, isRepeated, namespaceIsGuess bool
 }
 
 type candidates map[cluster.Key]*candidate
@@ -49,7 +49,7 @@ func (f *Finder) scanned(ctx context.Context, scope scan.Options) (*knowledge, e
 	known.homeOf = func(spec *policies.FieldPolicySpec, object *ownership.Object) home {
 		return f.homeOf(ctx, spec, object)
 	}
-	scope.Output = known
+	scope.Output, scope.IsSurvey = known, true
 	var err error
 	known.scan, err = scan.Cluster(ctx, f.client, scope)
 	return known, err

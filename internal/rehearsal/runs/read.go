@@ -93,7 +93,7 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	case isMissing && c.namespaceIsGuess:
 		s.err = reason.Reason{Code: reason.NamespaceGuessed, About: c.Namespace}
 	case isMissing:
-		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.serverOf(c.Ref)}
+		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.serverOf(c.Ref), IsRepeated: c.isRepeated}
 	case getErr != nil:
 		s.err = getErr
 	default:

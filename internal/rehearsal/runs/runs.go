@@ -32,6 +32,8 @@ type Options struct {
 	DefaultNamespace string
 	// Method, if set, overrides all other evidence.
 	Method policies.Method
+	// ShowsValues lets free text into the result. A Secret's data never gets there.
+	ShowsValues bool
 	// Progress, if set, is told how many of the objects have been taken up.
 	Progress func(done, total int)
 }

@@ -138,3 +138,14 @@ func (a *Arguments) words(without ...string) (words []string) {
 	}
 	return words
 }
+
+// labels leaves out those that an upgrade removes.
+func (a *Arguments) labels() map[string]string {
+	labels := map[string]string{}
+	for pair := range strings.SplitSeq(strings.Join(a.Values("--labels"), ","), ",") {
+		if key, value, isPair := strings.Cut(pair, "="); isPair && value != "null" {
+			labels[key] = value
+		}
+	}
+	return labels
+}

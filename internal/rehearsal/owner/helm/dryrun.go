@@ -23,6 +23,8 @@ type DryRun struct {
 	// Namespace is the release's. Stdin is for `--values -`.
 	Namespace string
 	Stdin     []byte
+	// ShowsValues lets Helm's message quote the user's values.
+	ShowsValues bool
 }
 
 var dryRunFlags = []string{"--dry-run=server", "--output=json"}
@@ -60,7 +62,10 @@ func (d DryRun) Render(ctx context.Context, connect func() (*cluster.Client, err
 	if err != nil || rendering == nil || !rendering.isOfDryRun() {
 		return nil, cmp.Or(err, fmt.Errorf("%s has not printed a release", d.Program))
 	}
-	rendering.Flags = d.Arguments.flags()
+	if rendering.Failure != "" && !d.ShowsValues {
+		rendering.Failure = d.usersTexts().Scrub(rendering.Failure)
+	}
+	rendering.Flags, rendering.Labels = d.Arguments.flags(), d.Arguments.labels()
 	return rendering, nil
 }
 

@@ -30,6 +30,8 @@ type Rendering struct {
 	// ApplyMethod is empty under Helm 3.
 	ApplyMethod string
 	Flags       Flags
+	// Labels are those of --labels, which go onto the revision's Secret.
+	Labels map[string]string
 	// Failure is the message of a dry run that gave nothing else.
 	Failure string
 

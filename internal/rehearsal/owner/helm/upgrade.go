@@ -32,6 +32,8 @@ type upgrade struct {
 	chosen  policies.Method
 	cluster *cluster.Client
 	mark    func(*unstructured.Unstructured) *unstructured.Unstructured
+	// isByUser is true if the user who asks will run it.
+	isByUser bool
 	// made has what the steps before the release's own leave behind.
 	made map[cluster.Key]bool
 }
@@ -39,12 +41,14 @@ type upgrade struct {
 // run follows Helm's order: its checks, an install's CRDs and namespace, the first hooks, the objects, the deletions, the last hooks.
 func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	u.made = map[cluster.Key]bool{}
+	isByUser, refusal := u.tryStoring(ctx)
+	u.isByUser = isByUser
 	preparations, obstacle := u.prepare(ctx, &reading)
 	before, after := u.hooks(ctx, reading.Hooks)
 	run := owner.NewRun(u.program.Run, reading, owner.Actions{
 		Before: append(preparations, before...), Present: u.update, Missing: u.create, Dropped: u.drop, After: after,
 	})
-	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle), u.release.basis
+	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
 	hooks := len(before) + len(after)
 	if !reading.IsGate {
 		hooks = u.release.hooks
@@ -109,9 +113,7 @@ func (u upgrade) prepare(ctx context.Context, reading *owner.Reading) (steps []o
 	switch _, err := u.cluster.Get(ctx, key, "v1"); {
 	case !apierrors.IsNotFound(err): // The objects' own dry runs show any other fault.
 	case u.program.Flags.CreatesNamespace:
-		namespace := &unstructured.Unstructured{}
-		namespace.SetGroupVersionKind(key.WithVersion("v1"))
-		namespace.SetName(key.Name)
+		namespace := stub(key.Kind, "", key.Name)
 		namespace.SetLabels(map[string]string{"name": key.Name})
 		steps, u.made[key] = append(steps, u.creationStep(namespace)), true
 	default:
@@ -130,7 +132,7 @@ func (u upgrade) creationStep(manifest *unstructured.Unstructured) owner.Step {
 
 // sent gives a creation Helm's own way of sending.
 func (u upgrade) sent(create owner.Create) owner.Create {
-	create.Method, create.IsStrict = policies.ThreeWay, u.isServerSide()
+	create.Method, create.IsStrict, create.Server.IsOwnersUser = policies.ThreeWay, u.isServerSide(), u.isByUser
 	if u.isServerSide() {
 		create.Method = policies.ServerSide
 	}
@@ -147,7 +149,7 @@ func (u upgrade) create(create owner.Create) owner.Action {
 	switch {
 	case errors.Is(err, cluster.ErrNotServed) && !u.made[cluster.Key{GroupKind: key.GroupKind}]:
 		return owner.Fail{Why: reason.Reason{Code: reason.NotServed, About: version}}
-	case u.made[key] && !u.isServerSide():
+	case (u.made[key] || create.IsRepeated) && !u.isServerSide():
 		return owner.Fail{Why: reason.Reason{Code: reason.MadeTwice}}
 	}
 	create.Next = u.mark(create.Next)
@@ -211,7 +213,9 @@ func (u upgrade) apply(present *owner.Present) *owner.Apply {
 	}
 	settings.IsStrict = choice.Method.IsServerSide() || (choice.Method == policies.Replace && u.rendering.ApplyMethod != "")
 	settings.Overwrites = owner.AllMetadata
-	return owner.NewApply(present, choice, settings)
+	applied := owner.NewApply(present, choice, settings)
+	applied.Rehearser.Server.IsOwnersUser = u.isByUser
+	return applied
 }
 
 // chooseMethod knows that Helm forces only when it is told to, and has its own way with custom kinds.

@@ -247,3 +247,48 @@ func TestHooks(t *testing.T) {
 		},
 	})
 }
+
+func TestWhatTheUserMayNotDo(t *testing.T) {
+	next := strings.Replace(ConfigMap, "info", "debug", 1)
+	upgrade := func(w *World) {
+		w.Install(Revision{}, ConfigMap)
+		w.DryRun("upgrade", "", next)
+	}
+	CheckRules(t, map[string]Rule{
+		"fails for one who may store a revision": {
+			Story: func(w *World) { upgrade(w); w.Forbid("patch", "ConfigMap") }, Want: "fails ConfigMap", Why: reason.Refused,
+		},
+		"is not validated for one who only previews": {
+			Story: func(w *World) { upgrade(w); w.Forbid("patch", "ConfigMap"); w.Forbid("create", "Secret") },
+			Want:  "updates ConfigMap | updates .data.level helm",
+			Check: func(w *World, previews *preview.Previews) { assert.False(w, previews.Objects[0].Validated) },
+		},
+		"keeps Helm from finishing its record": {
+			Story: func(w *World) { upgrade(w); w.Forbid("update", "Secret") },
+			Want:  "updates ConfigMap | updates .data.level helm",
+			Check: func(w *World, p *preview.Previews) {
+				assert.Equal(w, reason.RecordRefused, p.Components[0].Obstacle.Code)
+			},
+		},
+	})
+}
+
+func TestWhatAChartHasTwiceOrAsAHook(t *testing.T) {
+	hook := Marked(ConfigMap, "annotations: {helm.sh/hook: pre-upgrade}")
+	CheckRules(t, map[string]Rule{
+		"a new object, twice": {
+			Story: func(w *World) { w.Install(Revision{}, Gadget); w.DryRun("upgrade", "", Gadget, ConfigMap, ConfigMap) },
+			Want:  "fails ConfigMap", Why: reason.MadeTwice,
+		},
+		"the last of two wins": {Story: func(w *World) {
+			w.Install(Revision{}, ConfigMap)
+			w.DryRun("upgrade", "", strings.Replace(ConfigMap, "info", "debug", 1), ConfigMap)
+		}},
+		"an edited hook": {Want: "undoes ConfigMap | removes kubectl-edit", Story: func(w *World) {
+			w.Install(Revision{}, Gadget)
+			w.Create("helm", hook)
+			w.Edit("kubectl-edit", hook, "data: {level: debug}")
+			w.DryRun("upgrade", "", Gadget, hook)
+		}},
+	})
+}

@@ -1,0 +1,54 @@
+package helm
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+// tryStoring makes dry runs of the writes that come before any object's: that of --create-namespace, and those of the revision's Secret.
+// A user who may store a revision is taken for the one who will run Helm, and any other for one who only previews.
+func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason.Reason) {
+	if !u.rendering.isOfDryRun() || u.release.basis.Kind == storageKinds[configMaps] {
+		return false, obstacle
+	}
+	name := u.release.Name
+	secret := u.creationStep(stub("Secret", name.Namespace, "sh.helm.release.v1."+name.Name+".v0")).Action.(owner.Create)
+	secret.Next.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
+	secret.Next.Object["type"] = "helm.sh/release.v1"
+	err := secret.Server.CreateAnew(ctx, secret.Intent)
+	if errors.Is(err, apply.ErrNotPermitted) {
+		return false, obstacle
+	}
+	secret.Server.IsOwnersUser = true
+	if err == nil {
+		err = secret.Server.Replace(ctx, secret.Intent)
+	}
+	if apply.IsRefusal(err) && !apierrors.IsNotFound(err) {
+		return true, reason.Reason{Code: reason.RecordRefused, Message: err.Error()}
+	}
+	if u.isInstall && u.program.Flags.CreatesNamespace {
+		namespace := u.creationStep(stub("Namespace", "", name.Namespace)).Action.(owner.Create)
+		if err := namespace.Server.Create(ctx, namespace.Intent); errors.Is(err, apply.ErrNotPermitted) {
+			return true, reason.Reason{Code: reason.MayNotMakeNamespace}
+		}
+	}
+	return true, obstacle
+}
+
+// stub returns an object of the core group that has only a name.
+func stub(kind, namespace, name string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+	object.SetNamespace(namespace)
+	object.SetName(name)
+	return object
+}

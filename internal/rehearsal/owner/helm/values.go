@@ -1,0 +1,64 @@
+package helm
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
+)
+
+var (
+	// valueFlags give values, and credentialFlags anything else that may be a credential.
+	valueFlags      = []string{"--set", "--set-string", "--set-literal", "--set-json"}
+	credentialFlags = []string{"--password", "--kube-token", "--post-renderer-args", "--description"}
+	// harmlessValue is a switch, a count or an image.
+	harmlessValue = regexp.MustCompile(`^([\w.-]+=(true|false)|([\w.-]+\.)?(image|tag|repository|replicas|replicaCount)=[\w./:-]+)$`)
+	urlWithUser   = regexp.MustCompile(`://[^/]*@|://.*\?`)
+)
+
+// privateWords are the values of the arguments that may have a credential in them.
+func (a *Arguments) privateWords() (words []string) {
+	for _, o := range a.options {
+		switch {
+		case slices.Contains(valueFlags, o.name):
+			words = append(words, slices.DeleteFunc(strings.Split(o.value, ","), harmlessValue.MatchString)...)
+		case slices.Contains(credentialFlags, o.name), urlWithUser.MatchString(o.value):
+			words = append(words, o.value)
+		}
+	}
+	return words
+}
+
+// MayBeRepeated reports whether the arguments may be printed, and would then do the same.
+func (d DryRun) MayBeRepeated() bool {
+	isPrivate := len(d.Arguments.privateWords()) > 0 && !d.ShowsValues
+	return !isPrivate && d.Stdin == nil
+}
+
+// usersTexts are those in the arguments, and in the files of values that are on this machine.
+func (d DryRun) usersTexts() freetext.Texts {
+	texts := freetext.Texts{Public: []string{d.Arguments.Release(), d.Namespace}}
+	for _, word := range d.Arguments.privateWords() {
+		key, value, isPair := strings.Cut(word, "=")
+		if texts.Free = append(texts.Free, word, value); isPair {
+			texts.Public = append(texts.Public, key)
+		}
+	}
+	files := [][]byte{d.Stdin}
+	for _, path := range d.Arguments.Values("--values") {
+		text, _ := os.ReadFile(path) // Helm has said what is wrong with one that cannot be read.
+		files = append(files, text)
+	}
+	for _, text := range files {
+		var values any
+		if yaml.Unmarshal(text, &values) != nil {
+			values = string(text)
+		}
+		texts.AddAll(values)
+	}
+	return texts
+}
