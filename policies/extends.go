@@ -29,7 +29,10 @@ func (p *FieldPolicy) Resolved() *FieldPolicy {
 
 // Base returns the name of the preset that the policy extends, or else its own.
 func (p *FieldPolicy) Base() string {
-	return cmp.Or(p.Spec.Extends, p.Annotations[baseAnnotation], p.Name)
+	if base := cmp.Or(p.Spec.Extends, p.Annotations[baseAnnotation], commonBase); base != commonBase {
+		return base
+	}
+	return p.Name
 }
 
 // add joins the lists, and turns on what either turns on. TestExtendingLosesNoKey checks that it covers every key.

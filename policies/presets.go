@@ -21,6 +21,9 @@ var (
 	commonSpec []byte
 )
 
+// commonBase is what every preset starts from. A policy can extend it, and then names its own objects and owner.
+const commonBase = "kubernetes"
+
 // Presets returns the names of the built-in policies, sorted.
 func Presets() []string {
 	files, _ := presetFiles.ReadDir("presets") // The folder is compiled in.
@@ -63,7 +66,7 @@ func loadPreset(name string) (*FieldPolicy, error) {
 		return preset.(*FieldPolicy).clone(), nil
 	}
 	text, err := presetFiles.ReadFile("presets/" + name + ".yaml")
-	if err != nil {
+	if err != nil && name != commonBase {
 		return nil, err
 	}
 	preset, common := &FieldPolicy{}, FieldPolicySpec{}

@@ -40,10 +40,11 @@ type FieldPolicy struct {
 // FieldPolicySpec is the content of a FieldPolicy. In all its patterns, * is
 // the only wildcard and stands for any text.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.extends) || has(self.managed) && (has(self.managed.labels) && size(self.managed.labels) > 0 || has(self.managed.annotations) && size(self.managed.annotations) > 0 || has(self.managed.heldByOwner) && self.managed.heldByOwner || has(self.managed.heldByOwnerOn))",message="give labels, annotations or heldByOwner under managed, or extend a preset"
-// +kubebuilder:validation:XValidation:rule="has(self.extends) || has(self.owner) && has(self.owner.managers)",message="give owner.managers, or extend a preset"
+// +kubebuilder:validation:XValidation:rule="has(self.extends) && self.extends != 'kubernetes' || has(self.managed) && (has(self.managed.labels) && size(self.managed.labels) > 0 || has(self.managed.annotations) && size(self.managed.annotations) > 0 || has(self.managed.heldByOwner) && self.managed.heldByOwner || has(self.managed.heldByOwnerOn))",message="give labels, annotations or heldByOwner under managed, or extend a preset"
+// +kubebuilder:validation:XValidation:rule="has(self.extends) && self.extends != 'kubernetes' || has(self.owner) && has(self.owner.managers)",message="give owner.managers, or extend a preset"
 type FieldPolicySpec struct {
 	// extends names a preset to start from. This policy's lists are added to the preset's.
+	// The name kubernetes gives only what all presets share, which allows Kubernetes' own writers.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	Extends string `json:"extends,omitempty"`

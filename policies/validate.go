@@ -19,10 +19,11 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	c.header(p.TypeMeta, p.Name)
 	spec, path := &p.Spec, field.NewPath("spec")
 
-	if spec.Extends != "" && !slices.Contains(Presets(), spec.Extends) {
-		c.add(field.NotSupported(path.Child("extends"), spec.Extends, Presets()))
+	hasPreset := spec.Extends != "" && spec.Extends != commonBase
+	if hasPreset && !slices.Contains(Presets(), spec.Extends) {
+		c.add(field.NotSupported(path.Child("extends"), spec.Extends, append(Presets(), commonBase)))
 	}
-	if spec.Extends == "" && spec.Managed.isZero() && !spec.Managed.HeldByOwner && len(spec.Managed.HeldByOwnerOn) == 0 {
+	if !hasPreset && spec.Managed.isZero() && !spec.Managed.HeldByOwner && len(spec.Managed.HeldByOwnerOn) == 0 {
 		c.add(field.Required(path.Child("managed"), "give labels, annotations or heldByOwner, or extend a preset"))
 	}
 	c.eachObjects(path.Child("managed", "heldByOwnerOn"), spec.Managed.HeldByOwnerOn)
@@ -30,7 +31,7 @@ func (p *FieldPolicy) Validate() field.ErrorList {
 	c.markers(path.Child("managed"), spec.Managed.Markers)
 	c.markers(path.Child("managed", "except"), spec.Managed.Except)
 
-	if spec.Extends == "" && len(spec.Owner.Managers) == 0 {
+	if !hasPreset && len(spec.Owner.Managers) == 0 {
 		c.add(field.Required(path.Child("owner", "managers"), "give the owner's field manager names"))
 	}
 	c.owner(path.Child("owner"), &spec.Owner)

@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // precedence settles which preset judges an object that several owners hold. Helm comes last, because the others install charts too.
 var precedence = []string{"kyma", "flux", "argocd", "gardener", "kudo", "helm"}
 
-// autoPresets are all the presets. One that precedence does not name comes first.
+// autoPresets are all the presets but kubectl's, whose edits are what the others look for. One that precedence does not name comes first.
 func autoPresets() []string {
-	names := policies.Presets()
+	names := slices.DeleteFunc(policies.Presets(), func(name string) bool { return name == kubectl.Preset })
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(precedence, a) - slices.Index(precedence, b) })
 	return names
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,10 +10,10 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
-func TestAutoHasEveryPresetWithHelmLast(t *testing.T) {
+func TestAutoHasEveryPresetButKubectlsWithHelmLast(t *testing.T) {
 	loaded, err := policySettings{Policies: []string{autoPolicy}}.load(localFiles)
 	require.NoError(t, err)
 	names := loaded.names()
-	assert.ElementsMatch(t, policies.Presets(), names)
+	assert.ElementsMatch(t, policies.Presets(), append(slices.Clone(names), "kubectl"))
 	assert.Equal(t, "helm", names[len(names)-1])
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -36,6 +37,10 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 	case len(managing) > 0:
 	case c.given == nil:
 		return nil, errNotAsked
+	case f.options.Scan.Component == "" && (live != nil || ofHome == nil):
+		managing, err = policies.Load(kubectl.Preset)
+		s.managedHome = managedHome{home: f.homeOf(ctx, &managing[0].Spec, marked), policy: kubectl.Preset}
+		return managing[0], err
 	case live != nil:
 		s.policy = ""
 		return nil, reason.Reason{Code: reason.Unmanaged}

@@ -14,6 +14,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/gardener"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -28,6 +29,7 @@ func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([
 		argocd.New(ctx, base),
 		gardener.Owner{Owner: base},
 		releases,
+		kubectl.Owner{Owner: base},
 		base,
 	}, func(name types.NamespacedName) home { return home{owner: releases, Component: helm.Component(name)} }
 }

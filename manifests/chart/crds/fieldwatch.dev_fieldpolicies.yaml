@@ -142,8 +142,9 @@ spec:
                     type: array
                 type: object
               extends:
-                description: extends names a preset to start from. This policy's lists
-                  are added to the preset's.
+                description: |-
+                  extends names a preset to start from. This policy's lists are added to the preset's.
+                  The name kubernetes gives only what all presets share, which allows Kubernetes' own writers.
                 minLength: 1
                 type: string
               logValues:
@@ -934,12 +935,13 @@ spec:
             x-kubernetes-validations:
             - message: give labels, annotations or heldByOwner under managed, or extend
                 a preset
-              rule: has(self.extends) || has(self.managed) && (has(self.managed.labels)
-                && size(self.managed.labels) > 0 || has(self.managed.annotations)
+              rule: has(self.extends) && self.extends != 'kubernetes' || has(self.managed)
+                && (has(self.managed.labels) && size(self.managed.labels) > 0 || has(self.managed.annotations)
                 && size(self.managed.annotations) > 0 || has(self.managed.heldByOwner)
                 && self.managed.heldByOwner || has(self.managed.heldByOwnerOn))
             - message: give owner.managers, or extend a preset
-              rule: has(self.extends) || has(self.owner) && has(self.owner.managers)
+              rule: has(self.extends) && self.extends != 'kubernetes' || has(self.owner)
+                && has(self.owner.managers)
           status:
             description: status says whether the policy can be used.
             properties:
