@@ -45,6 +45,7 @@ func (f *planFlags) addTo(command *cobra.Command, formats ...string) {
 		"plan only for this `manager`'s fields; takes *; the exact name also lifts their protection (repeatable)")
 	command.Flags().StringArrayVar(&f.Keep, "keep", nil,
 		"leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
+	command.Flags().StringArrayVar(&f.Only, "only", nil, "revert only the field at this `path`, and all below it; takes * (repeatable)")
 	command.Flags().BoolVar(&f.Now, "now", false, "write the owner's values at once, and do not wait for its next run")
 }
 

@@ -27,6 +27,8 @@ type Choice struct {
 	Managers []string
 	// Keep are paths to leave as they are, with all below them. They may have wildcards.
 	Keep []string
+	// Only, if set, are the only paths to revert, with all below them. They may have wildcards.
+	Only []string
 	// Now writes the owner's values at once.
 	Now bool
 	// IsNeverSaved is true for a plan that is applied from memory. Only such a plan may have a Secret's values, or digests of them.
@@ -47,12 +49,12 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans,
 	var mutex sync.Mutex
 	var all []Plan
 	totals, err := finder.Each(ctx, func(run *owner.Run) {
-		plans := options.ForRun(ctx, run, finder)
+		plans := options.forRun(ctx, run, finder)
 		mutex.Lock()
 		defer mutex.Unlock()
 		all = append(all, plans...)
 	})
-	if err := cmp.Or(err, options.checkKeep(all)); err != nil {
+	if err := cmp.Or(err, options.checkPaths(all)); err != nil {
 		return nil, err
 	}
 	plans := &Plans{Schema: schemaVersion, ClusterID: totals.Scan.ClusterID, Examined: totals.Examined, Plans: []Plan{}}
@@ -86,24 +88,29 @@ func (p *Plan) hasNews() bool {
 	return len(p.Fields) > 0 || !p.Fault.IsZero() || p.AfterPatch == preview.Fails
 }
 
-// checkKeep refuses a misspelt path, which would revert the very field that was to be kept.
-func (c Choice) checkKeep(plans []Plan) error {
-	for _, path := range c.Keep {
-		if !slices.ContainsFunc(plans, func(plan Plan) bool { return slices.Contains(plan.kept, path) }) {
-			return fmt.Errorf("--keep %s names no field of the plan; give a path as the plan shows it", path)
+// checkPaths refuses a misspelt path, which would revert the very field that was to be kept.
+func (c Choice) checkPaths(plans []Plan) error {
+	for flag, paths := range map[string][]string{"--keep": c.Keep, "--only": c.Only} {
+		for _, path := range paths {
+			if !slices.ContainsFunc(plans, func(plan Plan) bool { return slices.Contains(plan.named, path) }) {
+				return fmt.Errorf("%s %s names no field of the plan; give a path as the plan shows it", flag, path)
+			}
 		}
 	}
 	return nil
 }
 
-// ForRun returns a plan for each step but the hooks. Nothing is patched for a run that would not start.
-func (c Choice) ForRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
+// forRun returns a plan for each step but the hooks. Nothing is patched for a run that would not start.
+func (o Options) forRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
 	steps := slices.DeleteFunc(slices.Clone(run.Steps), func(step owner.Step) bool { return step.Hook != "" })
 	return cluster.Concurrently(steps, func(step owner.Step) Plan {
 		if !run.Obstacle.IsZero() {
 			step.Action = owner.Fail{Why: run.Obstacle}
 		}
-		plan := c.forChangingStep(ctx, step, again)
+		plan := o.forChangingStep(ctx, step, again)
+		if !o.ShowsValues {
+			plan.withhold(step)
+		}
 		if plan.Patch != nil {
 			plan.Basis = run.Basis
 		}

@@ -118,8 +118,8 @@ type Plan struct {
 	Fault reason.Reason `json:"-"`
 	Error string        `json:"error,omitzero"`
 
-	// kept has the paths of --keep that named a field.
-	kept          []string
+	// named has the paths of --keep and --only that named a field.
+	named         []string
 	lacksManifest bool
 }
 
@@ -140,9 +140,21 @@ func (p *Plan) setVerdicts(object preview.ObjectVerdict) {
 func (p *Plan) failed(fault reason.Reason) Plan {
 	failed := newPlan(owner.Ref{Key: p.Key(), APIVersion: p.APIVersion})
 	failed.UID, failed.Evidence, failed.Fault = p.UID, p.Evidence, fault
-	failed.kept, failed.lacksManifest = p.kept, p.lacksManifest
+	failed.named, failed.lacksManifest = p.named, p.lacksManifest
 	failed.setVerdicts(preview.ObjectVerdict{Verdict: p.WithoutPatch, Why: p.WithoutPatchWhy})
 	return failed
+}
+
+// withhold takes the free text of a step out of the messages.
+func (p *Plan) withhold(step owner.Step) {
+	p.Fault, p.WithoutPatchWhy, p.AfterPatchWhy = step.Scrubbed(p.Fault), step.Scrubbed(p.WithoutPatchWhy), step.Scrubbed(p.AfterPatchWhy)
+	scrubbed := map[reason.Reason]reason.Reason{}
+	for i, field := range p.Fields {
+		if _, isKnown := scrubbed[field.Why]; !isKnown {
+			scrubbed[field.Why] = step.Scrubbed(field.Why)
+		}
+		p.Fields[i].Why = scrubbed[field.Why]
+	}
 }
 
 // Key names the object.

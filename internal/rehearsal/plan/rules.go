@@ -21,8 +21,10 @@ func (p *planner) applyRules() {
 			OwnerSends: f.isSent, OwnerKeeps: p.Keeps(f.At) && p.mayOutlastApply(f.At),
 		}
 		isNamed := f.Entry != nil && slices.Contains(p.Managers, f.Entry.Manager)
-		if p.isKept(f) {
+		if p.isNamedBy(p.Keep, f) {
 			f.leave(reason.Reason{Code: reason.KeptByFlag})
+		} else if len(p.Only) > 0 && !p.isNamedBy(p.Only, f) {
+			f.leave(reason.Reason{Code: reason.NotNamedByFlag})
 		} else if obstacle := p.obstacle(f, revert); !obstacle.IsZero() {
 			f.leave(obstacle)
 		} else if protection := p.Ownership.Protection(revert); !protection.IsZero() && !isNamed {
@@ -39,23 +41,24 @@ func (p *planner) mayOutlastApply(path fieldpath.Path) bool {
 	return rehearsal == nil || rehearsal.Object == nil || !p.live.Has(path) || p.Rehearser.Open(rehearsal.Object.Object).Has(path)
 }
 
-// isKept is true for a field at or below a path of --keep, and for an item or a whole value that has such a path inside it.
-func (p *planner) isKept(f *field) (isKept bool) {
-	for _, keep := range p.Keep {
-		covers := pattern.NewPaths([]string{keep}).Covers
-		if p.isInsideValue(keep, f) || slices.ContainsFunc(f.Leaves(), func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }) {
-			isKept = true
-			if !slices.Contains(p.plan.kept, keep) {
-				p.plan.kept = append(p.plan.kept, keep)
+// isNamedBy is true for a field at or below one of a flag's paths, and for an item or a whole value that has such a path inside it.
+func (p *planner) isNamedBy(paths []string, f *field) (isNamed bool) {
+	for _, given := range paths {
+		covers := pattern.NewPaths([]string{given}).Covers
+		isCovered := func(path fieldpath.Path) bool { return covers(ownership.PathOf(path)) }
+		if p.isInsideValue(given, f) || slices.ContainsFunc(f.Leaves(), isCovered) {
+			isNamed = true
+			if !slices.Contains(p.plan.named, given) {
+				p.plan.named = append(p.plan.named, given)
 			}
 		}
 	}
-	return isKept
+	return isNamed
 }
 
 // isInsideValue is false for the label app.example.com, which is not inside the label app.
-func (p *planner) isInsideValue(keep string, f *field) bool {
-	rest, isLonger := strings.CutPrefix(keep, f.Path)
+func (p *planner) isInsideValue(path string, f *field) bool {
+	rest, isLonger := strings.CutPrefix(path, f.Path)
 	return isLonger && p.isComposite(f) && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "["))
 }
 

@@ -31,6 +31,8 @@ func (p *planner) search(ctx context.Context) (*proposal, error) {
 		isWanted := p.Now && p.Next != nil && !f.isAside
 		if isWanted && p.target.changes(f) && p.mayWrite(f) {
 			p.writeAtOnce(f)
+		} else if p.needsConsent(f) {
+			f.Action, f.Why = HandOver, reason.Reason{}
 		}
 	}
 	for {
@@ -49,6 +51,11 @@ func (p *planner) search(ctx context.Context) (*proposal, error) {
 			return proposal, p.check(proposal, offTarget)
 		}
 	}
+}
+
+// needsConsent is true for an edit that an owner whom people run would undo by itself. Their gate lets that pass once it is handed over.
+func (p *planner) needsConsent(f *field) bool {
+	return p.Ownership.Spec.Owner.RunByPeople && p.mayHandOver(f) && p.target.changes(f) && ownership.Overlaps(p.insisted, f.At)
 }
 
 // escalate gives each field the next action that could help it, and reports whether any field had one left.
