@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
@@ -67,4 +68,19 @@ func warn(command *cobra.Command, notes ...string) {
 	for _, note := range notes {
 		command.PrintErrln("fieldwatch:", printable.Text(note))
 	}
+}
+
+// givenWords spells those of some flags that were given.
+func givenWords(flags *pflag.FlagSet, names ...string) (words []string) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !flags.Changed(name) }) {
+		value := flags.Lookup(name).Value
+		values := []string{value.String()}
+		if list, isList := value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			words = append(words, "--"+name+"="+value)
+		}
+	}
+	return words
 }

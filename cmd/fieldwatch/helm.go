@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,7 +21,7 @@ import (
 )
 
 // ownFlags are those of `helm upgrade` that Helm does not get.
-var ownFlags = []string{"audit-log", "policy", "ignore-bindings", "output", "help"}
+var ownFlags = []string{"accept", "fail-on", "all", "show-values", "audit-log", "policy", "ignore-bindings", "output", "help"}
 
 // helmsConnection has kubectl's flag for each of Helm's, and the variable in which Helm hands that to a plugin.
 var helmsConnection = []struct{ kubectls, helms, variable string }{
@@ -79,8 +81,10 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 		return errors.New("give a release and a chart, as to helm upgrade")
 	}
 	f.exitCode, f.allNamespaces = true, true
-	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments}
-	if err := errors.Join(f.connectAsHelm(arguments), f.output.check(), f.auditLog.check(arguments.Values("--values")...)); err != nil {
+	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments, ShowsValues: f.showsValues(command)}
+	err = errors.Join(f.connectAsHelm(arguments), f.output.check(), f.gateFlags.check(command),
+		f.auditLog.check(arguments.Values("--values")...))
+	if err != nil {
 		return err
 	}
 	if dryRun.Namespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
@@ -94,8 +98,15 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	}
 
 	prepared := sync.OnceValues(func() (*rehearsing, error) { return f.prepare(command, nil) })
-	go prepared() //nolint:errcheck // It connects while Helm works, and is asked again below.
-	rendering, renderErr := dryRun.Render(command.Context(), func() (*cluster.Client, error) {
+	ctx, stopHelm := context.WithCancel(command.Context())
+	defer stopHelm()
+	go func() {
+		// It connects while Helm works. Helm itself would wait for good on a server that hangs.
+		if _, err := prepared(); err != nil {
+			stopHelm()
+		}
+	}()
+	rendering, renderErr := dryRun.Render(ctx, func() (*cluster.Client, error) {
 		r, err := prepared()
 		return cmp.Or(r, &rehearsing{}).client, err
 	})
@@ -106,7 +117,15 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	if r.options.Desired, err = runs.DesiredOf(rendering); err != nil {
 		return fmt.Errorf("the manifests of Helm's dry run: %w", err)
 	}
-	return f.preview(command, r)
+	gate := f.newGate(command)
+	gate.Forcing = "--force-conflicts"
+	if dryRun.MayBeRepeated() {
+		gate.Command = os.Args
+		if os.Getenv("HELM_PLUGIN_DIR") != "" {
+			gate.Command = slices.Concat([]string{dryRun.Program, "fieldwatch"}, os.Args[2:], f.helmsFlags(dryRun.Namespace))
+		}
+	}
+	return f.preview(command, r, gate)
 }
 
 // takeOwnFlags parses fieldwatch's flags, and returns the rest.
@@ -126,6 +145,9 @@ func takeOwnFlags(flags *pflag.FlagSet, words []string) (*helm.Arguments, error)
 
 // connectAsHelm leads to the cluster that Helm will use, as the same user.
 func (f *previewFlags) connectAsHelm(arguments *helm.Arguments) error {
+	if kubeconfig := os.Getenv("KUBECONFIG"); os.Getenv("HELM_PLUGIN_DIR") != "" && len(filepath.SplitList(kubeconfig)) == 1 {
+		_ = f.kubectl.set.Set("kubeconfig", kubeconfig) // It may have been a flag, which the ways on must repeat.
+	}
 	for _, flag := range helmsConnection {
 		values := arguments.Values(flag.helms)
 		if text := os.Getenv(flag.variable); len(values) == 0 && text != "" {
@@ -144,4 +166,17 @@ func (f *previewFlags) connectAsHelm(arguments *helm.Arguments) error {
 		}
 	}
 	return nil
+}
+
+// helmsFlags are those that Helm has taken out of a plugin's arguments.
+func (f *previewFlags) helmsFlags(namespace string) []string {
+	words := []string{"-n", namespace}
+	for _, word := range f.kubectl.givenFlags() {
+		for _, flag := range helmsConnection {
+			if value, isIt := strings.CutPrefix(word, "--"+flag.kubectls+"="); isIt {
+				words = append(words, flag.helms+"="+value)
+			}
+		}
+	}
+	return words
 }

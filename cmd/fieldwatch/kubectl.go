@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,20 +51,9 @@ func (k kubectlFlags) connectionFlagNames() (names []string) {
 }
 
 // givenFlags returns the connection flags that were given, for a command that is to be printed. It leaves out credentials.
-func (k kubectlFlags) givenFlags() (words []string) {
-	for _, flag := range k.connectionFlags() {
-		if !flag.Changed || flag.Name == "token" || flag.Name == "password" {
-			continue
-		}
-		values := []string{flag.Value.String()}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			words = append(words, "--"+flag.Name+"="+value)
-		}
-	}
-	return words
+func (k kubectlFlags) givenFlags() []string {
+	isCredential := func(name string) bool { return name == "token" || name == "password" }
+	return givenWords(k.set, slices.DeleteFunc(k.connectionFlagNames(), isCredential)...)
 }
 
 // listApart keeps the command's own flags from being lost among kubectl's in the help.

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,12 +11,22 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/records/auditlog"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 type previewFlags struct {
 	rehearsalFlags
-	exitCode bool
+	gateFlags
+	all      bool
 	auditLog auditLogFlag
+}
+
+var previewFormats = map[string]func(io.Writer, *preview.Previews, render.PreviewView) error{
+	"text":     render.PreviewText,
+	"markdown": render.PreviewMarkdown,
+	"json": func(out io.Writer, previews *preview.Previews, _ render.PreviewView) error {
+		return render.PreviewJSON(out, previews)
+	},
 }
 
 func newPreviewCommand() *cobra.Command {
@@ -25,7 +37,8 @@ func newPreviewCommand() *cobra.Command {
 		Long: "Rehearse the next upgrade of each release or application on a copy, and say what it would do to which fields.\n" +
 			"It only reads and makes dry runs. Without --desired, it previews an upgrade that changes nothing in the manifests.",
 		Example: "  fieldwatch preview\n" +
-			"  helm template shop ./chart -n shop | fieldwatch preview --component shop -n shop --desired - --exit-code\n" +
+			"  fieldwatch preview --fail-on leaves\n" +
+			"  kustomize build . | fieldwatch preview --desired - --exit-code\n" +
 			"  fieldwatch preview --component shop -n shop --method server-side",
 		RunE: f.run,
 	}
@@ -34,25 +47,33 @@ func newPreviewCommand() *cobra.Command {
 }
 
 func (f *previewFlags) addTo(command *cobra.Command) {
-	f.rehearsalFlags.addTo(command, "text", "json")
+	f.rehearsalFlags.addTo(command, "text", "json", "markdown")
 	f.auditLog.addTo(command)
-	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
-		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
+	f.gateFlags.addTo(command)
+	command.Flags().BoolVar(&f.all, "all", false, "list every field of every update")
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
-	if err := f.auditLog.check(slices.Concat(f.desired, f.files)...); err != nil {
+	if err := errors.Join(f.gateFlags.check(command), f.auditLog.check(slices.Concat(f.desired, f.files)...)); err != nil {
 		return err
 	}
 	r, err := f.prepare(command, targets)
 	if err != nil {
 		return err
 	}
-	return f.preview(command, r)
+	gate := f.newGate(command)
+	gate.Forcing = "--method=" + string(policies.ServerSideForced)
+	for _, path := range f.desired {
+		gate.Desired = append(gate.Desired, "--desired="+path)
+	}
+	if !slices.Contains(f.desired, "-") && !command.Flags().Changed("token") && !command.Flags().Changed("password") {
+		gate.Command = os.Args
+	}
+	return f.preview(command, r, gate)
 }
 
-func (f *previewFlags) preview(command *cobra.Command, r *rehearsing) error {
-	previews, err := preview.Make(command.Context(), r.client, r.options)
+func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *render.Gate) error {
+	previews, err := preview.Make(command.Context(), r.client, preview.Options{Options: r.options, Accept: f.acceptances})
 	r.progress.clear()
 	if err != nil {
 		return err
@@ -63,20 +84,18 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing) error {
 		auditLog = new(previews.AddUsers(f.auditLog.paths, command.InOrStdin()))
 		previews.Notes = append(previews.Notes, render.AuditNotes(auditLog)...)
 	}
-	out := command.OutOrStdout()
-	if f.output.value == "json" {
-		err = render.PreviewJSON(out, previews)
-	} else {
-		err = render.PreviewText(out, previews, terminalOf(out))
+	view := render.PreviewView{Terminal: terminalOf(command.OutOrStdout()), All: f.all}
+	if f.exitCode {
+		view.Gate = gate
 	}
-	switch verdict := previews.Verdict(); {
+	switch err := previewFormats[f.output.value](command.OutOrStdout(), previews, view); {
 	case err != nil:
 		return err
-	case f.exitCode && verdict.Compare(preview.Undoes) <= 0:
+	case f.exitCode && previews.IsShut(gate.Threshold):
 		return exitCode(exitFindings)
 	case len(previews.Gaps) > 0:
 		return errors.New("the preview is incomplete")
-	case f.exitCode && verdict == preview.Unknown:
+	case f.exitCode && slices.Contains(previews.Standing(), preview.Unknown):
 		return exitCode(exitTrouble)
 	default:
 		return auditFault(auditLog)

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type rehearsalFlags struct {
 	desired, files []string
 	method         string
 	output         formatFlag
+	showValues     bool
 }
 
 // rehearsing is what those flags come to.
@@ -49,11 +51,14 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the same as --desired `file`")
 	flags.StringVar(&f.method, "method", "",
 		"the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
+	flags.BoolVar(&f.showValues, "show-values", false,
+		"show variables, arguments, annotations and other free text, as is the default on a terminal outside CI")
 	completeFlag(command, "method", methodNames)
 }
 
 func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*rehearsing, error) {
 	r := &rehearsing{progress: newProgressLine(command), options: runs.Options{Method: policies.Method(f.method)}}
+	r.options.ShowsValues = f.showsValues(command)
 	var scanErr, desiredErr, methodErr error
 	r.options.Scan, scanErr = f.options(command, targets)
 	f.desired = append(f.desired, f.files...)
@@ -68,6 +73,7 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if err != nil {
 		return nil, err
 	}
+	config = cluster.Polite(config)
 	r.options.DefaultNamespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return nil, err
@@ -88,6 +94,14 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	r.options.Scan.Progress = r.progress.showReading
 	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsed %d of %d objects", done, total)) }
 	return r, nil
+}
+
+func (f *rehearsalFlags) showsValues(command *cobra.Command) bool {
+	if command.Flags().Changed("show-values") {
+		return f.showValues
+	}
+	_, isCI := os.LookupEnv("CI")
+	return isTerminal(command.OutOrStdout()) && !isCI
 }
 
 // allNotes puts a result's own notes between those on its scan and those on the flags.

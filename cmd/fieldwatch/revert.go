@@ -161,7 +161,7 @@ func (f *revertFlags) undo(command *cobra.Command, targets []string) error {
 func (f *revertFlags) connectFor(command *cobra.Command, targets []string, clusterID string, keys []cluster.Key) (*cluster.Client, error) {
 	idle := slices.Clone(targets)
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if f.kubectl.set.Lookup(flag.Name) == nil && !slices.Contains([]string{"plan", "undo", "yes", "output"}, flag.Name) {
+		if f.kubectl.set.Lookup(flag.Name) == nil && !slices.Contains([]string{"plan", "undo", "yes", "output", "show-values"}, flag.Name) {
 			idle = append(idle, "--"+flag.Name)
 		}
 	})

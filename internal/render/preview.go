@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
-	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
@@ -26,35 +24,58 @@ var verdictStyles = map[preview.Verdict]string{
 	preview.Fails: red, preview.Destroys: red, preview.Undoes: yellow, preview.Unknown: bold, preview.Clean: green,
 }
 
-var effectStyles = map[preview.Effect]string{
-	preview.Conflicts: red,
-	preview.Resets:    yellow,
-	preview.Removes:   yellow,
-	preview.Restores:  yellow,
+// PreviewView says how to show a preview.
+type PreviewView struct {
+	Terminal
+	// All lists each update.
+	All bool
+	// Gate is nil unless the preview sets the exit code.
+	Gate *Gate
 }
 
-// maxUpdates are shown of an object. They are what the user asked for, and would bury the rest.
-const maxUpdates = 5
+// block is a paragraph. Its heading is a verdict if it is about one, and its noun says what is missing if it is left out.
+type block struct {
+	heading, noun string
+	lines         []string
+}
 
 type previewWriter struct {
-	Terminal
-	out *bufio.Writer
+	PreviewView
+	blocks []*block
 }
 
 // PreviewText writes a line for each component, and then the fields behind each verdict.
-func PreviewText(out io.Writer, previews *preview.Previews, terminal Terminal) error {
-	w := previewWriter{Terminal: terminal, out: bufio.NewWriter(out)}
+func PreviewText(out io.Writer, previews *preview.Previews, view PreviewView) error {
+	var paragraphs []string
+	for _, b := range previewBlocks(previews, view) {
+		paragraphs = append(paragraphs, strings.Join(b.lines, "\n")+"\n")
+	}
+	_, err := io.WriteString(out, strings.Join(paragraphs, "\n"))
+	return err
+}
+
+func previewBlocks(previews *preview.Previews, view PreviewView) []*block {
+	w := &previewWriter{PreviewView: view}
 	w.components(previews.Components)
 	for _, c := range previews.Components {
 		w.obstacle(c)
 	}
 	for i := range previews.Objects {
-		w.object(&previews.Objects[i])
+		if view.All || previews.Objects[i].Verdict != preview.Updates {
+			w.object(&previews.Objects[i])
+		}
 	}
+	if !view.All {
+		w.updates(previews.Objects)
+	}
+	w.begin("", "the notes")
 	for _, line := range slices.Concat(previews.Gaps, previewTotals(previews), previews.Notes) {
 		w.line(printable.Text(line))
 	}
-	return w.out.Flush()
+	if view.Gate != nil {
+		w.waysOn(previews.Objects)
+	}
+	return w.blocks
 }
 
 // PreviewJSON puts each reason into words.
@@ -68,11 +89,16 @@ func PreviewJSON(out io.Writer, previews *preview.Previews) error {
 	return JSON(out, previews)
 }
 
-func (w previewWriter) line(parts ...string) {
-	fmt.Fprintln(w.out, strings.TrimRight(strings.Join(parts, ""), " ")) // Flush reports a failure.
+func (w *previewWriter) begin(heading, noun string) {
+	w.blocks = append(w.blocks, &block{heading: heading, noun: noun})
 }
 
-func (w previewWriter) styled(style, text string) string {
+func (w *previewWriter) line(parts ...string) {
+	last := w.blocks[len(w.blocks)-1]
+	last.lines = append(last.lines, strings.TrimRight(strings.Join(parts, ""), " "))
+}
+
+func (w *previewWriter) styled(style, text string) string {
 	return styled(w.Colour, style, text)
 }
 
@@ -81,10 +107,11 @@ func padded(text string, width int) string {
 }
 
 // components aligns the table before it adds colour, which has no width.
-func (w previewWriter) components(components []preview.Component) {
+func (w *previewWriter) components(components []preview.Component) {
 	if len(components) == 0 {
 		return
 	}
+	w.begin("", "the table")
 	var table strings.Builder
 	page := printable.NewPage(&table)
 	page.Row("VERDICT", "NAMESPACE", "COMPONENT", "POLICY", "OBJECTS")
@@ -96,7 +123,6 @@ func (w previewWriter) components(components []preview.Component) {
 		verdict, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		w.line(w.styled(verdictStyles[preview.Verdict(verdict)], verdict), " ", rest)
 	}
-	w.line()
 }
 
 func countsText(c preview.Component) string {
@@ -109,6 +135,9 @@ func countsText(c preview.Component) string {
 			parts = append(parts, string(verdict)+": "+printable.Number(count))
 		}
 	}
+	if c.Accepted {
+		parts = append(parts, "accepted")
+	}
 	if c.Paused > 0 {
 		parts = append(parts, "paused: "+printable.Number(c.Paused))
 	}
@@ -118,92 +147,27 @@ func countsText(c preview.Component) string {
 	return strings.Join(parts, ", ")
 }
 
-func (w previewWriter) obstacle(c preview.Component) {
+func (w *previewWriter) obstacle(c preview.Component) {
 	name := w.styled(bold, c.Namespace+"/"+c.Component)
 	switch {
 	case !c.Obstacle.IsZero():
+		w.begin(string(preview.Fails), string(preview.Fails))
 		w.line(w.styled(red, string(preview.Fails)), "  ", name, ": ", c.Run, " fails as a whole")
 	case !c.Doubt.IsZero():
+		w.begin(string(preview.Unknown), string(preview.Unknown))
 		w.line(w.styled(bold, string(preview.Unknown)), "  ", name, ": ", c.Run, " cannot be told as a whole")
 	default:
 		return
 	}
 	w.sentence(cmp.Or(c.Obstacle, c.Doubt))
-	w.line()
 }
 
 // sentence indents the further lines of a message deeper, so that none can pass for a line of the preview's own.
-func (w previewWriter) sentence(why reason.Reason) {
+func (w *previewWriter) sentence(why reason.Reason) {
 	indent := "  "
 	for line := range strings.SplitSeq(Sentence(why), "\n") {
 		w.line(indent, printable.Text(strings.ReplaceAll(line, "\t", "  ")))
 		indent = "    | "
-	}
-}
-
-func (w previewWriter) object(o *preview.ObjectVerdict) {
-	of := ""
-	if o.Component != "" {
-		of = " of " + o.Component
-	}
-	if o.Hook != "" {
-		of = ", a " + o.Hook + " hook" + of
-	}
-	w.line(w.styled(verdictStyles[o.Verdict], string(o.Verdict)), "  ", w.styled(bold, record.ObjectName(o.Kind, o.Namespace, o.Name)),
-		printable.Text(of), "  ", w.styled(faint, printable.Text(methodText(o.Evidence))))
-	if !o.Why.IsZero() {
-		w.sentence(o.Why)
-	}
-	updates := 0
-	for i := range o.Fields {
-		field := &o.Fields[i]
-		if field.Effect == preview.UpdatesField {
-			updates++
-		}
-		if field.Path != "" && (field.Effect != preview.UpdatesField || updates <= maxUpdates) {
-			w.field(field, o.Verdict)
-		}
-	}
-	if updates > maxUpdates {
-		w.line("  It updates ", printable.Count(updates-maxUpdates, "more field"), "; -o json has them all.")
-	}
-	if o.RestartsPods {
-		w.line("  Pods restart.")
-	}
-	for _, line := range caveats(o.Evidence) {
-		w.line("  ", line)
-	}
-	if !o.Validated && !o.AwaitsEarlier && o.Verdict != preview.Unknown {
-		w.line("  This was not validated by a dry run.")
-	}
-	w.line()
-}
-
-const (
-	effectWidth = len(preview.Conflicts) + 2
-	valueIndent = 2 + effectWidth
-)
-
-func (w previewWriter) field(f *preview.FieldEffect, verdict preview.Verdict) {
-	effect := string(f.Effect)
-	path := f.Path
-	holder := ""
-	if verdict == preview.Fails && f.Effect == preview.LeavesField {
-		// It is left only because the apply fails, and may well be the cause.
-		effect = "edited"
-	}
-	if f.Reordered {
-		path = "the order of " + path
-	}
-	if f.Manager != "" {
-		holder = "  held by " + f.Manager
-	}
-	w.line("  ", w.styled(effectStyles[f.Effect], padded(effect, effectWidth)), printable.Text(path), w.styled(bold, holder))
-	if f.Attribution != nil {
-		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, "users "), printable.Text(usersText(f.Attribution, true)))
-	}
-	for _, line := range valueLines(f, w.Width-valueIndent) {
-		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, line.label), w.styled(line.style, line.text))
 	}
 }
 

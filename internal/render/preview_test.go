@@ -31,7 +31,7 @@ func previewOf(t *testing.T, terminal Terminal, live, next string) string {
 		}}},
 	}
 	var text strings.Builder
-	require.NoError(t, PreviewText(&text, previews, terminal))
+	require.NoError(t, PreviewText(&text, previews, PreviewView{Terminal: terminal}))
 	return text.String()
 }
 

@@ -29,6 +29,8 @@ func valueLines(f *preview.FieldEffect, width int) []valueLine {
 	width = max(width-labelWidth, minValueWidth)
 	live, next := readable(f.Live), readable(f.Next)
 	switch {
+	case f.Withheld && f.IsFreeText:
+		return []valueLine{{label: "(The values are withheld; --show-values shows them.)"}}
 	case f.Withheld:
 		return []valueLine{{label: "(The values are withheld, because they may be secret.)"}}
 	case f.Effect == preview.LeavesField || f.Effect == preview.UnknownEffect:

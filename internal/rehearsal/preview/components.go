@@ -18,6 +18,8 @@ type ComponentName struct {
 type Component struct {
 	ComponentName `json:",inline"`
 	Verdict       Verdict `json:"verdict"`
+	// Accepted is true if that of each object with this verdict is.
+	Accepted bool `json:"accepted,omitzero"`
 	// Run is what a user of the owner calls the run that the verdict is about.
 	Run string `json:"run"`
 	// Obstacle says why the run would not start, and Doubt why it cannot be told whole. Reason is either in words.

@@ -1,8 +1,8 @@
 package preview
 
 import (
-	"encoding/json"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -16,13 +16,30 @@ func (j judge) newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect
 	field := FieldEffect{Path: ownership.PathOf(at).String(), At: at, Holder: holder, Effect: effect}
 	if holder != nil {
 		field.Manager, field.isForeign = holder.Manager, !j.IsOwnersOwn(holder)
+		field.Rewritten = field.isForeign && effect != UpdatesField && j.isKeptUpBy(holder, at)
 	}
 	return field
+}
+
+// isKeptUpBy knows autoscalers, CA injectors and role aggregation. An allow rule for people, or for a single write, is no such sign.
+func (j judge) isKeptUpBy(holder *ownership.LedgerEntry, at fieldpath.Path) bool {
+	path := ownership.PathOf(at).String()
+	isInjected := strings.HasSuffix(path, ".caBundle") || path == ".rules" && j.Live.Object["aggregationRule"] != nil
+	isScaled := holder.Subresource == "scale" && j.Ownership.Allows(holder, at)
+	return (isInjected || isScaled) && !strings.HasPrefix(holder.Manager, "kubectl")
+}
+
+// isHandedOver rests on the rule that any edit takes a field from the owner.
+func (j judge) isHandedOver(change shape.Change) bool {
+	holders := j.Ownership.Ledger.Holders(change.At)
+	isOthers := func(entry *ownership.LedgerEntry) bool { return !j.IsOwnersOwn(entry) || entry.Subresource != "" }
+	return len(change.Before) == 1 && !change.Reordered && j.HasListedOwner() && len(holders) > 0 && !slices.ContainsFunc(holders, isOthers)
 }
 
 func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
 	field := j.newField(change.At, j.holderOf(change), effect)
 	field.setValues(change.Before, change.After)
+	field.IsHandedOver = verdictOf[effect] == Undoes && j.isHandedOver(change)
 	if change.Reordered && !field.Withheld {
 		field.Reordered = true
 		field.Live = itemNames(change.Before[0])
@@ -74,36 +91,4 @@ func (j judge) undelivered(start, result *unstructured.Unstructured) (fields []F
 		})
 	}
 	return fields
-}
-
-// setValues is the only way in which a value gets into a preview.
-func (f *FieldEffect) setValues(live, next []*shape.Node) {
-	f.Withheld = slices.ContainsFunc(slices.Concat(live, next), (*shape.Node).MayBeSecret)
-	if !f.Withheld {
-		f.Live, f.Next = valueOf(live), valueOf(next)
-	}
-}
-
-// valueOf gives duplicates as a list.
-func valueOf(nodes []*shape.Node) json.RawMessage {
-	switch len(nodes) {
-	case 0:
-		return nil
-	case 1:
-		return nodes[0].JSON()
-	}
-	values := make([]any, len(nodes))
-	for i, node := range nodes {
-		values[i] = node.Value
-	}
-	return (&shape.Node{Value: values}).JSON()
-}
-
-func itemNames(list *shape.Node) json.RawMessage {
-	var names []string
-	for _, item := range list.Children() {
-		path := ownership.PathOf(item.Path())
-		names = append(names, path[len(path)-1])
-	}
-	return (&shape.Node{Value: names}).JSON()
 }

@@ -74,6 +74,7 @@ func (j judge) verdictOn(
 	switch {
 	case len(rehearsal.Conflicts) > 0:
 		j.judgeConflicts(&object, rehearsal, start)
+		object.IfForced = j.lossesByForce(ctx, rehearsal, start)
 	case rehearsal.Refusal == nil:
 		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
 	case apply.LostVersion(rehearsal.Refusal) != "":
@@ -90,6 +91,7 @@ func (j judge) verdictOn(
 func (j judge) newVerdict() ObjectVerdict {
 	object := newVerdict(j.Ref)
 	object.Evidence = EvidenceOf(j.Apply)
+	object.HasLastManifest = j.Previous != nil
 	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
 	return object
 }
@@ -116,6 +118,15 @@ func (j judge) judgeConflicts(object *ObjectVerdict, rehearsal *apply.Rehearsal,
 	default:
 		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.Conflicts}
 	}
+}
+
+// lossesByForce is empty if they cannot be told.
+func (j judge) lossesByForce(ctx context.Context, rehearsal *apply.Rehearsal, start *unstructured.Unstructured) []FieldEffect {
+	if rehearsal.Refusal != nil {
+		return nil
+	}
+	fields, _ := Effects(ctx, j.Apply, start, rehearsal.Changes) // The verdict stands without them.
+	return slices.DeleteFunc(fields, func(field FieldEffect) bool { return field.Effect == UpdatesField })
 }
 
 func (j judge) judgeChanges(

@@ -39,16 +39,22 @@ func (p *Previews) Verdict() Verdict {
 	return verdict
 }
 
+// Options says what to preview.
+type Options struct {
+	runs.Options
+	Accept []Acceptance
+}
+
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
-func Make(ctx context.Context, client *cluster.Client, options runs.Options) (*Previews, error) {
-	finder, err := runs.Find(ctx, client, options)
+func Make(ctx context.Context, client *cluster.Client, options Options) (*Previews, error) {
+	finder, err := runs.Find(ctx, client, options.Options)
 	if err != nil {
 		return nil, err
 	}
 	var mutex sync.Mutex
 	var judged []RunVerdict
 	totals, err := finder.Each(ctx, func(run *owner.Run) {
-		verdict := JudgeRun(ctx, run)
+		verdict := judgeRun(ctx, run, options.ShowsValues)
 		mutex.Lock()
 		defer mutex.Unlock()
 		judged = append(judged, verdict)
@@ -58,6 +64,7 @@ func Make(ctx context.Context, client *cluster.Client, options runs.Options) (*P
 	}
 	previews := &Previews{Schema: 1, Gaps: totals.Gaps, Remarks: totals.Notes, Scan: totals.Scan}
 	previews.Components, previews.Objects = sumUp(judged)
+	previews.accept(options.Accept, options.Desired != nil, client.Kinds)
 	if totals.WithoutManifest > 0 {
 		previews.Remarks = append(previews.Remarks, reason.Reason{Code: reason.NoVerdict, Count: totals.WithoutManifest})
 	}
@@ -73,13 +80,18 @@ type RunVerdict struct {
 	Objects  []ObjectVerdict
 }
 
-// JudgeRun gives each step a verdict.
-func JudgeRun(ctx context.Context, run *owner.Run) RunVerdict {
+func judgeRun(ctx context.Context, run *owner.Run, showsValues bool) RunVerdict {
 	return RunVerdict{
 		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
 		Name:     run.Name,
 		Obstacle: run.Obstacle,
 		Doubt:    run.Doubt,
-		Objects:  cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict { return JudgeStep(ctx, step) }),
+		Objects: cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict {
+			object := JudgeStep(ctx, step)
+			if !showsValues {
+				object.withhold(step)
+			}
+			return object
+		}),
 	}
 }

@@ -168,8 +168,8 @@ func TestWhereAManifestBelongs(t *testing.T) {
 			Why: reason.NamespaceGuessed,
 		},
 		"to nobody": {
-			Story: func(w *World) { w.Create("kubectl-create", Deployment); w.Desired = Deployment }, Want: "unknown Deployment",
-			Why: reason.Unmanaged,
+			Story: func(w *World) { w.Create("kubectl-create", Deployment); w.Desired, w.Component = Deployment, "shop" },
+			Want:  "unknown Deployment", Why: reason.Unmanaged,
 		},
 	})
 	for refusal, desired := range map[string]string{

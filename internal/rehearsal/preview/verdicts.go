@@ -91,6 +91,11 @@ var verdictOf = map[Effect]Verdict{
 	Sets: Unknown, UnknownEffect: Unknown, LeavesField: Leaves, UpdatesField: Updates,
 }
 
+// Verdict is the one that the effect gives an object.
+func (e Effect) Verdict() Verdict {
+	return verdictOf[e]
+}
+
 // Fate is what a run does to an object as a whole.
 type Fate string
 
@@ -110,6 +115,8 @@ type ObjectVerdict struct {
 	APIVersion string  `json:"apiVersion"`
 	Kind       string  `json:"kind"`
 	Name       string  `json:"name"`
+	// Accepted is true if the user has consented to all that the verdict rests on.
+	Accepted bool `json:"accepted,omitzero"`
 	// Hook names the moment at which the owner runs the object as a hook.
 	Hook     string `json:"hook,omitzero"`
 	Evidence `json:",inline"`
@@ -125,6 +132,13 @@ type ObjectVerdict struct {
 	Reason string        `json:"reason"`
 	Fields []FieldEffect `json:"fields"`
 
+	// IfForced is what an apply that meets conflicts would take away, if it forced them.
+	IfForced []FieldEffect `json:"ifForced,omitempty"`
+
+	// HasLastManifest is true if a revert needs no --desired.
+	HasLastManifest bool `json:"-"`
+	// isAcceptedWhole is true if --accept names the object, and no path.
+	isAcceptedWhole bool
 	// Of is the object's component, whose namespace need not be the object's.
 	Of ComponentName `json:"-"`
 	// audited names the object in an audit log.
@@ -169,18 +183,26 @@ type FieldEffect struct {
 	// Manager is empty if nobody holds the field.
 	Manager string `json:"manager"`
 	Effect  Effect `json:"effect"`
-	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be a Secret's.
+	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be credentials.
 	Live     json.RawMessage `json:"live,omitzero"`
 	Next     json.RawMessage `json:"next,omitzero"`
 	Withheld bool            `json:"withheld,omitzero"`
 	// Reordered is true if the values are the names of a list's items, whose order changes.
 	Reordered bool `json:"reordered,omitzero"`
 
+	// Accepted is true if --accept names the field, or if it was handed over.
+	Accepted bool `json:"accepted,omitzero"`
+	// Rewritten is true if the manager is a program that writes the field again after any revert.
+	Rewritten bool `json:"rewritten,omitzero"`
 	// Attribution has the users of the manager's entry. It is nil without an audit log, and for the owner's own entry.
 	*record.Attribution
 
 	At     fieldpath.Path         `json:"-"`
 	Holder *ownership.LedgerEntry `json:"-"`
+	// IsFreeText is true if only --show-values shows the values.
+	IsFreeText bool `json:"-"`
+	// IsHandedOver is true if the owner alone holds a value that it did not send, as it does after a revert.
+	IsHandedOver bool `json:"-"`
 	// isForeign is true if the Holder is not the owner's own entry.
 	isForeign bool
 }

@@ -2,6 +2,7 @@ package testowner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
@@ -84,7 +86,12 @@ func (w *World) TryPreview() (*preview.Previews, error) {
 	if err != nil {
 		return nil, err
 	}
-	return preview.Make(w.Context(), w.Connect(), options)
+	accept := make([]preview.Acceptance, len(w.Accept))
+	for i, text := range w.Accept {
+		accept[i], err = preview.ParseAcceptance(text)
+		require.NoError(w, err)
+	}
+	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept})
 }
 
 // Plan makes a plan with the same flags.
@@ -108,6 +115,7 @@ func (w *World) options() (options runs.Options, err error) {
 		Scan:             scan.Options{Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Selector: labels.Everything()},
 		DefaultNamespace: "default",
 		Method:           w.Method,
+		ShowsValues:      w.ShowsValues,
 	}
 	if w.Desired != "" {
 		options.Desired, err = runs.ReadDesired([]string{"-"}, strings.NewReader(w.Desired))
@@ -123,7 +131,7 @@ func (w *World) policies() *policies.Set {
 		return policies.NewSet(file.Policies...)
 	}
 	var presets []*policies.FieldPolicy
-	for _, name := range policies.Presets() {
+	for _, name := range slices.DeleteFunc(policies.Presets(), func(name string) bool { return name == kubectl.Preset }) {
 		preset, err := policies.Load(name)
 		require.NoError(w, err)
 		presets = append(presets, preset...)

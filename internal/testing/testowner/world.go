@@ -35,9 +35,11 @@ const (
 type World struct {
 	*testing.T
 	API *testapi.Server
-	// Desired, Method, Namespace and Component are the flags of those names.
+	// These are the flags of those names.
 	Desired, Namespace, Component string
 	Method                        policies.Method
+	Accept                        []string
+	ShowsValues                   bool
 	// Policy is the spec of a policy, as YAML. Without one, the presets judge.
 	Policy string
 }

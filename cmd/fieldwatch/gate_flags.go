@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+	"github.com/fieldwatch/fieldwatch/internal/render"
+)
+
+// gateFlags say what a preview's exit code rests on.
+type gateFlags struct {
+	exitCode bool
+	failOn   string
+	accept   []string
+	// acceptances are set by check.
+	acceptances []preview.Acceptance
+}
+
+func (f *gateFlags) addTo(command *cobra.Command) {
+	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
+		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
+	command.Flags().StringVar(&f.failOn, "fail-on", string(preview.Undoes),
+		"the mildest `verdict` that gives exit code 1: fails, destroys, undoes or leaves; implies --exit-code")
+	command.Flags().StringArrayVar(&f.accept, "accept", nil, "let `KIND/NAME[:PATH]` be undone, destroyed or left; takes * (repeatable)")
+	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves"} })
+}
+
+func (f *gateFlags) check(command *cobra.Command) error {
+	f.exitCode = f.exitCode || command.Flags().Changed("fail-on")
+	if !slices.Contains(preview.Thresholds, preview.Verdict(f.failOn)) {
+		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes or leaves", f.failOn)
+	}
+	for _, text := range f.accept {
+		acceptance, err := preview.ParseAcceptance(text)
+		if err != nil {
+			return err
+		}
+		f.acceptances = append(f.acceptances, acceptance)
+	}
+	return nil
+}
+
+// newGate has what the ways on of any preview share.
+func (f *previewFlags) newGate(command *cobra.Command) *render.Gate {
+	gate := &render.Gate{Threshold: preview.Verdict(f.failOn), Program: os.Args[0], Connection: f.kubectl.givenFlags()}
+	gate.RevertFlags = givenWords(command.Flags(), "policy", "policy-settings", "ignore-bindings")
+	if !isTerminal(command.OutOrStdout()) {
+		gate.RevertFlags = append(gate.RevertFlags, "--yes")
+	}
+	return gate
+}

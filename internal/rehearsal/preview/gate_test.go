@@ -1,0 +1,89 @@
+package preview_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
+)
+
+func TestWhatOpensAGate(t *testing.T) {
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+	hotfix := func(w *World) {
+		w.Install(Revision{}, Deployment)
+		w.SetImage()
+		w.Desired = Deployment
+	}
+	alsoScaled := func(w *World) { hotfix(w); w.Edit("kubectl-scale", Deployment, "spec: {replicas: 5}") }
+	alsoLabelled := func(w *World) { hotfix(w); w.Edit("kubectl-label", Deployment, "metadata: {labels: {a: b}}") }
+	dropsClaim := func(w *World) {
+		w.Install(Revision{}, ConfigMap, claim)
+		w.DryRun("upgrade", "", ConfigMap)
+	}
+	conflict := func(w *World) {
+		w.Install(Revision{IsServerSide: true}, Deployment)
+		w.SetImage()
+		w.Desired = Deployment
+	}
+	handedOver := func(w *World) {
+		w.Install(Revision{}, Deployment)
+		w.Edit("helm", Deployment, "spec: {replicas: 5}")
+	}
+	for name, test := range map[string]struct {
+		story  func(*World)
+		accept string
+		// stands is the gravest verdict that counts, and isIdle is true if the flag gets a note.
+		stands preview.Verdict
+		isIdle bool
+	}{
+		"nothing":                     {story: hotfix, stands: preview.Undoes},
+		"the object":                  {story: hotfix, accept: "Deployment/app", stands: preview.Clean},
+		"a wildcard":                  {story: hotfix, accept: "*/*", stands: preview.Clean},
+		"the field":                   {story: hotfix, accept: "deployments.apps/a*:*.image", stands: preview.Clean},
+		"what is around the field":    {story: hotfix, accept: "deployment/app:.spec.template", stands: preview.Clean},
+		"another name":                {story: hotfix, accept: "deployment/ap", stands: preview.Undoes, isIdle: true},
+		"another kind":                {story: hotfix, accept: "service/app", stands: preview.Undoes, isIdle: true},
+		"one of two fields":           {story: alsoScaled, accept: "deployment/app:.spec.replicas", stands: preview.Undoes},
+		"the loss, and not the rest":  {story: alsoLabelled, accept: "deployment/app:.spec", stands: preview.Leaves},
+		"a claim":                     {story: dropsClaim, accept: "PersistentVolumeClaim/app", stands: preview.Updates},
+		"a field of a claim":          {story: dropsClaim, accept: "*/app:.spec", stands: preview.Destroys, isIdle: true},
+		"a conflict":                  {story: conflict, accept: "*", stands: preview.Fails, isIdle: true},
+		"a hand-over, in a gate":      {story: func(w *World) { handedOver(w); w.Desired = Deployment }, stands: preview.Clean},
+		"a hand-over, outside a gate": {story: handedOver, stands: preview.Undoes},
+		"a removal is no hand-over": {
+			story:  func(w *World) { hotfix(w); w.Edit("helm", Deployment, "spec: {replicas: null}") },
+			accept: "*/*:*.image", stands: preview.Undoes,
+		},
+		"no answer": {story: func(w *World) { hotfix(w); w.Break("patch", "Deployment") }, accept: "*", stands: preview.Unknown, isIdle: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := New(t)
+			test.story(w)
+			w.Accept = strings.Fields(test.accept)
+			previews := w.Preview()
+			assert.Equal(t, test.stands, slices.MinFunc(append(previews.Standing(), preview.Clean), preview.Verdict.Compare), Gist(previews))
+			assert.Equal(t, test.stands != previews.Verdict(), previews.Components[0].Accepted)
+			isOfIdle := func(note reason.Reason) bool { return note.Code == reason.AcceptsNothing }
+			assert.Equal(t, test.isIdle, slices.ContainsFunc(previews.Remarks, isOfIdle))
+		})
+	}
+}
+
+func TestOnlyAProgramWritesAgain(t *testing.T) {
+	const injected = "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: app}, spec: {size: 1, caBundle: none}}"
+	for manager, want := range map[string]bool{"cainjector": true, "kubectl-edit": false} {
+		w := New(t)
+		w.Install(Revision{IsServerSide: true}, injected)
+		w.Edit(manager, injected, "spec: {caBundle: real, size: null}")
+		object := w.Preview().Objects[0]
+		assert.Equal(t, want, object.Fields[0].Rewritten, manager)
+		require.Len(t, object.IfForced, 2)
+		assert.Equal(t, preview.Restores, object.IfForced[1].Effect)
+	}
+}

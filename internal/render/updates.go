@@ -1,0 +1,135 @@
+package render
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+)
+
+// What the summary of updates has room for.
+const (
+	maxImages, maxChanges, maxLabels = 12, 10, 4
+	maxNames                         = 6
+	summaryValueWidth                = 40
+)
+
+// update is one change, and the objects that share it.
+type update struct {
+	what string
+	// values is empty if they are withheld, or differ from object to object.
+	values  string
+	objects []string
+}
+
+type updates struct {
+	list   []*update
+	byWhat map[string]*update
+}
+
+func (u *updates) add(what, values, object string) {
+	shared := u.byWhat[what]
+	if shared == nil {
+		shared = &update{what: what, values: values}
+		if u.byWhat == nil {
+			u.byWhat = map[string]*update{}
+		}
+		u.list, u.byWhat[what] = append(u.list, shared), shared
+	}
+	if shared.values != values {
+		shared.values = ""
+	}
+	if len(shared.objects) == 0 || shared.objects[len(shared.objects)-1] != object {
+		shared.objects = append(shared.objects, object)
+	}
+}
+
+// updateSummary is what the next manifests themselves change.
+type updateSummary struct {
+	images, labels, others updates
+	// objects has the names of those that a word is true of.
+	objects map[string][]string
+}
+
+var (
+	fateWords = map[preview.Fate]string{preview.Created: "creates", preview.Deleted: "deletes", preview.MadeAnew: "remakes"}
+	imagePath = regexp.MustCompile(`ontainers\[name=[^]]*\]\.image$`)
+	labelPath = regexp.MustCompile(`\.metadata\.labels\.(.+)`)
+)
+
+func (s *updateSummary) add(o *preview.ObjectVerdict) {
+	name := o.Key().String()
+	if o.Fate != "" {
+		s.objects[fateWords[o.Fate]] = append(s.objects[fateWords[o.Fate]], name)
+	}
+	if o.RestartsPods {
+		s.objects["restarts"] = append(s.objects["restarts"], name)
+	}
+	for _, f := range o.Fields {
+		switch label := labelPath.FindStringSubmatch(f.Path); {
+		case f.Effect != preview.UpdatesField || f.Path == "":
+		case imagePath.MatchString(f.Path) && !f.Withheld:
+			s.images.add(readable(f.Live)+" → "+readable(f.Next), "", name)
+		case label != nil:
+			s.labels.add("the label "+label[1], briefValues(&f), name)
+		case o.Kind == "Secret" && strings.HasPrefix(f.Path, ".data"):
+			s.objects["rewrites"] = append(s.objects["rewrites"], name)
+		case f.Reordered:
+			s.others.add("the order of "+f.Path, "", name)
+		default:
+			s.others.add(f.Path, briefValues(&f), name)
+		}
+	}
+}
+
+func briefValues(f *preview.FieldEffect) string {
+	if f.Withheld {
+		return ""
+	}
+	live, next := readable(f.Live), readable(f.Next)
+	from := commonPrefix(live, next)
+	return cut(live, from, summaryValueWidth) + " → " + cut(next, from, summaryValueWidth)
+}
+
+// updates sums them up in a screenful. It writes nothing if there are none.
+func (w *previewWriter) updates(objects []preview.ObjectVerdict) {
+	s := updateSummary{objects: map[string][]string{}}
+	for i := range objects {
+		if objects[i].Verdict != preview.Fails {
+			s.add(&objects[i])
+		}
+	}
+	if len(s.objects)+len(s.images.list)+len(s.labels.list)+len(s.others.list) == 0 {
+		return
+	}
+	w.begin(string(preview.Updates), "the summary of updates")
+	w.line(string(preview.Updates), "  ", w.styled(faint, "(--all lists every field)"))
+	w.updateLines("image", s.images.list, maxImages, "more image")
+	for _, word := range []string{"creates", "deletes", "remakes", "rewrites", "restarts"} {
+		if names := slices.Compact(s.objects[word]); len(names) > 0 {
+			w.line("  ", padded(word, effectWidth), printable.Text(firstOf(names, maxNames)))
+		}
+	}
+	// What is in metadata says least.
+	slices.SortStableFunc(s.others.list, func(a, b *update) int {
+		return cmp.Or(strings.Count(a.what, ".metadata.")-strings.Count(b.what, ".metadata."), len(b.objects)-len(a.objects))
+	})
+	w.updateLines("changes", s.others.list, maxChanges, "more field")
+	w.updateLines("changes", s.labels.list, maxLabels, "more label")
+}
+
+func (w *previewWriter) updateLines(word string, list []*update, limit int, more string) {
+	for _, u := range list[:min(len(list), limit)] {
+		where := u.objects[0]
+		if len(u.objects) > 1 {
+			where = printable.Count(len(u.objects), "object")
+		}
+		w.line("  ", padded(word, effectWidth), printable.Text(strings.TrimSpace(u.what+"  "+u.values)), w.styled(faint, "  in "+where))
+	}
+	if len(list) > limit {
+		w.line("  ", padded("", effectWidth), "and ", printable.Count(len(list)-limit, more))
+	}
+}

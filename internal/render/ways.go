@@ -1,0 +1,121 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+)
+
+// Gate is what it takes to tell the ways on from a preview that sets the exit code.
+type Gate struct {
+	Threshold preview.Verdict
+	// Command is the user's own. It is nil if it cannot be repeated, or may have a credential in it.
+	Command []string
+	// Forcing is the flag that previews the same run with its conflicts forced.
+	Forcing string
+	// Program is fieldwatch, and Connection has the flags that lead it and kubectl to the same cluster.
+	Program    string
+	Connection []string
+	// RevertFlags make a revert judge as the preview did. Desired are added for an object without a last manifest.
+	RevertFlags, Desired []string
+}
+
+// ways are the commands that open a gate.
+type ways struct {
+	*Gate
+	keep, revert, accept []string
+	forces               bool
+}
+
+// maxAcceptedPaths of one object are named. For more, the object is.
+const maxAcceptedPaths = 5
+
+func (w *ways) add(o *preview.ObjectVerdict) {
+	isOpen := func(verdict preview.Verdict) bool { return verdict.Shuts(w.Threshold) }
+	atStake := slices.DeleteFunc(slices.Clone(o.Fields), func(f preview.FieldEffect) bool {
+		return f.Accepted || !(isOpen(f.Effect.Verdict()) || f.Effect == preview.Sets)
+	})
+	lost, isWhole := atStake, o.Fate != "" || len(atStake) == 0
+	switch {
+	case o.Why.Code == reason.Conflicts:
+		w.forces, lost = true, o.IfForced
+	case o.Verdict == preview.Fails:
+		lost, atStake, isWhole = nil, o.Fields, false
+	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(), isOpen):
+		return
+	}
+	if name := o.Kind + "/" + o.Name; isWhole || o.Verdict == preview.Destroys || len(lost) > maxAcceptedPaths {
+		w.accept = append(w.accept, "--accept", name)
+	} else {
+		for _, f := range lost {
+			w.accept = append(w.accept, "--accept", name+":"+f.Path)
+		}
+	}
+	if o.Fate == "" {
+		w.addRevert(o, atStake)
+	}
+}
+
+func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect) {
+	var only []string
+	for _, f := range fields {
+		if !f.Rewritten && !f.Reordered && f.Effect != preview.Sets {
+			only = append(only, "--only="+f.Path)
+		}
+	}
+	if len(only) == 0 {
+		return
+	}
+	object := []string{o.Key().GroupKind.String() + "/" + o.Name}
+	if o.Namespace != "" {
+		object = append(object, "-n", o.Namespace)
+	}
+	object = append(object, w.Connection...)
+	revert := slices.Concat([]string{w.Program, "revert"}, object, []string{"--now"}, slices.Compact(only), w.RevertFlags)
+	if !o.HasLastManifest {
+		revert = append(revert, w.Desired...)
+	}
+	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
+	w.revert = append(w.revert, printable.Command(revert...))
+}
+
+// waysOn writes nothing if no change of anyone's shuts the gate.
+func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
+	found := ways{Gate: w.Gate}
+	for i := range objects {
+		found.add(&objects[i])
+	}
+	if len(found.accept)+len(found.revert) == 0 && !found.forces {
+		return
+	}
+	w.begin(waysHeading, "the ways on")
+	w.line(w.styled(bold, waysHeading))
+	way := func(text string, commands ...string) {
+		if len(commands) > 0 {
+			w.line("  ", text)
+		}
+		for _, command := range commands {
+			w.line("    ", command)
+		}
+	}
+	way("Keep the change: put the live values into your chart or manifests. This shows them:", found.keep...)
+	flags, text := found.accept, "Accept the loss"
+	if found.forces {
+		flags, text = append([]string{found.Forcing}, flags...), text+", and give the real run --force-conflicts"
+	}
+	switch {
+	case len(flags) == 0:
+	case found.Command == nil:
+		way(text+". Add this to the command:", printable.Command(flags...))
+	default:
+		way(text+":", printable.Command(slices.Concat(found.Command, flags)...))
+	}
+	if text = "Revert the change:"; slices.Contains(found.Desired, "--desired=-") {
+		text = "Revert the change. A command with --desired=- needs the same manifests piped in:"
+	}
+	way(text, found.revert...)
+}
+
+const waysHeading = "The ways on"
