@@ -147,7 +147,8 @@ func TestAViewerGetsAVerdict(t *testing.T) {
 	atomicWithDefaults := "        - {name: B, valueFrom: {fieldRef: {fieldPath: metadata.name}}}\n        resources: {limits: {cpu: 0.5}}\n"
 	s := newShop(t, "helm", shopDeployment+atomicWithDefaults+shopSettings)
 	viewer := userWith(t, s.namespace, "view")
-	healthy := s.gate(viewer)
+	assert.Equal(t, 2, s.gate(viewer).exitCode, "nothing shows the state of the release as a whole")
+	healthy := previewAs(t, viewer, s.template(), "-n", s.namespace, "--desired", "-")
 	assert.Zero(t, healthy.exitCode)
 	assert.Empty(t, healthy.gists)
 

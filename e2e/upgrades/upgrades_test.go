@@ -162,6 +162,7 @@ func (s *story) upgrade(flags ...string) {
 	holdings := s.holdings()
 	said, _ := cluster.Dev.Gate(s.helm, append(s.arguments(flags), "-o", "json")...)
 	require.Equal(s, holdings, s.holdings(), "the gate has changed something")
+	assert.NotContains(s, said.Stdout+said.Stderr, secretWord)
 	var previews preview.Previews
 	require.NoError(s, json.Unmarshal([]byte(said.Stdout), &previews), said.Stderr)
 

@@ -30,6 +30,7 @@ var measurements = map[string]func(*lab) error{
 	"plan":    (*lab).plan,
 	"revert":  (*lab).revert,
 	"preview": (*lab).preview,
+	"remote":  (*lab).remote,
 	"audit":   (*lab).audit,
 }
 

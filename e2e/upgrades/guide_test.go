@@ -1,0 +1,211 @@
+package upgrades
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
+)
+
+const shopChart = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api, annotations: {note: MARK}}
+spec:
+  replicas: 1
+  selector: {matchLabels: {app: api}}
+  template:
+    metadata: {labels: {app: api}, annotations: {note: MARK}}
+    spec:
+      containers:
+      - name: app
+        image: {{ .Values.image | default "example.com/api:1.0" }}
+        command: [MARK]
+        args: [--password=MARK]
+        env: [{name: PASSWORD, value: MARK}]
+        readinessProbe: {httpGet: {port: 80, httpHeaders: [{name: Authorization, value: Bearer MARK}]}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: api}, data: {file: "a = 1\npassword = MARK\n"}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: api, labels: {version: "{{ .Release.Revision }}"}}, stringData: {password: MARK}}
+`
+
+// shop is the release of the guide, with a hotfix and an edit that has nothing to do with it.
+func shop(t *testing.T, helm string) *story {
+	s := release(t, helm)
+	s.writeShop(secretWord)
+	s.mustShell(`helm install shop ./chart -n shop --create-namespace
+		kubectl -n shop set image deployment/api app=example.com/api:hotfix
+		kubectl -n shop set env deployment/api DEBUG=1`)
+	return s
+}
+
+func (s *story) writeShop(mark string) {
+	require.NoError(s, os.WriteFile(filepath.Join(s.dir, "templates", "all.yaml"), []byte(strings.ReplaceAll(shopChart, "MARK", mark)), 0o600))
+}
+
+// shell runs commands that say "-n shop" and "./chart" on the story's own.
+func (s *story) shell(script string) testcluster.Result {
+	helm, err := testcluster.Tool(s.helm)
+	require.NoError(s, err)
+	script = strings.NewReplacer("-n shop", "-n "+s.namespace, "./chart", s.dir).Replace(script)
+	start := fmt.Sprintf("set -e; unset CI; export PATH=%s:$PATH HELM_CACHE_HOME=. HELM_CONFIG_HOME=. HELM_DATA_HOME=.\n", filepath.Dir(helm))
+	result, _ := cluster.Dev.Shell(s.TempDir(), start+script)
+	return result
+}
+
+func (s *story) mustShell(script string) string {
+	result := s.shell(script)
+	require.Zero(s, result.ExitCode, "%s\n%s%s", script, result.Stdout, result.Stderr)
+	return result.Stdout
+}
+
+// fromGuide returns the first block in a language below a heading.
+func fromGuide(t *testing.T, heading, language string) string {
+	guide, err := os.ReadFile(testcluster.Root("docs", "guide.md"))
+	require.NoError(t, err)
+	found := regexp.MustCompile("(?s)## " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(guide)
+	require.NotNil(t, found, heading)
+	return string(found[1])
+}
+
+const gateOfShop = "fieldwatch helm upgrade shop ./chart -n shop --set image=example.com/api:2.0"
+
+func TestTheWaysOnWorkAsPrinted(t *testing.T) {
+	for _, helm := range []string{"helm3", "helm"} {
+		t.Run(helm, func(t *testing.T) {
+			s := shop(t, helm)
+			s.mustShell(`kubectl -n shop patch configmap api -p '{"data": {"file": null}}'`)
+			said := s.shell(gateOfShop)
+			require.Equal(t, 1, said.ExitCode, said.Stderr)
+			_, ways, _ := strings.Cut(said.Stdout, "The ways on")
+			commands := regexp.MustCompile(`(?m)^    .*`).FindAllString(ways, -1)
+			require.Len(t, commands, 5, said.Stdout)
+			s.mustShell(strings.Join(commands, "\n"))
+			assert.Regexp(t, `leaves .*DEBUG`, s.mustShell(gateOfShop))
+			assert.Equal(t, 1, s.shell("fieldwatch preview -n shop --fail-on leaves").ExitCode)
+		})
+	}
+}
+
+func TestAHandOverIsConsent(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		s.mustShell("fieldwatch revert -n shop --yes\n" + gateOfShop)
+		assert.Equal(s, 1, s.shell("fieldwatch preview -n shop --exit-code").ExitCode)
+		s.mustShell(strings.TrimPrefix(gateOfShop, "fieldwatch ") + "\nfieldwatch preview -n shop --fail-on leaves")
+	})
+}
+
+func TestTheGuidesPipelineAndHotfix(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		pipeline := func(values string) testcluster.Result {
+			return s.shell("echo '" + values + `' > values.yaml; gh() { cat "$4"; }` + "\n" + fromGuide(t, "Gate an upgrade", "sh"))
+		}
+		blocked := pipeline("")
+		assert.Equal(s, 1, blocked.ExitCode, blocked.Stderr)
+		assert.Regexp(s, "^## fieldwatch: (fails|undoes)\n", blocked.Stdout)
+		s.mustShell(fromGuide(t, "Keep a hotfix", "sh"))
+		assert.Contains(s, pipeline("image: example.com/api:2.0").Stdout, "has been upgraded")
+		assert.Contains(s, s.mustShell("kubectl -n shop get deployment api -o yaml"), "DEBUG")
+	})
+}
+
+func TestTheGuidesMoveToServerSide(t *testing.T) {
+	s := shop(t, "helm3")
+	s.helm = "helm"
+	s.mustShell(fromGuide(t, "Move a release to server-side apply", "sh"))
+	assert.Contains(t, s.mustShell(gateOfShop+" --all --fail-on leaves"), "method server-side")
+}
+
+func TestTheGuidesOlderName(t *testing.T) {
+	const heading = "Retire an older manager name"
+	s := release(t, "helm")
+	apply := func(manager, more string) {
+		require.NoError(t, cluster.Owner.Apply(manager, fmt.Sprintf(`# a module
+{apiVersion: v1, kind: ConfigMap, data: {a: b%s},
+  metadata: {name: module, namespace: default, labels: {operator.kyma-project.io/managed-by: kyma}}}`, more)))
+	}
+	apply(testcluster.OwnerManager, ", dropped: x")
+	apply("operator.kyma-project.io/lifecycle-manager", "")
+	policy := "cat > new-name.yaml <<'END'\n" + fromGuide(t, heading, "yaml") + "END\n"
+	assert.Contains(t, s.mustShell(policy+fromGuide(t, heading, "sh")), testcluster.OwnerManager)
+	apply("operator.kyma-project.io/lifecycle-manager", "")
+	assert.NotRegexp(t, "dropped|applier", s.mustShell("kubectl -n default get configmap module -o yaml --show-managed-fields"))
+}
+
+func TestNoOutputHasFreeText(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		s.mustShell(strings.ReplaceAll(`kubectl -n shop set env deployment/api PASSWORD=MARK-live ADDED=MARK-live
+			kubectl -n shop annotate deployment/api --overwrite note=MARK-live
+			kubectl -n shop patch secret api -p '{"stringData": {"password": "MARK-live"}}'
+			kubectl -n shop patch configmap api -p '{"data": {"file": "a = 2\npassword = MARK"}}'`, "MARK", secretWord))
+		s.writeShop(secretWord + "-next")
+		gate := gateOfShop + " --set password=" + secretWord
+		if s.helm != "helm3" {
+			gate += " --force-conflicts"
+		}
+		check := func(commands ...string) {
+			for _, command := range commands {
+				said := s.shell(command)
+				assert.Contains(s, said.Stdout, s.namespace, "%s: %s", command, said.Stderr)
+				assert.NotRegexp(s, secretWord+"|aHVudGVy", said.Stdout+said.Stderr, command)
+			}
+		}
+		check(gate, gate+" --all", gate+" -o json", gate+" -o markdown", "fieldwatch preview -n shop -o json",
+			"fieldwatch plan -n shop -o json", "fieldwatch plan -n shop -o script")
+		shown := s.shell(gate + " --all --show-values").Stdout
+		assert.Contains(s, shown, secretWord+"-next")
+		assert.NotContains(s, shown, "aHVudGVy")
+		assert.Regexp(s, `labels.version.*\n.*live  1\n`, shown)
+
+		s.writeShop(`{{ fail (print "weak: " .Values.password) }}`)
+		check(gate)
+		check("fieldwatch revert -n shop --now --yes")
+	})
+}
+
+func TestAServersMessageHasNoFreeText(t *testing.T) {
+	s := release(t, "helm3")
+	s.chart = []object{{kind: "Job", name: "job", version: 1}}
+	s.writeChart()
+	s.install()
+	gate := "fieldwatch helm upgrade shop ./chart -n shop"
+	assert.Contains(t, s.shell(gate+" --show-values").Stdout, secretWord)
+	said := s.shell(gate).Stdout
+	assert.Contains(t, said, "field is immutable")
+	assert.NotContains(t, said, secretWord)
+}
+
+func TestKubectlBearsTheGateOut(t *testing.T) {
+	s := release(t, "helm")
+	s.mustShell("kubectl create namespace " + s.namespace)
+	for i, step := range []struct{ edit, apply, gate, want string }{
+		{want: "updates"},
+		{want: "updates"},
+		{edit: "scale deployment/api --replicas=3", want: "undoes"},
+		{edit: "set image deployment/api app=hotfix", apply: "--server-side", gate: "--method server-side", want: "fails"},
+		{want: "undoes"},
+		{apply: "--server-side", gate: "--method server-side", want: "updates"},
+		{apply: "--server-side", want: "updates"},
+		{edit: "scale deployment/api --replicas=3", apply: "--server-side", want: "fails"},
+	} {
+		if step.edit != "" {
+			s.mustShell("kubectl -n shop " + step.edit)
+		}
+		manifest := fmt.Sprintf("kubectl create deployment api --image=app:%d --dry-run=client -o yaml | ", i)
+		said := s.shell(manifest + "fieldwatch preview -n shop --desired - --exit-code " + step.gate)
+		assert.Regexp(t, "\n"+step.want+" .* kubectl ", said.Stdout, "%d: %s", i, said.Stderr)
+		assert.Equal(t, step.want == "updates", said.ExitCode == 0, i)
+		assert.Equal(t, step.want == "fails", s.shell(manifest+"kubectl -n shop apply -f - "+step.apply).ExitCode != 0, i)
+	}
+}
