@@ -40,7 +40,8 @@ func TestWhereFreeTextIs(t *testing.T) {
 }
 
 func TestScrub(t *testing.T) {
-	texts := Of(parse(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, annotations: {release: shop}}, data: {
+	texts := Of(parse(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, annotations: {release: shop},
+  labels: {a: more-info}}, data: {
   short: "1", plain: info, odd: "a<b\"c", url: "postgres://app:Tr0ub4dor@db", flag: "--password=swordfish",
   file: "The field is invalid\n-----BEGIN-----\nMIIEvQ+x/Y\n"}}`), nil)
 	for message, want := range map[string]string{
@@ -49,6 +50,7 @@ func TestScrub(t *testing.T) {
 		`"a<b\"c" or "a\u003cb\"c"`:                  `"(withheld)" or "(withheld)"`,
 		`Tr0ub4dor and swordfish are weak`:           `(withheld) and (withheld) are weak`,
 		`near "-----BEGIN-----\nMIIEvQ+x/Y"`:         `near "(withheld)\n(withheld)"`,
+		`more-info is a label`:                       `more-info is a label`,
 		`the field of "shop" is invalid`:             `the field of "shop" is invalid`,
 	} {
 		assert.Equal(t, want, texts.Scrub(message))

@@ -81,12 +81,24 @@ func (t Texts) Scrub(message string) string {
 			hide(found[1])
 		}
 	}
+	isPublic := make([]bool, len(message))
+	for text := range sets.New(t.Public...).Delete("") {
+		mark(isPublic, message, text)
+	}
+	return without(message, isHidden, isPublic)
+}
+
+// without replaces each hidden stretch, unless it is a part of a name or the like.
+func without(message string, isHidden, isPublic []bool) string {
 	var scrubbed strings.Builder
-	for i := range len(message) {
-		if !isHidden[i] {
-			scrubbed.WriteByte(message[i])
-		} else if i == 0 || !isHidden[i-1] {
+	for start, end := 0, 0; start < len(message); start = end {
+		for end < len(message) && isHidden[end] == isHidden[start] {
+			end++
+		}
+		if isHidden[start] && slices.Contains(isPublic[start:end], false) {
 			scrubbed.WriteString(Withheld)
+		} else {
+			scrubbed.WriteString(message[start:end])
 		}
 	}
 	return scrubbed.String()
