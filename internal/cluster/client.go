@@ -25,6 +25,8 @@ const DefaultTimeout = time.Minute
 // Client is safe to share.
 type Client struct {
 	*Kinds
+	// Host is the API server's URL.
+	Host     string
 	Objects  dynamic.Interface
 	Metadata metadata.Interface
 	OpenAPI  openapi.Client
@@ -55,7 +57,9 @@ func Connect(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Kinds: kinds, Objects: objects, Metadata: partial, OpenAPI: discoverer.OpenAPIV3(), raw: streams, versions: discoverer}, nil
+	return &Client{
+		Kinds: kinds, Host: config.Host, Objects: objects, Metadata: partial, OpenAPI: discoverer.OpenAPIV3(), raw: streams, versions: discoverer,
+	}, nil
 }
 
 // Version returns that of Kubernetes.

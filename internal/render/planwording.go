@@ -153,6 +153,9 @@ func consequences(p *plan.Plan) (lines []string) {
 
 // caveats say what qualifies each statement about the owner's next apply.
 func caveats(evidence preview.Evidence) (lines []string) {
+	if evidence.StartedBy != "" {
+		lines = append(lines, "This is about "+evidence.Run+". To start one: "+evidence.StartedBy)
+	}
 	if evidence.Paused {
 		lines = append(lines, "The owner is paused for this object, and will not apply by itself until it is resumed.")
 	}

@@ -38,11 +38,14 @@ var sentences = reason.Sentences{
 		"give one --policy, with --ignore-bindings",
 	reason.NamespaceGuessed: "Its manifest names no namespace. It is not in {about}, but that namespace is only a guess; " +
 		"give -n and --component",
-	reason.Nameless:        "Its manifest has generateName and no name, and it is no hook of this owner's",
-	reason.NoManifest:      "No manifest was found for it. Give the owner's with --desired",
-	reason.NoManifestLeft:  lostLastManifest + ". Give the owner's manifest with --desired",
-	reason.DryRunFailed:    "A dry run failed",
-	reason.RefusesAnyWrite: "Admission refuses even your dry run of no change, and may or may not refuse the owner",
+	reason.Nameless:   "Its manifest has generateName and no name, and it is no hook of this owner's",
+	reason.NoManifest: "No manifest was found for it. Give the owner's with --desired",
+	reason.MayNotCorrect: "The owner sets out to correct the Secret, and in some versions fails at it for good. " +
+		"`fieldwatch revert --now` does it",
+	reason.MaskedAndChanged: "Its manifest masks the key {about}, which is missing or which someone else holds, so nothing shows what changes",
+	reason.NoManifestLeft:   lostLastManifest + ". Give the owner's manifest with --desired",
+	reason.DryRunFailed:     "A dry run failed",
+	reason.RefusesAnyWrite:  "Admission refuses even your dry run of no change, and may or may not refuse the owner",
 	reason.RefusedElsewhere: "Its namespace is yet to be made, so it was tried in default. Admission refuses it there, " +
 		"and may or may not in its own. Create the namespace first, and preview again",
 	reason.ReleaseUnread: "Helm's record of the release could not be read, so nothing shows its state, what it drops or what was removed. " +
@@ -109,7 +112,7 @@ var sentences = reason.Sentences{
 	reason.Deletes:            "The new manifest drops it, so the owner deletes it",
 	reason.DeletesEdited:      "The new manifest drops it, so the owner deletes it, and others' changes with it",
 	reason.MayPrune:           "It is not among the manifests. If the owner prunes it, others' changes go with it",
-	reason.KeepsDropped:       "The new manifest drops it, but its resource policy keeps it",
+	reason.KeepsDropped:       "The new manifest drops it, but the owner is told to keep it",
 	reason.MayBeFromCRDs: "It is not part of the release. " +
 		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",
 	reason.MayBeNew: "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
@@ -179,9 +182,10 @@ var sentences = reason.Sentences{
 	reason.ManifestsLack:       "The manifests lack {objects} of their components. " + giveComponent,
 	reason.ManifestsLackEdited: "The manifests lack {objects} of their components, and others have edited {about}. " + giveComponent,
 	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, and without one there is no verdict. " +
-		"Give the owner's manifests with --desired, as in `kustomize build DIR | fieldwatch preview --desired -`",
+		"Give the owner's manifests with --desired, as in `flux build kustomization NAME --path DIR | fieldwatch preview --desired -`",
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
 		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
+	reason.Masked:          "The manifests of {objects} have masks in place of a Secret's values. Those values were not compared",
 	reason.AcceptsNothing:  "--accept {about} matches nothing that would be undone, destroyed or left",
 	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
 	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",

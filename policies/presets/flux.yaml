@@ -15,12 +15,13 @@ spec:
         labels: [helm.toolkit.fluxcd.io/name, kustomize.toolkit.fluxcd.io/ssa=Merge]
         annotations: [kustomize.toolkit.fluxcd.io/ssa=Merge]
         ignoreCase: true
-      nothingOn:
+      nothingOn: &ifNotPresent
         labels: [kustomize.toolkit.fluxcd.io/ssa=IfNotPresent]
         annotations: [kustomize.toolkit.fluxcd.io/ssa=IfNotPresent]
         ignoreCase: true
     applies:
       forces: true
+      createsOnly: *ifNotPresent
       adds:
         labels: ["*.toolkit.fluxcd.io/name", "*.toolkit.fluxcd.io/namespace"]
     governedBy: [HelmRelease.helm.toolkit.fluxcd.io, Kustomization.kustomize.toolkit.fluxcd.io]

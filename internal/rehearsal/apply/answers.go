@@ -13,9 +13,10 @@ import (
 )
 
 // The API server's answer to a dry run is a refusal, which the owner would get too; or it leaves the write
-// unvalidated, for one of these two reasons; or else it is a failure, after which nothing is known.
+// unvalidated, for one of these reasons; or else it is a failure, after which nothing is known.
 var (
 	ErrNotPermitted  = errors.New("a dry run takes the same permission as the write")
+	ErrNoManifest    = errors.New("there is no manifest to try")
 	ErrAwaitsEarlier = errors.New("the API server does not have what an earlier step makes")
 )
 
@@ -23,14 +24,14 @@ var (
 var (
 	permissionWords  = regexp.MustCompile(`cannot \w+ resource|is attempting to grant RBAC permissions|must have cluster-admin privileges`)
 	dryRunWords      = regexp.MustCompile(`does not support dry run|denied the request: (?i:.*\bdry[ -]?run\b)`)
-	misfitWords      = regexp.MustCompile(`failed to create (typed|manager for existing fields)|invalid group/version`)
+	misfitWords      = regexp.MustCompile(`failed to (create typed|create manager for|convert new object)|invalid group/version`)
 	lostVersionWords = regexp.MustCompile(`invalid group/version: ([\w./-]+)`)
 	notFoundWords    = regexp.MustCompile(`not found|was found`)
 )
 
 // IsUnvalidated reports whether a dry run could not be made.
 func IsUnvalidated(err error) bool {
-	return errors.Is(err, ErrNotPermitted) || errors.Is(err, ErrAwaitsEarlier)
+	return errors.Is(err, ErrNotPermitted) || errors.Is(err, ErrAwaitsEarlier) || errors.Is(err, ErrNoManifest)
 }
 
 // IsRefusal reports whether the API server turned a write down, and did not merely fail.

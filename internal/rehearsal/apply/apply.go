@@ -28,6 +28,12 @@ type Intent struct {
 	Kept []fieldpath.Path
 	// Overwrites names the parts of metadata, such as "labels", in which a replace keeps nothing of the live object's.
 	Overwrites []string
+	// SentBefore has the last manifest's labels and annotations, under those words. A replace removes those that still have that value.
+	SentBefore map[string]map[string]string
+	// TriesFirst is true if a refusal of the apply stops the owner before it absorbs any entry.
+	TriesFirst bool
+	// IsPatchedIn is true if the owner patches in what its apply would change, but for the removal of labels and annotations.
+	IsPatchedIn bool
 	// IsStrict is true if the owner asks the API server to refuse unknown fields.
 	IsStrict bool
 	// IsImminent is true in a gate, where even a request that changes nothing is tried.
@@ -94,6 +100,11 @@ func (k *Kind) CarryOut(live *unstructured.Unstructured, intent Intent) (Outcome
 			return Outcome{}, err
 		}
 		intent.Next = next
+	}
+	if intent.IsPatchedIn && intent.Method != policies.NoMethod {
+		intent.Next = WithStringDataEncoded(intent.Next).DeepCopy()
+		intent.Next.SetLabels(overlaid(live.GetLabels(), intent.Next.GetLabels()))
+		intent.Next.SetAnnotations(overlaid(live.GetAnnotations(), intent.Next.GetAnnotations()))
 	}
 	switch intent.Method {
 	case policies.ServerSide, policies.ServerSideForced:

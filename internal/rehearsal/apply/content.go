@@ -46,13 +46,13 @@ func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change 
 
 // Sent opens a manifest, with a Secret's stringData where it will be stored.
 func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
-	return k.Open(contentOf(withStringDataEncoded(manifest)))
+	return k.Open(contentOf(WithStringDataEncoded(manifest)))
 }
 
 // bothAsStored spells two objects' values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
 // If one does not fit the kind's Go type, both stay as they are. The dry run then tells whether it is invalid, or only newer.
 func bothAsStored(a, b *unstructured.Unstructured) (_, _ *unstructured.Unstructured) {
-	a, b = withStringDataEncoded(a), withStringDataEncoded(b)
+	a, b = WithStringDataEncoded(a), WithStringDataEncoded(b)
 	storedA, storedB := respelled(a), respelled(b)
 	if storedA == nil || storedB == nil {
 		return a, b
@@ -75,7 +75,8 @@ func respelled(object *unstructured.Unstructured) *unstructured.Unstructured {
 	return stored
 }
 
-func withStringDataEncoded(object *unstructured.Unstructured) *unstructured.Unstructured {
+// WithStringDataEncoded moves a Secret's stringData into its data. It returns any other object itself.
+func WithStringDataEncoded(object *unstructured.Unstructured) *unstructured.Unstructured {
 	texts, _ := object.Object["stringData"].(shape.Tree)
 	if !ownership.IsSecret(object) || texts == nil {
 		return object

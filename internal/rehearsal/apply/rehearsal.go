@@ -44,6 +44,13 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 		isAsStored = false
 	}
 	outcome, err := r.CarryOut(start, intent)
+	if intent.TriesFirst && outcome.EditsEntries {
+		plain := intent
+		plain.Absorbs = nil
+		if first, err := r.Rehearse(ctx, start, plain); err != nil || first.Fails() {
+			return first, err
+		}
+	}
 	rehearsal := &Rehearsal{Outcome: outcome, Local: outcome.Object}
 	isUneventful := err == nil && !outcome.Fails() && len(r.Changes(r.Live, outcome.Object)) == 0
 	isSent := outcome.Request != nil || outcome.EditsEntries

@@ -13,8 +13,15 @@ import (
 // it keeps the live metadata, with the manifest's labels and annotations on top.
 func replace(live *unstructured.Unstructured, intent Intent) Outcome {
 	result, kept := intent.Next.DeepCopy(), live.DeepCopy()
-	kept.SetLabels(overlaid(live.GetLabels(), result.GetLabels()))
-	kept.SetAnnotations(overlaid(live.GetAnnotations(), result.GetAnnotations()))
+	staying := func(markers map[string]string, where string) map[string]string {
+		maps.DeleteFunc(markers, func(key, value string) bool {
+			sent, wasSent := intent.SentBefore[where][key]
+			return wasSent && sent == value
+		})
+		return markers
+	}
+	kept.SetLabels(overlaid(staying(live.GetLabels(), "labels"), result.GetLabels()))
+	kept.SetAnnotations(overlaid(staying(live.GetAnnotations(), "annotations"), result.GetAnnotations()))
 	kept.SetOwnerReferences(result.GetOwnerReferences())
 	metadata, sent := kept.Object["metadata"].(shape.Tree), result.Object["metadata"].(shape.Tree)
 	for _, part := range intent.Overwrites {

@@ -56,6 +56,9 @@ func (s Server) Delete(ctx context.Context) error {
 
 // Create reports whether the API server would store a new object.
 func (s Server) Create(ctx context.Context, intent Intent) error {
+	if intent.Next == nil {
+		return ErrNoManifest
+	}
 	if s.Earlier.Definition != nil {
 		lenient := intent
 		lenient.IsStrict = false
@@ -70,6 +73,9 @@ func (s Server) Create(ctx context.Context, intent Intent) error {
 
 // CreateAnew is Create for an object that the owner deletes first. The API server looks for the name last of all.
 func (s Server) CreateAnew(ctx context.Context, intent Intent) error {
+	if intent.Next == nil {
+		return ErrNoManifest
+	}
 	intent.IsStrict = intent.refusesUnknownFields()
 	if _, err := s.send(ctx, intent.posting()); !apierrors.IsAlreadyExists(err) {
 		return err

@@ -31,7 +31,8 @@ type Apply struct {
 	IsOnRecord, IsAdopted bool
 	// LastManifestKey is the annotation in which the owner keeps its last manifest. It is empty if it keeps that elsewhere.
 	LastManifestKey string
-	// Guessed are the markers in Next whose values were copied from the live object, though others hold them.
+	// Guessed are the fields of Next of which nothing is sure: markers that were copied from the live object though others hold them,
+	// and a Secret's values in a patch, which some owners mask by mistake.
 	Guessed *fieldpath.Set
 
 	// Entry is the one that the owner writes to. It is nil if there is none yet.
@@ -57,6 +58,7 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		Recreates:   settings.Recreates,
 		Unevaluated: settings.Unevaluated,
 	}
+	a.TriesFirst, a.IsPatchedIn, a.SentBefore = settings.TriesFirst, settings.IsPatchedIn, settings.SentBefore
 	a.IsImminent = present.Given != nil
 	a.IsUsersOwn = a.IsImminent && a.Ownership.Spec.Owner.RunByPeople
 	if a.Ownership.Spec.Owner.Applies.ReplacesMetadata {
@@ -69,6 +71,11 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		a.takeAnnotatedManifests(settings)
 	}
 	a.findKept(settings)
+	if settings.IsPatchedIn && a.Next != nil && ownership.IsSecret(a.Live) {
+		for key := range mapAt(apply.WithStringDataEncoded(a.Next).Object, "data") {
+			a.Guessed.Insert(pathOf([]string{"data", key}))
+		}
+	}
 	return a
 }
 

@@ -16,11 +16,12 @@ import (
 )
 
 // IsStray reports whether an entry is an update under the name of an owner that applies server-side and does not force.
-// The owner never made it, and conflicts with it as with anyone else's.
+// The owner never made it, and conflicts with it as with anyone else's. So is `kubectl scale` beside `kubectl apply`.
 func (a *Apply) IsStray(entry *ownership.LedgerEntry) bool {
 	isNamesake := entry.Manager == a.Manager && !entry.IsApply() && entry.Subresource != "status"
 	neverForces := a.Method == policies.ServerSide && !a.MayForce
-	return isNamesake && neverForces && !a.Absorbs(entry)
+	isScaling := entry.Subresource == "scale" && a.Ownership.IsOwners(entry) && a.Ownership.Spec.Owner.RunByPeople
+	return isScaling || (isNamesake && neverForces && (a.Absorbs == nil || !a.Absorbs(entry)))
 }
 
 // IsOwnersOwn is false for an update that borrowed the name of a server-side owner.
@@ -63,8 +64,8 @@ func (a *Apply) chooseEntry(settings Settings) {
 	default:
 		a.Manager = defaultManager(a.byListedNames.Spec.Owner.Managers)
 	}
-	if a.Method.IsServerSide() {
-		a.Absorbs = a.absorbed(settings.Record != nil && !wasServerSide)
+	if a.Method.IsServerSide() && !settings.IsPatchedIn {
+		a.Absorbs = a.absorbed(settings.Record != nil && !wasServerSide, settings.TakesOver)
 	}
 }
 
@@ -72,12 +73,12 @@ var lastApplied = fieldpath.MakePathOrDie("metadata", "annotations", corev1.Last
 
 // absorbed knows three clean-ups before a server-side apply: of the owner's own client-side entry, of the entry that has
 // the last-applied annotation, and of the managers whose additions the owner removes.
-func (a *Apply) absorbed(migrates bool) func(*ownership.LedgerEntry) bool {
+func (a *Apply) absorbed(migrates bool, named string) func(*ownership.LedgerEntry) bool {
 	object, owner, manager := a.Ownership.Object, &a.Ownership.Spec.Owner, a.Manager
 	usesLastApplied := owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
 	return func(entry *ownership.LedgerEntry) bool {
 		isOwn := migrates && entry.Manager == manager && entry.Subresource == ""
-		isClientSide := usesLastApplied && !entry.IsApply() && entry.Holds(lastApplied)
+		isClientSide := !entry.IsApply() && (usesLastApplied && entry.Holds(lastApplied) || named != "" && entry.Manager == named)
 		reach := owner.Reverts.Reach(object.Labels, object.Annotations, entry.Manager, entry.Subresource)
 		return isOwn || isClientSide || reach == policies.Additions
 	}

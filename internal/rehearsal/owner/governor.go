@@ -19,6 +19,8 @@ type Governor struct {
 	// Name is empty if there should be such a resource, and it is not to be had in this cluster.
 	Name     string
 	IsPaused bool
+	// Run and Start are set for an owner with several sorts of run: which one is meant, and the command that starts it.
+	Run, Start string
 }
 
 // IsAssumed reports whether the owner's defaults stand in for the resource.

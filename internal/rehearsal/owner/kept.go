@@ -33,6 +33,15 @@ func (a *Apply) findKept(settings Settings) {
 		}
 		a.Kept = slices.Concat(live.Outermost(isKept), sent.Outermost(isKept))
 	}
+	for _, entry := range a.Ownership.Ledger.Entries {
+		if slices.Contains(settings.IgnoredManagers, entry.Manager) {
+			entry.Fields.Leaves().Iterate(func(path fieldpath.Path) {
+				if live.Has(path) && sent.Has(path) {
+					a.Kept = append(a.Kept, path.Copy())
+				}
+			})
+		}
+	}
 	for _, pointer := range settings.Ignored {
 		path, doubt := follow(pointer, live, sent)
 		if doubt != "" {

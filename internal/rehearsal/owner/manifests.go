@@ -26,7 +26,7 @@ func (a *Apply) takeRecordedManifests(settings Settings) {
 	switch {
 	case last != nil:
 		last.SetAPIVersion(next.GetAPIVersion()) // The owner compares the two as they are.
-		a.Last, a.Previous, a.IsOnRecord = last, record.Mark(last), true
+		a.Last, a.Previous, a.IsOnRecord = last, a.withOwnersMarkers(record.Mark(last), settings.AddedLabels), true
 	case record.IsRead && len(a.Attempted) > 0:
 		a.Last, a.Previous = a.Next, a.Attempted[0]
 	case record.IsRead:

@@ -72,10 +72,14 @@ func (a *Apply) copyMarkers(markers markerKeys, to, from shape.Tree) (copied [][
 	if to == nil {
 		return nil
 	}
+	adds := &a.Ownership.Spec.Owner.Applies.Adds
+	added := markerKeys{"labels": adds.Labels, "annotations": adds.Annotations}
 	for where := range markers {
 		for key, value := range mapAt(from, "metadata", where) {
 			_, isSent := mapAt(to, "metadata", where)[key]
-			if markers.has(where, key) && !isSent && key != habits.LastManifestKey(&a.Ownership.Spec.Owner) {
+			// The owner puts its own value over the manifest's. That is known only while it still holds the marker.
+			isOverwritten := isSent && added.has(where, key) && a.Entry != nil && a.Entry.Holds(pathOf([]string{"metadata", where, key}))
+			if markers.has(where, key) && (!isSent || isOverwritten) && key != habits.LastManifestKey(&a.Ownership.Spec.Owner) {
 				SetMarker(to, where, key, value)
 				copied = append(copied, []string{"metadata", where, key})
 			}

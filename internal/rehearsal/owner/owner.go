@@ -17,7 +17,7 @@ import (
 type Interface interface {
 	// Claim reports whether this owner applies an object that a policy manages, and as part of which component.
 	Claim(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (Component, bool)
-	// Components returns those of which the owner keeps a record in a namespace, or in any.
+	// Components returns those of which the owner keeps a record. It may leave out those without objects in a namespace.
 	Components(ctx context.Context, namespace string) ([]Component, error)
 	// Inventory returns what the owner last sent for a component. It is empty if the owner keeps no record that the user may read.
 	Inventory(ctx context.Context, component Component) (Inventory, error)
@@ -34,6 +34,13 @@ type Component struct {
 	Name, Namespace string
 	// Record names the owner's own record of the component, such as a Helm release. It is zero if there is none.
 	Record types.NamespacedName
+	// Governor names the resource that lists the component's objects and says how to apply them, if that is known.
+	Governor types.NamespacedName
+}
+
+// IsGoverned reports whether it is.
+func (c Component) IsGoverned() bool {
+	return c.Governor.Name != ""
 }
 
 // HasRecord reports whether the owner keeps one.
@@ -42,14 +49,16 @@ func (c Component) HasRecord() bool {
 }
 
 // Inventory has each object's last manifest as JSON, which takes a tenth of the memory.
+// The text is empty if the owner keeps only the object's name.
 type Inventory map[cluster.Key]string
 
 // Has reports whether the owner sent an object last time.
 func (i Inventory) Has(key cluster.Key) bool {
-	return i[key] != ""
+	_, isListed := i[key]
+	return isListed
 }
 
-// Manifest returns a copy of what the owner sent, or nil if it did not send the object.
+// Manifest returns a copy of what the owner sent, or nil if that is not known.
 func (i Inventory) Manifest(key cluster.Key) *unstructured.Unstructured {
 	manifest, isManifest := Decode(i[key])
 	if isManifest {

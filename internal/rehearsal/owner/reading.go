@@ -2,6 +2,8 @@ package owner
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -29,10 +31,27 @@ type Reading struct {
 	ChosenMethod policies.Method
 }
 
+// WithManifests returns a copy in which each manifest has been through a function, as the owner puts it.
+func (r Reading) WithManifests(asSent func(*unstructured.Unstructured) *unstructured.Unstructured) Reading {
+	r.Present, r.Missing = slices.Clone(r.Present), slices.Clone(r.Missing)
+	for i, present := range r.Present {
+		if present.Given != nil {
+			r.Present[i] = new(*present)
+			r.Present[i].Given = asSent(present.Given)
+		}
+	}
+	for i, missing := range r.Missing {
+		if missing.Manifest != nil {
+			r.Missing[i].Manifest = asSent(missing.Manifest)
+		}
+	}
+	return r
+}
+
 // Missing is an object that the owner sends, and that does not exist.
 type Missing struct {
 	Ref
-	// Manifest is the next one if it was given, and otherwise the last.
+	// Manifest is the next one if it was given, and otherwise the last. It is nil if the owner keeps only names.
 	Manifest   *unstructured.Unstructured
 	Server     apply.Server
 	IsRepeated bool
@@ -69,12 +88,29 @@ func NewPresent(rehearser apply.Rehearser, spec *policies.FieldPolicySpec, flags
 	}
 	p := &Present{Ref: Ref{Key: cluster.KeyOf(live), APIVersion: live.GetAPIVersion()}, Rehearser: rehearser, Live: live, Flags: flags}
 	var err error
+	if spec.Owner.Applies.CreatesOnly.AreOn(parsed.Labels, parsed.Annotations) && (p.Given != nil || !ownerHoldsMarkers(parsed, spec)) {
+		// The owner looks for these markers in its manifest alone.
+		spec = new(*spec)
+		spec.Owner.Reverts.NothingOn = policies.Markers{}
+	}
 	p.Ownership, err = habits.NewOwnership(parsed, spec.On(parsed), ledger)
 	p.byListedNames = p.Ownership
 	if err == nil && p.Ownership.Spec != spec {
 		p.byListedNames, err = habits.NewOwnership(parsed, spec, ledger)
 	}
 	return p, err
+}
+
+// ownerHoldsMarkers reports whether the markers that the owner itself has written tell it only to create the object.
+func ownerHoldsMarkers(object *ownership.Object, spec *policies.FieldPolicySpec) bool {
+	held := func(where string, all map[string]string) map[string]string {
+		all = maps.Clone(all)
+		maps.DeleteFunc(all, func(key, _ string) bool {
+			return !slices.ContainsFunc(object.Holders("metadata", where, key), spec.Owner.HasManager)
+		})
+		return all
+	}
+	return spec.Owner.Applies.CreatesOnly.AreOn(held("labels", object.Labels), held("annotations", object.Annotations))
 }
 
 // HasListedOwner reports whether one of the policy's own owner.managers has an entry, and not just whoever holds the owner's marker.

@@ -51,7 +51,7 @@ type Step struct {
 	Hook string
 }
 
-// Action is a Create, an *Apply, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
+// Action is a Create, an *Apply, a Remake, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
 type Action interface {
 	// objects are the versions of the object that it has, each of which may be nil.
 	objects() objects
@@ -59,7 +59,7 @@ type Action interface {
 
 type objects = []*unstructured.Unstructured
 
-// Create makes an object.
+// Create makes an object. Its Next is nil if only the object's name is known.
 type Create struct {
 	apply.Intent
 	Server  apply.Server
@@ -91,6 +91,9 @@ type Delete struct {
 	IfRefused reason.Code
 }
 
+// Remake is for an object that the owner deletes and creates at every run.
+type Remake struct{ Unchanged *Apply }
+
 // Keep is for an object that the next manifests lack, and that the owner is told not to delete.
 type Keep struct{ Unchanged *Apply }
 
@@ -106,6 +109,7 @@ type Unknown struct{ Why reason.Reason }
 func (c Create) objects() objects    { return objects{c.Next, c.Replaces} }
 func (a *Apply) objects() objects    { return append(objects{a.Live, a.Next, a.Last}, a.Attempted...) }
 func (d Delete) objects() objects    { return d.Unchanged.objects() }
+func (r Remake) objects() objects    { return r.Unchanged.objects() }
 func (k Keep) objects() objects      { return k.Unchanged.objects() }
 func (m MayDelete) objects() objects { return m.Unchanged.objects() }
 func (Fail) objects() objects        { return nil }

@@ -22,6 +22,16 @@ type Settings struct {
 
 	// Recreates is true if the owner deletes and creates an object whose update is refused.
 	Recreates bool
+	// Remakes is true if it does so at every run.
+	Remakes bool
+	// TriesFirst is true if it gives up when a dry run of its apply is refused, before it has taken over any entry.
+	TriesFirst bool
+	// TakesOver is one more manager whose client-side entry a server-side apply takes over.
+	TakesOver string
+	// IsPatchedIn is true if the owner makes only a dry run of its apply, and sends the difference as a patch.
+	IsPatchedIn bool
+	// SentBefore has the labels and annotations of the last manifest, under those two words. A replace removes those that it has dropped.
+	SentBefore map[string]map[string]string
 	// Overwrites names the parts of metadata in which a replace keeps nothing of the live object's.
 	Overwrites []string
 	// AddedLabels are those that the owner puts on the manifest.
@@ -29,6 +39,8 @@ type Settings struct {
 
 	// Ignored are JSON Pointers to the fields whose live values the owner keeps.
 	Ignored []string
+	// IgnoredManagers are those whose values the owner keeps, where its manifest has others.
+	IgnoredManagers []string
 	// IsAutoscaled is true if a HorizontalPodAutoscaler targets the object. It is looked up only for an owner that cares.
 	IsAutoscaled bool
 	// Unevaluated is a rule that may keep the owner from changing a field, and that could not be read or evaluated.

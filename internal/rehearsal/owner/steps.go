@@ -67,7 +67,7 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 func (m Missing) creation(model *Apply, chosen policies.Method) Create {
 	create := Create{Server: m.Server, Intent: apply.Intent{Method: chosen, Manager: ownership.PlanManager, Next: withoutStatus(m.Manifest)}}
 	create.IsRepeated = m.IsRepeated
-	if model != nil {
+	if model != nil && create.Next != nil {
 		create.Method, create.Manager, create.IsStrict, create.LastManifestIn = model.Method, model.Manager, model.IsStrict, model.LastManifestIn
 		model.copyMarkers(markerKeysOf(model.Ownership.Spec, nil), create.Next.Object, model.Live.Object)
 	}
@@ -76,11 +76,13 @@ func (m Missing) creation(model *Apply, chosen policies.Method) Create {
 
 // Known returns the creation with what the owner's record shows of the object.
 func (c Create) Known(wasSent bool) Create {
-	_, expires := mapAt(c.Next.Object, "spec")["ttlSecondsAfterFinished"]
+	isJob := c.Server.Key.GroupKind.String() == "Job.batch"
 	switch {
 	case !wasSent:
 		c.History = NeverSent
-	case expires && c.Server.Key.GroupKind.String() == "Job.batch":
+	case isJob && c.Next == nil:
+		c.History = NoRecord
+	case isJob && mapAt(c.Next.Object, "spec")["ttlSecondsAfterFinished"] != nil:
 		c.History = Expired
 	default:
 		c.History = SentBefore

@@ -35,7 +35,11 @@ func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unst
 	}
 	var fields []FieldEffect
 	for _, change := range changes {
-		fields = append(fields, j.fieldOf(change, effectOf(change)))
+		effect := effectOf(change)
+		if j.Guessed.Has(change.At) {
+			effect = UnknownEffect
+		}
+		fields = append(fields, j.fieldOf(change, effect))
 	}
 	return fields, nil
 }

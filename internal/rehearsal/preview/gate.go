@@ -50,9 +50,14 @@ func (a Acceptance) on(o *ObjectVerdict, resource metav1.APIResource) (isWhole b
 	return pattern.Matches(a.rest, o.Name), paths
 }
 
-// isAcceptable is true of Sets too, because it is either an update or an undoing.
-func (e Effect) isAcceptable() bool {
-	return verdictOf[e] == Undoes || e == LeavesField || e == Sets
+// mayAccept is true of a field that is set too, because that is either an update or an undoing.
+func (o *ObjectVerdict) mayAccept(field *FieldEffect) bool {
+	return verdictOf[field.Effect] == Undoes || field.Effect == LeavesField || field.Effect == Sets || o.Why.Code == reason.MayPrune
+}
+
+// isAcceptable is true of an object that may be pruned too, because it is either deleted or left.
+func (o *ObjectVerdict) isAcceptable() bool {
+	return o.Verdict != Fails && (o.Verdict != Unknown || o.Why.Code == reason.MayPrune)
 }
 
 // accept marks what the user has consented to. In a gate, that includes what a revert has handed over.
@@ -87,23 +92,23 @@ func (o *ObjectVerdict) accept(isWhole bool, paths []string) (isUsed bool) {
 	o.isAcceptedWhole = o.isAcceptedWhole || isWhole
 	covers := pattern.NewPaths(paths).Covers
 	for i := range o.Fields {
-		if field := &o.Fields[i]; field.Effect.isAcceptable() && (isWhole || covers(ownership.PathOf(field.At))) {
+		if field := &o.Fields[i]; o.mayAccept(field) && (isWhole || covers(ownership.PathOf(field.At))) {
 			field.Accepted, isUsed = true, true
 		}
 	}
-	return isUsed || (isWhole && o.Verdict != Unknown)
+	return isUsed || (isWhole && o.isAcceptable())
 }
 
 // Standing returns the verdicts on an object and on its fields that the user has not accepted.
 func (o *ObjectVerdict) Standing() (verdicts []Verdict) {
 	restsOnFields := false
 	for _, field := range o.Fields {
-		restsOnFields = restsOnFields || (field.Effect.isAcceptable() && verdictOf[field.Effect] == o.Verdict)
+		restsOnFields = restsOnFields || (o.mayAccept(&field) && verdictOf[field.Effect] == o.Verdict)
 		if !field.Accepted {
 			verdicts = append(verdicts, verdictOf[field.Effect])
 		}
 	}
-	if isAcceptable := o.Verdict != Fails && o.Verdict != Unknown; !restsOnFields && (!isAcceptable || !o.isAcceptedWhole) {
+	if !restsOnFields && (!o.isAcceptable() || !o.isAcceptedWhole) {
 		verdicts = append(verdicts, o.Verdict)
 	}
 	return verdicts

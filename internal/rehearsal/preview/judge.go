@@ -145,6 +145,8 @@ func (j judge) judgeChanges(
 	}
 	object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
 	switch {
+	case slices.ContainsFunc(changed, func(field FieldEffect) bool { return field.Effect == UnknownEffect }):
+		object.Why = reason.Reason{Code: reason.MayNotCorrect}
 	case object.Verdict == Unknown:
 		object.Why = reason.Reason{Code: reason.MayBeNew}
 	case j.HasLostLastManifest():

@@ -23,6 +23,8 @@ func JudgeStep(ctx context.Context, step owner.Step) ObjectVerdict {
 		object = JudgeApply(ctx, action, action.Live, action.Ownership.Unexpected).ObjectVerdict
 	case owner.Delete:
 		object = judge{action.Unchanged}.deletion(ctx, action.IfRefused)
+	case owner.Remake:
+		object = judge{action.Unchanged}.remaking(ctx, "")
 	case owner.Keep:
 		object = judge{action.Unchanged}.keeping()
 	case owner.MayDelete:

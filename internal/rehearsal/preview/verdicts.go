@@ -162,6 +162,9 @@ type Evidence struct {
 	// Governor is the resource that tells the owner how to apply the object. AssumesDefaults is true if that could not be read.
 	Governor        string `json:"governor,omitzero"`
 	AssumesDefaults bool   `json:"assumesDefaults,omitzero"`
+	// Run and StartedBy are set for an owner with several sorts of run: which one is meant, and the command that starts it.
+	Run       string `json:"run,omitzero"`
+	StartedBy string `json:"startedBy,omitzero"`
 	// Paused is true if the owner does not apply by itself until it is resumed. The statements are about the apply that follows.
 	Paused bool `json:"paused,omitzero"`
 }
@@ -173,6 +176,8 @@ func EvidenceOf(applied *owner.Apply) Evidence {
 		MethodFrom:      applied.MethodFrom,
 		Governor:        applied.Governor.Name,
 		AssumesDefaults: applied.Governor.IsAssumed(),
+		Run:             applied.Governor.Run,
+		StartedBy:       applied.Governor.Start,
 		Paused:          applied.IsPaused(),
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -19,7 +21,7 @@ import (
 func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstructured.Unstructured) (*policies.FieldPolicy, error) {
 	c := s.candidate
 	if live == nil && manifest == nil {
-		return nil, nil
+		manifest = named(c.Ref)
 	}
 	marked, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, cmp.Or(live, manifest)))
 	if err != nil {
@@ -64,17 +66,24 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 
 // policyOfHome is that of the objects that the scan found, or else the one that manages an object with nothing but the home's markers.
 func (f *Finder) policyOfHome(of home) *policies.FieldPolicy {
-	if policy := f.known.policyOf[of]; policy != nil || !of.HasRecord() {
+	if policy := f.known.policyOf[of]; policy != nil || !(of.HasRecord() || of.IsGoverned()) {
 		return policy
 	}
-	sample := &unstructured.Unstructured{}
-	sample.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
-	sample.SetNamespace(of.Namespace)
+	sample := named(owner.Ref{Key: cluster.Key{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: of.Namespace}, APIVersion: "v1"})
 	marked, err := ownership.FromObject(of.owner.Mark(of.Component, sample))
 	if err != nil {
 		return nil
 	}
 	return cmp.Or(f.policiesOf(marked)...)
+}
+
+// named returns an object that has nothing but its name.
+func named(ref owner.Ref) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	object.SetNamespace(ref.Namespace)
+	object.SetName(ref.Name)
+	return object
 }
 
 // managed returns a home under its policy.
@@ -102,8 +111,8 @@ func (f *Finder) policiesFor(
 	if len(managing) > 0 || live == nil || manifest == nil {
 		return managing, nil
 	}
-	if !c.home.HasRecord() {
-		return f.creatorOf(asIs, manifest), nil
+	if created := f.creatorOf(asIs, manifest); len(created) > 0 || !(c.home.HasRecord() || c.home.IsGoverned()) {
+		return created, nil
 	}
 	sent, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, manifest))
 	if err != nil {

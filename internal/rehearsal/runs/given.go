@@ -163,7 +163,9 @@ func (f *Finder) place(manifest Manifest, homes []home, isTied bool) (*candidate
 	}
 	c.Ref = owner.Ref{Key: cluster.KeyOf(given), APIVersion: given.GetAPIVersion()}
 	c.Name = cmp.Or(c.Name, given.GetGenerateName())
-	c.home.Namespace = cmp.Or(c.home.Namespace, c.Namespace)
+	if !c.home.IsGoverned() {
+		c.home.Namespace = cmp.Or(c.home.Namespace, c.Namespace)
+	}
 	return c, nil
 }
 
@@ -183,7 +185,7 @@ func (f *Finder) isInScope(c *candidate) bool {
 	case wanted == "" || wanted == c.Namespace:
 		return true
 	case c.home.HasRecord():
-		return wanted == c.home.Record.Namespace
+		return wanted == c.home.Namespace
 	default:
 		return c.Namespace == ""
 	}

@@ -1,13 +1,13 @@
 package runs
 
 import (
-	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
@@ -25,7 +25,9 @@ type candidate struct {
 	home  home
 	given *unstructured.Unstructured
 	// isDirty and hasLastManifest are from the scan.
-	isDirty, hasLastManifest                bool
+	isDirty, hasLastManifest bool
+	// isUnseen is true if a record lists it, and the scan did not find it.
+	isUnseen                                bool
 	isDropped, isRepeated, namespaceIsGuess bool
 }
 
@@ -60,8 +62,9 @@ func (f *Finder) addRecords(ctx context.Context, scope scan.Options) {
 	for _, listing := range f.recordedHomes(ctx, scope) {
 		inventory, err := listing.owner.Inventory(ctx, listing.Component)
 		f.known.addGap(err)
-		f.known.addInventory(listing, inventory)
-		f.known.recorded = append(f.known.recorded, listing)
+		if f.known.addInventory(listing, inventory, scope.Namespace) || listing.HasRecord() {
+			f.known.recorded = append(f.known.recorded, listing)
+		}
 	}
 }
 
@@ -72,23 +75,26 @@ func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes [
 	if len(homes) > 0 {
 		return homes
 	}
-	// An owner that has another built in claims that one's components.
-	claimed := map[types.NamespacedName]home{}
-	for scanned := range f.known.policyOf {
-		if earlier, isTaken := claimed[scanned.Record]; !isTaken || earlier.Namespace != scanned.Record.Namespace {
-			claimed[scanned.Record] = scanned
-		}
-	}
+	all := slices.Collect(maps.Keys(f.known.policyOf))
 	for _, o := range f.owners {
 		components, err := o.Components(ctx, scope.Namespace)
 		f.known.addGap(err)
 		for _, component := range components {
-			if scope.AdmitsComponent(component.Name) {
-				homes = append(homes, cmp.Or(claimed[component.Record], home{owner: o, Component: component}))
-			}
+			all = append(all, home{owner: o, Component: component})
 		}
 	}
-	return homes
+	// The first to name a record has it: an object's own owner, or else one that has another built in.
+	isTaken := map[home]bool{}
+	return slices.DeleteFunc(all, func(h home) bool {
+		record := home{owner: h.owner, Component: owner.Component{Governor: h.Governor}}
+		if h.HasRecord() {
+			record = home{Component: owner.Component{Record: h.Record}}
+		}
+		isElsewhere := h.HasRecord() && scope.Namespace != "" && h.Namespace != scope.Namespace
+		isLeftOut := isTaken[record] || !(h.HasRecord() || h.IsGoverned()) || isElsewhere || !scope.AdmitsComponent(h.Name)
+		isTaken[record] = true
+		return isLeftOut
+	})
 }
 
 func (k *knowledge) addGap(err error) {
@@ -98,15 +104,22 @@ func (k *knowledge) addGap(err error) {
 }
 
 // addInventory leaves an object to the component that it is marked with, because two records can list it.
-func (k *knowledge) addInventory(listing home, inventory owner.Inventory) {
-	for key := range inventory {
-		if k.objects[key] == nil {
-			k.objects[key] = &candidate{Ref: owner.Ref{Key: key}}
+// Only a release brings its objects from outside the namespace.
+func (k *knowledge) addInventory(listing home, inventory owner.Inventory, namespace string) (hasAny bool) {
+	for key, manifest := range inventory {
+		if namespace != "" && key.Namespace != namespace && !listing.HasRecord() {
+			continue
 		}
-		if c := k.objects[key]; c.home.Name == "" {
+		if hasAny = true; k.objects[key] == nil {
+			k.objects[key] = &candidate{Ref: owner.Ref{Key: key}, isUnseen: true}
+		}
+		c := k.objects[key]
+		if c.home.Name == "" {
 			c.home = listing
 		}
+		c.hasLastManifest = c.hasLastManifest || manifest != ""
 	}
+	return hasAny
 }
 
 // Add makes the knowledge a scan's Output. It copies the scan's texts, which would keep all of each object's JSON in memory.

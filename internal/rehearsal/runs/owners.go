@@ -25,9 +25,9 @@ func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([
 	releases := helm.New(base, cmp.Or(desired, &Desired{}).renderings)
 	return []owner.Interface{
 		flux.HelmController{Owner: releases},
-		flux.KustomizeController{Owner: base},
+		&flux.KustomizeController{Owner: base},
 		argocd.New(ctx, base),
-		gardener.Owner{Owner: base},
+		&gardener.Owner{Owner: base},
 		releases,
 		kubectl.Owner{Owner: base},
 		base,

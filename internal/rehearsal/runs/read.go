@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -80,10 +81,12 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	manifest := cmp.Or(c.given, inventory.Manifest(c.Key))
 	if manifest != nil {
 		c.APIVersion = manifest.GetAPIVersion()
+	} else if resource := f.client.Preferred(c.GroupKind); c.APIVersion == "" {
+		c.APIVersion = schema.GroupVersion{Group: resource.Group, Version: resource.Version}.String()
 	}
 	live, getErr := f.get(ctx, c)
 	isMissing := cluster.IsAbsent(getErr)
-	if isMissing && (manifest == nil || c.isDropped) {
+	if isMissing && (c.isDropped || (manifest == nil && !inventory.Has(c.Key))) {
 		return &sighting{err: errNotAsked}
 	}
 	policy, policyErr := f.assign(ctx, s, live, manifest)

@@ -115,7 +115,7 @@ func (f *Finder) isPassedOver(key cluster.Key, c *candidate) bool {
 	if !f.isTarget(key) {
 		return true
 	}
-	if c.isDirty || c.hasLastManifest || c.home.HasRecord() {
+	if c.isDirty || c.isUnseen || c.hasLastManifest || c.home.HasRecord() {
 		return false
 	}
 	f.totals.Examined++
@@ -179,7 +179,7 @@ func (f *Finder) counted(whole *owner.Run) *owner.Run {
 	defer f.mutex.Unlock()
 	f.totals.WithoutManifest += len(whole.Steps) - len(run.Steps)
 	for _, step := range whole.Steps {
-		if _, isMissing := step.Action.(owner.Create); !isMissing && run.Policy != "" {
+		if create, isMissing := step.Action.(owner.Create); (!isMissing || create.History == owner.AsTold) && run.Policy != "" {
 			f.totals.Examined++
 		}
 	}

@@ -19,7 +19,9 @@ type Revision struct {
 	IsServerSide bool
 	// Namespace is the release's, if that is not shop.
 	Namespace string
-	Manager   string
+	// StoredIn is the namespace of its record, if that is another.
+	StoredIn string
+	Manager  string
 }
 
 // Install stores a revision, and writes its objects as Helm does.
@@ -70,5 +72,5 @@ func (w *World) Store(revision Revision, manifests ...string) {
 	encode := base64.StdEncoding.EncodeToString
 	w.Apply("Helm", fmt.Sprintf(`{apiVersion: v1, kind: Secret, data: {release: %q},
   metadata: {name: sh.helm.release.v1.shop.v%d, namespace: %s, labels: {owner: helm, name: shop, version: "%[2]d", status: %[4]s}}}`,
-		encode([]byte(encode(packed.Bytes()))), number, namespace, cmp.Or(revision.Status, "deployed")))
+		encode([]byte(encode(packed.Bytes()))), number, cmp.Or(revision.StoredIn, namespace), cmp.Or(revision.Status, "deployed")))
 }

@@ -2,15 +2,27 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
 	"github.com/fieldwatch/fieldwatch/policies"
+)
+
+const (
+	trackingKey  = "argocd.argoproj.io/tracking-id"
+	optionsKey   = "argocd.argoproj.io/sync-options"
+	migrationKey = "argocd.argoproj.io/client-side-apply-migration-manager"
 )
 
 // Owner is the application controller.
@@ -29,14 +41,36 @@ func (o *Owner) Claim(_ context.Context, spec *policies.FieldPolicySpec, object 
 	if !slices.Contains(spec.Owner.GovernedBy, policies.Application) {
 		return owner.Component{}, false
 	}
-	component := generic.ComponentOf(spec, object)
-	if component.Name != "" {
-		return component, true
-	}
 	if app, err := o.applicationOf(spec, object); err == nil { // The run reports a failure.
-		component.Name = app.Metadata.Name
+		return app.component, true
 	}
-	return component, true
+	return generic.ComponentOf(spec, object), true
+}
+
+// Components returns the Applications of this cluster.
+func (o *Owner) Components(context.Context, string) (components []owner.Component, _ error) {
+	all, _ := o.applications() // Each of their objects reports a failure.
+	for _, app := range all.byGovernor {
+		components = append(components, app.component)
+	}
+	return components, nil
+}
+
+// Inventory has no manifests.
+func (o *Owner) Inventory(_ context.Context, component owner.Component) (owner.Inventory, error) {
+	if all, _ := o.applications(); all.byGovernor[component.Governor] != nil {
+		return all.byGovernor[component.Governor].inventory, nil
+	}
+	return nil, nil
+}
+
+// Mark adds as much of a tracking-id as names the Application.
+func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured) *unstructured.Unstructured {
+	marked := object.DeepCopy()
+	if component.IsGoverned() && marked.GetAnnotations()[trackingKey] == "" {
+		owner.SetMarker(marked.Object, "annotations", trackingKey, component.Name+":")
+	}
+	return marked
 }
 
 // IsHook takes Helm's hooks too, which Argo CD runs as its own.
@@ -47,45 +81,95 @@ func (*Owner) IsHook(annotations map[string]string) bool {
 
 // Run is a sync of the Application.
 func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
-	return generic.RunWith("a sync", reading, func(present *owner.Present) owner.Settings { return o.settings(ctx, present) })
+	controller := generic.Controller{
+		Run: "a sync", Prunes: o.prunes,
+		SettingsOf: func(present *owner.Present) owner.Settings { return o.settings(ctx, present) },
+		IsMask:     func(value string) bool { return len(value) >= len("++++++++") && strings.Trim(value, "+") == "" },
+	}
+	if all, _ := o.applications(); all.byGovernor[reading.Component.Governor] != nil {
+		app := all.byGovernor[reading.Component.Governor]
+		// An Application lists what its newest revision has, also before it has synced that.
+		if app.Content.hasSyncedItsRevision() {
+			controller.Inventory = app.inventory
+		}
+		reading = app.withLeftovers(reading)
+	}
+	return controller.RunOn(reading)
+}
+
+// prunes is in doubt for a sync by hand, which prunes if the person says so.
+func (o *Owner) prunes(present *owner.Present) habits.Answer {
+	app, err := o.applicationOf(present.Ownership.Spec, present.Ownership.Object)
+	options := optionsOf(present.Live)
+	if err == nil {
+		options = append(options, app.Content.Spec.SyncPolicy.SyncOptions...)
+	}
+	switch {
+	case options.value("Prune") == "false":
+		return habits.No
+	case err != nil || app.Content.Spec.SyncPolicy.Automated == nil || options.value("Prune") == "confirm":
+		return habits.Perhaps
+	default:
+		return habits.Certainly(app.Content.Spec.SyncPolicy.Automated.Prune)
+	}
 }
 
 func (o *Owner) settings(ctx context.Context, present *owner.Present) owner.Settings {
 	settings := o.Settings(ctx, present)
-	options := syncOptions(strings.Split(present.Annotation("argocd.argoproj.io/sync-options"), ","))
 	app, err := o.applicationOf(present.Ownership.Spec, present.Ownership.Object)
 	if err != nil {
-		options.set(&settings, present)
+		setMethod(&settings, present, nil)
 		settings.MissGovernor("Application", "the Applications", err)
 		return settings
 	}
 	settings.SetGovernor(app.Metadata, present)
 	settings.Recorded, settings.Manager = fromGovernor(policies.ThreeWay), "argocd-controller"
-	options = append(options, app.Content.Spec.SyncPolicy.SyncOptions...)
-	options.set(&settings, present)
+	options := app.Content.Spec.SyncPolicy.SyncOptions
+	setMethod(&settings, present, options)
+	if options.value("ClientSideApplyMigration") != "false" {
+		settings.TakesOver = app.Metadata.Annotations[migrationKey]
+	}
 	o.addIgnored(ctx, &settings, app, options, present.Live)
 	return settings
 }
 
-// syncOptions are written as "Name=value". The object's own come first, and overrule the Application's.
+// syncOptions are written as "Name=value".
 type syncOptions []string
 
-func (s syncOptions) isOn(name string) bool {
-	for _, option := range s {
-		if value, found := strings.CutPrefix(strings.TrimSpace(option), name+"="); found {
-			return value == "true"
-		}
+// optionsOf returns those of an object, which may be nil.
+func optionsOf(object *unstructured.Unstructured) syncOptions {
+	if object == nil {
+		return nil
 	}
-	return false
+	return strings.Split(object.GetAnnotations()[optionsKey], ",")
 }
 
-func (s syncOptions) set(settings *owner.Settings, present *owner.Present) {
+// value returns the first that is given.
+func (s syncOptions) value(name string) string {
+	for _, option := range s {
+		if value, found := strings.CutPrefix(strings.TrimSpace(option), name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// isOn is true if any says so, whatever the others say.
+func (s syncOptions) isOn(name string) bool {
+	return slices.ContainsFunc(s, func(option string) bool { return strings.TrimSpace(option) == name+"=true" })
+}
+
+func setMethod(settings *owner.Settings, present *owner.Present, ofApplication syncOptions) {
+	ofObject := slices.Concat(optionsOf(present.Given), optionsOf(present.Live))
 	// It first reconciles a binding as kubectl auth reconcile does, which makes it anew for another role.
-	settings.Recreates = s.isOn("Force") || strings.HasSuffix(present.Kind, "RoleBinding")
+	settings.Recreates = ofObject.isOn("Force") || strings.HasSuffix(present.Kind, "RoleBinding")
 	switch {
-	case s.isOn("Replace"):
+	case slices.Concat(ofObject, ofApplication).isOn("Replace"):
 		settings.Recorded, settings.Manager = fromGovernor(policies.Replace), "argocd-application-controller"
-	case s.isOn("ServerSideApply"):
+		// It never deletes these two to replace them.
+		isUpdated := present.GroupKind == apply.DefinitionKind || present.Key == cluster.NamespaceKey(present.Name)
+		settings.Remakes = ofObject.isOn("Force") && !isUpdated
+	case slices.Concat(optionsOf(cmp.Or(present.Given, present.Live)), ofApplication).value("ServerSideApply") == "true":
 		settings.Recorded, settings.Manager = fromGovernor(policies.ServerSideForced), "argocd-controller"
 	}
 }

@@ -18,9 +18,11 @@ const (
 	ignoresImage = "ignoreDifferences: [{group: apps, kind: Deployment, " + imagePointer + "}], "
 	respects     = "syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}"
 
-	reset = "undoes Deployment | resets .image kubectl-set"
-	left  = "leaves Deployment | leaves .image kubectl-set"
-	doubt = "unknown Deployment | unknown .image kubectl-set"
+	reset  = "undoes Deployment | resets .image kubectl-set"
+	left   = "leaves Deployment | leaves .image kubectl-set"
+	remade = "undoes Deployment | removes | removes .image kubectl-set"
+	app    = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}}"
+	doubt  = "unknown Deployment | unknown .image kubectl-set"
 )
 
 // synced has an Application of this spec apply a Deployment client-side, which then gets a hotfix.
@@ -34,6 +36,12 @@ func synced(spec string, then ...func(*World)) func(*World) {
 		for _, step := range then {
 			step(w)
 		}
+	}
+}
+
+func withOptions(list string) func(*World) {
+	return func(w *World) {
+		w.Desired = Marked(Deployment, "annotations: {argocd.argoproj.io/sync-options: "+list+"}")
 	}
 }
 
@@ -60,8 +68,25 @@ func TestTheMethodOfASync(t *testing.T) {
 			Want: reset + " | sets .metadata.annotations.argocd.argoproj.io/sync-options", How: "server-side-forced governor",
 		},
 		"a refused apply under Force": {
-			Story: synced(options("Force=true"), func(w *World) { w.RefuseUpdate("app:1") }),
-			Want:  "undoes Deployment | removes | removes .image kubectl-set", Why: reason.RecreatesEdited,
+			Story: synced(here, withOptions("Force=true"), func(w *World) { w.RefuseUpdate("app:1") }),
+			Want:  remade, Why: reason.RecreatesEdited,
+		},
+		"Force means nothing on the Application": {
+			Story: synced(options("Force=true"), func(w *World) { w.RefuseUpdate("app:1") }), Want: "fails Deployment | leaves .image kubectl-set",
+		},
+		"Force with Replace": {Story: synced(options("Replace=true"), withOptions("Force=true")), Want: remade},
+		"Replace=false overrules nothing": {
+			Story: synced(options("Replace=true"), withOptions("Replace=false")), How: "replace governor",
+			Want: reset + " | updates .metadata.annotations.argocd.argoproj.io/sync-options",
+		},
+		"this cluster's own URL": {
+			Story: func(w *World) { synced("destination: {server: '" + w.API.Config().Host + "/'}")(w) }, Want: reset, How: "three-way governor",
+		},
+		"a manager to take over": {
+			Story: synced(options("ServerSideApply=true"), addsLabel, func(w *World) {
+				w.Edit("admin", app, "metadata: {annotations: {argocd.argoproj.io/client-side-apply-migration-manager: kubectl-label}}")
+			}),
+			Want: "undoes Deployment | removes .metadata.labels.team kubectl-label | resets .image kubectl-set",
 		},
 		"an Application of another cluster": {
 			Story: synced("destination: {name: far}, " + ignoresImage + respects), Want: reset, How: "three-way entries",
@@ -94,9 +119,15 @@ func TestWhatASyncIgnores(t *testing.T) {
 		"the rule is for another kind": {
 			Story: synced(here + strings.Replace(ignoresImage, "Deployment", "Job", 1) + respects), Want: reset,
 		},
-		"the rule is in argocd-cm":         {Story: synced(here+respects, configures), Want: left},
+		"the rule is in argocd-cm": {Story: synced(here+respects, configures), Want: left},
+		"argocd-cm is in the controller's namespace, with the older key": {Want: left, Story: synced(here+respects, func(w *World) {
+			w.Edit("admin", app, "status: {controllerNamespace: argocd}")
+			w.Create("admin", "{apiVersion: v1, kind: Namespace, metadata: {name: argocd}}")
+			w.Create("admin", `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd},
+  data: {resource.customizations: 'apps/Deployment: {ignoreDifferences: "`+imagePointer+`"}'}}`)
+		})},
 		"the rule is in jq":                {Story: synced(ignoring("jqPathExpressions: [.spec]")), Want: doubt},
-		"the rule names a manager":         {Story: synced(ignoring("managedFieldsManagers: [kubectl-set]")), Want: doubt},
+		"the rule names a manager":         {Story: synced(ignoring("managedFieldsManagers: [kubectl-set]")), Want: left},
 		"the rule names an absent manager": {Story: synced(ignoring("managedFieldsManagers: [other]")), Want: reset},
 		"only what is out of sync":         {Story: synced(ignoresImage + options("ApplyOutOfSyncOnly=true")), Want: doubt},
 		"argocd-cm is hidden, and does not matter": {
@@ -126,5 +157,39 @@ func TestArgoCDsHooks(t *testing.T) {
 		"its own":                   {Story: withHook("name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}"), Want: reset},
 		"one of Helm's":             {Story: withHook("name: migrate, annotations: {helm.sh/hook: pre-upgrade}"), Want: reset},
 		"one with a generated name": {Story: withHook("generateName: migrate-, annotations: {argocd.argoproj.io/hook: PreSync}"), Want: reset},
+	})
+}
+
+func TestTheWholeSync(t *testing.T) {
+	const (
+		claim  = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+		secret = "{apiVersion: v1, kind: Secret, metadata: {name: app}, data: {a: eA==}}"
+	)
+	masked := strings.Replace(secret, "eA==", "++++++++", 1)
+	installed := func(policy string, then func(*World)) func(*World) {
+		return func(w *World) {
+			w.Create("admin", strings.TrimSuffix(app, "}")+", spec: {"+here+"syncPolicy: {"+policy+`}}, status: {resources: [
+  {kind: Secret, namespace: shop, name: app}, {kind: PersistentVolumeClaim, namespace: shop, name: app}]}}`)
+			w.ApplyClientSide("argocd-controller", Marked(secret, tracked))
+			w.ApplyClientSide("argocd-controller", Marked(claim, tracked))
+			then(w)
+		}
+	}
+	drops := func(w *World) { w.Desired, w.Component = masked, "shop" }
+	CheckRules(t, map[string]Rule{
+		"a mask is not compared": {Story: installed("", func(w *World) { w.Desired = masked })},
+		"a masked key that someone has edited": {
+			Story: installed("", func(w *World) { w.Desired = masked; w.Edit("kubectl-edit", secret, "data: {a: eQ==}") }),
+			Want:  "unknown Secret | unknown .data.a kubectl-edit", Why: reason.MaskedAndChanged,
+		},
+		"a deleted object": {Story: installed("", func(w *World) { w.Delete(claim) }), Want: "undoes PersistentVolumeClaim | restores"},
+		"a missing one may be new in git": {
+			Story: installed("", func(w *World) { w.Delete(claim); w.Edit("admin", app, "status: {sync: {revision: new}}") }),
+			Want:  "unknown PersistentVolumeClaim | sets",
+		},
+		"it prunes":                {Story: installed("automated: {prune: true}", drops), Want: "destroys PersistentVolumeClaim | updates"},
+		"it does not prune":        {Story: installed("automated: {}", drops)},
+		"it is told not to":        {Story: installed("automated: {prune: true}, syncOptions: [Prune=false]", drops)},
+		"a sync by hand may prune": {Story: installed("", drops), Want: "unknown PersistentVolumeClaim", Why: reason.MayPrune},
 	})
 }

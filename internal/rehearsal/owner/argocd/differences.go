@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
@@ -47,7 +47,7 @@ func (o *Owner) addIgnored(
 	if !respects && !skipsSynced {
 		return
 	}
-	key := cluster.Key{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: app.Metadata.Namespace, Name: "argocd-cm"}
+	key := cluster.Key{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: app.controllerNamespace(), Name: "argocd-cm"}
 	instanceRules, err := o.instanceRules(ctx, key, live)
 	if err != nil {
 		settings.Unevaluated = reason.ForUnread(key.String(), err)
@@ -61,6 +61,7 @@ func (o *Owner) addIgnored(
 	if respects {
 		for _, rule := range rules {
 			settings.Ignored = append(settings.Ignored, rule.JSONPointers...)
+			settings.IgnoredManagers = append(settings.IgnoredManagers, rule.ManagedFieldsManagers...)
 			settings.Unevaluated = cmp.Or(rule.doubtOn(live), settings.Unevaluated)
 		}
 	}
@@ -74,7 +75,10 @@ func (o *Owner) instanceRules(ctx context.Context, key cluster.Key, live *unstru
 	} else if err != nil {
 		return nil, err
 	}
-	var rules []ignoredDifference
+	rules, err := olderRules(configuration.Content.Data["resource.customizations"])
+	if err != nil {
+		return nil, err
+	}
 	for _, kind := range []string{"all", strings.TrimPrefix(live.GroupVersionKind().Group+"_"+live.GetKind(), "_")} {
 		setting := "resource.customizations.ignoreDifferences." + kind
 		text, isSet := configuration.Content.Data[setting]
@@ -89,19 +93,34 @@ func (o *Owner) instanceRules(ctx context.Context, key cluster.Key, live *unstru
 	return rules, nil
 }
 
+// olderRules reads the one key that has a text for each GROUP/KIND.
+func olderRules(text string) (rules []ignoredDifference, _ error) {
+	var byKind map[string]struct {
+		IgnoreDifferences string `json:"ignoreDifferences"`
+	}
+	err := yaml.Unmarshal([]byte(text), &byKind)
+	for kind, customization := range byKind {
+		var rule ignoredDifference
+		err = cmp.Or(err, yaml.Unmarshal([]byte(customization.IgnoreDifferences), &rule))
+		group, name := path.Split(kind)
+		if rule.Group, rule.Kind = strings.TrimSuffix(group, "/"), name; customization.IgnoreDifferences != "" {
+			rules = append(rules, rule)
+		}
+	}
+	if err != nil {
+		return nil, errors.New("resource.customizations does not have rules by kind")
+	}
+	return rules, nil
+}
+
 var listIndex = regexp.MustCompile(`/\d+(/|$)`)
 
 // doubtOn says why what the rule keeps of an object cannot be told, if it cannot.
 func (d *ignoredDifference) doubtOn(live *unstructured.Unstructured) reason.Reason {
-	isIgnoredManager := func(entry metav1.ManagedFieldsEntry) bool {
-		return slices.Contains(d.ManagedFieldsManagers, entry.Manager) && entry.Subresource != "status"
-	}
 	inList := slices.IndexFunc(d.JSONPointers, listIndex.MatchString)
 	switch {
 	case len(d.JQPathExpressions) > 0:
 		return unevaluated("jqPathExpressions")
-	case slices.ContainsFunc(live.GetManagedFields(), isIgnoredManager):
-		return unevaluated("managedFieldsManagers")
 	case inList >= 0 && !kinds.IsBuiltIn(live.GroupVersionKind().GroupKind()):
 		return reason.Reason{Code: reason.IgnoresInList, About: d.JSONPointers[inList]}
 	default:

@@ -3,7 +3,9 @@ package flux
 
 import (
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
@@ -21,7 +23,7 @@ type Destination struct {
 // governorOf follows the two labels by which a controller names its resource.
 func governorOf(kind policies.Governor, object *ownership.Object) cluster.Key {
 	key := cluster.Key{GroupKind: schema.ParseGroupKind(string(kind))}
-	key.Namespace, key.Name = object.Labels[key.Group+"/namespace"], object.Labels[key.Group+"/name"]
+	key.Namespace, key.Name = strings.Clone(object.Labels[key.Group+"/namespace"]), strings.Clone(object.Labels[key.Group+"/name"])
 	return key
 }
 
@@ -35,4 +37,23 @@ func (c Destination) governsHere(settings *owner.Settings) bool {
 		settings.Governor = owner.Governor{Kind: settings.Governor.Kind}
 	}
 	return c.KubeConfig == nil
+}
+
+func keyOf(kind policies.Governor, component owner.Component) cluster.Key {
+	return cluster.Key{GroupKind: schema.ParseGroupKind(string(kind)), Namespace: component.Governor.Namespace, Name: component.Governor.Name}
+}
+
+// marked returns a copy with the two labels.
+func marked(kind policies.Governor, component owner.Component, object *unstructured.Unstructured) *unstructured.Unstructured {
+	object = object.DeepCopy()
+	if key := keyOf(kind, component); component.IsGoverned() {
+		owner.SetMarker(object.Object, "labels", key.Group+"/name", key.Name)
+		owner.SetMarker(object.Object, "labels", key.Group+"/namespace", key.Namespace)
+	}
+	return object
+}
+
+// hasMarker takes a label or an annotation, in any letter case. The object may be nil.
+func hasMarker(object *unstructured.Unstructured, key, value string) bool {
+	return object != nil && (strings.EqualFold(object.GetLabels()[key], value) || strings.EqualFold(object.GetAnnotations()[key], value))
 }

@@ -1,11 +1,14 @@
 package flux_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
@@ -119,6 +122,123 @@ func TestAHelmReleasesUpgrade(t *testing.T) {
 			Story: func(w *World) { released("", true)(w); w.Delete(Deployment) },
 			Want:  "undoes Deployment | restores",
 			Check: func(w *World, previews *preview.Previews) { assert.Equal(w, "flux", previews.Objects[0].Policy) },
+		},
+	})
+}
+
+func TestAReleaseThatIsStoredApart(t *testing.T) {
+	const labels = "labels: {helm.toolkit.fluxcd.io/name: store, helm.toolkit.fluxcd.io/namespace: flux}"
+	apart := func(namespace string, then ...func(*World)) func(*World) {
+		return func(w *World) {
+			w.Create("admin", "{apiVersion: v1, kind: Namespace, metadata: {name: flux}}")
+			w.Create("flux", `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: store, namespace: flux},
+  status: {history: [{name: shop, namespace: shop}]}}`)
+			w.Install(Revision{Manager: "helm-controller", IsServerSide: true, StoredIn: "flux"}, Marked(Deployment, labels))
+			w.Namespace = namespace
+			for _, step := range then {
+				step(w)
+			}
+		}
+	}
+	isOne := func(w *World, previews *preview.Previews) {
+		require.Len(w, previews.Components, 1)
+		assert.Equal(w, preview.ComponentName{Policy: "flux", Component: "store", Namespace: "shop"}, previews.Components[0].ComponentName)
+	}
+	CheckRules(t, map[string]Rule{
+		"untouched":      {Story: apart(""), Check: isOne},
+		"edited":         {Story: apart("shop", (*World).SetImage), Want: reset, Check: isOne},
+		"it is all gone": {Story: apart("shop", func(w *World) { w.Delete(Deployment) }), Want: "undoes Deployment | restores", Check: isOne},
+	})
+}
+
+func TestWhichRunOfAHelmRelease(t *testing.T) {
+	const detects = "driftDetection: {mode: enabled"
+	startedBy := func(command string) func(*World, *preview.Previews) {
+		return func(w *World, previews *preview.Previews) { assert.Equal(w, command, previews.Objects[0].StartedBy) }
+	}
+	gadget := func(spec string) func(*World) {
+		return func(w *World) {
+			w.Create("flux", "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop}, spec: {"+spec+"}}")
+			w.Install(Revision{Manager: "helm-controller"}, Marked(Gadget, ofHelmRelease))
+			w.Edit("kubectl-edit", Gadget, "spec: {size: 2}")
+		}
+	}
+	CheckRules(t, map[string]Rule{
+		"an upgrade":  {Story: released("", true), Want: reset, Check: startedBy("flux reconcile helmrelease shop -n shop --force")},
+		"a reconcile": {Story: released(detects+"}", false), Want: reset, Check: startedBy("flux reconcile helmrelease shop -n shop")},
+		"a reconcile ignores a path": {
+			Story: released(detects+", ignore: [{paths: [/spec/template/spec/containers/0/image]}]}", true), Want: left,
+		},
+		"an upgrade leaves a custom kind": {Story: gadget(""), Want: "leaves Gadget | leaves .spec.size kubectl-edit"},
+		"a reconcile resets it":           {Story: gadget(detects + "}"), Want: "undoes Gadget | resets .spec.size kubectl-edit"},
+		"force is nothing to server-side": {Story: released("upgrade: {force: true}", true), Want: reset, How: "server-side-forced release"},
+		"force on the move to client-side": {
+			Story: released("upgrade: {force: true, serverSideApply: disabled}", true), Want: reset, How: "replace governor",
+		},
+		"it unlocks a pending release": {
+			Story: func(w *World) {
+				released("", true)(w)
+				w.Store(Revision{Number: 2, Status: "pending-upgrade", IsServerSide: true}, Marked(Deployment, ofHelmRelease))
+			},
+			Want: reset, Check: func(w *World, previews *preview.Previews) { assert.Equal(w, preview.Undoes, previews.Verdict()) },
+		},
+		"it adopts an object": {
+			Story: func(w *World) {
+				released("", true)(w)
+				w.Create("someone", Marked(ConfigMap, ofHelmRelease+", annotations: {meta.helm.sh/release-name: shop}"))
+				w.Desired = Join(Deployment, ConfigMap)
+			},
+			Want: reset + "\nupdates ConfigMap | updates .metadata.annotations.meta.helm.sh/release-namespace" +
+				" | updates .metadata.labels.app.kubernetes.io/managed-by",
+		},
+	})
+}
+
+func TestTheWholeKustomization(t *testing.T) {
+	const (
+		claim        = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+		secret       = "{apiVersion: v1, kind: Secret, metadata: {name: app}, data: {a: eA==}}"
+		ifNotPresent = "annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}"
+	)
+	masked := strings.Replace(secret, "data: {a: eA==}", "stringData: {a: '**SOPS**'}", 1)
+	installed := func(spec string, then func(*World)) func(*World) {
+		return func(w *World) {
+			w.Create("flux", "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}, spec: {"+spec+`},
+  status: {inventory: {entries: [{id: shop_app__Secret}, {id: shop_app__PersistentVolumeClaim}]}}}`)
+			w.Apply("kustomize-controller", Marked(secret, ofKustomization))
+			w.Apply("kustomize-controller", Marked(claim, ofKustomization))
+			then(w)
+		}
+	}
+	drops := func(w *World) { w.Desired, w.Component = masked, "apps" }
+	CheckRules(t, map[string]Rule{
+		"it prunes":         {Story: installed("prune: true", drops), Want: "destroys PersistentVolumeClaim | updates"},
+		"it does not prune": {Story: installed("", drops)},
+		"the object forbids it": {Story: installed("prune: true", func(w *World) {
+			w.Apply("kustomize-controller", Marked(claim, ofKustomization+", annotations: {kustomize.toolkit.fluxcd.io/prune: Disabled}"))
+			drops(w)
+		})},
+		"deleted objects come back": {
+			Story: installed("", func(w *World) { w.Delete(claim); w.Delete(secret) }),
+			Want:  "undoes PersistentVolumeClaim | restores\nundoes Secret | restores",
+		},
+		"a new object, with a field that it drops": {
+			Story: installed("", func(w *World) { w.Desired = Join(secret, strings.Replace(ConfigMap, " data", " date", 1)) }),
+			Want:  "updates ConfigMap | updates",
+		},
+		"IfNotPresent in the manifest": {Story: kustomized("", func(w *World) { w.Desired = Marked(Deployment, ifNotPresent) }), Want: left},
+		"IfNotPresent on the object alone": {
+			Story: kustomized("", func(w *World) { w.Edit("kubectl-annotate", Deployment, "metadata: {"+ifNotPresent+"}") }),
+			Want:  "undoes Deployment | removes .metadata.annotations.kustomize.toolkit.fluxcd.io/ssa kubectl-annotate | resets .image kubectl-set",
+		},
+		"it tries before it takes over": {
+			Story: kustomized("", func(w *World) {
+				w.Edit("kubectl-edit", Deployment, "spec: {paused: true}")
+				w.Refuse(`"paused":true,"replicas":3`)
+				w.Desired = strings.Replace(Deployment, "replicas: 2", "replicas: 3", 1)
+			}),
+			Want:  "fails Deployment | leaves .spec.paused kubectl-edit | leaves .image kubectl-set",
+			Check: func(w *World, _ *preview.Previews) { assert.NotEmpty(w, w.Plan(plan.Choice{}).WithPatches()) },
 		},
 	})
 }

@@ -5,12 +5,27 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
-// ignoreRule is an item of a Kustomization's spec.ignore.
-type ignoreRule struct {
+// ignoreRules are a Kustomization's spec.ignore, or those of a HelmRelease's drift detection.
+type ignoreRules []struct {
 	Paths  []string `json:"paths"`
 	Target target   `json:"target"`
+}
+
+func (rules ignoreRules) addTo(settings *owner.Settings, live *unstructured.Unstructured) {
+	for _, rule := range rules {
+		fits, err := rule.Target.fits(live)
+		if err != nil {
+			settings.Unevaluated = reason.Reason{Code: reason.UnevaluatedRule, About: "an ignore rule", Message: err.Error()}
+		}
+		if fits {
+			settings.Ignored = append(settings.Ignored, rule.Paths...)
+		}
+	}
 }
 
 // target has regular expressions, and two selectors.

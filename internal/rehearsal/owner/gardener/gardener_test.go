@@ -1,10 +1,16 @@
 package gardener_test
 
 import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
+	"github.com/andybalholm/brotli"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
@@ -61,7 +67,7 @@ func TestWhatAReconcileKeeps(t *testing.T) {
 			Why:   reason.Unread,
 		},
 		"its last manifest says to ignore the object": {
-			Story: edited("status: {resources: [{kind: Deployment, namespace: shop, name: app, "+
+			Story: edited("status: {resources: [{apiVersion: apps/v1, kind: Deployment, namespace: shop, name: app, "+
 				"annotations: {resources.gardener.cloud/ignore: 'true'}}]}", scales, func(w *World) { w.Desired = "" }),
 			Want: leftCount, How: "none policy",
 		},
@@ -71,6 +77,39 @@ func TestWhatAReconcileKeeps(t *testing.T) {
 			}),
 			Want:  resetCount,
 			Check: func(w *World, previews *preview.Previews) { assert.True(w, previews.Objects[0].AssumesDefaults) },
+		},
+	})
+}
+
+func TestTheManifestsInItsSecrets(t *testing.T) {
+	inShop := func(manifest string) string { return Marked(manifest, "namespace: shop") }
+	stored := func(status string, manifests ...string) func(*World) {
+		return edited("spec: {secretRefs: [{name: manifests}]}, status: {"+status+"}", scales, func(w *World) {
+			var packed bytes.Buffer
+			packer := brotli.NewWriter(&packed)
+			_, err := io.WriteString(packer, Join(manifests...))
+			require.NoError(w, errors.Join(err, packer.Close()))
+			w.Create("admin", "{apiVersion: v1, kind: Secret, metadata: {name: manifests}, data: {all.yaml.br: "+
+				base64.StdEncoding.EncodeToString(packed.Bytes())+"}}")
+			w.Desired = ""
+		})
+	}
+	const reset = "undoes Deployment | resets .spec.replicas kubectl-edit"
+	const listed = "resources: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: app}]"
+	CheckRules(t, map[string]Rule{
+		"they need no --desired": {Story: stored("", inShop(Deployment)), Want: reset},
+		"a deleted object":       {Story: stored(listed, inShop(Deployment), inShop(ConfigMap)), Want: "undoes ConfigMap | restores\n" + reset},
+		"one that it skips": {
+			Story: stored("", inShop(Deployment), Marked(inShop(ConfigMap), "annotations: {resources.gardener.cloud/mode: Ignore}")), Want: reset,
+		},
+		"what it has yet to apply is an update": {
+			Story: stored("secretsDataChecksum: older", strings.Replace(inShop(Deployment), "app:1", "app:2", 1)),
+			Want:  reset + " | updates .image gardener-resource-manager",
+		},
+		"it removes a label that it has dropped": {
+			Story: edited("status: {resources: [{apiVersion: apps/v1, kind: Deployment, namespace: shop, name: app, labels: {old: a}}]}", "{}",
+				func(w *World) { w.Edit("gardener-resource-manager", Deployment, "metadata: {labels: {old: a}}") }),
+			Want: "updates Deployment | updates .metadata.labels.old gardener-resource-manager",
 		},
 	})
 }

@@ -45,18 +45,6 @@ func (Owner) IsHook(map[string]string) bool { return false }
 
 // Run applies each object as the policy says.
 func (o Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
-	return RunWith("the next apply", reading, func(present *owner.Present) owner.Settings { return o.Settings(ctx, present) })
-}
-
-// RunWith is Run for an owner whose own resources say more about each object.
-func RunWith(name string, reading owner.Reading, settingsOf func(*owner.Present) owner.Settings) *owner.Run {
-	applyOf := func(present *owner.Present) *owner.Apply {
-		settings := settingsOf(present)
-		return owner.NewApply(present, present.ChooseMethod(settings.Recorded), settings)
-	}
-	return owner.NewRun(name, reading, owner.Actions{
-		Present: func(present *owner.Present) owner.Action { return applyOf(present).OrFail() },
-		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: applyOf(present)} },
-		Missing: func(create owner.Create) owner.Action { return create },
-	})
+	settingsOf := func(present *owner.Present) owner.Settings { return o.Settings(ctx, present) }
+	return Controller{Run: "the next apply", SettingsOf: settingsOf}.RunOn(reading)
 }

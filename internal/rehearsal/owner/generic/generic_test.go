@@ -83,3 +83,11 @@ func TestTheMethodOfAnyOwner(t *testing.T) {
 		},
 	})
 }
+
+func TestAnOwnersLabelOverwritesTheManifests(t *testing.T) {
+	CheckRules(t, map[string]Rule{"Kyma's part-of": {Story: func(w *World) {
+		const labels = "labels: {operator.kyma-project.io/managed-by: kyma, app.kubernetes.io/part-of: Kyma}"
+		w.Apply("declarative.kyma-project.io/applier", Marked(ConfigMap, labels))
+		w.Desired = Marked(ConfigMap, "labels: {app.kubernetes.io/part-of: shop}")
+	}}})
+}

@@ -56,20 +56,18 @@ func ReleaseOf(annotations map[string]string) types.NamespacedName {
 	return types.NamespacedName{Namespace: strings.Clone(annotations[releaseNamespaceKey]), Name: strings.Clone(annotations[releaseNameKey])}
 }
 
-// ComponentOf gives a component that is named after its release the release's namespace.
-func ComponentOf(spec *policies.FieldPolicySpec, object *ownership.Object) owner.Component {
+// componentOf gives a component its release's namespace.
+func componentOf(spec *policies.FieldPolicySpec, object *ownership.Object) owner.Component {
 	component := generic.ComponentOf(spec, object)
 	component.Record = ReleaseOf(object.Annotations)
 	component.Name = cmp.Or(component.Name, component.Record.Name)
-	if component.Record.Name == component.Name {
-		component.Namespace = cmp.Or(component.Record.Namespace, component.Namespace)
-	}
+	component.Namespace = cmp.Or(component.Record.Namespace, component.Namespace)
 	return component
 }
 
 // Claim tells Helm's objects from those that another owner has taken over, or has rendered from a chart, with Helm's annotations.
 func (o *Owner) Claim(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (owner.Component, bool) {
-	component := ComponentOf(spec, object)
+	component := componentOf(spec, object)
 	// Under a policy of Helm's, an object without the annotations is a hook, or has lost them.
 	if isHelms := slices.Contains(spec.Managed.Annotations, releaseNameKey); isHelms || !component.HasRecord() {
 		return component, isHelms
@@ -103,6 +101,9 @@ func (o *Owner) Inventory(ctx context.Context, component owner.Component) (owner
 	} else if err != nil {
 		return nil, err
 	}
+	if release.Name.Namespace != component.Namespace {
+		return nil, nil // A program has stored it apart from its objects, and claims those itself.
+	}
 	return release.Manifests, nil
 }
 
@@ -116,7 +117,7 @@ func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured)
 	marked.SetAnnotations(marked.GetAnnotations())
 	owner.SetMarker(marked.Object, "labels", managedByKey, "Helm")
 	owner.SetMarker(marked.Object, "annotations", releaseNameKey, component.Record.Name)
-	owner.SetMarker(marked.Object, "annotations", releaseNamespaceKey, component.Record.Namespace)
+	owner.SetMarker(marked.Object, "annotations", releaseNamespaceKey, component.Namespace)
 	return marked
 }
 

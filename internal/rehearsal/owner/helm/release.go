@@ -24,6 +24,7 @@ import (
 
 // Release is what Helm's next upgrade starts from. It has none of the user's values.
 type Release struct {
+	// Name has the namespace of its objects, which need not be that in which it is stored.
 	Name      types.NamespacedName
 	Manifests owner.Inventory
 	// WasServerSide is the method of the revision that the manifests are from.
@@ -55,6 +56,7 @@ var (
 // revision has the only keys of a stored release that are ever kept.
 type revision struct {
 	Manifest    string `json:"manifest"`
+	Namespace   string `json:"namespace"`
 	ApplyMethod string `json:"apply_method"`
 	Hooks       []struct {
 		Manifest string   `json:"manifest"`

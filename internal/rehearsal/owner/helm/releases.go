@@ -158,7 +158,8 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 			continue
 		}
 		stored, err := r.readRevision(ctx, name.Namespace, record)
-		manifests, kinds, manifestErr := stored.inventory(name.Namespace, r.cluster.IsNamespaced)
+		release.Name.Namespace = cmp.Or(stored.Namespace, name.Namespace)
+		manifests, kinds, manifestErr := stored.inventory(release.Name.Namespace, r.cluster.IsNamespaced)
 		if err := cmp.Or(err, manifestErr); err != nil {
 			return nil, fmt.Errorf("the Helm release %s: %w", name, err)
 		}

@@ -79,10 +79,9 @@ func ReadRendering(text []byte) (*Rendering, error) {
 // readDryRun returns nil unless the text is a release as JSON.
 func readDryRun(text []byte) *Rendering {
 	var printed struct {
-		revision  `json:",inline"`
-		Name      string `json:"name"`
-		Namespace string `json:"namespace"`
-		Info      struct {
+		revision `json:",inline"`
+		Name     string `json:"name"`
+		Info     struct {
 			Status string `json:"status"`
 		} `json:"info"`
 	}

@@ -51,7 +51,7 @@ func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 // RunBy is Run for any program.
 func (o *Owner) RunBy(ctx context.Context, program Program, reading owner.Reading) *owner.Run {
 	if !reading.Component.HasRecord() {
-		return generic.RunWith(program.Run, reading, program.SettingsOf)
+		return generic.Controller{Run: program.Run, SettingsOf: program.SettingsOf}.RunOn(reading)
 	}
 	u := upgrade{program: program, cluster: o.Cluster, rendering: o.renderingOf(reading.Component), chosen: reading.ChosenMethod}
 	u.mark = func(manifest *unstructured.Unstructured) *unstructured.Unstructured {

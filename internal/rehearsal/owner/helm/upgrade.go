@@ -50,7 +50,7 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	})
 	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
 	hooks := len(before) + len(after)
-	if !reading.IsGate {
+	if !reading.IsGate && !u.program.Flags.SkipsHooks {
 		hooks = u.release.hooks
 	}
 	run.Notes = append(run.Notes, hooksNote(hooks)...)
