@@ -95,6 +95,34 @@ func TestTheWaysOnWorkAsPrinted(t *testing.T) {
 	}
 }
 
+func TestThePrintedRevertIsNeverHalfOfOne(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		s.mustShell(`fieldwatch revert -n shop --now --yes`)
+		const get, app = "kubectl -n shop get deployment api -o jsonpath='{.spec.template}'", "/spec/template/spec/containers/0"
+		before := s.mustShell(get)
+		for _, patch := range []string{
+			`{op: replace, path: ` + app + `/name, value: main}`,
+			`{op: replace, path: ` + app + `/env/0, value: {name: PASSWORD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}}`,
+			`{op: replace, path: ` + app + `/image, value: other}, {op: remove, path: ` + app + `/env}`,
+		} {
+			s.mustShell("kubectl -n shop patch deployment api --type json -p '[" + patch + "]'")
+			s.mustShell(regexp.MustCompile(`(?m)^    fieldwatch revert .*`).FindString(s.shell(gateOfShop).Stdout) + "\n" + gateOfShop)
+			assert.Equal(s, before, s.mustShell(get), patch)
+		}
+	})
+}
+
+func TestAValueOfTheWrongFormFails(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		s.mustShell(`fieldwatch revert -n shop --now --yes`)
+		said := s.shell(`sed -i.old 's/command: .*/resources: {limits: {memory: 1GB}}/' ./chart/templates/all.yaml; rm ./chart/templates/*.old
+			` + gateOfShop)
+		assert.Equal(s, 1, said.ExitCode, said.Stdout)
+	})
+}
+
 func TestAHandOverIsConsent(t *testing.T) {
 	underEachHelm(t, func(s *story) {
 		s = shop(s.T, s.helm)
@@ -197,6 +225,7 @@ func TestKubectlBearsTheGateOut(t *testing.T) {
 		{want: "undoes"},
 		{apply: "--server-side", gate: "--method server-side", want: "updates"},
 		{apply: "--server-side", want: "updates"},
+		{edit: "scale deploy/api --replicas=3", apply: "--server-side --force-conflicts", gate: "--method server-side-forced", want: "undoes"},
 		{edit: "scale deployment/api --replicas=3", apply: "--server-side", want: "fails"},
 	} {
 		if step.edit != "" {

@@ -25,6 +25,18 @@ type update struct {
 	objects []string
 }
 
+// rank is highest for what says least.
+func (u *update) rank() int {
+	switch {
+	case strings.Contains(u.what, ".metadata."):
+		return 2
+	case strings.HasPrefix(u.what, ".data."):
+		return 1
+	default:
+		return 0
+	}
+}
+
 type updates struct {
 	list   []*update
 	byWhat map[string]*update
@@ -113,10 +125,7 @@ func (w *previewWriter) updates(objects []preview.ObjectVerdict) {
 			w.line("  ", padded(word, effectWidth), printable.Text(firstOf(names, maxNames)))
 		}
 	}
-	// What is in metadata says least.
-	slices.SortStableFunc(s.others.list, func(a, b *update) int {
-		return cmp.Or(strings.Count(a.what, ".metadata.")-strings.Count(b.what, ".metadata."), len(b.objects)-len(a.objects))
-	})
+	slices.SortStableFunc(s.others.list, func(a, b *update) int { return cmp.Or(a.rank()-b.rank(), len(b.objects)-len(a.objects)) })
 	w.updateLines("changes", s.others.list, maxChanges, "more field")
 	w.updateLines("changes", s.labels.list, maxLabels, "more label")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
@@ -25,8 +26,8 @@ type Gate struct {
 // ways are the commands that open a gate.
 type ways struct {
 	*Gate
-	keep, revert, accept []string
-	forces               bool
+	keep, revert, accept             []string
+	forces, revertsWhole, needsInput bool
 }
 
 // maxAcceptedPaths of one object are named. For more, the object is.
@@ -43,6 +44,7 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 		w.forces, lost = true, o.IfForced
 	case o.Verdict == preview.Fails:
 		lost, atStake, isWhole = nil, o.Fields, false
+	case o.Why.Code == reason.MayPrune && !o.Accepted:
 	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(), isOpen):
 		return
 	}
@@ -54,19 +56,24 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 		}
 	}
 	if o.Fate == "" {
-		w.addRevert(o, atStake)
+		w.addRevert(o, slices.Concat(atStake, o.IfForced))
 	}
 }
 
 func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect) {
 	var only []string
+	isWhole := o.Why.Code == reason.ConflictsAndRefused
 	for _, f := range fields {
 		if !f.Rewritten && !f.Reordered && f.Effect != preview.Sets {
 			only = append(only, "--only="+f.Path)
+			// An addition or a removal may be one half of a replacement, as of a port.
+			isWhole = isWhole || (f.Effect != preview.Resets && f.Effect != preview.Conflicts)
 		}
 	}
-	if len(only) == 0 {
+	if slices.Sort(only); len(only) == 0 {
 		return
+	} else if isWhole {
+		only = nil
 	}
 	object := []string{o.Key().GroupKind.String() + "/" + o.Name}
 	if o.Namespace != "" {
@@ -76,7 +83,10 @@ func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect)
 	revert := slices.Concat([]string{w.Program, "revert"}, object, []string{"--now"}, slices.Compact(only), w.RevertFlags)
 	if !o.HasLastManifest {
 		revert = append(revert, w.Desired...)
+	} else if o.Policy == kubectl.Preset {
+		revert = append(revert, "--policy="+kubectl.Preset)
 	}
+	w.revertsWhole, w.needsInput = w.revertsWhole || isWhole, w.needsInput || slices.Contains(revert, "--desired=-")
 	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
 	w.revert = append(w.revert, printable.Command(revert...))
 }
@@ -112,10 +122,14 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	default:
 		way(text+":", printable.Command(slices.Concat(found.Command, flags)...))
 	}
-	if text = "Revert the change:"; slices.Contains(found.Desired, "--desired=-") {
-		text = "Revert the change. A command with --desired=- needs the same manifests piped in:"
+	text = "Revert the change"
+	if found.revertsWhole {
+		text += ", and where there is no --only, the object's other edits too"
 	}
-	way(text, found.revert...)
+	if found.needsInput {
+		text += ". Pipe the same manifests in"
+	}
+	way(text+":", found.revert...)
 }
 
 const waysHeading = "The ways on"

@@ -21,9 +21,12 @@ func (p *planner) applyRules() {
 			OwnerSends: f.isSent, OwnerKeeps: p.Keeps(f.At) && p.mayOutlastApply(f.At),
 		}
 		isNamed := f.Entry != nil && slices.Contains(p.Managers, f.Entry.Manager)
+		// What is missing may have made way for a field that is named.
+		isOutside := len(p.Only) > 0 && !p.isNamedBy(p.Only, f)
+		f.isAside = f.isAside || (isOutside && f.Entry == nil)
 		if p.isNamedBy(p.Keep, f) {
 			f.leave(reason.Reason{Code: reason.KeptByFlag})
-		} else if len(p.Only) > 0 && !p.isNamedBy(p.Only, f) {
+		} else if isOutside && !f.isAside {
 			f.leave(reason.Reason{Code: reason.NotNamedByFlag})
 		} else if obstacle := p.obstacle(f, revert); !obstacle.IsZero() {
 			f.leave(obstacle)
