@@ -128,9 +128,16 @@ func (j *judgement) unexpected() (Finding, bool) {
 	}
 	finding, covers := j.finding(UnexpectedWrite), permit.Coverage()
 	finding.Reason = j.reason(permit)
-	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool { return !covers(change.Path) })
+	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
+		return !covers(change.Path) && !j.isOperatorsStatus(change)
+	})
 	j.addCost(&finding)
 	return finding, finding.Operation != Update || len(finding.Fields) > 0 || j.resetsTracking()
+}
+
+func (j *judgement) isOperatorsStatus(change *ownership.Change) bool {
+	isStatus := j.Subresource == "status" && change.Path[0] == ".status" && j.spec.ExpectsStatusOf(j.writer)
+	return isStatus && (j.overlap(change) == NoOverlap || j.overlap(change) == Shared)
 }
 
 func (j *judgement) reason(permit policies.Permit) Reason {

@@ -18,8 +18,9 @@ const partlyAllowed, fullyAllowed = "writer-1", "writer-2"
 
 var (
 	oraclePolicy = &policies.FieldPolicy{Spec: policies.FieldPolicySpec{
-		Managed: policies.Managed{Markers: policies.Markers{Labels: []string{"managed"}}},
-		Owner:   policies.Owner{Managers: []string{"owner*"}, Users: []string{"the-owner"}},
+		Managed:     policies.Managed{Markers: policies.Markers{Labels: []string{"managed"}}},
+		Owner:       policies.Owner{Managers: []string{"owner*"}, Users: []string{"the-owner"}},
+		JudgeStatus: true,
 		Allow: []policies.Rule{
 			{Managers: []string{partlyAllowed}, Fields: []string{".spec.map", ".spec.items[*].scalar"}},
 			{Managers: []string{fullyAllowed}},

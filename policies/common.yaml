@@ -5,6 +5,13 @@ logValuesOf:
 - .spec.*containers[*].resources
 - .spec.*initContainers[*].image
 - .spec.*initContainers[*].resources
+owner:
+  transient:
+  # Kubernetes takes its own finalizers off, also where the owner holds them.
+  - kinds: [PersistentVolumeClaim, PersistentVolume, Service]
+    fields:
+    - .metadata.finalizers[="kubernetes.io/*-protection"]
+    - .metadata.finalizers[="service.kubernetes.io/load-balancer-cleanup"]
 allow:
 # Kubernetes' own writers.
 - managers:

@@ -64,6 +64,7 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 
 	s.Pause.extend(more.Pause)
 
+	s.JudgeStatus = s.JudgeStatus || more.JudgeStatus
 	s.LogValues = s.LogValues || more.LogValues
 	s.LogValuesOf = append(s.LogValuesOf, more.LogValuesOf...)
 }

@@ -59,6 +59,11 @@ type FieldPolicySpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=1000
 	Allow []Rule `json:"allow,omitempty"`
+	// judgeStatus holds programs' writes through the status subresource to the allow list too.
+	// Without it, they are expected as long as they take nothing from the owner.
+	// +optional
+	JudgeStatus bool `json:"judgeStatus,omitempty"`
+
 	// component says where to find the module or release that an object belongs to.
 	// +optional
 	Component Component `json:"component,omitzero"`

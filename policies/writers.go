@@ -2,6 +2,7 @@ package policies
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
@@ -53,6 +54,13 @@ func (o *Owner) Is(w Writer) bool {
 	default:
 		return o.HasUser(w.User)
 	}
+}
+
+// ExpectsStatusOf reports whether a writer is a program that may keep an object's status without a rule.
+func (s *FieldPolicySpec) ExpectsStatusOf(w Writer) bool {
+	// A write that only removes a field has no name.
+	isProgram := !strings.HasPrefix(w.Manager, "kubectl") && (w.Manager != "" || strings.HasPrefix(w.User, "system:"))
+	return isProgram && !s.JudgeStatus && !s.Owner.HasManager(w.Manager)
 }
 
 // Permit is what a policy allows a writer, other than the owner, on one kind.

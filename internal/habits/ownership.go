@@ -13,7 +13,8 @@ import (
 func Survey(object *ownership.Object, spec *policies.FieldPolicySpec) ownership.Survey {
 	coverage := map[string]func([]string) bool{}
 	return ownership.Survey{
-		IsOwner: spec.Owner.HasManager,
+		IsOwner:     spec.Owner.HasManager,
+		KeepsStatus: func(manager string) bool { return spec.ExpectsStatusOf(policies.Writer{Manager: manager}) },
 		Expected: func(manager string, path ownership.Path) bool {
 			if coverage[manager] == nil {
 				writer := policies.Writer{Manager: manager, NameOnly: true}

@@ -30,6 +30,7 @@ spec:
       adds:
         labels: [operator.kyma-project.io/managed-by, operator.kyma-project.io/watched-by, app.kubernetes.io/component, app.kubernetes.io/part-of]
         annotations: ["*operator.kyma-project.io/owned-by", operator.kyma-project.io/managed-by-reconciler-disclaimer]
+  judgeStatus: true
   allow:
   - kinds: [Kyma.operator.kyma-project.io]
     fields: [.spec, .metadata.annotations.kubectl.kubernetes.io/last-applied-configuration]

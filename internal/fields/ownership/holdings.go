@@ -31,6 +31,8 @@ type Survey struct {
 	IsOwner func(manager string) bool
 	// Expected reports whether a manager is meant to hold a field. A nil path asks about all fields.
 	Expected func(manager string, path Path) bool
+	// KeepsStatus, if set, reports whether a manager is meant to hold the status that it has written through that subresource.
+	KeepsStatus func(manager string) bool
 }
 
 // Holdings returns what managers other than the owner hold and are not
@@ -50,7 +52,11 @@ func (s Survey) Holdings(object *Object) ([]Holding, error) {
 			}
 		}
 		walk := surveyWalk{Survey: s, manager: entry.Manager}
-		walk.visitChildren(place{}, sets[i].set, sets)
+		own := sets[i].set
+		if entry.Subresource == "status" && s.KeepsStatus != nil && s.KeepsStatus(entry.Manager) {
+			own = own.RecursiveDifference(fieldpath.NewSet(fieldpath.MakePathOrDie("status")))
+		}
+		walk.visitChildren(place{}, own, sets)
 		if len(walk.fields) > 0 {
 			slices.SortFunc(walk.fields, func(a, b HeldField) int { return a.Path.Compare(b.Path) })
 			holdings = append(holdings, Holding{Entry: entry, Fields: walk.fields})
