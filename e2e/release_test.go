@@ -105,6 +105,9 @@ func (r *release) arguments(pod corev1.PodSpec) []string {
 	for name, content := range files.Data {
 		require.NoError(r.t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
+	key := kubectl(r.t, cluster.Admin, "-n %s get secret fieldwatch-path -o go-template={{.data.key|base64decode}}", r.namespace)
+	require.NoError(r.t, os.MkdirAll(filepath.Join(r.root, "path"), 0o700))
+	require.NoError(r.t, os.WriteFile(filepath.Join(r.root, "path", "key"), []byte(key), 0o600))
 	var args []string
 	for _, arg := range pod.Containers[0].Args {
 		args = append(args, mount.Replace(arg))

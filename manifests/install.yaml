@@ -156,6 +156,11 @@ spec:
                   The name kubernetes gives only what all presets share, which allows Kubernetes' own writers.
                 minLength: 1
                 type: string
+              judgeStatus:
+                description: |-
+                  judgeStatus holds programs' writes through the status subresource to the allow list too.
+                  Without it, they are expected as long as they take nothing from the owner.
+                type: boolean
               logValues:
                 description: |-
                   logValues adds each field's old and new value to records, cut to 256

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -76,7 +77,8 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 	if review.subresource == "scale" {
 		before, write.Scale, err = a.parents.resolve(ctx, review, before)
 		after = before
-		if err != nil || write.Scale == nil || httpRequest.URL.Path == scalePath && !a.objectSelector.Matches(labels.Set(before.Labels)) {
+		isUnsorted := strings.HasSuffix(httpRequest.URL.Path, scaleSuffix)
+		if err != nil || write.Scale == nil || isUnsorted && !a.objectSelector.Matches(labels.Set(before.Labels)) {
 			return notes{}, err
 		}
 	}

@@ -117,7 +117,7 @@ func (h *handler) answer(w http.ResponseWriter, request *http.Request, start tim
 }
 
 func (h *handler) refuseUnknownPath(w http.ResponseWriter, _ *http.Request) {
-	h.refuse(w, http.StatusNotFound, errors.New("a review must be sent to "+auditPath))
+	h.refuse(w, http.StatusNotFound, errors.New("a review must be sent to the path that is registered"))
 }
 
 func (h *handler) refuse(w http.ResponseWriter, status int, err error) {

@@ -92,7 +92,7 @@ func TestTheScaleRouteKeepsToOptedInParents(t *testing.T) {
 		require.NoError(t, err)
 		f, response := newFixture(t, configure, func(o *Options) { o.ObjectSelector = parsed }), httptest.NewRecorder()
 		f.ServeHTTP(response,
-			httptest.NewRequest(http.MethodPost, scalePath, strings.NewReader(scaleReview("apps/v1/deployments", "", `"replicas":1`))))
+			httptest.NewRequest(http.MethodPost, auditPath+scaleSuffix, strings.NewReader(scaleReview("apps/v1/deployments", "", `"replicas":1`))))
 		requireAllowed(t, response)
 		assert.Len(t, f.records(), want, selector)
 	}

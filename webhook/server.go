@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -23,8 +24,8 @@ import (
 
 const (
 	auditPath = "/audit"
-	// scalePath takes the scale writes that no selector could sort out.
-	scalePath = "/audit/scale"
+	// scaleSuffix ends the path of the scale writes that no selector could sort out.
+	scaleSuffix = "/scale"
 
 	// readTimeout frees what a slow client holds, on any route. The API server has given up long before.
 	readTimeout = 5 * time.Second
@@ -36,6 +37,8 @@ const (
 	drainTimeout   = 15 * time.Second
 )
 
+var pathKeyPattern = regexp.MustCompile(`^([a-z0-9]{16,63})?$`)
+
 // Options configures a Server.
 type Options struct {
 	// Address is HOST:PORT.
@@ -43,6 +46,9 @@ type Options struct {
 	Certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// Clients, if set, admits only clients with a certificate.
 	Clients *ClientCheck
+	// PathKey, if set, makes the paths /audit/KEY and /audit/KEY/scale. PlainPaths then serves those without it too.
+	PathKey    string
+	PlainPaths bool
 	// ShutdownDelay is how long the server keeps answering after it is told to stop.
 	ShutdownDelay time.Duration
 
@@ -80,6 +86,9 @@ func NewServer(options Options) (*Server, error) {
 	if options.Certificate == nil || options.Policies == nil || options.Log == nil {
 		return nil, errors.New("a webhook needs a Certificate, Policies and a Log")
 	}
+	if !pathKeyPattern.MatchString(options.PathKey) {
+		return nil, errors.New("the key of the paths must be 16 to 63 small letters and digits")
+	}
 	if options.ObjectSelector == nil {
 		options.ObjectSelector = labels.Everything()
 	}
@@ -89,8 +98,15 @@ func NewServer(options Options) (*Server, error) {
 	}
 	guarded := options.Clients.guard(handler)
 	mux := http.NewServeMux()
-	mux.Handle(auditPath, guarded)
-	mux.Handle(scalePath, guarded)
+	for path, isServed := range map[string]bool{
+		auditPath:                         options.PathKey == "" || options.PlainPaths,
+		auditPath + "/" + options.PathKey: options.PathKey != "",
+	} {
+		if isServed {
+			mux.Handle(path, guarded)
+			mux.Handle(path+scaleSuffix, guarded)
+		}
+	}
 	mux.HandleFunc("/", handler.refuseUnknownPath)
 	// controller-runtime's server gives no way to bound its connections.
 	https := &http.Server{

@@ -77,7 +77,8 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 	config, clusterErr := flags.cluster()
 	clients, clientsErr := flags.clientCheck()
 	objectSelector, selectorErr := parseOptIn("object-selector", flags.objectSelector)
-	err := errors.Join(policyErr, clusterErr, clientsErr, selectorErr)
+	pathKey, keyErr := flags.pathKey()
+	err := errors.Join(policyErr, clusterErr, clientsErr, selectorErr, keyErr)
 	if err == nil && (flags.repeatWindow < 0 || flags.shutdownDelay < 0) {
 		err = errors.New("--repeat-window and --shutdown-delay must not be negative")
 	}
@@ -117,6 +118,8 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		Address:        flags.webhookAddress,
 		Certificate:    s.certificates.GetCertificate,
 		Clients:        clients,
+		PathKey:        pathKey,
+		PlainPaths:     flags.plainPaths,
 		ShutdownDelay:  flags.shutdownDelay,
 		Policies:       s.policies,
 		Cluster:        config,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -34,6 +35,8 @@ type serveFlags struct {
 	webhookConfiguration string
 	clientCAFile         string
 	clientNames          []string
+	pathKeyFile          string
+	plainPaths           bool
 }
 
 func (f *serveFlags) addTo(command *cobra.Command) {
@@ -61,6 +64,8 @@ func (f *serveFlags) addTo(command *cobra.Command) {
 	flags.StringArrayVar(&f.dnsNames, "dns-name", nil, "with --ca-secret, a `name` for the certificate (repeatable)")
 	flags.StringVar(&f.webhookConfiguration, "webhook-configuration", "fieldwatch",
 		"with --ca-secret, the `name` of the configuration whose caBundle to keep current")
+	flags.StringVar(&f.pathKeyFile, "path-key-file", "", "take reviews only on /audit/KEY and /audit/KEY/scale, with the key in this `file`")
+	flags.BoolVar(&f.plainPaths, "plain-paths", false, "with --path-key-file, also take reviews on the paths without the key")
 	flags.StringVar(&f.clientCAFile, "client-ca-file", "", "admit only clients with a certificate signed by a CA in this `file`")
 	flags.StringArrayVar(&f.clientNames, "client-name", nil, "with --client-ca-file, a common `name` to admit (repeatable; default any)")
 }
@@ -121,4 +126,17 @@ func (f *serveFlags) clientCheck() (*webhook.ClientCheck, error) {
 		return nil, fmt.Errorf("--client-ca-file: %w", err)
 	}
 	return &webhook.ClientCheck{CAs: pool, Names: f.clientNames}, nil
+}
+
+// pathKey refuses an empty file, which would leave the plain paths open.
+func (f *serveFlags) pathKey() (string, error) {
+	if f.pathKeyFile == "" {
+		return "", nil
+	}
+	text, err := os.ReadFile(f.pathKeyFile)
+	key := strings.TrimSpace(string(text))
+	if key == "" {
+		return "", fmt.Errorf("--path-key-file: %w", cmp.Or(err, errors.New("it is empty")))
+	}
+	return key, nil
 }

@@ -157,7 +157,12 @@ func TestAnUpgradeAndARestartLoseNoRecord(t *testing.T) {
 	}()
 	defer stop()
 	run(t, "kubectl apply --server-side --force-conflicts -f manifests/chart/crds")
-	run(t, "helm upgrade fieldwatch manifests/chart -n fieldwatch"+ownSettings+"; "+awaitRollout)
+	upgrade := "helm upgrade fieldwatch manifests/chart -n fieldwatch" + ownSettings + "; " + awaitRollout
+	assert.Contains(t, run(t, upgrade), "run this upgrade once more")
+	await(t, "fieldwatch doctor", `warning +forgery`)
+	await(t, "kubectl -n fieldwatch get pods -o name", `^(pod/.*\n){2}$`)
+	run(t, upgrade)
+	await(t, "fieldwatch doctor", `ok +reach (?s:.*)ok +forgery`)
 	run(t, "kubectl -n fieldwatch rollout restart deployment/fieldwatch; "+awaitRollout)
 	await(t, "kubectl -n fieldwatch get pods -o name", `^(pod/.*\n){2}$`)
 	stop()

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 [[ $(id -u) == 0 ]] || { echo "$0: run it as root" >&2; exit 1; }
 export CGO_ENABLED=0
-release=6741f26
+release=1a35898
 first_id=100000
 arch=$(go env GOARCH)
 

@@ -102,6 +102,7 @@ func Examine(ctx context.Context, config *rest.Config, namespace string, load Po
 		e.checkReplicas(ctx)
 		coverage := e.surveyCoverage(ctx, load)
 		e.checkReach(ctx, coverage.samples)
+		e.checkForgery(ctx)
 		e.checkPolicies(ctx)
 		e.checkCoverage(coverage)
 		e.checkHeartbeats(ctx, coverage.policies)

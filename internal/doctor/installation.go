@@ -51,7 +51,11 @@ func findInstallations(ctx context.Context, client kubernetes.Interface, namespa
 	return found, nil
 }
 
+// kubectl returns no command for a webhook that is called by URL, and so has no namespace.
 func (i *installation) kubectl(arguments string) string {
+	if i.namespace == "" {
+		return ""
+	}
 	return "kubectl -n " + i.namespace + " " + arguments
 }
 

@@ -136,7 +136,7 @@ func (e *examination) certificateFault(ctx context.Context) string {
 func (i *installation) certificateSecret() string {
 	if i.deployment != nil {
 		for _, volume := range i.deployment.Spec.Template.Spec.Volumes {
-			if volume.Secret != nil {
+			if volume.Secret != nil && volume.Name == "tls" {
 				return volume.Secret.SecretName
 			}
 		}

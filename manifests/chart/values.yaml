@@ -47,6 +47,8 @@ webhook:
   # Custom kinds with a scale subresource, as PLURAL.GROUP. fieldwatch may read
   # only these and the built-in ones: a wildcard would include Secrets.
   scalableResources: []
+  # The secret part of the paths, of 16 to 63 small letters and digits. Helm makes one up, unless it only renders the chart.
+  pathKey: ""
   # With a CA in PEM, only clients with a certificate from it can send reviews.
   clientCertificate:
     ca: ""

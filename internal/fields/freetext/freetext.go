@@ -68,7 +68,7 @@ func (p Place) isFree() bool {
 		return false
 	case p.keys[0] == "metadata":
 		return slices.Contains(p.keys, "annotations")
-	case p.isCustom, last == "env.value", last == "httpGet.path", slices.Contains(topKeys, p.keys[0]):
+	case p.isCustom, last == "env.value", last == "httpGet.path", last == "service.path", slices.Contains(topKeys, p.keys[0]):
 		return true
 	default:
 		return slices.ContainsFunc(p.keys, func(key string) bool { return slices.Contains(freeKeys, key) })

@@ -1,4 +1,4 @@
-{{/* What every entry needs to be valid. Takes (list $ FULL-NAME PATH). */}}
+{{/* What every entry needs to be valid. Takes (list $ FULL-NAME PATH-SUFFIX). */}}
 {{- define "fieldwatch.entry" -}}
 {{- $root := first . -}}
 - name: {{ index . 1 }}
@@ -11,11 +11,11 @@
       name: {{ include "fieldwatch.name" $root }}
       namespace: {{ $root.Release.Namespace | quote }}
       port: {{ $root.Values.webhook.servicePort }}
-      path: {{ last . }}
+      path: {{ include "fieldwatch.path" $root }}{{ last . }}
 {{- end -}}
 
 {{/*
-Takes (list $ COOWNED NAME PATH), and takes its own name out of the dict COOWNED. To
+Takes (list $ COOWNED NAME PATH-SUFFIX), and takes its own name out of the dict COOWNED. To
 send a caBundle where an injector holds one would be a conflict, so it then takes another name.
 */}}
 {{- define "fieldwatch.webhook" -}}

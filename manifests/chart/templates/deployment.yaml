@@ -10,6 +10,9 @@
   (printf "--repeat-window=%v" .Values.webhook.repeatWindow)
   (printf "--shutdown-delay=%vs" .Values.webhook.shutdownDelaySeconds)) }}
 {{- if include "fieldwatch.sendsEvents" . | eq "true" }}{{ $args = append $args "--events" }}{{ end }}
+{{- $path := include "fieldwatch.pathKey" . | fromJson }}
+{{- if $path.key }}{{ $args = append $args "--path-key-file=/etc/fieldwatch/path/key" }}{{ end }}
+{{- if and $path.key $path.pending }}{{ $args = append $args "--plain-paths=true" }}{{ end }}
 {{- if $selfManaged }}
 {{- $args = concat $args (list
   (printf "--ca-secret=%s/%s-self-managed-ca" .Release.Namespace $name)
@@ -44,8 +47,8 @@ spec:
       labels:
         {{- include "fieldwatch.webhookLabels" . | nindent 8 }}
       annotations:
-        {{- /* The policies are taken up without a restart. The client CA is read once. */}}
-        checksum/config: {{ sha256sum .Values.webhook.clientCertificate.ca }}
+        {{- /* The policies are taken up without a restart. The client CA and the path's key are read once. */}}
+        checksum/config: {{ sha256sum (print .Values.webhook.clientCertificate.ca $path.key) }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ $name }}
@@ -84,6 +87,9 @@ spec:
         {{- if not $selfManaged }}
         - {name: tls, mountPath: /etc/fieldwatch/tls, readOnly: true}
         {{- end }}
+        {{- if $path.key }}
+        - {name: path, mountPath: /etc/fieldwatch/path, readOnly: true}
+        {{- end }}
       volumes:
       - name: config
         configMap: {name: {{ $name }}}
@@ -93,4 +99,8 @@ spec:
       {{- else if not $selfManaged }}
       - name: tls
         secret: {secretName: {{ $name }}-tls}
+      {{- end }}
+      {{- if $path.key }}
+      - name: path
+        secret: {secretName: {{ $name }}-path}
       {{- end }}

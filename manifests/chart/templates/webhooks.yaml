@@ -19,7 +19,7 @@ kind: ValidatingWebhookConfiguration
 webhooks:
 {{- if $namespaces }}
 # Everything in an opted-in namespace, and that Namespace.
-{{ include "fieldwatch.webhook" (list . $coowned "namespaces" "/audit") }}
+{{ include "fieldwatch.webhook" (list . $coowned "namespaces" "") }}
   {{- include "fieldwatch.probeCondition" . | trim | nindent 2 }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $namespaces)) | nindent 2 }}
   rules:
@@ -30,7 +30,7 @@ webhooks:
 {{- if $objects }}
 {{- range $i, $others := include "fieldwatch.complement" $namespaces | fromJsonArray }}
 # Opted-in objects in the other namespaces{{ if eq $i 0 }}, and cluster-scoped ones, which pass any namespace selector{{ end }}.
-{{ include "fieldwatch.webhook" (list $ $coowned (printf "objects-%d" $i) "/audit") }}
+{{ include "fieldwatch.webhook" (list $ $coowned (printf "objects-%d" $i) "") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $others)) | nindent 2 }}
   {{- include "fieldwatch.selector" (list "objectSelector" $objects) | nindent 2 }}
   rules:
@@ -41,7 +41,7 @@ webhooks:
   {{- end }}
 {{- with include "fieldwatch.scaleRules" (ternary (list $ "Namespaced" "Cluster") (list $ "Namespaced") (eq $i 0)) }}
 # A Scale has no labels, so fieldwatch applies the object selector to its parent.
-{{ include "fieldwatch.webhook" (list $ $coowned (printf "scale-%d" $i) "/audit/scale") }}
+{{ include "fieldwatch.webhook" (list $ $coowned (printf "scale-%d" $i) "/scale") }}
   {{- include "fieldwatch.selector" (list "namespaceSelector" (concat $notExcluded $others)) | nindent 2 }}
   rules:
   {{- trim . | nindent 2 }}
@@ -50,12 +50,12 @@ webhooks:
 {{- end }}
 {{- if not $namespaces }}
 # The probe has no labels, so the entries with an object selector cannot carry it.
-{{ include "fieldwatch.webhook" (list . $coowned "probe" "/audit") }}
+{{ include "fieldwatch.webhook" (list . $coowned "probe" "") }}
   {{- include "fieldwatch.probeCondition" . | trim | nindent 2 }}
   rules:
   {{- include "fieldwatch.probeRule" . | trim | nindent 2 }}
 {{- end }}
 {{- range $name, $_ := $coowned }}
 # Helm cannot drop an entry that the CA's injector holds too. With no rules, it is never called.
-{{ include "fieldwatch.entry" (list $ $name "/audit") }}
+{{ include "fieldwatch.entry" (list $ $name "") }}
 {{- end }}
