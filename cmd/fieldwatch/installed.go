@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -86,44 +85,26 @@ func (i *installed) String() string {
 	return fmt.Sprintf("%s (%s)", i.deployment, strings.Join(i.names(), ", "))
 }
 
-// useInstalled returns the policies of a command that was given none, and a note that says which they are.
+// useInstalled returns the policies of a command that was given none, and a note unless they are the presets.
 // The webhook's come first, so that what it allows is not reverted. The presets judge what those do not manage.
-func useInstalled(command *cobra.Command, config *rest.Config, presets *policies.Set) (*policies.Set, string, error) {
+func (f *policyFlags) useInstalled(command *cobra.Command, config *rest.Config, presets *policies.Set) (*policies.Set, []string, error) {
+	if !f.areDefaults() {
+		return presets, nil, nil
+	}
 	found, err := loadInstalled(command, config)
 	switch {
 	case apierrors.IsForbidden(err):
-		return presets, "Policies: the presets. You may not read those of an installed webhook, which may allow more.", nil
+		return presets, []string{"Policies: the presets. You may not read those of an installed webhook, which may allow more."}, nil
 	case err != nil && !apierrors.IsNotFound(err):
-		return nil, "", fmt.Errorf("reading the installed policies: %w; --policy does without them", err)
+		return nil, nil, fmt.Errorf("reading the installed policies: %w; --policy does without them", err)
 	case found == nil:
-		return presets, "Policies: the presets.", nil
+		return presets, nil, nil
 	case found.isAuto:
-		return found.set(), "Policies: those of the webhook " + found.String() + ".", nil
+		return found.set(), []string{"Policies: those of the webhook " + found.String() + "."}, nil
 	}
 	note := "Policies: those of the webhook " + found.String() + ", and the presets for objects that those do not manage."
 	if err := found.addPresets(); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	return policies.NewSet().WithOneOf(found.all()...), note, nil
-}
-
-// noteOnInstalled says if a scan by the default policy judges otherwise than the webhook does. What it cannot read makes no note.
-func (f *policyFlags) noteOnInstalled(command *cobra.Command, config *rest.Config) []string {
-	if !f.areDefaults() {
-		return nil
-	}
-	found, _ := loadInstalled(command, config)
-	if found == nil || len(found.all()) == 1 && isPreset(found.all()[0], defaultPolicy) {
-		return nil
-	}
-	return []string{"This scan used the " + defaultPolicy + " preset. The webhook " + found.String() +
-		" has other policies; give --policy the same to judge as it does."}
-}
-
-// isPreset passes over the owner's users, of which a scan knows nothing.
-func isPreset(policy *policies.FieldPolicy, name string) bool {
-	preset, err := policies.Load(name)
-	spec := policy.Spec
-	spec.Owner.Users = nil
-	return err == nil && reflect.DeepEqual(spec, preset[0].Spec)
+	return policies.NewSet().WithOneOf(found.all()...), []string{note}, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
@@ -25,8 +26,9 @@ type objectFlags struct {
 	excludedNamespaces                []string
 }
 
-func (f *objectFlags) addTo(command *cobra.Command, defaultPolicy string) {
-	f.policyFlags.addTo(command, defaultPolicy)
+func (f *objectFlags) addTo(command *cobra.Command) {
+	f.policyFlags.addTo(command, autoPolicy)
+	command.Flags().Lookup("policy").DefValue = "[those of the installed webhook, and auto]"
 	f.kubectl = newKubectlFlags()
 	f.kubectl.addTo(command)
 	command.ValidArgsFunction = completeWith(f.kubectl.kinds)
@@ -73,6 +75,14 @@ func (f *objectFlags) options(command *cobra.Command, targets []string) (scan.Op
 		options.OptIn = &scan.OptIn{Namespaces: namespaces, Objects: objects, Excluded: f.excludedNamespaces}
 	}
 	return options, errors.Join(policyErr, selectorErr, namespacesErr, objectsErr)
+}
+
+// fitToCluster fills in what the flags have left out, and returns notes that say so.
+func (f *objectFlags) fitToCluster(
+	command *cobra.Command, client *cluster.Client, config *rest.Config, options *scan.Options,
+) (notes []string, err error) {
+	options.Policies, notes, err = f.useInstalled(command, config, options.Policies)
+	return append(f.narrowToOwnNamespace(command.Context(), client, options), notes...), err
 }
 
 // narrowToOwnNamespace lets a user of one namespace do without -n. It returns a note if it did.

@@ -43,10 +43,9 @@ func methodNames() (names []string) {
 }
 
 func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
-	f.objectFlags.addTo(command, autoPolicy)
+	f.objectFlags.addTo(command)
 	f.output.addTo(command, formats...)
 	flags := command.Flags()
-	flags.Lookup("policy").DefValue = "[those of the installed webhook, and auto]"
 	flags.StringArrayVar(&f.desired, "desired", nil, "the owner's next manifests: a `file`, a folder, or - for stdin (repeatable)")
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the same as --desired `file`")
 	flags.StringVar(&f.method, "method", "",
@@ -82,14 +81,8 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if err != nil {
 		return nil, err
 	}
-	r.notes = f.narrowToOwnNamespace(command.Context(), r.client, &r.options.Scan)
-	if f.areDefaults() {
-		var note string
-		r.options.Scan.Policies, note, err = useInstalled(command, config, r.options.Scan.Policies)
-		if err != nil {
-			return nil, err
-		}
-		r.notes = append(r.notes, note)
+	if r.notes, err = f.fitToCluster(command, r.client, config, &r.options.Scan); err != nil {
+		return nil, err
 	}
 	r.options.Scan.Progress = r.progress.showReading
 	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsed %d of %d objects", done, total)) }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -30,18 +29,18 @@ func newScanCommand() *cobra.Command {
 		Short: "List the unexpected managers of every managed object",
 		Long: "Read the metadata of every object in the cluster, or in saved files, and list who else holds fields of the managed ones.\n" +
 			"The exit code is 2 if anything could not be read, 1 for findings under --exit-code, and 0 otherwise.",
-		Example: "  fieldwatch scan --policy auto\n  fieldwatch scan --policy auto --audit-log audit.log\n" +
-			"  fieldwatch scan --policy auto deployment/api -n shop\n" +
-			"  kubectl get deploy,svc -A -o yaml --show-managed-fields | fieldwatch scan --policy auto -f -",
+		Example: "  fieldwatch scan\n  fieldwatch scan --audit-log audit.log\n" +
+			"  fieldwatch scan deployment/api -n shop\n" +
+			"  kubectl get deploy,svc -A -o yaml --show-managed-fields | fieldwatch scan -f -",
 		RunE: f.run,
 	}
-	f.addTo(command, defaultPolicy)
+	f.addTo(command)
 	f.output.addTo(command, "table", "json")
 	f.auditLog.addTo(command)
 	addClusterNameFlag(command, &f.clusterName)
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
 		"read this `file` or folder, or - for stdin, instead of a cluster (repeatable)")
-	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if any managed object is not clean")
+	command.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if any managed object is not clean, and with 2 if none was found")
 	return command
 }
 
@@ -115,7 +114,10 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Re
 	if err != nil {
 		return nil, err
 	}
-	notes := slices.Concat(f.narrowToOwnNamespace(command.Context(), client, &options), f.noteOnInstalled(command, config))
+	notes, err := f.fitToCluster(command, client, config, &options)
+	if err != nil {
+		return nil, err
+	}
 	result, err := scan.Cluster(command.Context(), client, options)
 	if err == nil {
 		result.CallersNotes = notes
@@ -124,8 +126,12 @@ func (f *scanFlags) scan(command *cobra.Command, options scan.Options) (*scan.Re
 }
 
 func (f *scanFlags) verdict(result *scan.Result) error {
-	if f.exitCode && result.Clean < result.Managed {
+	switch {
+	case f.exitCode && result.Managed == 0:
+		return exitCode(exitTrouble)
+	case f.exitCode && result.Clean < result.Managed:
 		return exitCode(exitFindings)
+	default:
+		return nil
 	}
-	return nil
 }

@@ -57,7 +57,7 @@ The cluster is up, and its records appear here. Ctrl-C stops it. In another term
   kubectl -n shop scale deployment api --replicas=3
   fieldwatch history deploy/api -f webhook.log
   fieldwatch preview
-  fieldwatch scan --policy auto -o json > scan.log
+  fieldwatch scan -o json > scan.log
   fieldwatch report webhook.log scan.log -o html > report.html
 
 `, printable.Shell(cluster.Dir), printable.Shell(cluster.Dev.Kubeconfig), printable.Shell(story.programs()))
