@@ -112,7 +112,7 @@ func TestWhatIsSkippedIsCounted(t *testing.T) {
 func TestARecordThatAStoreHasRetypedCountsAsDamaged(t *testing.T) {
 	line := testlog.Lines(testlog.Wrote(0, "a/a", analysis.Added, ".x"))
 	_, skips := read(t,
-		strings.NewReader(strings.Replace(line, `"schema":1`, `"schema":"1"`, 1)+timeKey.ReplaceAllString(line, `"time":"2026-03-01 08:00:00",`)))
+		strings.NewReader(strings.Replace(line, `"schema":1`, `"schema":"1"`, 1)+timeKey.ReplaceAllString(line, `"time":"03/01/2026 08:00",`)))
 	assert.Equal(t, Skips{Skipped: 2, Broken: 2}, skips)
 }
 

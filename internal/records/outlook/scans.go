@@ -81,7 +81,7 @@ func (m mark) isListedAs(listing history.Listing) bool {
 		return m.Write.Subresource == "scale" && listing.Entry.Subresource == "scale"
 	default:
 		// The API server moves fields to these when it forgets their manager.
-		return name == m.Manager || name == "ancient-changes" || name == "before-first-apply"
+		return name == m.Manager || slices.Contains(m.heldAs, name) || name == "ancient-changes" || name == "before-first-apply"
 	}
 }
 

@@ -18,6 +18,8 @@ type state struct {
 	original  *string
 	// handOver is the last edit of managedFields that gave the field, or a part of it, to the owner.
 	handOver *history.Step
+	// ownerBeforeHandOver is the interest as it was then.
+	ownerBeforeHandOver interest
 	// formerHolders are the managers whose marks have ended in this life. They are kept for Secrets only.
 	formerHolders []string
 
@@ -41,6 +43,8 @@ type mark struct {
 	hasCompany bool
 	// handedOver is an edit of managedFields that gave the field to the owner.
 	handedOver *history.Step
+	// heldAs are the managers to whom an undo has given the value that it wrote.
+	heldAs []string
 	// perhapsEnded is a later attempt that may have been stored, and missingIn a later saved copy that lacks the field.
 	perhapsEnded, missingIn *history.Step
 }
@@ -102,6 +106,8 @@ func (o *object) next(s state, path string) state {
 		s = o.afterReclaim(s)
 	case step.Field.ToOwner:
 		s = o.afterHandOver(s)
+	case s.isUndoOfRevert():
+		s = afterUndoOfRevert(s)
 	case step.Field.Change == analysis.Reassigned:
 		s = afterReassign(s)
 	default:

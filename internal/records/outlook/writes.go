@@ -206,7 +206,33 @@ func (o *object) afterHandOver(s state) state {
 		m.handedOver, m.Sighting = step, nil
 		m.isHidden, m.hasCompany = true, len(step.Field.HeldBy) > 1
 	})
-	s.owner = interest{}
+	s.owner, s.ownerBeforeHandOver = interest{}, s.owner
 	// A shared field has the owner's value already, and so has one that a plan restored.
 	return s.without(undone, func(m mark) bool { return step.Field.Overlap == analysis.Shared || m.Manager == ownership.PlanManager })
+}
+
+// isUndoOfRevert reports whether the step gives a field back to its holders, after a hand-over or after the undo's own write.
+func (s state) isUndoOfRevert() bool {
+	step := s.step
+	return step.Manager == ownership.PlanManager && step.Field.Change == analysis.Reassigned && givesAway(step) &&
+		slices.ContainsFunc(s.marks, func(m mark) bool { return m.Who == whoOf(step) || m.isGivenBackBy(step) })
+}
+
+func (m mark) isGivenBackBy(step *history.Step) bool {
+	return m.handedOver != nil && slices.Contains(step.Field.HeldBy, m.Manager)
+}
+
+// afterUndoOfRevert takes a step that is no finding of its own.
+func afterUndoOfRevert(s state) state {
+	step := s.step
+	if slices.ContainsFunc(s.marks, func(m mark) bool { return m.isGivenBackBy(step) }) {
+		s.owner, s.handOver = s.ownerBeforeHandOver, nil
+	}
+	return s.withEach(func(m *mark) {
+		if m.isGivenBackBy(step) {
+			m.handedOver, m.isHidden, m.hasCompany = nil, false, len(step.Field.HeldBy) > 1
+		} else if m.Who == whoOf(step) {
+			m.heldAs = step.Field.HeldBy
+		}
+	})
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +34,7 @@ func (r *Record) Release() { spare.Put(r) }
 // It takes decoding off the library's fast path, so only the lines that need it get it.
 var afterShipping = json.WithUnmarshalers(json.JoinUnmarshalers(
 	json.UnmarshalFunc(readWholeFloat),
+	json.UnmarshalFunc(readStoresTime),
 	json.UnmarshalFromFunc(skipShippersCluster),
 ))
 
@@ -43,6 +46,17 @@ func readWholeFloat(text []byte, number *int) error {
 	}
 	*number = int(value)
 	return nil
+}
+
+// readStoresTime takes a space for the T, and an offset without a colon. A time without any offset is in UTC, as it was written.
+func readStoresTime(text []byte, at *time.Time) (err error) {
+	spelled := strings.ReplaceAll(strings.Replace(strings.Trim(string(text), `"`), " ", "T", 1), " ", "")
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07", "UTC", "Z0700UTC", ""} {
+		if *at, err = time.Parse("2006-01-02T15:04:05"+zone, spelled); err == nil {
+			return nil
+		}
+	}
+	return errors.New("not a time")
 }
 
 // skipShippersCluster passes over an object that a shipper has added under the key cluster.

@@ -3,7 +3,9 @@ package record
 import (
 	"fmt"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -84,4 +86,17 @@ func BenchmarkReader(b *testing.B) {
 		measure("Decode", Decode)
 		measure("Reader", new(Reader).Read)
 	}
+}
+
+func TestATimeThatAStoreHasRewritten(t *testing.T) {
+	for _, spelled := range []string{
+		"2026-03-01 08:00:00.5Z", "2026-03-01T08:00:00.500+0000", "2026-03-01 09:00:00.5 +01:00", "2026-03-01 08:00:00.5",
+		"2026-03-01 08:00:00.5+00", "2026-03-01 08:00:00.5 +0000 UTC",
+	} {
+		r, err := Decode([]byte(`{"schema": 1, "time": "` + spelled + `"}`))
+		require.NoError(t, err, spelled)
+		assert.Equal(t, time.Date(2026, 3, 1, 8, 0, 0, 5e8, time.UTC), r.Time.UTC(), spelled)
+	}
+	_, err := Decode([]byte(`{"schema": 1, "time": "03/01/2026"}`))
+	assert.Error(t, err)
 }
