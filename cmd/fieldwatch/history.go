@@ -20,6 +20,9 @@ import (
 // followOverlap is how far back following starts, in case a node's clock is behind ours.
 const followOverlap = 5 * time.Minute
 
+// historyWidth is what a line fits into where the terminal is wider, or there is none.
+const historyWidth = 100
+
 type historyFlags struct {
 	sourceFlags
 	follow bool
@@ -31,7 +34,7 @@ func newHistoryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "history [KIND[/NAME]]",
 		Short: "Show who changed which field, when, and what came of it",
-		Long: "Print a line for each field of each logged write, in the order of their times.\n" +
+		Long: "Print each logged write and its fields, in the order of their times.\n" +
 			"With no -f and no --opensearch, read fieldwatch's pods in the current cluster.",
 		Example: "  fieldwatch history deploy/api -n shop\n  fieldwatch history --follow\n" +
 			"  fieldwatch history -f logs/ --user 'dev@*' --since 24h",
@@ -67,7 +70,8 @@ func (f *historyFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	out := command.OutOrStdout()
-	writer := render.History{Out: out, JSON: f.output.value == "json", Colour: terminalOf(out).Colour, ShowObject: true}
+	writer := render.History{Out: out, JSON: f.output.value == "json", Terminal: terminalOf(out)}
+	writer.Width = min(writer.Width, historyWidth)
 	live := newFollower(command, f.filter, writer)
 	switch {
 	case f.follow && slices.Equal(f.files, []string{"-"}) && f.openSearch == "":

@@ -210,3 +210,15 @@ func TestBrowserKeepsLongAndHostileNamesInPlace(t *testing.T) {
 				$("#findings").textContent.includes("borrowed name"), view.getComputedStyle($(".closed .card.empty")).opacity];`))
 	}
 }
+
+func TestBrowserLetsAFingerReachAGroupAndTheRules(t *testing.T) {
+	assert.Equal(t, []string{"true", "true", "4 still paused", "true", "true"}, inBrowser(t, fleet, "", 390, `
+		const link = $("#groups tbody a");
+		link.scrollIntoView({ block: "center" });
+		const box = link.querySelector(".tail").getBoundingClientRect();
+		const isHit = (x) => link.contains(view.document.elementFromPoint(x, box.top + box.height / 2));
+		const seen = [isHit(box.left + 2), isHit(box.right - 2), $("[data-jump=paused]").textContent];
+		$("[data-jump=proposals]").click();
+		$(".copy").click();
+		return [...seen, top("proposals") < 800, view.getSelection().toString().includes("allow:")];`))
+}

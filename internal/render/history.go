@@ -3,8 +3,11 @@ package render
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,46 +22,87 @@ import (
 
 // History writes a history's lines. It aligns nothing, so that lines can follow at any time.
 type History struct {
-	Out          io.Writer
-	JSON, Colour bool
-	// ShowCluster and ShowObject are false when all lines are known to be about one.
-	ShowCluster, ShowObject bool
+	Out  io.Writer
+	JSON bool
+	Terminal
+	// ShowCluster is false when all lines are known to be about one.
+	ShowCluster bool
 }
 
-// Write writes lines as text, or as one JSON object each.
+// Write writes each line as one JSON object, or as text below a heading for its write.
 func (h History) Write(lines []report.Line) error {
-	out := bufio.NewWriter(h.Out)
-	for i := range lines {
-		text := h.text(&lines[i])
+	out, heading := bufio.NewWriter(h.Out), ""
+	for len(lines) > 0 {
+		l, count := &lines[0], 1
 		if h.JSON {
-			encoded, _ := json.Marshal(&lines[i], jsontext.AllowInvalidUTF8(true)) // Its texts and times all encode.
-			text = printable.Text(string(encoded))
+			encoded, _ := json.Marshal(l, jsontext.AllowInvalidUTF8(true)) // Its texts and times all encode.
+			fmt.Fprintln(out, printable.Text(string(encoded)))             // Flush reports a failure.
+		} else {
+			if next := h.heading(l); next != heading {
+				heading = next
+				fmt.Fprintln(out, heading)
+			}
+			for count < len(lines) && areOfOneMap(l, &lines[count]) {
+				count++
+			}
+			fmt.Fprintln(out, h.change(l, count))
 		}
-		_, _ = out.WriteString(text + "\n") // Flush reports a failure.
+		lines = lines[count:]
 	}
 	return out.Flush()
 }
 
-func (h History) text(l *report.Line) string {
-	var parts []string
-	add := func(style, text string) {
-		if text != "" {
-			parts = append(parts, styled(h.Colour, style, text))
+func areOfOneMap(a, b *report.Line) bool {
+	isOneWrite := a.ObjectRef == b.ObjectRef && a.Who == b.Who && a.Time.Equal(b.Time)
+	return isOneWrite && a.Whole != "" && a.Whole == b.Whole && a.Change == b.Change && a.TakenBack.Equal(b.TakenBack)
+}
+
+// part is a text and its style.
+type part struct{ style, text string }
+
+// fitted starts a new line before a part that has no room.
+func (h History) fitted(indent string, parts ...part) string {
+	line, used := indent, len(indent)
+	for i, p := range slices.DeleteFunc(parts, func(p part) bool { return p.text == "" }) {
+		width := utf8.RuneCountInString(p.text)
+		switch {
+		case i == 0:
+		case used+2+width > h.Width:
+			line, used = line+"\n      ", 6
+		default:
+			line, used = line+"  ", used+2
 		}
+		line, used = line+styled(h.Colour, p.style, p.text), used+width
 	}
-	add(faint, outlook.TimeText(l.Time))
+	return line
+}
+
+func (h History) heading(l *report.Line) string {
+	cluster, doubt := "", ""
 	if h.ShowCluster {
-		add(faint, l.ClusterLabel())
+		cluster = l.ClusterLabel()
 	}
-	if h.ShowObject {
-		add(plain, shortName(l.Kind, l.Namespace, l.Name))
+	if l.Reason == analysis.WrongUser {
+		doubt = "[borrowed name]"
 	}
-	add(bold, l.String())
-	add(verbOf(l))
-	add(plain, cmp.Or(l.Path, "the object"))
-	add(bold, values(l.Old, l.New))
-	add(answerTo(l))
-	return strings.Join(parts, "  ")
+	return h.fitted("", part{faint, outlook.TimeText(l.Time)}, part{faint, cluster}, part{plain, shortName(l.Kind, l.Namespace, l.Name)},
+		part{bold, l.String()}, part{red, doubt})
+}
+
+// change takes the first of some lines that are about one map.
+func (h History) change(l *report.Line, fields int) string {
+	path, change := cmp.Or(l.Path, "the object"), values(l.Old, l.New)
+	if l.Change == analysis.Reassigned || l.Change == analysis.Claimed {
+		change = "" // The value stays.
+	}
+	if fields > 1 {
+		path, change = l.Whole+" ("+printable.Count(fields, "field")+")", ""
+	}
+	if inPod, isInPod := strings.CutPrefix(path, ".spec.template.spec."); isInPod {
+		path = "…" + inPod
+	}
+	style, verb := verbOf(l)
+	return h.fitted("  ", part{style, verb}, part{plain, path}, part{bold, change}, answerTo(l))
 }
 
 func verbOf(l *report.Line) (style, verb string) {
@@ -77,23 +121,21 @@ func verbOf(l *report.Line) (style, verb string) {
 	}
 }
 
-func answerTo(l *report.Line) (style, answer string) {
-	stored := map[string]string{
-		history.Presumed.String(): "presumably stored", history.Confirmed.String(): "stored",
-		history.Doubtful.String(): "perhaps not stored", history.NotStored.String(): "not stored",
-	}[l.Stored]
-	if l.Reason == analysis.WrongUser {
-		stored = "borrowed name; " + stored
-	}
+// answerTo says what came of a write, if anything is known.
+func answerTo(l *report.Line) part {
 	switch {
+	case l.Stored == history.NotStored.String():
+		return part{faint, "[not stored]"}
 	case l.TakenBackPart != "":
-		part := strings.TrimPrefix(l.TakenBackPart, l.Path)
-		return green, "[" + stored + "; the owner took back its " + part + " at " + outlook.TimeText(l.TakenBack) + "]"
+		inside := strings.TrimPrefix(l.TakenBackPart, l.Path)
+		return part{green, "[the owner took back its " + inside + " at " + outlook.TimeText(l.TakenBack) + "]"}
 	case !l.TakenBack.IsZero():
-		return green, "[" + stored + "; the owner took it back at " + outlook.TimeText(l.TakenBack) + "]"
-	case l.Outlook != "" && l.Outlook != outlook.NotStored:
-		return faint, "[" + stored + "; " + string(l.Outlook) + "]"
+		return part{green, "[the owner took it back at " + outlook.TimeText(l.TakenBack) + "]"}
+	case l.Stored == history.Doubtful.String():
+		return part{faint, "[perhaps not stored]"}
+	case l.Outlook != "" && l.Outlook != outlook.Unknown && l.Outlook != outlook.Held:
+		return part{faint, "[" + string(l.Outlook) + "]"}
 	default:
-		return faint, "[" + stored + "]"
+		return part{}
 	}
 }

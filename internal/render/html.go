@@ -61,7 +61,7 @@ func HTML(out io.Writer, r *report.Report) error {
 			h.Ul(h.Class("gaps"), g.Map(append(gaps(r), coverage(r)...), gap)),
 			h.NoScript(h.P(text("The tables need JavaScript. The text, JSON and CSV reports have the same findings."))),
 			filters(),
-			overview(),
+			overview(len(r.Proposals) > 0),
 			list("groups", "Groups", "Outlook|Clusters|Object|Field|Manager|Users"),
 			list("paused", "Still paused", "Object|Paused by|Since"),
 			list("findings", "Findings", "Outlook|Object|Field|Writer|Evidence and advice"),
@@ -69,7 +69,7 @@ func HTML(out io.Writer, r *report.Report) error {
 			list("pauses", "Pauses", "Object|Event|By|Paused by|Times|Last"),
 			timeline(r.Timeline),
 			list("clusters", "Clusters", "Cluster|State|First record|Last record|Latest scan"),
-			g.Map(r.Proposals, proposal),
+			h.Div(h.ID("proposals"), g.Map(r.Proposals, proposal)),
 			h.Script(h.Type("application/json"), h.ID("data"), g.Raw(data)), h.Script(g.Raw(pageJS)),
 		),
 	))
@@ -112,7 +112,7 @@ func list(id, title, headings string) g.Node {
 }
 
 // overview counts the findings by outlook. The script fills in the numbers.
-func overview() g.Node {
+func overview(hasProposals bool) g.Node {
 	cardsOf := func(state string) g.Node {
 		return g.Map(outlook.Meanings, func(meaning outlook.Meaning) g.Node {
 			return g.If(report.StateOf(meaning.Outlook) == state, card(meaning))
@@ -121,7 +121,10 @@ func overview() g.Node {
 	return h.Div(h.ID("overview"),
 		h.H2(h.A(h.Data("state", report.Open), h.B(), text(" open"))),
 		h.Div(h.Class("cards"), cardsOf(report.Open)),
-		h.P(h.Class("closed"), h.A(h.Data("state", report.Closed), h.B(), text(" closed:")), cardsOf(report.Closed)),
+		h.P(h.Class("closed"), h.A(h.Data("state", report.Closed), h.B(), text(" closed:")), cardsOf(report.Closed),
+			h.A(h.Href("#"), h.Data("jump", "paused"), h.B(), text(" still paused")), text(" "),
+			g.If(hasProposals, h.A(h.Href("#"), h.Data("jump", "proposals"), text("Proposed rules"))),
+		),
 	)
 }
 
@@ -158,7 +161,7 @@ func timeline(t report.Timeline) g.Node {
 			h.I(h.Class("unexpected")), text("unexpected"),
 			h.I(h.Class("contested")), text("contested"),
 			h.I(h.Class("taken-back")), text("reclaimed"),
-			h.Span(text(fmt.Sprintf("All reviews, whatever the filters, in steps of %s; the tallest bar is %d.", step, peak)))),
+			h.Span(text(fmt.Sprintf("In steps of %s; the tallest bar is %d. The filters above do not change it.", step, peak)))),
 		h.Div(h.Class("timeline"), h.Role("img"), h.Aria("label", "Reviews over time"), g.Map(bars, column)),
 		h.P(h.Class("axis"),
 			h.Span(text(outlook.TimeText(bars[0].Start))),
@@ -168,5 +171,8 @@ func timeline(t report.Timeline) g.Node {
 }
 
 func proposal(p report.Proposal) g.Node {
-	return h.Section(h.H2(text("A file that would quiet the recurring writers of policy "+p.Policy)), h.Pre(g.Text(policyFile(p))))
+	return h.Section(
+		h.H2(h.TabIndex("-1"), text("A file that would quiet the recurring writers of policy "+p.Policy)),
+		h.Button(h.Class("copy"), text("Copy")), h.Pre(g.Text(policyFile(p))),
+	)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/records/history"
 	"github.com/fieldwatch/fieldwatch/internal/records/logs"
 	"github.com/fieldwatch/fieldwatch/internal/records/report"
@@ -52,20 +53,31 @@ func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
 	assert.Contains(t, written(t, Text, log, report.Filter{Clusters: []string{"prod"}}), "No finding matches the filters.")
 }
 
-func TestAHistoryReadsAsOneLineForEachField(t *testing.T) {
-	const container = `.spec.template.spec.containers[name="manager"]`
-	assert.Equal(t, `2026-03-01T08:01:00Z  dev@example.com (kubectl-set)  added  `+container+`.env[name="HTTP_PROXY"]  [stored; restarts-pods]
-2026-03-01T08:02:00Z  webdev@example.com (kubectl-edit)  overwrote the owner's  `+container+`.image  `+
-		`telemetry:1.0 → telemetry:hotfix  [stored; the owner took it back at 2026-03-01T08:03:00Z]
-2026-03-01T08:03:00Z  klm (lifecycle-manager)  took back  `+container+`.image  [presumably stored]
-2026-03-01T09:10:00Z  ops@example.com (kubectl-label)  paused  the object  [presumably stored]
-`, historyOf(t, History{}, testlog.Lines(testlog.Fleet(1)...)))
-	assert.Contains(t, historyOf(t, History{Colour: true}, testlog.Lines(testlog.Fleet(1)...)), "\x1b[32mtook back\x1b[0m")
+func TestAHistoryFitsATerminal(t *testing.T) {
+	log := testlog.Lines(testlog.Fleet(1)...)
+	assert.Equal(t, `2026-03-01T08:01:00Z  Deployment kyma-system/telemetry-manager  dev@example.com (kubectl-set)
+  added  …containers[name="manager"].env[name="HTTP_PROXY"]  [restarts-pods]
+2026-03-01T08:02:00Z  Deployment kyma-system/telemetry-manager  webdev@example.com (kubectl-edit)
+  overwrote the owner's  …containers[name="manager"].image  telemetry:1.0 → telemetry:hotfix
+      [the owner took it back at 2026-03-01T08:03:00Z]
+2026-03-01T08:03:00Z  Deployment kyma-system/telemetry-manager  klm (lifecycle-manager)
+  took back  …containers[name="manager"].image
+2026-03-01T09:10:00Z  Deployment kyma-system/telemetry-manager  ops@example.com (kubectl-label)
+  paused  the object
+`, historyOf(t, History{Terminal: Terminal{Width: 100}}, log))
+	assert.Contains(t, historyOf(t, History{Terminal: Terminal{Colour: true}}, log), "\x1b[32mtook back\x1b[0m")
+}
+
+func TestARemovedProbeIsOneLineOfAHistory(t *testing.T) {
+	removal := testlog.Wrote(0, "dev/edit", analysis.Removed, ".probe.port")
+	removal.Fields = append(removal.Fields, removal.Fields[0])
+	removal.Fields[0].Path, removal.Fields[0].Whole, removal.Fields[1].Whole = ".probe.path", ".probe", ".probe"
+	assert.Regexp(t, `^.*\n  removed.* \.probe \(2 fields\).*\n$`, historyOf(t, History{Terminal: Terminal{Width: 100}}, removal.Line()))
 }
 
 func TestNamesStayText(t *testing.T) {
 	log, everything := testlog.HostileLog(), report.Filter{}
-	outputs := []string{historyOf(t, History{ShowCluster: true, ShowObject: true}, log), historyOf(t, History{JSON: true}, log)}
+	outputs := []string{historyOf(t, History{ShowCluster: true}, log), historyOf(t, History{JSON: true}, log)}
 	for _, write := range []func(io.Writer, *report.Report) error{Text, asJSON, CSV, HTML} {
 		outputs = append(outputs, written(t, write, log, everything))
 	}

@@ -80,8 +80,9 @@ func shortName(kind, namespace, name string) string {
 	return record.ObjectName(kind, namespace, name)
 }
 
+// spread counts the clusters in which a group is open, unless it is closed in all.
 func spread(g *report.Group) string {
-	return printable.Number(g.Clusters) + " of " + printable.Count(g.Of, "cluster")
+	return printable.Number(cmp.Or(g.OpenClusters, g.Clusters)) + " of " + printable.Count(g.Of, "cluster")
 }
 
 // outlooksOf puts the commonest first.

@@ -16,10 +16,11 @@ type Group struct {
 	// Clusters is how many have it. Of is how many have the object, or may have it for all that the records show.
 	Clusters int `json:"clusters"`
 	Of       int `json:"of"`
-	// Open is how many of its findings are open.
-	Open     int      `json:"open"`
-	Users    []string `json:"users"`
-	Outlooks []Share  `json:"outlooks"`
+	// Open is how many of its findings are open, and OpenClusters in how many clusters.
+	OpenClusters int      `json:"openClusters"`
+	Open         int      `json:"open"`
+	Users        []string `json:"users"`
+	Outlooks     []Share  `json:"outlooks"`
 
 	// Findings are sorted by cluster.
 	Findings []*ListedFinding `json:"-"`
@@ -69,7 +70,7 @@ func (s *objectSpread) add(object *ObjectRef) {
 	}
 }
 
-// groups takes findings that are sorted by cluster. It returns the open groups first, and among those the most widespread.
+// groups takes findings that are sorted by cluster. It returns first the groups that are open in the most clusters.
 func (s *objectSpread) groups(findings []*ListedFinding, clusters []Cluster) []Group {
 	var groups []Group
 	places := map[GroupKey]int{}
@@ -106,7 +107,7 @@ func countUnsurveyed(clusters []Cluster, policy string) (count int) {
 
 func compareGroups(a, b Group) int {
 	return cmp.Or(
-		min(b.Open, 1)-min(a.Open, 1),
+		b.OpenClusters-a.OpenClusters,
 		b.Clusters-a.Clusters,
 		a.Outlooks[0].Outlook.Rank()-b.Outlooks[0].Outlook.Rank(),
 		cmp.Compare(a.Kind, b.Kind),
@@ -119,13 +120,14 @@ func compareGroups(a, b Group) int {
 }
 
 func (g *Group) sumUp() {
-	users, components := map[string]bool{}, map[string]bool{}
+	users, components, openIn := map[string]bool{}, map[string]bool{}, map[int]bool{}
 	for i, f := range g.Findings {
 		if i == 0 || f.cluster != g.Findings[i-1].cluster {
 			g.Clusters++
 		}
 		if f.Outlook.Meaning().Open {
 			g.Open++
+			openIn[f.cluster] = true
 		}
 		for _, user := range f.UserNames() {
 			users[user] = true
@@ -133,6 +135,7 @@ func (g *Group) sumUp() {
 		components[f.Component] = true
 	}
 	delete(components, "")
+	g.OpenClusters = len(openIn)
 	g.Users = slices.Sorted(maps.Keys(users))
 	g.Module = moduleOf(slices.Collect(maps.Keys(components)))
 	g.Outlooks = shares(g.Findings, false)

@@ -32,6 +32,8 @@ type Line struct {
 	// TakenBackPart is the field that the owner took back, if that was only a part of the item. The writer may still share the rest.
 	TakenBackPart string `json:"takenBackPart,omitzero"`
 
+	// Whole is the map that was added or removed with the field in it, if one was.
+	Whole string `json:"-"`
 	// index keeps one object's lines in the order of its versions.
 	index int
 }
@@ -80,7 +82,7 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 			}
 			line := lineOf(object, step)
 			write := outlook.Write{Index: step.Index, Path: field.Path}
-			line.Path = field.Path
+			line.Path, line.Whole = field.Path, step.Field.Whole
 			line.Change = step.Field.Change
 			line.Overlap = step.Field.Overlap
 			line.Old = step.Old

@@ -90,6 +90,27 @@ func TestAFleetIsGrouped(t *testing.T) {
 	assert.Equal(t, "ops@example.com", report.Paused[0].User)
 }
 
+func TestGroupsRankByTheClustersInWhichTheyAreOpen(t *testing.T) {
+	var records []*record.Record
+	for n := range 5 {
+		add := func(r *record.Record) { r.Cluster, records = fmt.Sprint("c", n), append(records, r) }
+		add(testlog.Wrote(0, "a/a", analysis.Added, ".wide"))
+		if n > 0 {
+			add(testlog.Wrote(1, "b/b", analysis.Removed, ".wide"))
+		}
+		if n < 2 {
+			add(testlog.Wrote(2, "a/a", analysis.Added, ".open"))
+		}
+	}
+	var got []string
+	for _, g := range build(t, Options{}, records...).Groups {
+		if g.Manager == "a" {
+			got = append(got, fmt.Sprint(g.Path, " ", g.OpenClusters, " ", g.Clusters))
+		}
+	}
+	assert.Equal(t, []string{".open 2 2", ".wide 1 5"}, got)
+}
+
 func TestOnlyAScanTakesAClusterOutOfAGroupsTotal(t *testing.T) {
 	var records []*record.Record
 	inCluster := func(n int, r *record.Record) {

@@ -89,9 +89,20 @@ addOptions();
 sections.forEach(connectPager);
 byId("filters").addEventListener("input", changeFilter);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
-document.addEventListener("click", ({ target }) => {
-  const followed = target.closest("a");
-  if (followed?.hash === location.hash) goToResults();
+for (const button of document.querySelectorAll(".copy")) {
+  button.onclick = () => {
+    getSelection().selectAllChildren(button.nextElementSibling);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  };
+}
+document.addEventListener("click", (event) => {
+  const followed = event.target.closest("a");
+  if (followed?.dataset.jump) {
+    // The address belongs to the filters.
+    event.preventDefault();
+    byId(followed.dataset.jump).scrollIntoView();
+    byId(followed.dataset.jump).querySelector("h2").focus({ preventScroll: true });
+  } else if (followed?.hash === location.hash) goToResults();
   else if (followed) savePlace();
 });
 addEventListener("scrollend", () => location.hash === shownAddress && savePlace());

@@ -35,8 +35,8 @@ function showOverview(shown) {
 }
 
 function groupRow([id, members]) {
-  const isOpen = members.some((f) => stateOf(f) === "open");
-  return { ...groupsById.get(id), members, isOpen, clusters: distinct(members, "clusterNumber").length };
+  const countOf = (some) => distinct(some, "clusterNumber").length;
+  return { ...groupsById.get(id), members, openIn: countOf(members.filter((f) => stateOf(f) === "open")), clusters: countOf(members) };
 }
 
 function groupCells(group) {
@@ -48,7 +48,7 @@ function groupCells(group) {
   const of = filters.get("cluster") ? group.clusters : Number(group.of);
   return [
     outlook,
-    `${number(group.clusters)} of ${number(of)}`,
+    `${number(group.openIn || group.clusters)} of ${number(of)}`,
     titled(group.module ? `${group.object}, of ${group.module}` : group.object, group.name + " ", element("span", "faint", group.place)),
     link({ group: group.id }, element("code", "", tailOf(group.path))),
     titled(`${group.manager}, as ${firstOf(users, 10)}`, group.manager),
@@ -58,7 +58,7 @@ function groupCells(group) {
 
 function showGroups(shown) {
   const rows = Array.from(groupBy(shown, (f) => f.group), groupRow);
-  rows.sort((a, b) => b.isOpen - a.isOpen || b.clusters - a.clusters || a.rank - b.rank);
+  rows.sort((a, b) => b.openIn - a.openIn || b.clusters - a.clusters || a.rank - b.rank);
   showTable("groups", rows, isFleet ? groups.length : 0, 15, groupCells);
 }
 
@@ -90,6 +90,9 @@ function showPauses() {
   const matches = matcher(["cluster", "component", "user", "manager"]);
   const object = (p) => [breakable(p.object), placeOf(p)];
   const writer = (p) => [breakable(p.user), small(p.manager)];
+  const toPaused = document.querySelector("[data-jump=paused]");
+  toPaused.hidden = paused.length === 0;
+  toPaused.querySelector("b").textContent = number(paused.filter(matches).length);
   showTable("paused", paused.filter(matches), paused.length, 5, (p) => [object(p), writer(p), p.since]);
   showTable("pauses", pauses.filter(matches), pauses.length, 10, (p) => [object(p), p.event, writer(p), p.pausedBy, p.times, p.last]);
 }
