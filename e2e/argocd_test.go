@@ -40,7 +40,7 @@ func TestAnApplicationDecidesWhatBecomesOfAHotfix(t *testing.T) {
 		},
 		"the rule names a manager": {
 			inCluster + "ignoreDifferences: [{group: '*', kind: '*', managedFieldsManagers: [kubectl-set]}], " + respects,
-			unknown,
+			"leaves Deployment/app | leaves .image kubectl-set",
 		},
 		"it deploys to another cluster": {"destination: {name: far}, " + ignoresImage + respects, resets},
 	} {

@@ -124,7 +124,7 @@ func TestAnExistingCertificateAndTheClientCheck(t *testing.T) {
 					return &pair, nil
 				}
 			}
-			response, err := client.Post("https://"+log.WebhookAddress+"/audit",
+			response, err := client.Post("https://"+log.WebhookAddress+*release.registration().Webhooks[0].ClientConfig.Service.Path,
 				"application/json", strings.NewReader(`{"request":{"uid":"1","dryRun":true}}`))
 			if bytes.Equal(identity.CertData, cluster.Owner.Config.CertData) {
 				assert.Error(t, err, "a certificate of no known CA fails the handshake")

@@ -198,7 +198,9 @@ func TestAutoJudgesEachObjectOnceAndOwnersUsersStayApart(t *testing.T) {
 		judged = append(judged, r.Name+" "+r.Policy)
 	}
 	assert.Equal(t, []string{"app kyma", "shop helm"}, judged)
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace).Stdout, "Passed over 2 objects of helm (--policy helm)")
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--owner-user=flux=x").Stderr, "no --policy is named flux")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", namespace).Stdout, "(policy helm)")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--policy=kyma", "-n", namespace).Stdout, "Passed over 2 objects of helm")
+	assert.Equal(t, 2, fieldwatch(cluster.Admin, "", "scan", "--policy=kudo", "-n", namespace, "--exit-code").ExitCode)
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "--policy=kyma", "--owner-user=flux=x").Stderr, "no --policy is named flux")
 	assert.Contains(t, fieldwatch(cluster.Admin, "", "scna").Stderr, "Did you mean this?\n  scan")
 }

@@ -193,7 +193,7 @@ func TestTheCommandsUseTheInstalledPolicies(t *testing.T) {
 	assert.Contains(t, s.preview().Notes,
 		"Policies: those of the webhook "+release.namespace+"/fieldwatch (kyma, shop), and the presets for objects that those do not manage.")
 	assert.Len(t, s.plan("--policy=helm"), 1)
-	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", s.namespace).Stdout, "This scan used the kyma preset. The webhook")
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "scan", "-n", s.namespace).Stdout, "1 managed: 1 clean")
 }
 
 func TestFieldwatchsOwnReleaseIsClean(t *testing.T) {

@@ -29,7 +29,7 @@ func policyFile(t *testing.T, preset, more string) string {
 
 func TestEachPresetCanBeSavedAndValidated(t *testing.T) {
 	rows := strings.Split(strings.TrimSpace(fieldwatch(cluster.Admin, "", "policy", "list").Stdout), "\n")[1:]
-	require.Len(t, rows, 6)
+	require.Len(t, rows, 7)
 	for _, row := range rows {
 		name := strings.Fields(row)[0]
 		result := fieldwatch(cluster.Admin, "", "policy", "validate", policyFile(t, name, ""))

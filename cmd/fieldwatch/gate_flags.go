@@ -16,7 +16,7 @@ type gateFlags struct {
 	exitCode bool
 	failOn   string
 	accept   []string
-	// acceptances are set by check.
+	// acceptances are set by checkGate.
 	acceptances []preview.Acceptance
 }
 
@@ -29,7 +29,7 @@ func (f *gateFlags) addTo(command *cobra.Command) {
 	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves"} })
 }
 
-func (f *gateFlags) check(command *cobra.Command) error {
+func (f *gateFlags) checkGate(command *cobra.Command) error {
 	f.exitCode = f.exitCode || command.Flags().Changed("fail-on")
 	if !slices.Contains(preview.Thresholds, preview.Verdict(f.failOn)) {
 		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes or leaves", f.failOn)

@@ -82,7 +82,7 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	}
 	f.exitCode, f.allNamespaces = true, true
 	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments, ShowsValues: f.showsValues(command)}
-	err = errors.Join(f.connectAsHelm(arguments), f.output.check(), f.gateFlags.check(command),
+	err = errors.Join(f.connectAsHelm(arguments), f.output.check(), f.checkGate(command),
 		f.auditLog.check(arguments.Values("--values")...))
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (f *previewFlags) addTo(command *cobra.Command) {
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
-	if err := errors.Join(f.gateFlags.check(command), f.auditLog.check(slices.Concat(f.desired, f.files)...)); err != nil {
+	if err := errors.Join(f.checkGate(command), f.auditLog.check(slices.Concat(f.desired, f.files)...)); err != nil {
 		return err
 	}
 	r, err := f.prepare(command, targets)

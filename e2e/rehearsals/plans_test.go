@@ -151,7 +151,7 @@ func (a realApply) effectOn(field plan.PlannedField) preview.Effect {
 }
 
 // checkRevert requires the owner's own object and no further work, but for the very fields that the plan says that it leaves.
-func (r *round) checkRevert(first, second plan.Plan, wanted tree, real realApply, story string) {
+func (r *round) checkRevert(first, second plan.Plan, wanted tree, actual realApply, story string) {
 	var left []string
 	for _, field := range first.Fields {
 		if field.Action == plan.Leave && !isLeftToOwner(field) {
@@ -164,15 +164,15 @@ func (r *round) checkRevert(first, second plan.Plan, wanted tree, real realApply
 	isLeft := func(path string) bool {
 		return slices.ContainsFunc(left, func(outer string) bool { return isWithin(path, outer) })
 	}
-	if real.hasFailed {
+	if actual.hasFailed {
 		r.counts["objects whose apply fails on a field that is left"]++
 		assert.NotEmpty(r, left, "nothing is left, and the apply still fails: %s", story)
-		for _, conflict := range real.conflicts {
+		for _, conflict := range actual.conflicts {
 			assert.True(r, isLeft(conflict.path), "%s was not left, and conflicts: %s", conflict.path, story)
 		}
 		return
 	}
-	wanted, applied := without(wanted, left), without(real.after, left)
+	wanted, applied := without(wanted, left), without(actual.after, left)
 	// docs/plan.md names this limit: nobody holds the order of a list, and a two-way owner does not put it right.
 	isTwoWay := r.patched.helm != "" && !slices.Contains(r.patched.flags, "--server-side=true") && wanted["kind"] == "Widget"
 	if isTwoWay && !reflect.DeepEqual(wanted, applied) {

@@ -22,7 +22,7 @@ type edit struct {
 	value any
 }
 
-var editable = map[string][]string{"ConfigMap": {"data"}, "Secret": {"data"}, "Part": {"spec"}}
+var editable = map[string]string{"ConfigMap": "data", "Secret": "data", "Part": "spec"}
 
 func (s *story) client(o object) dynamic.ResourceInterface {
 	resource, _ := meta.UnsafeGuessKindToResource(o.gvk())
@@ -62,12 +62,12 @@ func (s *story) editSomething() {
 		return
 	case e.kind == "Deployment":
 		e.path, e.value = []string{"spec", pick(s, "replicas", "minReadySeconds")}, int64(7)
-	case within == nil || how == 2:
+	case within == "" || how == 2:
 		e.path, e.value = []string{"metadata", "labels", pick(s, "tier", "team")}, "theirs"
 	case how == 3:
-		e.path = append(within, "a")
+		e.path = []string{within, "a"}
 	default:
-		e.path, e.value = append(within, pick(s, "a", "c")), "aGFuZG1hZGU="
+		e.path, e.value = []string{within, pick(s, "a", "c")}, "aGFuZG1hZGU="
 	}
 	if e.path != nil {
 		patch := map[string]any{}

@@ -102,8 +102,9 @@ func (w *previewWriter) styled(style, text string) string {
 	return styled(w.Colour, style, text)
 }
 
-func padded(text string, width int) string {
-	return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
+// padded fills the column of effects.
+func padded(text string) string {
+	return text + strings.Repeat(" ", max(0, effectWidth-utf8.RuneCountInString(text)))
 }
 
 // components aligns the table before it adds colour, which has no width.

@@ -96,7 +96,7 @@ func (w *previewWriter) field(f *preview.FieldEffect, verdict preview.Verdict) {
 	if f.IsHandedOver {
 		holder = "  handed over to " + f.Manager
 	}
-	w.line("  ", w.styled(effectStyles[f.Effect], padded(effect, effectWidth)),
+	w.line("  ", w.styled(effectStyles[f.Effect], padded(effect)),
 		printable.Text(path), w.styled(bold, holder), acceptedText(f.Accepted))
 	if f.Attribution != nil {
 		w.line(strings.Repeat(" ", valueIndent), w.styled(faint, "users "), printable.Text(usersText(f.Attribution, true)))

@@ -122,7 +122,7 @@ func (w *previewWriter) updates(objects []preview.ObjectVerdict) {
 	w.updateLines("image", s.images.list, maxImages, "more image")
 	for _, word := range []string{"creates", "deletes", "remakes", "rewrites", "restarts"} {
 		if names := slices.Compact(s.objects[word]); len(names) > 0 {
-			w.line("  ", padded(word, effectWidth), printable.Text(firstOf(names, maxNames)))
+			w.line("  ", padded(word), printable.Text(firstOf(names, maxNames)))
 		}
 	}
 	slices.SortStableFunc(s.others.list, func(a, b *update) int { return cmp.Or(a.rank()-b.rank(), len(b.objects)-len(a.objects)) })
@@ -136,9 +136,9 @@ func (w *previewWriter) updateLines(word string, list []*update, limit int, more
 		if len(u.objects) > 1 {
 			where = printable.Count(len(u.objects), "object")
 		}
-		w.line("  ", padded(word, effectWidth), printable.Text(strings.TrimSpace(u.what+"  "+u.values)), w.styled(faint, "  in "+where))
+		w.line("  ", padded(word), printable.Text(strings.TrimSpace(u.what+"  "+u.values)), w.styled(faint, "  in "+where))
 	}
 	if len(list) > limit {
-		w.line("  ", padded("", effectWidth), "and ", printable.Count(len(list)-limit, more))
+		w.line("  ", padded(""), "and ", printable.Count(len(list)-limit, more))
 	}
 }

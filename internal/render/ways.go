@@ -34,9 +34,9 @@ type ways struct {
 const maxAcceptedPaths = 5
 
 func (w *ways) add(o *preview.ObjectVerdict) {
-	isOpen := func(verdict preview.Verdict) bool { return verdict.Shuts(w.Threshold) }
+	shuts := func(verdict preview.Verdict) bool { return verdict.Shuts(w.Threshold) }
 	atStake := slices.DeleteFunc(slices.Clone(o.Fields), func(f preview.FieldEffect) bool {
-		return f.Accepted || !(isOpen(f.Effect.Verdict()) || f.Effect == preview.Sets)
+		return f.Accepted || (!shuts(f.Effect.Verdict()) && f.Effect != preview.Sets)
 	})
 	lost, isWhole := atStake, o.Fate != "" || len(atStake) == 0
 	switch {
@@ -45,7 +45,7 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 	case o.Verdict == preview.Fails:
 		lost, atStake, isWhole = nil, o.Fields, false
 	case o.Why.Code == reason.MayPrune && !o.Accepted:
-	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(), isOpen):
+	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(), shuts):
 		return
 	}
 	if name := o.Kind + "/" + o.Name; isWhole || o.Verdict == preview.Destroys || len(lost) > maxAcceptedPaths {

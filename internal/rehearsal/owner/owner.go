@@ -38,7 +38,12 @@ type Component struct {
 	Governor types.NamespacedName
 }
 
-// IsGoverned reports whether it is.
+// IsListed reports whether either of the two names the component's objects.
+func (c Component) IsListed() bool {
+	return c.HasRecord() || c.IsGoverned()
+}
+
+// IsGoverned reports whether the governor is known.
 func (c Component) IsGoverned() bool {
 	return c.Governor.Name != ""
 }

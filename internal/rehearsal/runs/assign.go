@@ -66,7 +66,7 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 
 // policyOfHome is that of the objects that the scan found, or else the one that manages an object with nothing but the home's markers.
 func (f *Finder) policyOfHome(of home) *policies.FieldPolicy {
-	if policy := f.known.policyOf[of]; policy != nil || !(of.HasRecord() || of.IsGoverned()) {
+	if policy := f.known.policyOf[of]; policy != nil || !of.IsListed() {
 		return policy
 	}
 	sample := named(owner.Ref{Key: cluster.Key{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: of.Namespace}, APIVersion: "v1"})
@@ -111,7 +111,7 @@ func (f *Finder) policiesFor(
 	if len(managing) > 0 || live == nil || manifest == nil {
 		return managing, nil
 	}
-	if created := f.creatorOf(asIs, manifest); len(created) > 0 || !(c.home.HasRecord() || c.home.IsGoverned()) {
+	if created := f.creatorOf(asIs, manifest); len(created) > 0 || !c.home.IsListed() {
 		return created, nil
 	}
 	sent, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, manifest))

@@ -91,7 +91,7 @@ func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes [
 			record = home{Component: owner.Component{Record: h.Record}}
 		}
 		isElsewhere := h.HasRecord() && scope.Namespace != "" && h.Namespace != scope.Namespace
-		isLeftOut := isTaken[record] || !(h.HasRecord() || h.IsGoverned()) || isElsewhere || !scope.AdmitsComponent(h.Name)
+		isLeftOut := isTaken[record] || !h.IsListed() || isElsewhere || !scope.AdmitsComponent(h.Name)
 		isTaken[record] = true
 		return isLeftOut
 	})
