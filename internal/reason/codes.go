@@ -90,6 +90,7 @@ const (
 	LosesRetainedClaim Code = "loses-retained-claim"
 	LosesUnboundClaim  Code = "loses-unbound-claim"
 	LosesClaims        Code = "loses-claims"
+	LosesThroughOwner  Code = "loses-through-owner"
 	LosesVolume        Code = "loses-volume"
 	LosesNamespace     Code = "loses-namespace"
 	LosesObjects       Code = "loses-objects"

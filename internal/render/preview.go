@@ -187,7 +187,7 @@ func previewTotals(previews *preview.Previews) (lines []string) {
 		printable.Count(objects, "object"), printable.Count(len(previews.Components), "component")))
 	if notValidated > 0 {
 		lines = append(lines, "No dry run was possible for "+printable.Count(notValidated, "object")+
-			"; it takes the same permission as the write. "+
+			"; it takes a manifest, and the permission to write. "+
 			"Conflicts are still found, but not what validation, defaults or admission would do.")
 	}
 	if awaitEarlier > 0 {

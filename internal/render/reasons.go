@@ -111,7 +111,7 @@ var sentences = reason.Sentences{
 	reason.DropDoesNotArrive:  "The new manifest drops a field that another manager holds too, so that change will not arrive",
 	reason.Deletes:            "The new manifest drops it, so the owner deletes it",
 	reason.DeletesEdited:      "The new manifest drops it, so the owner deletes it, and others' changes with it",
-	reason.MayPrune:           "It is not among the manifests. If the owner prunes it, others' changes go with it",
+	reason.MayPrune:           "It is not among the manifests. If the owner prunes it, any data and others' changes go with it",
 	reason.KeepsDropped:       "The new manifest drops it, but the owner is told to keep it",
 	reason.MayBeFromCRDs: "It is not part of the release. " +
 		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",
@@ -124,6 +124,7 @@ var sentences = reason.Sentences{
 		"but no claim gets at its data until someone binds it again",
 	reason.LosesUnboundClaim: "The owner deletes the claim, and any volume that it has by then. It has none yet",
 	reason.LosesClaims:       "Kubernetes then deletes the claims {about}, and their data",
+	reason.LosesThroughOwner: "Its controller then uninstalls what it has installed, with the data of {about}",
 	reason.LosesVolume:       "The owner deletes the volume, whose reclaim policy is {about}",
 	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
 	reason.LosesObjects:      "The owner deletes the CRD, and with it {objects} of the kind {about}, in all namespaces",
@@ -182,7 +183,7 @@ var sentences = reason.Sentences{
 	reason.ManifestsLack:       "The manifests lack {objects} of their components. " + giveComponent,
 	reason.ManifestsLackEdited: "The manifests lack {objects} of their components, and others have edited {about}. " + giveComponent,
 	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, and without one there is no verdict. " +
-		"Give the owner's manifests with --desired, as in `flux build kustomization NAME --path DIR | fieldwatch preview --desired -`",
+		"Give the owner's manifests with --desired, from `flux build`, `argocd app manifests` or the like",
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
 		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
 	reason.Masked:          "The manifests of {objects} have masks in place of a Secret's values. Those values were not compared",

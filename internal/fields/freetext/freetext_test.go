@@ -1,6 +1,8 @@
 package freetext
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,4 +57,14 @@ func TestScrub(t *testing.T) {
 	} {
 		assert.Equal(t, want, texts.Scrub(message))
 	}
+}
+
+func FuzzScrub(f *testing.F) {
+	f.Add("hunter2", "before", "after")
+	f.Fuzz(func(t *testing.T, text, before, after string) {
+		quoted := strconv.Quote(text)
+		if text != "" && !strings.Contains(before+Withheld+after, `"`) && !strings.Contains(Withheld, text) {
+			assert.NotContains(t, Texts{Free: []string{text}}.Scrub(before+quoted+after), quoted)
+		}
+	})
 }

@@ -25,6 +25,8 @@ type Interface interface {
 	Mark(component Component, object *unstructured.Unstructured) *unstructured.Unstructured
 	// IsHook reports whether these annotations make an object one of this owner's hooks, which it does not keep applied.
 	IsHook(annotations map[string]string) bool
+	// Uninstalls returns the objects that the owner deletes when one of its own resources changes, or goes if after is nil.
+	Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error)
 	// Run says what the owner will do with a component's objects.
 	Run(ctx context.Context, reading Reading) *Run
 }

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -66,6 +67,8 @@ type Present struct {
 	Ownership *habits.Ownership
 	Flags
 
+	// GoneWith, if set, returns what any owner deletes when this object changes, or goes if after is nil.
+	GoneWith func(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error)
 	// byListedNames counts only the names in the policy's owner.managers.
 	byListedNames *habits.Ownership
 }

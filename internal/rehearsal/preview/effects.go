@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -58,6 +59,7 @@ func (j judge) withoutBookkeeping(changes []shape.Change) []shape.Change {
 // putBack are the fields that Kubernetes' controllers write again as soon as they are gone.
 var putBack = []string{
 	".metadata.annotations.deployment.kubernetes.io/revision",
+	".metadata.labels." + corev1.LabelMetadataName,
 	`.metadata.finalizers[="kubernetes.io/pvc-protection"]`,
 	`.metadata.finalizers[="kubernetes.io/pv-protection"]`,
 	`.metadata.finalizers[="service.kubernetes.io/load-balancer-cleanup"]`,

@@ -52,7 +52,7 @@ func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
 func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffect {
 	fields, live := []FieldEffect{}, j.Rehearser.Open(j.Live.Object)
 	for _, hold := range holds {
-		if j.Ownership.SharedWithOwner(hold) || hold.IsRestart() {
+		if j.Ownership.SharedWithOwner(hold) || hold.IsRestart() || slices.Contains(putBack, ownership.PathOf(hold.At).String()) {
 			continue
 		}
 		field := j.newField(hold.At, hold.Entry, effect)

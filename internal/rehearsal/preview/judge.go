@@ -155,6 +155,7 @@ func (j judge) judgeChanges(
 		object.Why = reason.Reason{Code: reason.DropDoesNotArrive}
 	}
 	object.takeLoss(lossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object))
+	object.takeLoss(j.lossThroughOwner(ctx, rehearsal.Object))
 	return nil
 }
 

@@ -62,6 +62,25 @@ func lossWith(ctx context.Context, client *cluster.Client, live *unstructured.Un
 	}
 }
 
+// lossThroughOwner says what data goes with the objects that an owner deletes when this one changes, or goes if after is nil.
+func (j judge) lossThroughOwner(ctx context.Context, after *unstructured.Unstructured) (reason.Reason, error) {
+	if j.GoneWith == nil {
+		return reason.Reason{}, nil
+	}
+	gone, err := j.GoneWith(ctx, j.Live, after)
+	var names []string
+	for _, object := range gone {
+		loss, lossErr := lossWith(ctx, j.Rehearser.Server.Cluster, object)
+		if err = cmp.Or(err, lossErr); !loss.IsZero() {
+			names = append(names, cluster.KeyOf(object).String())
+		}
+	}
+	if len(names) == 0 {
+		return reason.Reason{}, err
+	}
+	return reason.Reason{Code: reason.LosesThroughOwner, About: strings.Join(names, ", ")}, nil
+}
+
 // lossByUpdate says what data goes with a change of an object that stays.
 func lossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) (reason.Reason, error) {
 	was, _, _ := unstructured.NestedInt64(before.Object, "spec", "replicas")

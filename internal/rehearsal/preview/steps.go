@@ -141,6 +141,7 @@ func (j judge) withAllGone(ctx context.Context, object ObjectVerdict, ifUntouche
 		object.Fields = append([]FieldEffect{{Effect: Removes}}, edits...)
 	}
 	object.takeLoss(lossWith(ctx, j.Rehearser.Server.Cluster, j.Live))
+	object.takeLoss(j.lossThroughOwner(ctx, nil))
 	return object
 }
 

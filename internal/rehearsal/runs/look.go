@@ -42,6 +42,8 @@ type knowledge struct {
 	// recorded are the homes whose records have been read.
 	recorded []home
 	gaps     []string
+	// otherName is that of a component whose record has the name that was asked for.
+	otherName string
 
 	homeOf func(*policies.FieldPolicySpec, *ownership.Object) home
 }
@@ -92,6 +94,9 @@ func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes [
 		}
 		isElsewhere := h.HasRecord() && scope.Namespace != "" && h.Namespace != scope.Namespace
 		isLeftOut := isTaken[record] || !h.IsListed() || isElsewhere || !scope.AdmitsComponent(h.Name)
+		if !isTaken[record] && !isElsewhere && h.HasRecord() && h.Record.Name == scope.Component && h.Name != scope.Component {
+			f.known.otherName = h.Name
+		}
 		isTaken[record] = true
 		return isLeftOut
 	})

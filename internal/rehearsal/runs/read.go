@@ -100,7 +100,9 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	case getErr != nil:
 		s.err = getErr
 	default:
-		s.present, s.err = f.present(ctx, live, &policy.Spec, c.given, manifest != nil)
+		if s.present, s.err = f.present(ctx, live, &policy.Spec, c.given, manifest != nil); s.err == nil {
+			s.present.GoneWith = f.goneWith
+		}
 	}
 	return s
 }

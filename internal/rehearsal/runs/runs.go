@@ -5,6 +5,7 @@ package runs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -95,6 +96,9 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 		return nil, err
 	}
 	f.addRecords(ctx, scope)
+	if f.known.otherName != "" && len(f.known.objects) == 0 {
+		return nil, fmt.Errorf("the release %s is installed by a controller; give --component %s", scope.Component, f.known.otherName)
+	}
 	f.totals.Scan = f.known.scan
 	if options.Desired == nil {
 		f.totals.Gaps = append(f.known.scan.Gaps(), f.known.gaps...)

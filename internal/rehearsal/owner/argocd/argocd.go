@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
@@ -16,6 +17,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -77,6 +79,24 @@ func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured)
 func (*Owner) IsHook(annotations map[string]string) bool {
 	helmHook := annotations["helm.sh/hook"]
 	return annotations["argocd.argoproj.io/hook"] != "" || (helmHook != "" && helmHook != "crd-install")
+}
+
+// Uninstalls knows that only a finalizer makes an Application's objects go with it.
+func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	cascades := func(finalizer string) bool {
+		return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
+	}
+	if cluster.KeyOf(before).GroupKind != applicationKind || after != nil || !slices.ContainsFunc(before.GetFinalizers(), cascades) {
+		return nil, nil
+	}
+	all, err := o.applications()
+	app := all.byGovernor[types.NamespacedName{Namespace: before.GetNamespace(), Name: before.GetName()}]
+	if app == nil {
+		return nil, err
+	}
+	return o.Existing(ctx, app.inventory, func(live *unstructured.Unstructured) bool {
+		return slices.Concat(optionsOf(live), app.Content.Spec.SyncPolicy.SyncOptions).value("Delete") == "false" || helm.IsKept(live)
+	})
 }
 
 // Run is a sync of the Application.

@@ -193,3 +193,27 @@ func TestTheWholeSync(t *testing.T) {
 		"a sync by hand may prune": {Story: installed("", drops), Want: "unknown PersistentVolumeClaim", Why: reason.MayPrune},
 	})
 }
+
+func TestWhatGoesWithAnApplication(t *testing.T) {
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+	dropped := func(finalizers string) func(*World) {
+		return func(w *World) {
+			ofRoot := strings.Replace(tracked, `"shop:`, `"root:`, 1)
+			listing := func(manifest, resources string) string {
+				return strings.TrimSuffix(manifest, "}") + ", spec: {" + here + "syncPolicy: {automated: {prune: true}}}, " +
+					"status: {resources: [" + resources + "]}}"
+			}
+			w.Create("admin", listing(strings.Replace(app, "shop", "root", 1),
+				"{kind: ConfigMap, namespace: shop, name: app}, {group: argoproj.io, kind: Application, namespace: shop, name: shop}"))
+			w.ApplyClientSide("argocd-controller", Marked(ConfigMap, ofRoot))
+			w.ApplyClientSide("argocd-controller",
+				listing(Marked(app, ofRoot+", finalizers: ["+finalizers+"]"), "{kind: PersistentVolumeClaim, namespace: shop, name: app}"))
+			w.ApplyClientSide("argocd-controller", Marked(claim, tracked))
+			w.Desired, w.Component = ConfigMap, "root"
+		}
+	}
+	CheckRules(t, map[string]Rule{
+		"under the finalizer": {Story: dropped("resources-finalizer.argocd.argoproj.io"), Want: "destroys Application/shop | updates"},
+		"without it":          {Story: dropped(""), Want: "updates Application/shop | updates"},
+	})
+}

@@ -57,3 +57,16 @@ func marked(kind policies.Governor, component owner.Component, object *unstructu
 func hasMarker(object *unstructured.Unstructured, key, value string) bool {
 	return object != nil && (strings.EqualFold(object.GetLabels()[key], value) || strings.EqualFold(object.GetAnnotations()[key], value))
 }
+
+// commonMetadata has the labels and the annotations that a resource puts on all of its manifests, under those two words.
+type commonMetadata map[string]map[string]string
+
+// on changes the manifest, and returns it.
+func (c commonMetadata) on(manifest *unstructured.Unstructured) *unstructured.Unstructured {
+	for where, markers := range c {
+		for key, value := range markers {
+			owner.SetMarker(manifest.Object, where, key, value)
+		}
+	}
+	return manifest
+}

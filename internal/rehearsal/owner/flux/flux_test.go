@@ -211,7 +211,17 @@ func TestTheWholeKustomization(t *testing.T) {
 		}
 	}
 	drops := func(w *World) { w.Desired, w.Component = masked, "apps" }
+	const withParent = "destroys Kustomization/apps | removes | removes .spec.prune flux | removes .status.inventory.entries flux"
 	CheckRules(t, map[string]Rule{
+		"it goes with a parent": {Want: withParent, Story: installed("prune: true", func(w *World) {
+			const child = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}}"
+			ofParent := strings.Replace(ofKustomization, "apps", "parent", 1)
+			w.Create("flux", strings.Replace(child, "apps}", `parent}, spec: {prune: true},
+  status: {inventory: {entries: [{id: shop_app__ConfigMap}, {id: shop_apps_kustomize.toolkit.fluxcd.io_Kustomization}]}}`, 1))
+			w.Apply("kustomize-controller", Marked(child, ofParent))
+			w.Apply("kustomize-controller", Marked(ConfigMap, ofParent))
+			w.Desired, w.Component = ConfigMap, "parent"
+		})},
 		"it prunes":         {Story: installed("prune: true", drops), Want: "destroys PersistentVolumeClaim | updates"},
 		"it does not prune": {Story: installed("", drops)},
 		"the object forbids it": {Story: installed("prune: true", func(w *World) {
@@ -241,4 +251,42 @@ func TestTheWholeKustomization(t *testing.T) {
 			Check: func(w *World, _ *preview.Previews) { assert.NotEmpty(w, w.Plan(plan.Choice{}).WithPatches()) },
 		},
 	})
+}
+
+func TestWhatGoesWithAPrunedHelmRelease(t *testing.T) {
+	const (
+		claim    = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+		resource = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop}, spec: {releaseName: shop}}"
+	)
+	next := func(installed string, manifests ...string) func(*World) {
+		return func(w *World) {
+			w.Create("flux", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}, spec: {prune: true},
+  status: {inventory: {entries: [{id: shop_app__ConfigMap}, {id: shop_shop_helm.toolkit.fluxcd.io_HelmRelease}]}}}`)
+			w.Apply("kustomize-controller", Marked(ConfigMap, ofKustomization))
+			w.Apply("kustomize-controller", Marked(resource, ofKustomization))
+			w.Edit("helm-controller", resource, "status: {history: [{name: shop, namespace: shop}]}")
+			w.Install(Revision{Manager: "helm-controller"}, Marked(installed, ofHelmRelease))
+			w.Desired, w.Component = Join(append(manifests, ConfigMap)...), "apps"
+		}
+	}
+	CheckRules(t, map[string]Rule{
+		"its claim": {Story: next(claim), Want: "destroys HelmRelease/shop | updates", Why: reason.LosesThroughOwner},
+		"not one that stays": {
+			Story: next(Marked(claim, "annotations: {helm.sh/resource-policy: keep}")), Want: "updates HelmRelease/shop | updates",
+		},
+		"another name is another release": {
+			Story: next(claim, strings.Replace(resource, "releaseName: shop", "releaseName: store", 1)),
+			Want:  "destroys HelmRelease/shop | updates .spec.releaseName kustomize-controller",
+		},
+	})
+}
+
+func TestAReleasesOwnNameIsNoFirstInstall(t *testing.T) {
+	w := New(t)
+	w.Create("flux", `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: store},
+  status: {history: [{name: shop, namespace: shop}]}}`)
+	w.Install(Revision{Manager: "helm-controller"}, Marked(Deployment, strings.Replace(ofHelmRelease, "name: shop", "name: store", 1)))
+	w.Desired, w.Component = "# Source: shop/templates/app.yaml\n"+Deployment, "shop"
+	_, err := w.TryPreview()
+	assert.ErrorContains(t, err, "give --component store")
 }

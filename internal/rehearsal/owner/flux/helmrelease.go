@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -23,7 +24,9 @@ const helmManager = "helm-controller"
 type helmRelease struct {
 	Spec struct {
 		Destination      `json:",inline"`
-		StorageNamespace string `json:"storageNamespace"`
+		StorageNamespace string         `json:"storageNamespace"`
+		Suspend          bool           `json:"suspend"`
+		CommonMetadata   commonMetadata `json:"commonMetadata"`
 		Upgrade          struct {
 			Force                bool   `json:"force"`
 			ServerSideApply      string `json:"serverSideApply"`
@@ -99,6 +102,39 @@ func (c HelmController) Mark(component owner.Component, object *unstructured.Uns
 	return marked(policies.HelmRelease, component, c.Owner.Mark(component, object))
 }
 
+// Uninstalls knows that a release goes with its HelmRelease, and also when that gives it another name or place.
+func (c HelmController) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	key := cluster.KeyOf(before)
+	if key.GroupKind.String() != string(policies.HelmRelease) || (after != nil && releaseOf(before) == releaseOf(after)) {
+		return nil, nil
+	}
+	governor, err := cluster.GetOnce[helmRelease](ctx, c.Cluster, key)
+	if err != nil || governor.Content.Spec.Suspend || governor.Content.Spec.KubeConfig != nil {
+		return nil, err
+	}
+	component := governor.Content.componentOf(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}, types.NamespacedName{})
+	release, err := c.Releases.Open(ctx, component.Record)
+	if errors.Is(err, helm.ErrNotInstalled) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return c.Existing(ctx, release.Manifests, helm.IsKept)
+}
+
+// releaseOf returns the name of a HelmRelease's release, its namespace, and that of its record.
+func releaseOf(resource *unstructured.Unstructured) [3]string {
+	setting := func(key string) string {
+		text, _, _ := unstructured.NestedString(resource.Object, "spec", key)
+		return text
+	}
+	target := setting("targetNamespace")
+	return [3]string{
+		cmp.Or(setting("releaseName"), strings.TrimPrefix(target+"-"+resource.GetName(), "-")),
+		cmp.Or(target, resource.GetNamespace()), cmp.Or(setting("storageNamespace"), resource.GetNamespace()),
+	}
+}
+
 // Run is a reconcile if that corrects drift and there are no next manifests. Otherwise it is an upgrade.
 func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 	key := keyOf(policies.HelmRelease, reading.Component)
@@ -116,15 +152,20 @@ func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.R
 	}
 	program.Flags.Replaces = upgrade.Force && !isServerSide && !reading.ChosenMethod.IsServerSide()
 	corrects := drift.Mode == "enabled" && !reading.IsGate && reading.ChosenMethod == "" && err == nil && release.Status == "deployed"
-	start := []string{"flux", "reconcile", "helmrelease", key.Name, "-n", key.Namespace, "--force"}
-	if corrects {
-		program.Run, program.Flags, start = "a reconcile", helm.Flags{SkipsHooks: true}, start[:len(start)-1]
+	start := printable.Command("flux", "reconcile", "helmrelease", key.Name, "-n", key.Namespace)
+	switch {
+	case corrects:
+		program.Run, program.Flags = "a reconcile", helm.Flags{SkipsHooks: true}
+	case drift.Mode == "enabled" || drift.Mode == "warn":
+		start = "change its chart or its values" // While it sees drift, it passes over a forced upgrade.
+	default:
+		start += " --force"
 	}
 	program.SettingsOf = func(present *owner.Present) owner.Settings {
 		settings := c.Settings(ctx, present)
 		governor, isRead := owner.ReadGovernor[helmRelease](ctx, c.Cluster, key, present, &settings)
 		if isRead && governor.Spec.governsHere(&settings) {
-			settings.Governor.Run, settings.Governor.Start = program.Run, printable.Command(start...)
+			settings.Governor.Run, settings.Governor.Start = program.Run, start
 		}
 		if corrects {
 			correctDrift(&settings, present, drift.Ignore)
@@ -133,7 +174,7 @@ func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.R
 	}
 	// In a release, the labels are a part of each manifest.
 	reading = reading.WithManifests(func(manifest *unstructured.Unstructured) *unstructured.Unstructured {
-		return marked(policies.HelmRelease, reading.Component, manifest)
+		return content.Spec.CommonMetadata.on(marked(policies.HelmRelease, reading.Component, manifest))
 	})
 	return c.RunBy(ctx, program, reading)
 }

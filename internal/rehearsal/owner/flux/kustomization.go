@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -23,11 +24,13 @@ const prefix = "kustomize.toolkit.fluxcd.io/"
 type kustomization struct {
 	Spec struct {
 		Destination     `json:",inline"`
-		TargetNamespace string                       `json:"targetNamespace"`
-		Force           bool                         `json:"force"`
-		Prune           bool                         `json:"prune"`
-		Ignore          ignoreRules                  `json:"ignore"`
-		CommonMetadata  map[string]map[string]string `json:"commonMetadata"`
+		TargetNamespace string         `json:"targetNamespace"`
+		Force           bool           `json:"force"`
+		Prune           bool           `json:"prune"`
+		Ignore          ignoreRules    `json:"ignore"`
+		Suspend         bool           `json:"suspend"`
+		DeletionPolicy  string         `json:"deletionPolicy"`
+		CommonMetadata  commonMetadata `json:"commonMetadata"`
 	} `json:"spec"`
 	Status struct {
 		Inventory *struct {
@@ -148,20 +151,40 @@ func isMask(value string) bool {
 func (k *kustomization) asSent(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	sent := apply.WithoutUnknownFields(apply.WithStringDataEncoded(manifest))
 	delete(sent.Object, "sops")
-	if k != nil {
-		for where, common := range k.Spec.CommonMetadata {
-			for key, value := range common {
-				owner.SetMarker(sent.Object, where, key, value)
-			}
-		}
+	if k == nil {
+		return sent
 	}
-	return sent
+	return k.Spec.CommonMetadata.on(sent)
+}
+
+func isKept(live *unstructured.Unstructured) bool {
+	return hasMarker(live, prefix+"prune", "disabled") || hasMarker(live, prefix+"reconcile", "disabled") ||
+		hasMarker(live, prefix+"ssa", "Ignore")
+}
+
+// Uninstalls goes by the deletion policy, whose default is to do as spec.prune says.
+func (c *KustomizeController) Uninstalls(
+	ctx context.Context, before, after *unstructured.Unstructured,
+) ([]*unstructured.Unstructured, error) {
+	key := cluster.KeyOf(before)
+	if key.GroupKind.String() != string(policies.Kustomization) || after != nil {
+		return nil, nil
+	}
+	governor, err := cluster.GetOnce[kustomization](ctx, c.Cluster, key)
+	if err != nil {
+		return nil, err
+	}
+	spec := &governor.Content.Spec
+	if policy := cmp.Or(spec.DeletionPolicy, "MirrorPrune"); spec.Suspend || policy == "Orphan" || (policy == "MirrorPrune" && !spec.Prune) {
+		return nil, nil
+	}
+	return c.Existing(ctx, governor.Content.inventory(), isKept)
 }
 
 func (c *KustomizeController) prunes(ctx context.Context, present *owner.Present) habits.Answer {
-	live, known := present.Live, c.read(ctx, governorOf(policies.Kustomization, present.Ownership.Object))
+	known := c.read(ctx, governorOf(policies.Kustomization, present.Ownership.Object))
 	switch {
-	case hasMarker(live, prefix+"prune", "disabled"), hasMarker(live, prefix+"reconcile", "disabled"), hasMarker(live, prefix+"ssa", "Ignore"):
+	case isKept(present.Live):
 		return habits.No
 	case known.kustomization == nil || known.Spec.KubeConfig != nil:
 		return habits.Perhaps

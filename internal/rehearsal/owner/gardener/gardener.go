@@ -162,8 +162,24 @@ func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 }
 
 func prunes(present *owner.Present) habits.Answer {
-	keeps, _ := strconv.ParseBool(present.Annotation(keepsKey)) // Gardener takes any other text for false too.
-	return habits.Certainly(!keeps)
+	return habits.Certainly(!isKept(present.Live))
+}
+
+func isKept(live *unstructured.Unstructured) bool {
+	keeps, _ := strconv.ParseBool(live.GetAnnotations()[keepsKey]) // Gardener takes any other text for false too.
+	return keeps
+}
+
+// Uninstalls spares an object of another origin, because the ManagedResource may be for another cluster.
+func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	keepsAll, _, _ := unstructured.NestedBool(before.Object, "spec", "keepObjects")
+	if cluster.KeyOf(before).GroupKind != managedKind || after != nil || keepsAll {
+		return nil, nil
+	}
+	name := types.NamespacedName{Namespace: before.GetNamespace(), Name: before.GetName()}
+	return o.Existing(ctx, o.read(ctx, name).inventory, func(live *unstructured.Unstructured) bool {
+		return isKept(live) || !strings.HasSuffix(":"+live.GetAnnotations()[originKey], ":"+name.String())
+	})
 }
 
 func (o *Owner) settings(ctx context.Context, present *owner.Present) owner.Settings {

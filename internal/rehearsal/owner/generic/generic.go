@@ -3,6 +3,8 @@ package generic
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,6 +44,27 @@ func (Owner) Mark(_ owner.Component, object *unstructured.Unstructured) *unstruc
 
 // IsHook is false.
 func (Owner) IsHook(map[string]string) bool { return false }
+
+// Uninstalls nothing.
+func (Owner) Uninstalls(_ context.Context, _, _ *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	return nil, nil
+}
+
+// Existing reads the objects of an inventory, and returns those that are not kept.
+func (o Owner) Existing(
+	ctx context.Context, inventory owner.Inventory, isKept func(*unstructured.Unstructured) bool,
+) (objects []*unstructured.Unstructured, _ error) {
+	for _, key := range slices.SortedFunc(maps.Keys(inventory), cluster.Key.Compare) {
+		switch live, err := o.Cluster.Get(ctx, key, ""); {
+		case cluster.IsAbsent(err):
+		case err != nil:
+			return nil, err
+		case !isKept(live):
+			objects = append(objects, live)
+		}
+	}
+	return objects, nil
+}
 
 // Run applies each object as the policy says.
 func (o Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {

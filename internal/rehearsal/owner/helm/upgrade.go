@@ -174,11 +174,16 @@ func (u upgrade) update(present *owner.Present) owner.Action {
 	}
 }
 
+// IsKept reports whether Helm is told never to delete an object.
+func IsKept(live *unstructured.Unstructured) bool {
+	return live.GetAnnotations()["helm.sh/resource-policy"] == "keep"
+}
+
 // drop knows that Helm 4 fails on a deletion that is refused, and that Helm 3 goes on.
 func (u upgrade) drop(present *owner.Present) owner.Action {
 	deletion := owner.Delete{Unchanged: u.apply(present), IfRefused: reason.DeleteMayBeSkipped}
 	switch {
-	case present.Live.GetAnnotations()["helm.sh/resource-policy"] == "keep":
+	case IsKept(present.Live):
 		return owner.Keep{Unchanged: deletion.Unchanged}
 	case u.isServerSide(), u.rendering.ApplyMethod != "":
 		deletion.IfRefused = reason.DeleteRefused
