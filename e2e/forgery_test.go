@@ -33,6 +33,10 @@ func TestOnlyTheAPIServerKnowsThePath(t *testing.T) {
 	assert.Regexp(t, "ok +forgery", advice)
 	assert.NotContains(t, fmt.Sprint(log.Stdout.String(), log.Stderr.String(), r.pod(), advice), strings.TrimPrefix(path, "/audit/"))
 
+	kubectl(t, cluster.Admin, `patch validatingwebhookconfiguration fieldwatch --type=json -p %s`,
+		`[{"op":"replace","path":"/webhooks/0/clientConfig/service/path","value":"/audit"}]`)
+	assert.Regexp(t, "FAULT +forgery", fieldwatch(cluster.Admin, "", "doctor").Stdout)
+
 	_, err := helm(t, cluster.Admin, "upgrade", "fieldwatch", chart, "-n", r.namespace, "--reuse-values", "--force-conflicts")
 	require.NoError(t, err)
 	assert.Equal(t, path, *r.registration().Webhooks[0].ClientConfig.Service.Path)

@@ -2,27 +2,39 @@ package doctor
 
 import (
 	"context"
+	"slices"
+	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 )
 
 // checkForgery looks for any one defence against a pod that sends reviews of its own.
 func (e *examination) checkForgery(ctx context.Context) {
-	const topic = "forgery"
+	const topic, undefended = "forgery", "Any pod that reaches the Service can send a review, and so blame anyone in the log."
 	if e.deployment == nil {
 		return
 	}
 	hasKey, alsoPlain := len(e.flagValues("path-key-file")) > 0, len(e.flagValues("plain-paths")) > 0
+	isPlain := func(w admissionv1.ValidatingWebhook) bool {
+		service := w.ClientConfig.Service
+		return service != nil && service.Path != nil && strings.TrimSuffix(*service.Path, "/scale") == "/audit"
+	}
 	switch {
+	case hasKey && !alsoPlain && slices.ContainsFunc(e.webhooks, isPlain):
+		e.say(Fault, topic, e.registrationRemedy(ctx), "The pods take reviews only on a secret path, and the registration has another.")
 	case hasKey && !alsoPlain:
 		e.say(OK, topic, "", "Reviews are taken only on a secret path.")
 	case len(e.flagValues("client-ca-file")) > 0:
 		e.say(OK, topic, "", "Reviews are taken only from a client with a certificate.")
 	case e.limitsSenders(ctx):
 		e.say(OK, topic, "", "A network policy says who may send reviews.")
+	case helm.ReleaseOf(e.configuration.Annotations).Name == "":
+		e.say(Warning, topic, "", undefended+" Render the chart with a random webhook.pathKey.")
 	default:
-		e.say(Warning, topic, e.helmUpgrade(), "Any pod that reaches the Service can send a review, and so blame anyone in the log. "+
-			"An upgrade by Helm gives the paths a secret part. If the chart is only rendered, set webhook.pathKey.")
+		e.say(Warning, topic, e.helmUpgrade(), undefended+" An upgrade gives the paths a secret part.")
 	}
 }
 

@@ -31,7 +31,7 @@ type History struct {
 
 // Write writes each line as one JSON object, or as text below a heading for its write.
 func (h History) Write(lines []report.Line) error {
-	out, heading := bufio.NewWriter(h.Out), ""
+	out, heading, listed := bufio.NewWriter(h.Out), "", map[string]bool{}
 	for len(lines) > 0 {
 		l, count := &lines[0], 1
 		if h.JSON {
@@ -39,13 +39,19 @@ func (h History) Write(lines []report.Line) error {
 			fmt.Fprintln(out, printable.Text(string(encoded)))             // Flush reports a failure.
 		} else {
 			if next := h.heading(l); next != heading {
-				heading = next
+				heading, listed = next, map[string]bool{}
 				fmt.Fprintln(out, heading)
 			}
 			for count < len(lines) && areOfOneMap(l, &lines[count]) {
 				count++
 			}
-			fmt.Fprintln(out, h.change(l, count))
+			// A revert passes on each value that it has just written.
+			if l.Change != analysis.Reassigned || !listed[l.Path] {
+				fmt.Fprintln(out, h.change(l, count))
+			}
+			for i := range count {
+				listed[lines[i].Path] = true
+			}
 		}
 		lines = lines[count:]
 	}
@@ -92,6 +98,10 @@ func (h History) heading(l *report.Line) string {
 // change takes the first of some lines that are about one map.
 func (h History) change(l *report.Line, fields int) string {
 	path, change := cmp.Or(l.Path, "the object"), values(l.Old, l.New)
+	if room := max(h.Width-len("       → "), 2*minValueWidth) / 2; l.Old != nil && l.New != nil && len(change) > 2*room {
+		from := commonPrefix(*l.Old, *l.New)
+		change = cut(*l.Old, from, room) + " → " + cut(*l.New, from, room)
+	}
 	if l.Change == analysis.Reassigned || l.Change == analysis.Claimed {
 		change = "" // The value stays.
 	}

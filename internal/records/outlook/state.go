@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/records/history"
 )
 
@@ -113,7 +114,7 @@ func (o *object) next(s state, path string) state {
 	default:
 		s = o.afterWrite(o.forgetAcrossApply(s), path)
 	}
-	if !s.step.IsScan() && s.step.Field.ToOwner && s.step.Fate <= history.Doubtful {
+	if !s.step.IsScan() && s.step.Field.ToOwner && s.step.Fate <= history.Doubtful && !s.hasRestoredValue() {
 		s.handOver = s.step
 	}
 	for _, m := range s.ended {
@@ -122,6 +123,11 @@ func (o *object) next(s state, path string) state {
 		}
 	}
 	return s
+}
+
+// hasRestoredValue is true after a revert's own write, which has a value that the owner sends.
+func (s state) hasRestoredValue() bool {
+	return s.lastWrite != nil && s.lastWrite.Manager == ownership.PlanManager
 }
 
 // isLanded is false when nothing but an attempt in doubt speaks for the mark.

@@ -25,6 +25,19 @@ func TestARevertAndItsUndoLeaveOneOpenFinding(t *testing.T) {
 			},
 			[]string{"dev/edit modified .spec.a: overrides, surviving"},
 		},
+		"a restored value": {
+			func(s *stage) {
+				pristine := s.Live.GetManagedFields()
+				s.Set(dev, owned, "2").Store()
+				edited := s.Live.GetManagedFields()
+				s.Set(reverter, owned, "1").Store()
+				setHolders(s, pristine)
+				s.Set(reverter, owned, "2").Store()
+				setHolders(s, edited)
+				s.Scan()
+			},
+			[]string{"dev/edit modified .spec.a: resolved", "dev/fieldwatch-plan modified .spec.a: overrides, surviving, 2 writes"},
+		},
 		"a removal": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/records/history"
 	"github.com/fieldwatch/fieldwatch/internal/records/outlook"
@@ -73,9 +74,9 @@ func (u *usage) isHabit() bool {
 	return u.objects >= recurring || u.writes >= recurring && u.last.Sub(u.first) > 24*time.Hour
 }
 
-// add leaves out borrowed names and edits of managedFields, which call for a look and not for a rule.
+// add leaves out borrowed names, reverts and edits of managedFields, which call for a look and not for a rule.
 func (n *needs) add(f *ListedFinding) {
-	isSuspect := f.Reason == analysis.WrongUser ||
+	isSuspect := f.Reason == analysis.WrongUser || f.Manager == ownership.PlanManager ||
 		slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
 	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
 		return
@@ -93,10 +94,11 @@ func (n *needs) add(f *ListedFinding) {
 		n.scanned++
 		n.lastScanned = f.ObjectRef
 	}
-	if f.Outlook == outlook.Fight || f.Outlook == outlook.Overrides || f.Outlook == outlook.Reclaimed {
-		if n.isPerson() {
-			return // A person whose edit gets undone is to be told, and not allowed.
-		}
+	isUndone := f.Outlook == outlook.Fight || f.Outlook == outlook.Overrides || f.Outlook == outlook.Reclaimed
+	if n.isPerson() && (isUndone || f.Overlap == analysis.Taken) {
+		return // A person who edits the owner's field is to be told, and not allowed.
+	}
+	if isUndone {
 		n.fights++
 	}
 	if !isLiteral(f.Path) || !isLiteral(f.Kind) || !isLiteral(f.Namespace) || !isLiteral(f.Name) {

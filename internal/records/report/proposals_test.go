@@ -150,3 +150,8 @@ func TestAPolicyThatIsNotKnownGetsPlaceholders(t *testing.T) {
 		onThree(testlog.With(testlog.Wrote(0, "a/b", analysis.Added, ".x"), func(r *record.Record) { r.Policy = "team" }))...)
 	assert.Contains(t, proposal.Notes[0], "--policy")
 }
+
+func TestNoRuleForARevert(t *testing.T) {
+	records := wrote("ci/fieldwatch-plan", "ConfigMap a .data.x", "ConfigMap b .data.x", "ConfigMap c .data.x")
+	assert.Empty(t, build(t, Options{}, records...).Proposals)
+}
