@@ -292,3 +292,15 @@ func TestWhatAChartHasTwiceOrAsAHook(t *testing.T) {
 		}},
 	})
 }
+
+func TestAFirstInstallReadsNoOtherNamespacesSecrets(t *testing.T) {
+	w := New(t)
+	w.Create("admin", namespace)
+	w.Install(Revision{Namespace: "other"}, ConfigMap)
+	w.Desired, w.Component = "# Source: new/templates/a.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: app}}", "new"
+	earlier := len(w.API.Requests())
+	assert.Equal(t, preview.Updates, w.Preview().Verdict())
+	for _, request := range w.API.Requests()[earlier:] {
+		assert.True(t, request.Kind.Kind != "Secret" || request.Namespace == "shop", "%+v", request)
+	}
+}
