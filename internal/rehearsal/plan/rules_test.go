@@ -31,7 +31,7 @@ func TestWhatAPlanLeaves(t *testing.T) {
 		// isProtection means that the holder's exact name lifts the rule.
 		isProtection bool
 	}{
-		"status":                 {writer: "bot/status", patch: "status: {replicas: 1}", why: reason.IsStatus},
+		"status":                 {writer: "kubectl-edit/status", patch: "status: {replicas: 1}", why: reason.IsStatus},
 		"status in the object":   {patch: "status: {replicas: 1}", why: reason.IsStatus},
 		"a write through status": {writer: "bot/status", patch: "metadata: {annotations: {a: b}}", why: reason.IsStatus},
 		"a finalizer":            {patch: "metadata: {finalizers: [a]}", why: reason.OthersDepend},

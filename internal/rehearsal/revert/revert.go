@@ -107,25 +107,6 @@ func (w Writer) checkBasis(ctx context.Context, basis owner.Basis) error {
 	}
 }
 
-// editOf tries the patch of a plan that has nothing else, which then must fit the object as it is.
-func (w Writer) editOf(ctx context.Context, p *plan.Plan, kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
-	if p.Edit != nil {
-		return p.Edit, nil
-	}
-	patched, err := p.Patch.On(live)
-	if err != nil {
-		return nil, reason.Reason{Code: reason.PatchUnfit}
-	}
-	stored, err := apply.NewServer(w.Cluster, p.Key(), p.APIVersion).Patch(ctx, p.Patch)
-	if err != nil {
-		return nil, reason.Reason{Code: reason.PatchFailed, Message: scrubbed(apply.Explain(err, live), live, p.Patch)}
-	}
-	if stored, err = p.FollowUp.On(stored); err != nil {
-		return nil, reason.Reason{Code: reason.PatchUnfit}
-	}
-	return edit.New(kind, edit.Versions{Live: live, Patched: patched, Stored: stored})
-}
-
 // Undo puts back the fields that a revert touched, with their holders.
 func (w Writer) Undo(ctx context.Context, folder *Folder) {
 	schemas := apply.NewSchemas(w.Cluster.OpenAPI)
