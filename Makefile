@@ -69,7 +69,7 @@ test-node: ## Test the chart as pods, on a node in namespaces of its own (needs 
 	hack/node/run.sh -test.v
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
-	set -e; for package in webhook policies internal/input/manifest internal/rehearsal/revert internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/records/auditlog internal/fields/freetext; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
+	set -e; for package in webhook policies internal/input/manifest internal/rehearsal/revert internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/rehearsal/owner/gardener internal/records/auditlog internal/fields/freetext; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done
 
 bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 	go run ./hack/measure $(or $(BENCH),cpu sizes memory latency policy costly scan report preview remote plan revert audit)
