@@ -136,6 +136,9 @@ func countsText(c preview.Component) string {
 			parts = append(parts, string(verdict)+": "+printable.Number(count))
 		}
 	}
+	if c.NotJudged > 0 {
+		parts = append(parts, "not judged: "+printable.Number(c.NotJudged))
+	}
 	if c.Accepted {
 		parts = append(parts, "accepted")
 	}

@@ -59,7 +59,7 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans,
 	}
 	plans := &Plans{Schema: schemaVersion, ClusterID: totals.Scan.ClusterID, Examined: totals.Examined, Plans: []Plan{}}
 	plans.Gaps, plans.Scan = totals.Gaps, totals.Scan
-	unrehearsed := reason.Reason{Code: reason.NoRehearsal, Count: totals.WithoutManifest}
+	unrehearsed := reason.Reason{Code: reason.NoRehearsal, Count: totals.WithoutManifest.Sum()}
 	outOfReach := reason.Reason{Code: reason.PassedOver}
 	for _, plan := range all {
 		if plan.lacksManifest {

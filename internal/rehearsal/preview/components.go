@@ -31,6 +31,8 @@ type Component struct {
 	NotValidated int             `json:"notValidated,omitzero"`
 	// AwaitEarlier counts those among the latter that need what an earlier step makes.
 	AwaitEarlier int `json:"awaitEarlier,omitzero"`
+	// NotJudged counts the objects that the verdict says nothing about, for want of a manifest.
+	NotJudged int `json:"notJudged,omitzero"`
 	// Hooks counts those that the run would create. They are among the objects only if they fail, destroy or are unknown.
 	Hooks int `json:"hooks,omitzero"`
 	// Paused counts the objects that the owner does not apply for now.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -65,8 +67,11 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Previe
 	previews := &Previews{Schema: 1, Gaps: totals.Gaps, Remarks: totals.Notes, Scan: totals.Scan}
 	previews.Components, previews.Objects = sumUp(judged)
 	previews.accept(options.Accept, options.Desired != nil, client.Kinds)
-	if totals.WithoutManifest > 0 {
-		previews.Remarks = append(previews.Remarks, reason.Reason{Code: reason.NoVerdict, Count: totals.WithoutManifest})
+	for i, c := range previews.Components {
+		previews.Components[i].NotJudged = totals.WithoutManifest[types.NamespacedName{Namespace: c.Namespace, Name: c.Component}]
+	}
+	if count := totals.WithoutManifest.Sum(); count > 0 {
+		previews.Remarks = append(previews.Remarks, reason.Reason{Code: reason.NoVerdict, Count: count})
 	}
 	return previews, nil
 }

@@ -44,11 +44,27 @@ type Totals struct {
 	// Scan is the one that found the objects.
 	Scan *scan.Result
 	// Examined counts the managed objects.
+	Examined int
 	// WithoutManifest counts those that have neither a manifest nor an unexpected field, and so no step.
-	Examined, WithoutManifest int
+	WithoutManifest Counts
 	// Gaps say what could not be read, and Notes what was passed over or assumed.
 	Gaps  []string
 	Notes []reason.Reason
+}
+
+// Counts has a number of objects for each component, by its namespace and name.
+type Counts map[types.NamespacedName]int
+
+func (c Counts) add(component owner.Component, objects int) {
+	c[types.NamespacedName{Namespace: component.Namespace, Name: component.Name}] += objects
+}
+
+// Sum is that of all components.
+func (c Counts) Sum() (sum int) {
+	for _, objects := range c {
+		sum += objects
+	}
+	return sum
 }
 
 // Finder knows which objects a command is about.
@@ -79,6 +95,7 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 		client:  client,
 		hooks:   map[home][]*unstructured.Unstructured{},
 		wholes:  map[home]bool{},
+		totals:  Totals{WithoutManifest: Counts{}},
 		schemas: apply.NewSchemas(client.OpenAPI),
 		selects: scan.Selects(options.Scan.Targets, client.AllPreferred()),
 	}
@@ -123,7 +140,7 @@ func (f *Finder) isPassedOver(key cluster.Key, c *candidate) bool {
 		return false
 	}
 	f.totals.Examined++
-	f.totals.WithoutManifest++
+	f.totals.WithoutManifest.add(c.home.Component, 1)
 	return true
 }
 
@@ -181,7 +198,7 @@ func (f *Finder) counted(whole *owner.Run) *owner.Run {
 
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.totals.WithoutManifest += len(whole.Steps) - len(run.Steps)
+	f.totals.WithoutManifest.add(run.Component, len(whole.Steps)-len(run.Steps))
 	for _, step := range whole.Steps {
 		if create, isMissing := step.Action.(owner.Create); (!isMissing || create.History == owner.AsTold) && run.Policy != "" {
 			f.totals.Examined++

@@ -59,6 +59,14 @@ func TestAKustomizationsReconcile(t *testing.T) {
 		"an ignored path of another kind":    {Story: kustomized(ignoresImage + "{kind: Deploy}}]"), Want: reset},
 		"an ignored path of other labels":    {Story: kustomized(ignoresImage + "{labelSelector: a=b}}]"), Want: reset},
 		"a target that cannot be understood": {Story: kustomized(ignoresImage + "{name: '('}}]"), Want: doubt},
+		"its row counts what has no manifest": {
+			Story: kustomized("", func(w *World) {
+				w.Apply("kustomize-controller", Marked(ConfigMap, ofKustomization))
+				w.Desired = ""
+			}),
+			Want:  doubt,
+			Check: func(w *World, previews *preview.Previews) { assert.Equal(w, 1, previews.Components[0].NotJudged) },
+		},
 		"it is suspended": {
 			Story: kustomized("suspend: true"), Want: reset,
 			Check: func(w *World, previews *preview.Previews) { assert.True(w, previews.Objects[0].Paused) },
