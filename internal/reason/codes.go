@@ -16,6 +16,7 @@ const (
 	DryRunFailed     Code = "dry-run-failed"
 	RefusesAnyWrite  Code = "refuses-any-write"
 	RefusedElsewhere Code = "refused-elsewhere"
+	BehindNewWebhook Code = "behind-new-webhook"
 	ReleaseUnread    Code = "release-unread"
 )
 
@@ -49,6 +50,7 @@ const (
 	MayNotMakeNamespace Code = "may-not-make-namespace"
 	NoNamespace         Code = "no-namespace"
 	MadeTwice           Code = "made-twice"
+	UsedUp              Code = "used-up"
 	HookInTheWay        Code = "hook-in-the-way"
 	OfOtherRelease      Code = "of-other-release"
 	DeleteRefused       Code = "delete-refused"

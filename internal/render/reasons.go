@@ -48,6 +48,8 @@ var sentences = reason.Sentences{
 	reason.RefusesAnyWrite:  "Admission refuses even your dry run of no change, and may or may not refuse the owner",
 	reason.RefusedElsewhere: "Its namespace is yet to be made, so it was tried in default. Admission refuses it there, " +
 		"and may or may not in its own. Create the namespace first, and preview again",
+	reason.BehindNewWebhook: "The run makes the webhook {about}, and Helm fails if that does not yet answer, or refuses. " +
+		"Install the webhook in a run of its own, or give it failurePolicy: Ignore for this one. It would be asked about",
 	reason.ReleaseUnread: "Helm's record of the release could not be read, so nothing shows its state, what it drops or what was removed. " +
 		"With --desired and without --component, the given objects alone are judged. The cause",
 
@@ -82,6 +84,7 @@ var sentences = reason.Sentences{
 	reason.MayNotMakeNamespace: "You may not create namespaces, and Helm tries to even if this one exists. Leave out --create-namespace",
 	reason.NoNamespace:         "Helm cannot store the release without its namespace. Create it, or add --create-namespace",
 	reason.MadeTwice:           "An earlier step of the same run makes it, and Helm then fails to create it",
+	reason.UsedUp:              "It would fit alone, but the run's other objects use up {about}",
 	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
 		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
 	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",

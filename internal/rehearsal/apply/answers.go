@@ -73,6 +73,10 @@ func isForWantOf(key cluster.Key, err error) bool {
 	return isNamed && notFoundWords.MatchString(text) && !isOfMissingNamespace(err) && !isByDeadWebhook(err)
 }
 
+func isOverQuota(name string, err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota: "+name+",")
+}
+
 func isOfMissingNamespace(err error) bool {
 	return apierrors.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces ")
 }

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
@@ -136,4 +137,10 @@ func withoutNulls(value any) any {
 	default:
 		return value
 	}
+}
+
+// Typed returns an object as its Go type. That is incomplete for a malformed one, whose own step fails.
+func Typed[T any](object *unstructured.Unstructured) (typed T) {
+	_ = json.Unmarshal(encode(object), &typed)
+	return typed
 }

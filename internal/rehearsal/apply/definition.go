@@ -44,11 +44,8 @@ func Redefines(manifest, live *unstructured.Unstructured) (kind schema.GroupKind
 	return kind, live == nil || !equality.Semantic.DeepEqual(next.Versions, specOf(live).Versions)
 }
 
-// specOf is empty for a malformed CRD, whose own step fails.
 func specOf(crd *unstructured.Unstructured) apiextensionsv1.CustomResourceDefinitionSpec {
-	var typed apiextensionsv1.CustomResourceDefinition
-	_ = json.Unmarshal(encode(crd), &typed)
-	return typed.Spec
+	return Typed[apiextensionsv1.CustomResourceDefinition](crd).Spec
 }
 
 // NewDefinition returns an error if the CRD does not serve the kind in this version, or has no usable schema for it.

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
@@ -33,9 +34,14 @@ func NewServer(client *cluster.Client, key cluster.Key, apiVersion string) Serve
 	return Server{DryRunner: dryRunClient{client}, Cluster: client, Key: key, APIVersion: apiVersion}
 }
 
+// QuotaKind is that of a ResourceQuota.
+var QuotaKind = schema.GroupKind{Kind: "ResourceQuota"}
+
 // Earlier is what the steps before the object's have made by then, and the API server does not know of yet.
 type Earlier struct {
 	Created []cluster.Key
+	// Quotas are the names of those in the object's namespace whose limits have changed.
+	Quotas []string
 	// Definition is set if one of those steps makes or changes the CRD of the object's kind.
 	Definition *Definition
 }
@@ -128,7 +134,8 @@ func (s Server) marked(err error) error {
 		return nil
 	case isForWantOfPermission(err) && !s.IsOwnersUser:
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
-	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }):
+	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }),
+		slices.ContainsFunc(s.Earlier.Quotas, func(name string) bool { return isOverQuota(name, err) }):
 		return ErrAwaitsEarlier
 	default:
 		return err

@@ -51,6 +51,17 @@ type Step struct {
 	Hook string
 }
 
+// Sent returns the manifest that a step creates or applies, or nil, and where it goes.
+func (s Step) Sent() (*unstructured.Unstructured, apply.Server) {
+	if create, isCreate := s.Action.(Create); isCreate {
+		return create.Next, create.Server
+	}
+	if applied, isApply := s.Action.(*Apply); isApply && !applied.IsLeftAlone() {
+		return applied.Next, applied.Rehearser.Server
+	}
+	return nil, apply.Server{}
+}
+
 // Action is a Create, an *Apply, a Remake, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
 type Action interface {
 	// objects are the versions of the object that it has, each of which may be nil.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -26,7 +28,8 @@ type Actions struct {
 
 // prerequisites are the kinds that other objects may need, in the order in which owners send them.
 var prerequisites = []string{
-	"PriorityClass", "Namespace", "ServiceAccount", "Secret", "ConfigMap", "StorageClass", apply.DefinitionKind.Kind, "ClusterRole", "Role",
+	"PriorityClass", "Namespace", "ResourceQuota", "ServiceAccount", "Secret", "ConfigMap", "StorageClass",
+	apply.DefinitionKind.Kind, "ClusterRole", "Role",
 }
 
 func compareSteps(a, b Step) int {
@@ -53,7 +56,7 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 		steps = append(steps, Step{Ref: dropped.Ref, Action: actions.Dropped(dropped)})
 	}
 	run := &Run{Policy: reading.Policy, Component: reading.Component, Name: name, Steps: slices.Concat(actions.Before, steps, actions.After)}
-	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}}
+	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}, quotas: map[string][]string{}}
 	for i, step := range run.Steps {
 		run.Steps[i].Action = made.take(step)
 		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
@@ -95,11 +98,13 @@ type madeSoFar struct {
 	created []cluster.Key
 	// crds are the manifests that make or change a kind's schema.
 	crds map[schema.GroupKind]*unstructured.Unstructured
+	// quotas has each namespace's whose limits change.
+	quotas map[string][]string
 }
 
 // take returns a step's action with the knowledge of the steps before it, and notes what it makes.
 func (m *madeSoFar) take(step Step) Action {
-	earlier := apply.Earlier{Created: slices.Clip(m.created)}
+	earlier := apply.Earlier{Created: slices.Clip(m.created), Quotas: m.quotas[step.Namespace]}
 	var err error
 	if crd := m.crds[step.GroupKind]; crd != nil {
 		// Any other fault of the CRD's fails its own step.
@@ -116,6 +121,9 @@ func (m *madeSoFar) take(step Step) Action {
 			action.Rehearser.Kind = earlier.Definition.Kind
 		}
 		m.noteDefinition(step, action.Given, action.Live)
+		if action.changesQuota() {
+			m.quotas[step.Namespace] = append(m.quotas[step.Namespace], step.Name)
+		}
 	default:
 		return action
 	}
@@ -132,4 +140,12 @@ func (m *madeSoFar) noteDefinition(step Step, manifest, live *unstructured.Unstr
 	if kind, isChanged := apply.Redefines(manifest, live); isChanged {
 		m.crds[kind] = manifest
 	}
+}
+
+func (a *Apply) changesQuota() bool {
+	if a.GroupKind != apply.QuotaKind || a.Next == nil {
+		return false
+	}
+	was, is := apply.Typed[corev1.ResourceQuota](a.Live), apply.Typed[corev1.ResourceQuota](a.Next)
+	return !equality.Semantic.DeepEqual(was.Spec, is.Spec)
 }

@@ -86,17 +86,19 @@ type RunVerdict struct {
 }
 
 func judgeRun(ctx context.Context, run *owner.Run, showsValues bool) RunVerdict {
+	objects := cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict {
+		object := JudgeStep(ctx, step)
+		if !showsValues {
+			object.withhold(step)
+		}
+		return object
+	})
+	judgeTogether(ctx, run.Steps, objects)
 	return RunVerdict{
 		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
 		Name:     run.Name,
 		Obstacle: run.Obstacle,
 		Doubt:    run.Doubt,
-		Objects: cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict {
-			object := JudgeStep(ctx, step)
-			if !showsValues {
-				object.withhold(step)
-			}
-			return object
-		}),
+		Objects:  objects,
 	}
 }

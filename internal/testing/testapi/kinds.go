@@ -21,7 +21,9 @@ import (
 
 // served has the kinds of each group version.
 var served = map[string][]string{
-	"v1":                                {"ConfigMap", "Namespace", "PersistentVolume", "PersistentVolumeClaim", "Secret", "Service"},
+	"v1": {"ConfigMap", "Namespace", "PersistentVolume", "PersistentVolumeClaim", "ResourceQuota", "Secret", "Service"},
+
+	"admissionregistration.k8s.io/v1":   {"ValidatingWebhookConfiguration"},
 	"apps/v1":                           {"Deployment", "StatefulSet"},
 	"batch/v1":                          {"Job"},
 	"autoscaling/v2":                    {"HorizontalPodAutoscaler"},
@@ -35,7 +37,8 @@ var served = map[string][]string{
 }
 
 func isNamespaced(kind string) bool {
-	return !slices.Contains([]string{"Namespace", "PersistentVolume", "CustomResourceDefinition", "ClusterRole"}, kind)
+	clusterScoped := []string{"Namespace", "PersistentVolume", "CustomResourceDefinition", "ClusterRole", "ValidatingWebhookConfiguration"}
+	return !slices.Contains(clusterScoped, kind)
 }
 
 func resourceOf(kind schema.GroupVersionKind) metav1.APIResource {

@@ -49,6 +49,7 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 		Before: append(preparations, before...), Present: u.update, Missing: u.create, Dropped: u.drop, After: after,
 	})
 	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
+	run.Doubt = u.doubtOfNewWebhooks(ctx, run.Steps)
 	hooks := len(before) + len(after)
 	if !reading.IsGate && !u.program.Flags.SkipsHooks {
 		hooks = u.release.hooks

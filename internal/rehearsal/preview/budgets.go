@@ -1,0 +1,146 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+)
+
+var serviceKind = schema.GroupKind{Kind: "Service"}
+
+// budget is a node port, or one line of a quota. The API server checks each dry run against it alone, and stores no use.
+type budget struct {
+	// name says whose it is, and line what it counts.
+	name string
+	line corev1.ResourceName
+}
+
+// judgeTogether fails the steps for which those before them have left too little of a budget.
+func judgeTogether(ctx context.Context, steps []owner.Step, objects []ObjectVerdict) {
+	used := map[budget]resource.Quantity{}
+	for i, step := range steps {
+		object, needs := &objects[i], needsOf(step)
+		if len(needs) == 0 || object.Verdict == Fails {
+			continue
+		}
+		_, server := step.Sent()
+		left, err := budgetsFor(ctx, server, needs)
+		if err != nil && graver(object.Verdict, Unknown) == Unknown {
+			object.Verdict, object.Why = Unknown, reason.ForUnread("the quotas of "+step.Namespace, err)
+		}
+		for _, b := range slices.SortedFunc(maps.Keys(left), budget.compare) {
+			sum, isShared := used[b]
+			sum.Add(needs[b.line])
+			if used[b] = sum; isShared && sum.Cmp(left[b]) > 0 {
+				object.Verdict, object.Why = Fails, reason.Reason{Code: reason.UsedUp, About: string(b.line) + " of " + b.name}
+			}
+		}
+	}
+}
+
+func (b budget) compare(other budget) int {
+	return cmp.Or(cmp.Compare(b.name, other.name), cmp.Compare(b.line, other.line))
+}
+
+const nodePortLine = "node port "
+
+// budgetsFor returns what is left of those that limit some needs. A user who may not read quotas has only each object's dry run.
+func budgetsFor(ctx context.Context, server apply.Server, needs corev1.ResourceList) (map[budget]resource.Quantity, error) {
+	left := map[budget]resource.Quantity{}
+	for line := range needs {
+		if strings.HasPrefix(string(line), nodePortLine) {
+			left[budget{name: "the cluster", line: line}] = one
+		}
+	}
+	quotas, err := cluster.ListOnce[corev1.ResourceQuota](ctx, server.Cluster, apply.QuotaKind, server.Key.Namespace)
+	if cluster.IsAbsent(err) || apierrors.IsForbidden(err) {
+		return left, nil
+	}
+	for _, quota := range quotas {
+		spec, status := &quota.Content.Spec, &quota.Content.Status
+		if len(spec.Scopes) > 0 || spec.ScopeSelector != nil || slices.Contains(server.Earlier.Quotas, quota.Content.Name) {
+			continue
+		}
+		for line, hard := range status.Hard {
+			if _, isNeeded := needs[line]; isNeeded {
+				hard = hard.DeepCopy()
+				hard.Sub(status.Used[line])
+				left[budget{name: "the quota " + server.Key.Namespace + "/" + quota.Content.Name, line: line}] = hard
+			}
+		}
+	}
+	return left, err
+}
+
+// needsOf is what a step takes beyond what its object has. Nothing counts as given back, because a quota learns of that only later.
+func needsOf(step owner.Step) corev1.ResourceList {
+	manifest, server := step.Sent()
+	if manifest == nil || step.Namespace == "" || step.Hook != "" {
+		return nil
+	}
+	needs := useOf(server.Cluster, manifest)
+	if applied, isApply := step.Action.(*owner.Apply); isApply {
+		had := useOf(server.Cluster, applied.Live)
+		for line, amount := range needs {
+			amount.Sub(had[line])
+			if needs[line] = amount; amount.Sign() <= 0 {
+				delete(needs, line)
+			}
+		}
+	}
+	return needs
+}
+
+var one = resource.MustParse("1")
+
+// useOf has the lines that a quota counts for an object, less those of a pod's containers.
+func useOf(client *cluster.Client, object *unstructured.Unstructured) corev1.ResourceList {
+	kind, use := cluster.KeyOf(object).GroupKind, corev1.ResourceList{}
+	add := func(line string, amount resource.Quantity) {
+		sum := use[corev1.ResourceName(line)]
+		sum.Add(amount)
+		use[corev1.ResourceName(line)] = sum
+	}
+	plural := schema.GroupResource{Group: kind.Group, Resource: client.Preferred(kind).Name}.String()
+	add(plural, one)
+	add("count/"+plural, one)
+	switch kind {
+	case claimKind:
+		claim := apply.Typed[corev1.PersistentVolumeClaim](object)
+		class := ptr.Deref(claim.Spec.StorageClassName, "") + ".storageclass.storage.k8s.io/"
+		add("requests.storage", *claim.Spec.Resources.Requests.Storage())
+		add(class+"requests.storage", *claim.Spec.Resources.Requests.Storage())
+		add(class+plural, one)
+	case serviceKind:
+		spec := apply.Typed[corev1.Service](object).Spec
+		isBalanced := spec.Type == corev1.ServiceTypeLoadBalancer
+		allocates := spec.Type == corev1.ServiceTypeNodePort || (isBalanced && ptr.Deref(spec.AllocateLoadBalancerNodePorts, true))
+		if isBalanced {
+			add("services.loadbalancers", one)
+		}
+		for _, port := range spec.Ports {
+			if allocates || port.NodePort != 0 {
+				add("services.nodeports", one)
+			}
+			if port.NodePort != 0 {
+				use[corev1.ResourceName(fmt.Sprint(nodePortLine, port.NodePort))] = one // Its TCP and its UDP may share one.
+			}
+		}
+	}
+	return use
+}
