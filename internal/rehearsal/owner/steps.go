@@ -59,6 +59,9 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}, quotas: map[string][]string{}}
 	for i, step := range run.Steps {
 		run.Steps[i].Action = made.take(step)
+		if step.Hook != "" {
+			run.Notes = append(run.Notes, reason.Reason{Code: reason.HooksNotPreviewed, Count: 1})
+		}
 		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
 			run.Notes = append(run.Notes, reason.Reason{Code: reason.GovernorUnread, About: applied.Governor.Kind, Count: 1})
 		}
@@ -75,6 +78,21 @@ func (m Missing) creation(model *Apply, chosen policies.Method) Create {
 		model.copyMarkers(markerKeysOf(model.Ownership.Spec, nil), create.Next.Object, model.Live.Object)
 	}
 	return create
+}
+
+// NewCreate is for an object that is no part of the component, such as a hook, and so gets no marker.
+func NewCreate(client *cluster.Client, manifest *unstructured.Unstructured) (Ref, Create) {
+	ref := Ref{Key: cluster.KeyOf(manifest), APIVersion: manifest.GetAPIVersion()}
+	return ref, Create{Intent: apply.Intent{Next: manifest}, Server: apply.NewServer(client, ref.Key, ref.APIVersion), History: NeverSent}
+}
+
+// Stub returns an object of the core group that has only a name.
+func Stub(kind, namespace, name string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+	object.SetNamespace(namespace)
+	object.SetName(name)
+	return object
 }
 
 // Known returns the creation with what the owner's record shows of the object.

@@ -168,18 +168,23 @@ func readApplications(ctx context.Context, c *cluster.Client) (applications, err
 }
 
 // applicationOf needs exactly one Application to fit. A CRD has no tracking-id, and a person's kubectl apply strips it.
-func (o *Owner) applicationOf(spec *policies.FieldPolicySpec, object *ownership.Object) (*application, error) {
-	all, err := o.applications()
-	if err != nil {
-		return nil, err
-	}
+func (o *Owner) applicationOf(spec *policies.FieldPolicySpec, object *ownership.Object) *application {
+	all, _ := o.applications() // The run reports a failure.
 	listing := all.byObject[cluster.Key{GroupKind: schema.ParseGroupKind(object.GroupKind()), Namespace: object.Namespace, Name: object.Name}]
 	named := all.byName[spec.ComponentOf(object)]
 	both := slices.DeleteFunc(slices.Clone(named), func(app *application) bool { return !slices.Contains(listing, app) })
 	for _, candidates := range [][]*application{both, listing, named} {
 		if len(candidates) == 1 {
-			return candidates[0], nil
+			return candidates[0]
 		}
 	}
-	return nil, apierrors.NewNotFound(schema.GroupResource{Group: applicationKind.Group, Resource: "applications"}, spec.ComponentOf(object))
+	return nil
+}
+
+func (o *Owner) applicationAt(name types.NamespacedName) (*application, error) {
+	all, err := o.applications()
+	if app := all.byGovernor[name]; app != nil || err != nil {
+		return app, err
+	}
+	return nil, apierrors.NewNotFound(schema.GroupResource{Group: applicationKind.Group, Resource: "applications"}, name.Name)
 }

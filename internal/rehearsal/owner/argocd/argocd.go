@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,6 +23,7 @@ import (
 )
 
 const (
+	manager      = "argocd-controller"
 	trackingKey  = "argocd.argoproj.io/tracking-id"
 	optionsKey   = "argocd.argoproj.io/sync-options"
 	migrationKey = "argocd.argoproj.io/client-side-apply-migration-manager"
@@ -43,7 +45,7 @@ func (o *Owner) Claim(_ context.Context, spec *policies.FieldPolicySpec, object 
 	if !slices.Contains(spec.Owner.GovernedBy, policies.Application) {
 		return owner.Component{}, false
 	}
-	if app, err := o.applicationOf(spec, object); err == nil { // The run reports a failure.
+	if app := o.applicationOf(spec, object); app != nil {
 		return app.component, true
 	}
 	return generic.ComponentOf(spec, object), true
@@ -60,8 +62,8 @@ func (o *Owner) Components(context.Context, string) (components []owner.Componen
 
 // Inventory has no manifests.
 func (o *Owner) Inventory(_ context.Context, component owner.Component) (owner.Inventory, error) {
-	if all, _ := o.applications(); all.byGovernor[component.Governor] != nil {
-		return all.byGovernor[component.Governor].inventory, nil
+	if app, err := o.applicationAt(component.Governor); err == nil { // The run reports a failure.
+		return app.inventory, nil
 	}
 	return nil, nil
 }
@@ -73,12 +75,6 @@ func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured)
 		owner.SetMarker(marked.Object, "annotations", trackingKey, component.Name+":")
 	}
 	return marked
-}
-
-// IsHook takes Helm's hooks too, which Argo CD runs as its own.
-func (*Owner) IsHook(annotations map[string]string) bool {
-	helmHook := annotations["helm.sh/hook"]
-	return annotations["argocd.argoproj.io/hook"] != "" || (helmHook != "" && helmHook != "crd-install")
 }
 
 // Uninstalls knows that only a finalizer makes an Application's objects go with it.
@@ -101,49 +97,63 @@ func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unst
 
 // Run is a sync of the Application.
 func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
+	app, unread := o.applicationAt(reading.Component.Governor)
 	controller := generic.Controller{
-		Run: "a sync", Prunes: o.prunes,
-		SettingsOf: func(present *owner.Present) owner.Settings { return o.settings(ctx, present) },
+		Run: "a sync", Prunes: app.prunes,
+		SettingsOf: func(present *owner.Present) owner.Settings { return o.settings(ctx, present, app, unread) },
 		IsMask:     func(value string) bool { return len(value) >= len("++++++++") && strings.Trim(value, "+") == "" },
 	}
-	if all, _ := o.applications(); all.byGovernor[reading.Component.Governor] != nil {
-		app := all.byGovernor[reading.Component.Governor]
+	controller.Before, controller.After = o.hooks(ctx, reading.Hooks)
+	if app != nil {
 		// An Application lists what its newest revision has, also before it has synced that.
 		if app.Content.hasSyncedItsRevision() {
 			controller.Inventory = app.inventory
 		}
 		reading = app.withLeftovers(reading)
+		controller.Before = append(o.namespaceStep(ctx, app), controller.Before...)
 	}
 	return controller.RunOn(reading)
 }
 
-// prunes is in doubt for a sync by hand, which prunes if the person says so.
-func (o *Owner) prunes(present *owner.Present) habits.Answer {
-	app, err := o.applicationOf(present.Ownership.Spec, present.Ownership.Object)
+// namespaceStep is empty unless the Application makes its destination, and that does not exist.
+func (o *Owner) namespaceStep(ctx context.Context, app *application) []owner.Step {
+	spec := &app.Content.Spec
+	if !spec.SyncPolicy.SyncOptions.isOn("CreateNamespace") || spec.Destination.Namespace == "" {
+		return nil
+	}
+	if _, err := o.Cluster.Get(ctx, cluster.NamespaceKey(spec.Destination.Namespace), "v1"); !apierrors.IsNotFound(err) {
+		return nil // The objects' own dry runs show any other fault.
+	}
+	ref, create := owner.NewCreate(o.Cluster, owner.Stub("Namespace", "", spec.Destination.Namespace))
+	create.Manager = manager
+	return []owner.Step{{Ref: ref, Action: create}}
+}
+
+// prunes is in doubt for a sync by hand, which prunes if the person says so. The Application may be nil.
+func (a *application) prunes(present *owner.Present) habits.Answer {
 	options := optionsOf(present.Live)
-	if err == nil {
-		options = append(options, app.Content.Spec.SyncPolicy.SyncOptions...)
+	if a != nil {
+		options = append(options, a.Content.Spec.SyncPolicy.SyncOptions...)
 	}
 	switch {
 	case options.value("Prune") == "false":
 		return habits.No
-	case err != nil || app.Content.Spec.SyncPolicy.Automated == nil || options.value("Prune") == "confirm":
+	case a == nil || a.Content.Spec.SyncPolicy.Automated == nil || options.value("Prune") == "confirm":
 		return habits.Perhaps
 	default:
-		return habits.Certainly(app.Content.Spec.SyncPolicy.Automated.Prune)
+		return habits.Certainly(a.Content.Spec.SyncPolicy.Automated.Prune)
 	}
 }
 
-func (o *Owner) settings(ctx context.Context, present *owner.Present) owner.Settings {
+func (o *Owner) settings(ctx context.Context, present *owner.Present, app *application, unread error) owner.Settings {
 	settings := o.Settings(ctx, present)
-	app, err := o.applicationOf(present.Ownership.Spec, present.Ownership.Object)
-	if err != nil {
+	if unread != nil {
 		setMethod(&settings, present, nil)
-		settings.MissGovernor("Application", "the Applications", err)
+		settings.MissGovernor("Application", "the Applications", unread)
 		return settings
 	}
 	settings.SetGovernor(app.Metadata, present)
-	settings.Recorded, settings.Manager = fromGovernor(policies.ThreeWay), "argocd-controller"
+	settings.Recorded, settings.Manager = fromGovernor(policies.ThreeWay), manager
 	options := app.Content.Spec.SyncPolicy.SyncOptions
 	setMethod(&settings, present, options)
 	if options.value("ClientSideApplyMigration") != "false" {
@@ -190,7 +200,7 @@ func setMethod(settings *owner.Settings, present *owner.Present, ofApplication s
 		isUpdated := present.GroupKind == apply.DefinitionKind || present.Key == cluster.NamespaceKey(present.Name)
 		settings.Remakes = ofObject.isOn("Force") && !isUpdated
 	case slices.Concat(optionsOf(cmp.Or(present.Given, present.Live)), ofApplication).value("ServerSideApply") == "true":
-		settings.Recorded, settings.Manager = fromGovernor(policies.ServerSideForced), "argocd-controller"
+		settings.Recorded, settings.Manager = fromGovernor(policies.ServerSideForced), manager
 	}
 }
 

@@ -217,3 +217,57 @@ func TestWhatGoesWithAnApplication(t *testing.T) {
 		"without it":          {Story: dropped(""), Want: "updates Application/shop | updates"},
 	})
 }
+
+func TestAHookIsAStep(t *testing.T) {
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}, spec: {volumeName: disk}}"
+	const lost = "destroys PersistentVolumeClaim | updates\n" + reset
+	leftOver := func(annotations string) func(*World) {
+		return synced(here, func(w *World) {
+			hook := Marked(claim, "annotations: {"+annotations+"}")
+			w.Create("argocd-controller", hook)
+			w.Desired = Join(Deployment, hook)
+		})
+	}
+	CheckRules(t, map[string]Rule{
+		"the last one is deleted": {
+			Story: leftOver("argocd.argoproj.io/hook: PreSync"), Want: lost,
+			Check: func(w *World, previews *preview.Previews) {
+				assert.Contains(w, previews.Remarks, reason.Reason{Code: reason.HooksNotPreviewed, Count: 1})
+			},
+		},
+		"as is one of Helm's":      {Story: leftOver("helm.sh/hook: 'pre-install, pre-upgrade'"), Want: lost},
+		"unless its policy is set": {Story: leftOver("argocd.argoproj.io/hook: Sync, helm.sh/hook-delete-policy: hook-failed"), Want: reset},
+		"one of another phase":     {Story: leftOver("argocd.argoproj.io/hook: SyncFail, helm.sh/hook: pre-upgrade"), Want: reset},
+		"one that is skipped":      {Story: leftOver("argocd.argoproj.io/hook: Skip"), Want: reset},
+		"an invalid one": {
+			Story: synced(here, func(w *World) {
+				w.Desired = Join(Deployment, Marked(ConfigMap, "annotations: {argocd.argoproj.io/hook: PostSync}"))
+				w.Refuse("info")
+			}),
+			Want: "fails ConfigMap\n" + reset,
+		},
+	})
+}
+
+func TestWhatAnApplicationHasYetToMake(t *testing.T) {
+	elsewhere := func(options string) func(*World) {
+		destination := "destination: {name: in-cluster, namespace: new}, syncPolicy: {syncOptions: [" + options + "]}"
+		return synced(destination, func(w *World) {
+			w.Create("admin", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}")
+			w.Namespace, w.Desired = "", Join(Marked(Deployment, "namespace: shop"), Marked(ConfigMap, "namespace: new"))
+		})
+	}
+	CheckRules(t, map[string]Rule{
+		"its namespace": {
+			Story: elsewhere("CreateNamespace=true"), Want: reset + "\nupdates ConfigMap | updates\nupdates Namespace/new | updates",
+		},
+		"no namespace": {Story: elsewhere(""), Want: "fails ConfigMap\n" + reset},
+		"an object that someone has made": {
+			Story: synced(here, func(w *World) {
+				w.Create("kubectl-create", strings.Replace(ConfigMap, "info", "debug", 1))
+				w.Component, w.Desired = "shop", Join(Deployment, ConfigMap)
+			}),
+			Want: "undoes ConfigMap | resets .data.level kubectl-create\n" + reset, How: "three-way governor",
+		},
+	})
+}

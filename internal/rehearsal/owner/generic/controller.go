@@ -32,6 +32,8 @@ type Controller struct {
 	Prunes func(*owner.Present) habits.Answer
 	// IsMask recognises what its tools print in place of a Secret's value.
 	IsMask func(value string) bool
+	// Before and After are steps around those of its objects, such as hooks.
+	Before, After []owner.Step
 }
 
 // RunOn says what it does with a component's objects.
@@ -49,6 +51,7 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 		return owner.NewApply(present, choice, settings), settings
 	}
 	run := owner.NewRun(c.Run, reading, owner.Actions{
+		Before: c.Before, After: c.After,
 		Present: func(present *owner.Present) owner.Action {
 			applied, settings := applyOf(present)
 			if settings.Remakes {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/reason"
@@ -21,7 +19,7 @@ func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason
 		return false, obstacle
 	}
 	name := u.release.Name
-	secret := u.creationStep(stub("Secret", name.Namespace, "sh.helm.release.v1."+name.Name+".v0")).Action.(owner.Create)
+	secret := u.creationStep(owner.Stub("Secret", name.Namespace, "sh.helm.release.v1."+name.Name+".v0")).Action.(owner.Create)
 	secret.Next.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
 	secret.Next.Object["type"] = "helm.sh/release.v1"
 	err := secret.Server.CreateAnew(ctx, secret.Intent)
@@ -36,19 +34,10 @@ func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason
 		return true, reason.Reason{Code: reason.RecordRefused, Message: err.Error()}
 	}
 	if u.isInstall && u.program.Flags.CreatesNamespace {
-		namespace := u.creationStep(stub("Namespace", "", name.Namespace)).Action.(owner.Create)
+		namespace := u.creationStep(owner.Stub("Namespace", "", name.Namespace)).Action.(owner.Create)
 		if err := namespace.Server.Create(ctx, namespace.Intent); errors.Is(err, apply.ErrNotPermitted) {
 			return true, reason.Reason{Code: reason.MayNotMakeNamespace}
 		}
 	}
 	return true, obstacle
-}
-
-// stub returns an object of the core group that has only a name.
-func stub(kind, namespace, name string) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
-	object.SetNamespace(namespace)
-	object.SetName(name)
-	return object
 }

@@ -50,11 +50,9 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	})
 	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
 	run.Doubt = u.doubtOfNewWebhooks(ctx, run.Steps)
-	hooks := len(before) + len(after)
 	if !reading.IsGate && !u.program.Flags.SkipsHooks {
-		hooks = u.release.hooks
+		run.Notes = append(run.Notes, hooksNote(u.release.hooks)...)
 	}
-	run.Notes = append(run.Notes, hooksNote(hooks)...)
 	if u.release.Status == "failed" {
 		run.Notes = append(run.Notes, reason.Reason{Code: reason.LastRunFailed, About: u.release.Name.String()})
 	}
@@ -114,7 +112,7 @@ func (u upgrade) prepare(ctx context.Context, reading *owner.Reading) (steps []o
 	switch _, err := u.cluster.Get(ctx, key, "v1"); {
 	case !apierrors.IsNotFound(err): // The objects' own dry runs show any other fault.
 	case u.program.Flags.CreatesNamespace:
-		namespace := stub(key.Kind, "", key.Name)
+		namespace := owner.Stub(key.Kind, "", key.Name)
 		namespace.SetLabels(map[string]string{"name": key.Name})
 		steps, u.made[key] = append(steps, u.creationStep(namespace)), true
 	default:
@@ -123,12 +121,9 @@ func (u upgrade) prepare(ctx context.Context, reading *owner.Reading) (steps []o
 	return steps, obstacle
 }
 
-// creationStep is for an object that is no part of the release, and so gets no marker.
 func (u upgrade) creationStep(manifest *unstructured.Unstructured) owner.Step {
-	ref := owner.Ref{Key: cluster.KeyOf(manifest), APIVersion: manifest.GetAPIVersion()}
-	create := owner.Create{Server: apply.NewServer(u.cluster, ref.Key, ref.APIVersion)}
-	create.Next = manifest
-	return owner.Step{Ref: ref, Action: u.sent(create).Known(false)}
+	ref, create := owner.NewCreate(u.cluster, manifest)
+	return owner.Step{Ref: ref, Action: u.sent(create)}
 }
 
 // sent gives a creation Helm's own way of sending.
