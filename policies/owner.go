@@ -1,5 +1,9 @@
 package policies
 
+import (
+	"slices"
+)
+
 // Owner identifies the managing controller.
 type Owner struct {
 	// managers are the owner's field manager names.
@@ -57,6 +61,11 @@ const (
 )
 
 var governors = []Governor{Application, Kustomization, HelmRelease, ManagedResource}
+
+// IsKnown reports whether a kind, given as Kind.group, is one of those.
+func (g Governor) IsKnown() bool {
+	return slices.Contains(governors, g)
+}
 
 // FieldsOn are some fields of some objects.
 type FieldsOn struct {

@@ -172,6 +172,7 @@ const (
 	UnchangedRender     Code = "unchanged-render"
 	LastRunFailed       Code = "last-run-failed"
 	AssumesInstall      Code = "assumes-install"
+	StartsFurtherRuns   Code = "starts-further-runs"
 	HooksNotPreviewed   Code = "hooks-not-previewed"
 	GovernorUnread      Code = "governor-unread"
 	NoneFound           Code = "none-found"

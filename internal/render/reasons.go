@@ -126,7 +126,7 @@ var sentences = reason.Sentences{
 	reason.LosesRetainedClaim: "The owner deletes the claim. Its volume {about} is retained, " +
 		"but no claim gets at its data until someone binds it again",
 	reason.LosesUnboundClaim: "The owner deletes the claim, and any volume that it has by then. It has none yet",
-	reason.LosesClaims:       "Kubernetes then deletes the claims {about}, and their data",
+	reason.LosesClaims:       "Kubernetes then deletes these claims, with what they hold: {about}",
 	reason.LosesThroughOwner: "Its controller then uninstalls what it has installed, with the data of {about}",
 	reason.LosesVolume:       "The owner deletes the volume, whose reclaim policy is {about}",
 	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
@@ -180,6 +180,8 @@ var sentences = reason.Sentences{
 	reason.AssumesInstall: "The release {about} is not installed, so this is its install by Helm 4. " +
 		"For Helm 3, give --method three-way",
 	reason.HooksNotPreviewed: "The run's hooks make {objects}. What a hook does when it runs is not previewed",
+	reason.StartsFurtherRuns: "The run changes {objects} from which a controller installs others, such as {about}. " +
+		"What that controller then changes or deletes is not previewed; give its next manifests to a gate of their own",
 	reason.GovernorUnread: "The {about} of {objects} could not be read, as when it is in another cluster. " +
 		"The owner's defaults are assumed, so a pause, another method or an ignored field does not show",
 	reason.NoneFound:           "None of the manifests' objects was found under a policy in force. Check -n, -l, --component and --policy",

@@ -74,12 +74,12 @@ var lastApplied = fieldpath.MakePathOrDie("metadata", "annotations", corev1.Last
 // absorbed knows three clean-ups before a server-side apply: of the owner's own client-side entry, of the entry that has
 // the last-applied annotation, and of the managers whose additions the owner removes.
 func (a *Apply) absorbed(migrates bool, named string) func(*ownership.LedgerEntry) bool {
-	object, owner, manager := a.Ownership.Object, &a.Ownership.Spec.Owner, a.Manager
+	owner, manager, labels, annotations := &a.Ownership.Spec.Owner, a.Manager, a.Labels(), a.Annotations()
 	usesLastApplied := owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
 	return func(entry *ownership.LedgerEntry) bool {
 		isOwn := migrates && entry.Manager == manager && entry.Subresource == ""
 		isClientSide := !entry.IsApply() && (usesLastApplied && entry.Holds(lastApplied) || named != "" && entry.Manager == named)
-		reach := owner.Reverts.Reach(object.Labels, object.Annotations, entry.Manager, entry.Subresource)
+		reach := owner.Reverts.Reach(labels, annotations, entry.Manager, entry.Subresource)
 		return isOwn || isClientSide || reach == policies.Additions
 	}
 }

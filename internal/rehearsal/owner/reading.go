@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
@@ -71,6 +72,16 @@ type Present struct {
 	GoneWith func(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error)
 	// byListedNames counts only the names in the policy's owner.managers.
 	byListedNames *habits.Ownership
+}
+
+// Labels are the live object's, with those of the given manifest on top. An object that is being adopted has the owner's only there.
+func (p *Present) Labels() map[string]string {
+	return labels.Merge(p.Live.GetLabels(), cmp.Or(p.Given, p.Live).GetLabels())
+}
+
+// Annotations are merged as Labels are.
+func (p *Present) Annotations() map[string]string {
+	return labels.Merge(p.Live.GetAnnotations(), cmp.Or(p.Given, p.Live).GetAnnotations())
 }
 
 // Flags are what the user says about an object's next apply. Each may be left out.

@@ -4,6 +4,8 @@ package preview
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,6 +15,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // Previews is the JSON document.
@@ -73,7 +76,24 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Previe
 	if count := totals.WithoutManifest.Sum(); count > 0 {
 		previews.Remarks = append(previews.Remarks, reason.Reason{Code: reason.NoVerdict, Count: count})
 	}
+	previews.noteFurtherRuns()
 	return previews, nil
+}
+
+// noteFurtherRuns names the governing resources whose specs change. Each starts a run of its own, with manifests that nobody has given.
+func (p *Previews) noteFurtherRuns() {
+	var names []string
+	for _, object := range p.Objects {
+		changesSpec := slices.ContainsFunc(object.Fields, func(field FieldEffect) bool {
+			return strings.HasPrefix(field.Path, ".spec.") && field.Effect != LeavesField
+		})
+		if changesSpec && policies.Governor(object.Key().GroupKind.String()).IsKnown() {
+			names = append(names, object.Key().String())
+		}
+	}
+	if len(names) > 0 {
+		p.Remarks = append(p.Remarks, reason.Reason{Code: reason.StartsFurtherRuns, About: names[0], Count: len(names)})
+	}
 }
 
 // RunVerdict is what one run comes to.

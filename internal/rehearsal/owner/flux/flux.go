@@ -21,14 +21,14 @@ type Destination struct {
 }
 
 // governorOf follows the two labels by which a controller names its resource.
-func governorOf(kind policies.Governor, object *ownership.Object) cluster.Key {
+func governorOf(kind policies.Governor, labels map[string]string) cluster.Key {
 	key := cluster.Key{GroupKind: schema.ParseGroupKind(string(kind))}
-	key.Namespace, key.Name = strings.Clone(object.Labels[key.Group+"/namespace"]), strings.Clone(object.Labels[key.Group+"/name"])
+	key.Namespace, key.Name = strings.Clone(labels[key.Group+"/namespace"]), strings.Clone(labels[key.Group+"/name"])
 	return key
 }
 
 func isGovernedBy(kind policies.Governor, spec *policies.FieldPolicySpec, object *ownership.Object) bool {
-	return slices.Contains(spec.Owner.GovernedBy, kind) && governorOf(kind, object).Name != ""
+	return slices.Contains(spec.Owner.GovernedBy, kind) && governorOf(kind, object.Labels).Name != ""
 }
 
 // governsHere is false for a namesake of the object's governor that deploys to another cluster. The defaults are then assumed.

@@ -43,7 +43,7 @@ func TestAKustomizationsReconcile(t *testing.T) {
 	const ignoresImage = "ignore: [{paths: [/spec/template/spec/containers/0/image], target: "
 	CheckRules(t, map[string]Rule{
 		"it forces": {
-			Story: kustomized(""), Want: reset, How: "server-side-forced entries",
+			Story: kustomized(""), Want: reset, How: "server-side-forced governor",
 			Check: func(w *World, previews *preview.Previews) {
 				assert.Equal(w, "Kustomization shop/apps", previews.Objects[0].Governor)
 			},
@@ -282,11 +282,63 @@ func TestWhatGoesWithAPrunedHelmRelease(t *testing.T) {
 		"not one that stays": {
 			Story: next(Marked(claim, "annotations: {helm.sh/resource-policy: keep}")), Want: "updates HelmRelease/shop | updates",
 		},
+		"the live claim's annotation does not count": {
+			Story: func(w *World) {
+				next(claim)(w)
+				w.Edit("kubectl-annotate", claim, "metadata: {annotations: {helm.sh/resource-policy: keep}}")
+			},
+			Want: "destroys HelmRelease/shop | updates",
+		},
+		"new values start a run that is not previewed": {
+			Story: next(claim, strings.Replace(resource, "releaseName: shop", "releaseName: shop, values: {a: b}", 1)),
+			Want:  "unknown HelmRelease/shop | sets .spec.values.a",
+			Check: func(w *World, previews *preview.Previews) {
+				assert.Contains(w, previews.Remarks, reason.Reason{Code: reason.StartsFurtherRuns, About: "HelmRelease shop/shop", Count: 1})
+			},
+		},
 		"another name is another release": {
 			Story: next(claim, strings.Replace(resource, "releaseName: shop", "releaseName: store", 1)),
 			Want:  "destroys HelmRelease/shop | updates .spec.releaseName kustomize-controller",
 		},
 	})
+}
+
+func TestWhatAKustomizationPrunesWhenItsSpecChanges(t *testing.T) {
+	const (
+		claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}}"
+		child = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: child}, " +
+			"spec: {prune: true, targetNamespace: shop, namePrefix: a, nameSuffix: z, path: here}}"
+	)
+	for change, want := range map[[2]string]preview.Verdict{
+		{"targetNamespace: shop", "targetNamespace: other"}:          preview.Destroys,
+		{"namePrefix: a", "namePrefix: b"}:                           preview.Destroys,
+		{"nameSuffix: z, ", ""}:                                      preview.Destroys,
+		{"true, targetNamespace: shop", "false, targetNamespace: b"}: preview.Updates,
+		{"path: here", "path: there"}:                                preview.Updates,
+	} {
+		w := New(t)
+		w.Apply("kustomize-controller", Marked(child, ofKustomization))
+		w.Edit("gotk-kustomize-controller", child, "status: {inventory: {entries: [{id: shop_app__PersistentVolumeClaim}]}}")
+		w.Create("admin", claim)
+		w.Desired = strings.Replace(child, change[0], change[1], 1)
+		assert.Equal(t, want, w.Preview().Verdict(), change)
+	}
+}
+
+func TestWhatFluxAdopts(t *testing.T) {
+	byHand := strings.Replace(ConfigMap, "level: info", "level: debug, more: x", 1)
+	byKustomization := func(w *World) {
+		w.Create("flux", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: shop},
+  status: {inventory: {entries: [{id: shop_app_apps_Deployment}]}}}`)
+		w.Apply("kustomize-controller", Marked(Deployment, strings.Replace(ofKustomization, "apps", "shop", 1)))
+	}
+	for effectOnAddition, install := range map[string]func(*World){"removes": byKustomization, "leaves": released("", true)} {
+		w := New(t)
+		install(w)
+		w.Create("kubectl-create", byHand)
+		w.Component, w.Desired = "shop", Join(Deployment, ConfigMap)
+		assert.Contains(t, Gist(w.Preview()), "undoes ConfigMap | resets .data.level kubectl-create | "+effectOnAddition+" .data.more")
+	}
 }
 
 func TestAReleasesOwnNameIsNoFirstInstall(t *testing.T) {

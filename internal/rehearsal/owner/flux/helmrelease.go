@@ -64,7 +64,7 @@ func (c HelmController) Claim(ctx context.Context, spec *policies.FieldPolicySpe
 	if !isGovernedBy(policies.HelmRelease, spec, object) {
 		return owner.Component{}, false
 	}
-	key, release := governorOf(policies.HelmRelease, object), helm.ReleaseOf(object.Annotations)
+	key, release := governorOf(policies.HelmRelease, object.Labels), helm.ReleaseOf(object.Annotations)
 	component := c.read(ctx, key).componentOf(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}, release)
 	component.Name = strings.Clone(spec.ComponentOf(object))
 	component.Namespace = cmp.Or(component.Namespace, strings.Clone(object.Namespace))
@@ -119,7 +119,7 @@ func (c HelmController) Uninstalls(ctx context.Context, before, after *unstructu
 	} else if err != nil {
 		return nil, err
 	}
-	return c.Existing(ctx, release.Manifests, helm.IsKept)
+	return c.Existing(ctx, release.Manifests, release.OutlastsUninstall)
 }
 
 // releaseOf returns the name of a HelmRelease's release, its namespace, and that of its record.

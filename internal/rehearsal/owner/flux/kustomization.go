@@ -3,6 +3,8 @@ package flux
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,6 +27,8 @@ type kustomization struct {
 	Spec struct {
 		Destination     `json:",inline"`
 		TargetNamespace string         `json:"targetNamespace"`
+		NamePrefix      string         `json:"namePrefix"`
+		NameSuffix      string         `json:"nameSuffix"`
 		Force           bool           `json:"force"`
 		Prune           bool           `json:"prune"`
 		Ignore          ignoreRules    `json:"ignore"`
@@ -96,7 +100,7 @@ func (c *KustomizeController) Claim(ctx context.Context, spec *policies.FieldPol
 	if !isGovernedBy(policies.Kustomization, spec, object) {
 		return component, false
 	}
-	if known := c.read(ctx, governorOf(policies.Kustomization, object)); known.inventory != nil {
+	if known := c.read(ctx, governorOf(policies.Kustomization, object.Labels)); known.inventory != nil {
 		component.Namespace, component.Governor = known.component.Namespace, known.component.Governor
 	}
 	return component, true
@@ -162,27 +166,47 @@ func isKept(live *unstructured.Unstructured) bool {
 		hasMarker(live, prefix+"ssa", "Ignore")
 }
 
-// Uninstalls goes by the deletion policy, whose default is to do as spec.prune says.
+// Uninstalls knows what goes with a Kustomization, and what it prunes because its spec gives that another name or namespace.
 func (c *KustomizeController) Uninstalls(
 	ctx context.Context, before, after *unstructured.Unstructured,
 ) ([]*unstructured.Unstructured, error) {
-	key := cluster.KeyOf(before)
-	if key.GroupKind.String() != string(policies.Kustomization) || after != nil {
+	if cluster.KeyOf(before).GroupKind.String() != string(policies.Kustomization) {
 		return nil, nil
 	}
-	governor, err := cluster.GetOnce[kustomization](ctx, c.Cluster, key)
-	if err != nil {
-		return nil, err
-	}
-	spec := &governor.Content.Spec
-	if policy := cmp.Or(spec.DeletionPolicy, "MirrorPrune"); spec.Suspend || policy == "Orphan" || (policy == "MirrorPrune" && !spec.Prune) {
+	was := apply.Typed[kustomization](before)
+	inventory := was.inventory()
+	if after != nil {
+		is := apply.Typed[kustomization](after)
+		maps.DeleteFunc(inventory, func(key cluster.Key, _ string) bool { return !is.prunesAsMoved(key, &was) })
+	} else if !was.takesObjectsAlong() {
 		return nil, nil
 	}
-	return c.Existing(ctx, governor.Content.inventory(), isKept)
+	return c.Existing(ctx, inventory, isKept)
+}
+
+// takesObjectsAlong goes by the deletion policy, whose default is to do as spec.prune says.
+func (k *kustomization) takesObjectsAlong() bool {
+	if policy := cmp.Or(k.Spec.DeletionPolicy, "MirrorPrune"); policy != "MirrorPrune" {
+		return policy != "Orphan" && !k.Spec.Suspend
+	}
+	return k.Spec.Prune && !k.Spec.Suspend
+}
+
+// prunesAsMoved knows that Kustomize gives no prefix or suffix to a Namespace or a CRD, and renames a Namespace to the target.
+func (k *kustomization) prunesAsMoved(key cluster.Key, earlier *kustomization) bool {
+	isNamespace, place := key == cluster.NamespaceKey(key.Name), key.Namespace
+	if isNamespace {
+		place = key.Name
+	}
+	target := k.Spec.TargetNamespace
+	isMoved := target != earlier.Spec.TargetNamespace && !slices.Contains([]string{place, ""}, target) && place != ""
+	isRenamed := k.Spec.NamePrefix != earlier.Spec.NamePrefix || k.Spec.NameSuffix != earlier.Spec.NameSuffix
+	keepsName := isNamespace || key.GroupKind == apply.DefinitionKind
+	return k.Spec.Prune && (isMoved || (isRenamed && !keepsName))
 }
 
 func (c *KustomizeController) prunes(ctx context.Context, present *owner.Present) habits.Answer {
-	known := c.read(ctx, governorOf(policies.Kustomization, present.Ownership.Object))
+	known := c.read(ctx, governorOf(policies.Kustomization, present.Labels()))
 	switch {
 	case isKept(present.Live):
 		return habits.No
@@ -197,9 +221,11 @@ func (c *KustomizeController) settings(ctx context.Context, present *owner.Prese
 	settings := c.Settings(ctx, present)
 	settings.TriesFirst = true
 	settings.Recreates = hasMarker(present.Live, prefix+"force", "enabled") || hasMarker(present.Given, prefix+"force", "enabled")
-	key := governorOf(policies.Kustomization, present.Ownership.Object)
+	key := governorOf(policies.Kustomization, present.Labels())
 	governor, isRead := owner.ReadGovernor[kustomization](ctx, c.Cluster, key, present, &settings)
 	if isRead && governor.Spec.governsHere(&settings) {
+		settings.Recorded = owner.MethodChoice{Method: policies.ServerSideForced, From: owner.FromGovernor}
+		settings.Manager = "kustomize-controller"
 		settings.Recreates = settings.Recreates || governor.Spec.Force
 		governor.Spec.Ignore.addTo(&settings, present.Live)
 	}

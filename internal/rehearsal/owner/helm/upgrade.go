@@ -170,9 +170,17 @@ func (u upgrade) update(present *owner.Present) owner.Action {
 	}
 }
 
-// IsKept reports whether Helm is told never to delete an object.
+const resourcePolicyKey = "helm.sh/resource-policy"
+
+// OutlastsUninstall goes by the stored manifest, and takes any policy there. An upgrade goes by the live object.
+func (r *Release) OutlastsUninstall(live *unstructured.Unstructured) bool {
+	_, hasPolicy := r.Manifests.Manifest(cluster.KeyOf(live)).GetAnnotations()[resourcePolicyKey]
+	return hasPolicy
+}
+
+// IsKept reports whether an upgrade leaves an object that the chart has dropped.
 func IsKept(live *unstructured.Unstructured) bool {
-	return live.GetAnnotations()["helm.sh/resource-policy"] == "keep"
+	return live.GetAnnotations()[resourcePolicyKey] == "keep"
 }
 
 // drop knows that Helm 4 fails on a deletion that is refused, and that Helm 3 goes on.
