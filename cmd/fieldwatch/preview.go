@@ -95,7 +95,7 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 		return exitCode(exitFindings)
 	case len(previews.Gaps) > 0:
 		return errors.New("the preview is incomplete")
-	case f.exitCode && slices.Contains(previews.Standing(), preview.Unknown):
+	case f.exitCode && slices.Contains(previews.Standing(gate.Threshold), preview.Unknown):
 		return exitCode(exitTrouble)
 	default:
 		return auditFault(auditLog)

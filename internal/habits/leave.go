@@ -82,6 +82,11 @@ func (h Hold) IsRestart() bool {
 	return strings.HasSuffix(ownership.PathOf(h.At).String(), ".template.metadata.annotations.kubectl.kubernetes.io/restartedAt")
 }
 
+// IsProgramsFinalizer reports whether the field is a controller's request to be told of a deletion, which therefore does not undo it.
+func (h Hold) IsProgramsFinalizer() bool {
+	return ownership.PathOf(h.At).HasPrefix(finalizers) && !strings.HasPrefix(h.Entry.Manager, "kubectl")
+}
+
 func annotation(key string) ownership.Path {
 	return ownership.Path{".metadata", ".annotations", "." + key}
 }

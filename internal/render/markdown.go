@@ -20,7 +20,7 @@ const roomForOmissions = 512
 func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView) error {
 	view.Colour = false
 	title := "## fieldwatch: " + string(previews.Verdict())
-	if verdict := previews.Verdict(); verdict.Compare(preview.Leaves) <= 0 && !slices.Contains(previews.Standing(), verdict) {
+	if verdict := previews.Verdict(); verdict.Compare(preview.Leaves) <= 0 && !slices.Contains(previews.Standing(preview.Leaves), verdict) {
 		title += " (accepted)"
 	}
 	blocks := previewBlocks(previews, view)

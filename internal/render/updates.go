@@ -74,7 +74,7 @@ var (
 
 func (s *updateSummary) add(o *preview.ObjectVerdict) {
 	name := o.Key().String()
-	if o.Fate != "" {
+	if o.Fate != "" && o.Verdict == preview.Updates {
 		s.objects[fateWords[o.Fate]] = append(s.objects[fateWords[o.Fate]], name)
 	}
 	if o.RestartsPods {

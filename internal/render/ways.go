@@ -26,8 +26,10 @@ type Gate struct {
 // ways are the commands that open a gate.
 type ways struct {
 	*Gate
-	keep, revert, accept             []string
-	forces, revertsWhole, needsInput bool
+	keep, revert, accept           []string
+	forces, revertsWhole, losesAny bool
+	// needsNext and needsDeployed say which manifests a revert takes on standard input.
+	needsNext, needsDeployed bool
 }
 
 // maxAcceptedPaths of one object are named. For more, the object is.
@@ -36,7 +38,7 @@ const maxAcceptedPaths = 5
 func (w *ways) add(o *preview.ObjectVerdict) {
 	shuts := func(verdict preview.Verdict) bool { return verdict.Shuts(w.Threshold) }
 	atStake := slices.DeleteFunc(slices.Clone(o.Fields), func(f preview.FieldEffect) bool {
-		return f.Accepted || (!shuts(f.Effect.Verdict()) && f.Effect != preview.Sets)
+		return !f.Counts(w.Threshold) || (!shuts(f.Effect.Verdict()) && f.Effect != preview.Sets)
 	})
 	lost, isWhole := atStake, o.Fate != "" || len(atStake) == 0
 	switch {
@@ -45,9 +47,10 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 	case o.Verdict == preview.Fails:
 		lost, atStake, isWhole = nil, o.Fields, false
 	case o.Why.Code == reason.MayPrune && !o.Accepted:
-	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(), shuts):
+	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(w.Threshold), shuts):
 		return
 	}
+	w.losesAny = w.losesAny || o.Verdict != preview.Unknown
 	if name := o.Kind + "/" + o.Name; isWhole || o.Verdict == preview.Destroys || len(lost) > maxAcceptedPaths {
 		w.accept = append(w.accept, "--accept", name)
 	} else {
@@ -80,15 +83,27 @@ func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect)
 		object = append(object, "-n", o.Namespace)
 	}
 	object = append(object, w.Connection...)
-	revert := slices.Concat([]string{w.Program, "revert"}, object, []string{"--now"}, slices.Compact(only), w.RevertFlags)
-	if !o.HasLastManifest {
-		revert = append(revert, w.Desired...)
-	} else if o.Policy == kubectl.Preset {
-		revert = append(revert, "--policy="+kubectl.Preset)
-	}
-	w.revertsWhole, w.needsInput = w.revertsWhole || isWhole, w.needsInput || slices.Contains(revert, "--desired=-")
+	revert := slices.Concat([]string{w.Program, "revert"}, object, w.valuesFor(o), slices.Compact(only), w.RevertFlags)
+	w.revertsWhole = w.revertsWhole || isWhole
 	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
 	w.revert = append(w.revert, printable.Command(revert...))
+}
+
+// valuesFor returns the flags that say which values a revert writes. Those must not be the next manifests', which nobody has released yet.
+func (w *ways) valuesFor(o *preview.ObjectVerdict) []string {
+	switch {
+	case o.HasLastManifest && o.Policy == kubectl.Preset:
+		return []string{"--now", "--policy=" + kubectl.Preset}
+	case o.HasLastManifest:
+		return []string{"--now"}
+	case o.IsRunByPeople:
+		// It hands the fields over, and the run then resets them.
+		w.needsNext = w.needsNext || slices.Contains(w.Desired, "--desired=-")
+		return w.Desired
+	default:
+		w.needsDeployed = true
+		return []string{"--now", "--desired=-"}
+	}
 }
 
 // waysOn writes nothing if no change of anyone's shuts the gate.
@@ -112,6 +127,9 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	}
 	way("Keep the change: put the live values into your chart or manifests. This shows them:", found.keep...)
 	flags, text := found.accept, "Accept the loss"
+	if !found.losesAny {
+		text = "Accept these if they are your manifests' own doing"
+	}
 	if found.forces {
 		flags, text = append([]string{found.Forcing}, flags...), text+", and give the real run --force-conflicts"
 	}
@@ -126,8 +144,11 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	if found.revertsWhole {
 		text += ", and where there is no --only, the object's other edits too"
 	}
-	if found.needsInput {
+	if found.needsNext {
 		text += ". Pipe the same manifests in"
+	}
+	if found.needsDeployed {
+		text += ". With --now, pipe in the manifests that are deployed, and not the next ones, because it writes their values"
 	}
 	way(text+":", found.revert...)
 }

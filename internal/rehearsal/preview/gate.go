@@ -74,7 +74,7 @@ func (p *Previews) accept(acceptances []Acceptance, isGate bool, served *cluster
 		for j, acceptance := range acceptances {
 			isUsed[j] = o.accept(acceptance.on(o, served.Preferred(o.Key().GroupKind))) || isUsed[j]
 		}
-		o.Accepted = !slices.Contains(o.Standing(), o.Verdict)
+		o.Accepted = !slices.Contains(o.Standing(Leaves), o.Verdict)
 	}
 	for i := range p.Components {
 		c := &p.Components[i]
@@ -99,12 +99,17 @@ func (o *ObjectVerdict) accept(isWhole bool, paths []string) (isUsed bool) {
 	return isUsed || (isWhole && o.isAcceptable())
 }
 
-// Standing returns the verdicts on an object and on its fields that the user has not accepted.
-func (o *ObjectVerdict) Standing() (verdicts []Verdict) {
+// Counts is false for a field that the user has accepted. One that the apply sets is at worst undone, which may be below a threshold.
+func (f *FieldEffect) Counts(threshold Verdict) bool {
+	return !f.Accepted && (f.Effect != Sets || Undoes.Shuts(threshold))
+}
+
+// Standing returns the verdicts on an object and on its fields that count.
+func (o *ObjectVerdict) Standing(threshold Verdict) (verdicts []Verdict) {
 	restsOnFields := false
 	for _, field := range o.Fields {
 		restsOnFields = restsOnFields || (o.mayAccept(&field) && verdictOf[field.Effect] == o.Verdict)
-		if !field.Accepted {
+		if field.Counts(threshold) {
 			verdicts = append(verdicts, verdictOf[field.Effect])
 		}
 	}
@@ -123,7 +128,7 @@ func (v Verdict) Shuts(threshold Verdict) bool {
 }
 
 // Standing returns the verdicts that count for the exit code.
-func (p *Previews) Standing() (verdicts []Verdict) {
+func (p *Previews) Standing(threshold Verdict) (verdicts []Verdict) {
 	if len(p.Components) == 0 || len(p.Gaps) > 0 {
 		verdicts = append(verdicts, Unknown)
 	}
@@ -135,12 +140,12 @@ func (p *Previews) Standing() (verdicts []Verdict) {
 		}
 	}
 	for i := range p.Objects {
-		verdicts = append(verdicts, p.Objects[i].Standing()...)
+		verdicts = append(verdicts, p.Objects[i].Standing(threshold)...)
 	}
 	return verdicts
 }
 
 // IsShut reports whether a verdict that stands reaches a threshold.
 func (p *Previews) IsShut(threshold Verdict) bool {
-	return slices.ContainsFunc(p.Standing(), func(verdict Verdict) bool { return verdict.Shuts(threshold) })
+	return slices.ContainsFunc(p.Standing(threshold), func(verdict Verdict) bool { return verdict.Shuts(threshold) })
 }

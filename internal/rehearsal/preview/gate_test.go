@@ -67,12 +67,22 @@ func TestWhatOpensAGate(t *testing.T) {
 			test.story(w)
 			w.Accept = strings.Fields(test.accept)
 			previews := w.Preview()
-			assert.Equal(t, test.stands, slices.MinFunc(append(previews.Standing(), preview.Clean), preview.Verdict.Compare), Gist(previews))
+			standing := append(previews.Standing(preview.Undoes), preview.Clean)
+			assert.Equal(t, test.stands, slices.MinFunc(standing, preview.Verdict.Compare), Gist(previews))
 			assert.Equal(t, test.stands != previews.Verdict(), previews.Components[0].Accepted)
 			isOfIdle := func(note reason.Reason) bool { return note.Code == reason.AcceptsNothing }
 			assert.Equal(t, test.isIdle, slices.ContainsFunc(previews.Remarks, isOfIdle))
 		})
 	}
+}
+
+func TestWhatMayBeNewIsAtWorstUndone(t *testing.T) {
+	w := New(t)
+	w.Apply("kustomize-controller", Marked(ConfigMap, "labels: {kustomize.toolkit.fluxcd.io/name: apps}"))
+	w.Desired = strings.Replace(ConfigMap, "level: info", "level: info, new: a", 1)
+	previews := w.Preview()
+	assert.Equal(t, []preview.Verdict{preview.Unknown}, previews.Standing(preview.Undoes))
+	assert.Empty(t, previews.Standing(preview.Destroys))
 }
 
 func TestOnlyAProgramWritesAgain(t *testing.T) {

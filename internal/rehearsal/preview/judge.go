@@ -91,7 +91,7 @@ func (j judge) verdictOn(
 func (j judge) newVerdict() ObjectVerdict {
 	object := newVerdict(j.Ref)
 	object.Evidence = EvidenceOf(j.Apply)
-	object.HasLastManifest = j.Previous != nil
+	object.HasLastManifest, object.IsRunByPeople = j.Previous != nil, j.Ownership.Spec.Owner.RunByPeople
 	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
 	return object
 }

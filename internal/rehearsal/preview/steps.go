@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
@@ -127,7 +128,7 @@ func (j judge) deletion(ctx context.Context, ifRefused reason.Code) ObjectVerdic
 
 // withAllGone completes the verdict on an object that is deleted, for good or to be made anew.
 func (j judge) withAllGone(ctx context.Context, object ObjectVerdict, ifUntouched, ifEdited reason.Code) ObjectVerdict {
-	edits := j.unexpectedFields(j.Ownership.Unexpected, Removes)
+	edits := j.unexpectedFields(slices.DeleteFunc(slices.Clone(j.Ownership.Unexpected), habits.Hold.IsProgramsFinalizer), Removes)
 	isEdited, err := len(edits) > 0, error(nil)
 	if !isEdited && j.Previous != nil {
 		isEdited, err = j.hasLostField(ctx)

@@ -135,8 +135,9 @@ type ObjectVerdict struct {
 	// IfForced is what an apply that meets conflicts would take away, if it forced them.
 	IfForced []FieldEffect `json:"ifForced,omitempty"`
 
-	// HasLastManifest is true if a revert needs no --desired.
+	// HasLastManifest is true if a revert needs no --desired, and IsRunByPeople if the owner waits for someone to run it.
 	HasLastManifest bool `json:"-"`
+	IsRunByPeople   bool `json:"-"`
 	// isAcceptedWhole is true if --accept names the object, and no path.
 	isAcceptedWhole bool
 	// Of is the object's component, whose namespace need not be the object's.

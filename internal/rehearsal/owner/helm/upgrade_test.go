@@ -72,6 +72,10 @@ func TestWhatGoesWithADeletion(t *testing.T) {
 	}
 	const retained = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {persistentVolumeReclaimPolicy: Retain}}"
 	CheckRules(t, map[string]Rule{
+		"an operator's finalizer is no loss": {
+			Story: dropping(Gadget, func(w *World) { w.Edit("operator", Gadget, "metadata: {finalizers: [cleanup]}") }),
+			Want:  "updates Gadget | updates",
+		},
 		"a claim": {Story: dropping(claim), Want: "destroys PersistentVolumeClaim | updates", Why: reason.LosesClaim},
 		"a retained claim": {
 			Story: dropping(claim, creating(retained)), Want: "destroys PersistentVolumeClaim | updates", Why: reason.LosesRetainedClaim,

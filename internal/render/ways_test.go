@@ -1,0 +1,28 @@
+package render
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
+)
+
+func TestAPrintedRevertNeverWritesTheNextValues(t *testing.T) {
+	for name, row := range map[string]struct {
+		object preview.ObjectVerdict
+		flags  string
+	}{
+		"the last manifest has the values": {preview.ObjectVerdict{HasLastManifest: true}, "--now"},
+		"a person's run resets the field":  {preview.ObjectVerdict{IsRunByPeople: true}, "--desired=next.yaml"},
+		"a controller keeps no manifest":   {preview.ObjectVerdict{}, "--now --desired=-"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			row.object.Kind, row.object.Name, row.object.Verdict = "Service", "app", preview.Undoes
+			row.object.Fields = []preview.FieldEffect{{Path: ".spec.type", Effect: preview.Resets}}
+			found := ways{Gate: &Gate{Threshold: preview.Undoes, Program: "fieldwatch", Desired: []string{"--desired=next.yaml"}}}
+			found.add(&row.object)
+			assert.Equal(t, []string{"fieldwatch revert Service/app " + row.flags + " --only=.spec.type"}, found.revert)
+		})
+	}
+}
