@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -114,6 +115,10 @@ func (a *application) withLeftovers(reading owner.Reading) owner.Reading {
 			reading.Present = append(reading.Present, object)
 		}
 	}
+	// An object that has turned into a hook is still in git.
+	reading.Dropped = slices.DeleteFunc(reading.Dropped, func(object *owner.Present) bool {
+		return slices.ContainsFunc(reading.Hooks, func(hook *unstructured.Unstructured) bool { return cluster.KeyOf(hook) == object.Key })
+	})
 	isPruned := func(m owner.Missing) bool { return a.leftovers[m.Key] && m.Manifest == nil }
 	reading.Missing = slices.DeleteFunc(slices.Clone(reading.Missing), isPruned)
 	return reading

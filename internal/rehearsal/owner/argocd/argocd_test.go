@@ -239,6 +239,14 @@ func TestAHookIsAStep(t *testing.T) {
 		"unless its policy is set": {Story: leftOver("argocd.argoproj.io/hook: Sync, helm.sh/hook-delete-policy: hook-failed"), Want: reset},
 		"one of another phase":     {Story: leftOver("argocd.argoproj.io/hook: SyncFail, helm.sh/hook: pre-upgrade"), Want: reset},
 		"one that is skipped":      {Story: leftOver("argocd.argoproj.io/hook: Skip"), Want: reset},
+		"an object that turns into one is not pruned": {
+			Story: synced(here, func(w *World) {
+				w.Edit("argocd-controller", app, "status: {resources: [{kind: ConfigMap, namespace: shop, name: app}]}")
+				w.Create("argocd-controller", Marked(ConfigMap, tracked))
+				w.Component, w.Desired = "shop", Join(Deployment, Marked(ConfigMap, "annotations: {argocd.argoproj.io/hook: Sync}"))
+			}),
+			Want: reset,
+		},
 		"an invalid one": {
 			Story: synced(here, func(w *World) {
 				w.Desired = Join(Deployment, Marked(ConfigMap, "annotations: {argocd.argoproj.io/hook: PostSync}"))

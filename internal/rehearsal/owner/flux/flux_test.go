@@ -338,6 +338,7 @@ func TestWhatFluxAdopts(t *testing.T) {
 		w.Create("kubectl-create", byHand)
 		w.Component, w.Desired = "shop", Join(Deployment, ConfigMap)
 		assert.Contains(t, Gist(w.Preview()), "undoes ConfigMap | resets .data.level kubectl-create | "+effectOnAddition+" .data.more")
+		assert.NotContains(t, Gist(w.Preview()), "| sets")
 	}
 }
 

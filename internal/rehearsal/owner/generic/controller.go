@@ -48,7 +48,9 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 		if choice.Method != policies.NoMethod {
 			choice.Doubt = cmp.Or(choice.Doubt, doubt)
 		}
-		return owner.NewApply(present, choice, settings), settings
+		applied := owner.NewApply(present, choice, settings)
+		applied.IsAdopted = c.Inventory != nil && !c.Inventory.Has(present.Key)
+		return applied, settings
 	}
 	run := owner.NewRun(c.Run, reading, owner.Actions{
 		Before: c.Before, After: c.After,
