@@ -67,7 +67,7 @@ func (j *judgement) isRoutine() bool {
 }
 
 func (j *judgement) takesNothingFrom(managers func(string) bool) bool {
-	return j.operation() != Update || j.Scale == nil && ownership.Undisturbed(j.before, j.after, managers)
+	return j.operation() != Update || (j.Scale == nil && ownership.Undisturbed(j.before, j.after, managers))
 }
 
 func (j *judgement) findings() []Finding {
@@ -156,13 +156,13 @@ func (j *judgement) reason(permit policies.Permit) Reason {
 func (j *judgement) contested() (Finding, bool) {
 	finding := j.finding(Contested)
 	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
-		isTaken := j.overlap(change) == Taken || change.Kind != ownership.Claimed && j.ownerLostElsewhere()
+		isTaken := j.overlap(change) == Taken || (change.Kind != ownership.Claimed && j.ownerLostElsewhere())
 		return isTaken && !j.spec.Owner.IsTransient(j.before, change.Path)
 	})
 	// There is no contest over a value that the owner keeps.
 	finding.Fields = slices.DeleteFunc(finding.Fields, func(field Field) bool { return field.Kept == AlwaysKept })
 	j.addCost(&finding)
-	return finding, len(finding.Fields) > 0 || j.resetsTracking() && finding.Overlap == Taken
+	return finding, len(finding.Fields) > 0 || (j.resetsTracking() && finding.Overlap == Taken)
 }
 
 func (j *judgement) reclaimed() (Finding, bool) {

@@ -104,7 +104,7 @@ func (j *judgement) resetsTracking() bool {
 	cutsOwner := func(change ownership.Change) bool {
 		return change.Kind == ownership.Reassigned && len(change.HeldAfter) == 0 && lostBy(&change, j.isOwners)
 	}
-	return j.effect.Wiped && !j.effect.ServerMayHaveWiped || slices.ContainsFunc(j.effect.Changes, cutsOwner)
+	return (j.effect.Wiped && !j.effect.ServerMayHaveWiped) || slices.ContainsFunc(j.effect.Changes, cutsOwner)
 }
 
 // addReset notes a wipe or a dropped entry, whoever caused it.

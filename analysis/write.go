@@ -47,14 +47,14 @@ func Judge(ctx context.Context, write Write, inForce ...*policies.FieldPolicy) (
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		return nil, err
 	}
-	if before == nil && after == nil || write.Scale != nil && before == nil {
+	if (before == nil && after == nil) || (write.Scale != nil && before == nil) {
 		return nil, errors.New("the write has no object")
 	}
 	parsed := &parsedWrite{Write: write, before: before, after: after}
 	var findings []Finding
 	for _, policy := range inForce {
 		j := newJudgement(parsed, policy)
-		if !j.isManaged() || !j.togglesPause() && j.isRoutine() {
+		if !j.isManaged() || (!j.togglesPause() && j.isRoutine()) {
 			continue
 		}
 		if err := parsed.analyze(ctx); err != nil {

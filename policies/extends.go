@@ -97,7 +97,7 @@ func (a *Applies) add(more Applies) {
 
 func (p *Pause) extend(more Pause) {
 	// A limit where the preset has none is for the policy's own markers, and must not turn the preset's off.
-	narrows := len(p.Kinds) == 0 && len(more.Kinds) > 0 || !more.OnlyWith.isZero()
+	narrows := (len(p.Kinds) == 0 && len(more.Kinds) > 0) || !more.OnlyWith.isZero()
 	if narrows && p.OnlyWith.isZero() && !p.isZero() {
 		p.Also = append(p.Also, Objects{Markers: *p.Markers.DeepCopy(), Kinds: slices.Clone(p.Kinds)})
 	}

@@ -53,7 +53,7 @@ func (m *Markers) match(marker string, values map[string]string) (key string, fo
 	fits := func(value string) bool {
 		return !valued ||
 			pattern.Matches(valuePattern, value) ||
-			m.IgnoreCase && pattern.Matches(strings.ToLower(valuePattern), strings.ToLower(value))
+			(m.IgnoreCase && pattern.Matches(strings.ToLower(valuePattern), strings.ToLower(value)))
 	}
 	if !strings.Contains(keyPattern, "*") {
 		value, found := values[keyPattern]

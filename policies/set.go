@@ -117,7 +117,7 @@ func (s *Set) For(before, after *ownership.Object) []Bound {
 	var matched []Bound
 	namespace, scoped := s.namespaceOf(cmp.Or(after, before))
 	for _, b := range s.bindings {
-		if scoped && !b.namespaces.Matches(namespace) || !selects(b.objects, before) && !selects(b.objects, after) {
+		if (scoped && !b.namespaces.Matches(namespace)) || (!selects(b.objects, before) && !selects(b.objects, after)) {
 			continue
 		}
 		if last := len(matched) - 1; last >= 0 && matched[last].Policy == b.Policy {

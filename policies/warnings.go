@@ -74,7 +74,7 @@ func kindWarning(kind string) string {
 	switch knownName, knownGroup, _ := strings.Cut(known, "."); {
 	case strings.Contains(kind, "*") || kind == known || coreKinds.MatchString(kind):
 		return ""
-	case known != "" && (!grouped || group == "core" || group == knownGroup && name != knownName || apiVersionStart.MatchString(group)):
+	case known != "" && (!grouped || group == "core" || (group == knownGroup && name != knownName) || apiVersionStart.MatchString(group)):
 		return "write " + known
 	case !grouped:
 		return "the core group has no such kind; write Kind.group"

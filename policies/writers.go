@@ -108,7 +108,7 @@ func (s *FieldPolicySpec) PermitOn(w Writer, kind, namespace, name string) Permi
 			continue
 		}
 		named := len(rule.Managers) > 0
-		known = known || named && !rule.SharedNames
+		known = known || (named && !rule.SharedNames)
 		if !rule.admitsUser(w) {
 			continue
 		}

@@ -78,7 +78,7 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 		before, write.Scale, err = a.parents.resolve(ctx, review, before)
 		after = before
 		isUnsorted := strings.HasSuffix(httpRequest.URL.Path, scaleSuffix)
-		if err != nil || write.Scale == nil || isUnsorted && !a.objectSelector.Matches(labels.Set(before.Labels)) {
+		if err != nil || write.Scale == nil || (isUnsorted && !a.objectSelector.Matches(labels.Set(before.Labels))) {
 			return notes{}, err
 		}
 	}

@@ -24,7 +24,7 @@ func (c *ClientCheck) guard(next *handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		chains := request.TLS.VerifiedChains
-		if len(chains) == 0 || len(c.Names) > 0 && !slices.Contains(c.Names, chains[0][0].Subject.CommonName) {
+		if len(chains) == 0 || (len(c.Names) > 0 && !slices.Contains(c.Names, chains[0][0].Subject.CommonName)) {
 			next.refuse(w, http.StatusForbidden, errUnknownClient)
 			return
 		}

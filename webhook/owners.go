@@ -33,7 +33,7 @@ func (a *auditor) noteOwnerUsers(review *review, before, after *ownership.Object
 			continue
 		}
 		owner := &bound.Policy.Spec.On(after).Owner
-		if owner.HasManager(manager) || manager == "" && ownership.Updated(before, after, owner.HasManager) {
+		if owner.HasManager(manager) || (manager == "" && ownership.Updated(before, after, owner.HasManager)) {
 			a.log.NoteOwnerUser(user)
 		}
 	}

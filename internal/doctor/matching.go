@@ -69,5 +69,5 @@ func isNamespace(resource schema.GroupVersionResource) bool {
 // isNeverSent covers what the API server exempts, and what the chart's match conditions leave out.
 func isNeverSent(resource schema.GroupVersionResource) bool {
 	return slices.Contains([]string{admissionv1.GroupName, "coordination.k8s.io", "events.k8s.io"}, resource.Group) ||
-		resource.Group == "" && (resource.Resource == "events" || resource.Resource == "nodes")
+		(resource.Group == "" && (resource.Resource == "events" || resource.Resource == "nodes"))
 }

@@ -57,7 +57,7 @@ func isPrintable(text string) bool {
 
 // unprintable includes the rune that stands for invalid UTF-8.
 func unprintable(r rune) bool {
-	return r < ' ' || r > '~' && (r == unicode.ReplacementChar || !unicode.IsPrint(r))
+	return r < ' ' || (r > '~' && (r == unicode.ReplacementChar || !unicode.IsPrint(r)))
 }
 
 // Number returns "3,000".

@@ -57,7 +57,7 @@ func newFeed[List runtime.Object](name string, client listWatcher[List], item ru
 			f.ask()
 			events, err := client.Watch(ctx, options)
 			// A server that cannot start a watch with all objects says so, and is then asked for a list.
-			if err == nil || options.SendInitialEvents == nil || !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
+			if err == nil || options.SendInitialEvents == nil || (!apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err)) {
 				f.answer(ctx, err)
 			}
 			return events, err

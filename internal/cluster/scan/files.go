@@ -82,7 +82,7 @@ func (s *fileScan) keep(json rawjson.Value) {
 	}
 	s.copies[k] = append(s.copies[k], saved)
 	s.tracked = s.tracked || saved.tracked
-	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || k == namespaces.kind() && object.Name == s.Namespace
+	s.hasNamespace = s.hasNamespace || object.Namespace == s.Namespace || (k == namespaces.kind() && object.Name == s.Namespace)
 	if newest := s.newest[saved.identity]; newest == nil || saved.supersedes(newest) {
 		s.newest[saved.identity] = saved
 	}

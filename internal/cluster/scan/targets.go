@@ -66,7 +66,7 @@ func listable(resources []metav1.APIResource) []target {
 // the API server probe its peers, and OpenShift's projectrequests answers with a Status.
 func isStored(resource metav1.APIResource) bool {
 	madeUp := resource.Name == "componentstatuses" ||
-		resource.Name == "projectrequests" && resource.Group == "project.openshift.io" ||
+		(resource.Name == "projectrequests" && resource.Group == "project.openshift.io") ||
 		isMetrics(resource.Group)
 	return slices.Contains(resource.Verbs, "list") && !madeUp
 }

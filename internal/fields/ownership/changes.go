@@ -58,7 +58,7 @@ func (w *writer) valueChange(d *difference) ChangeKind {
 
 // set reports whether the writer holds the new value. Where no entry can testify, every change counts.
 func (w *writer) set(d *difference) bool {
-	untracked := w.wiped || !w.Before.Tracked() && !w.After.Tracked()
+	untracked := w.wiped || (!w.Before.Tracked() && !w.After.Tracked())
 	return untracked || slices.ContainsFunc(w.entryNames, d.after.holds.hasManager)
 }
 

@@ -112,7 +112,7 @@ func (d *differ) noteWholeHolds(n *node) {
 // comesOrGoesEmpty reports whether an empty map or list, such as emptyDir: {},
 // appears or disappears. It has no leaves to stand for it.
 func (n *node) comesOrGoesEmpty() bool {
-	return n.before.value.IsNil() && n.after.value.IsEmpty() || n.before.value.IsEmpty() && n.after.value.IsNil()
+	return (n.before.value.IsNil() && n.after.value.IsEmpty()) || (n.before.value.IsEmpty() && n.after.value.IsNil())
 }
 
 // both reports whether each version has a value of this type or none.

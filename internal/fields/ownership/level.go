@@ -53,7 +53,7 @@ func (d *differ) open(parent *node, only focus) *level {
 					continue
 				}
 				step := spelled.Str()
-				if !fields.IsMap() || step != selfKey && (len(step) < 2 || step[1] != ':') {
+				if !fields.IsMap() || (step != selfKey && (len(step) < 2 || step[1] != ':')) {
 					d.err = errBadEntries
 				} else if len(l.parts) == maxHolds {
 					d.err = errTooManyNodes

@@ -114,7 +114,7 @@ func listTypeOf(parts []part) (listType, error) {
 	for i := range parts {
 		list.isSet = list.isSet || strings.HasPrefix(parts[i].step, valuePrefix)
 		key, keyed := strings.CutPrefix(parts[i].step, keyPrefix)
-		if !keyed || soleField != "" && strings.HasPrefix(key, soleField) && !strings.Contains(key, ",") {
+		if !keyed || (soleField != "" && strings.HasPrefix(key, soleField) && !strings.Contains(key, ",")) {
 			continue
 		}
 		if !list.addKeyFields(key) {

@@ -51,8 +51,8 @@ func (p Path) isCollection() bool {
 	if len(p) == 1 {
 		return slices.Contains([]string{".metadata", ".spec", ".status", ".data", ".binaryData"}, last)
 	}
-	return last == ".metadata" || p[len(p)-2] == ".metadata" &&
-		slices.Contains([]string{".labels", ".annotations", ".finalizers", ".ownerReferences"}, last)
+	return last == ".metadata" || (p[len(p)-2] == ".metadata" &&
+		slices.Contains([]string{".labels", ".annotations", ".finalizers", ".ownerReferences"}, last))
 }
 
 func stepOf(element fieldpath.PathElement) string {

@@ -29,7 +29,7 @@ func IsSecret(object *unstructured.Unstructured) bool {
 // MayHoldSecret reports whether a key or a value looks as if it had a Secret's values in it.
 func MayHoldSecret(text string) bool {
 	return slices.ContainsFunc(secretKeys, func(key string) bool { return strings.Contains(text, key) }) ||
-		strings.Contains(text, "Secret") && secretKind.MatchString(text)
+		(strings.Contains(text, "Secret") && secretKind.MatchString(text))
 }
 
 // declaresSecret reports whether a member of a map makes that map a Secret.

@@ -51,7 +51,7 @@ func (w *writer) candidates(differences []difference) []string {
 		}
 		for _, held := range d.after.holds {
 			switch entry := held.entry; {
-			case !entry.isUpdate() || entry.Manager == ancientChanges && w.folding:
+			case !entry.isUpdate() || (entry.Manager == ancientChanges && w.folding):
 			case !d.before.holds.hasEntry(entry) || w.Before.counterpart(entry).Time != entry.Time:
 				touched = append(touched, entry.Manager)
 			case entry.Time >= w.latest && entry.Subresource == w.Subresource:
@@ -87,7 +87,7 @@ func (w *writer) foldedAtOnce() bool {
 		if entry.Manager == w.name && entry.isUpdate() && entry.Subresource == w.Subresource {
 			return false
 		}
-		folded = folded || entry.Manager == ancientChanges && entry.Time >= w.latest
+		folded = folded || (entry.Manager == ancientChanges && entry.Time >= w.latest)
 	}
 	return folded && w.folding
 }

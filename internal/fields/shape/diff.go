@@ -92,14 +92,14 @@ func emptyNode() *Node {
 }
 
 func areOpenAlike(a, b *Node) bool {
-	return a.isOpenMap() && b.isOpenMap() || a.isOpenList() && b.isOpenList()
+	return (a.isOpenMap() && b.isOpenMap()) || (a.isOpenList() && b.isOpenList())
 }
 
 // IsCollection reports whether the node's children are unrelated to each other, as labels and variables are.
 func (n *Node) IsCollection() bool {
 	isTopLevel := n.Parent != nil && n.Parent.Parent == nil
 	isMetadata := n.id == "f:metadata"
-	return n.isOpenList() || n.isOpenMap() && (!n.IsStruct() || isTopLevel || isMetadata)
+	return n.isOpenList() || (n.isOpenMap() && (!n.IsStruct() || isTopLevel || isMetadata))
 }
 
 // MayBeDefaults reports whether the change only takes declared fields out of a value. The API server may put those back.
@@ -119,7 +119,7 @@ func lacksOnlyFields(of Type, full, sparse any) bool {
 		for name, member := range full {
 			memberType, isDeclared := of.member(name)
 			other, found := members[name]
-			if found && !lacksOnlyFields(memberType, member, other) || !found && !isDeclared {
+			if (found && !lacksOnlyFields(memberType, member, other)) || (!found && !isDeclared) {
 				return false
 			}
 		}

@@ -60,7 +60,7 @@ type Place struct {
 func PlaceOf(object, model *Node, path fieldpath.Path) Place {
 	edit := Place{Old: []*Node{object}, New: []*Node{model}}
 	for _, step := range path {
-		if len(edit.Old) != 1 || len(edit.New) > 1 || len(edit.New) == 1 && !areOpenAlike(edit.Old[0], edit.New[0]) {
+		if len(edit.Old) != 1 || len(edit.New) > 1 || (len(edit.New) == 1 && !areOpenAlike(edit.Old[0], edit.New[0])) {
 			break
 		}
 		edit.Within = edit.Old[0]

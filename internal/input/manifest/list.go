@@ -37,7 +37,7 @@ func EachItem(decoder *jsontext.Decoder, visit func(rawjson.Value) error) (rest 
 		default:
 			var value rawjson.Value
 			value, err = next(decoder)
-			isList = isList || key.Str() == "items" && value.IsNil()
+			isList = isList || (key.Str() == "items" && value.IsNil())
 			members = append(members, key.Text+":"+value.Text)
 		}
 		if err != nil {

@@ -125,7 +125,7 @@ func (o *origin) add(r *record.Record) {
 		if r.ScanTotals != nil {
 			run.started = Earlier(run.started, r.Began.UTC())
 		}
-		if r.Event == record.Inventory || r.ScanTotals != nil && r.Objects == 0 {
+		if r.Event == record.Inventory || (r.ScanTotals != nil && r.Objects == 0) {
 			o.latestScan = Later(o.latestScan, at)
 		}
 	default:
@@ -189,7 +189,7 @@ func (s *Store) merge(c *Cluster, from *origin) {
 
 // Earlier takes a zero time as unknown.
 func Earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
 		return b
 	}
 	return a

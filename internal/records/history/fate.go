@@ -91,13 +91,13 @@ func settleRace(run, next []Event) {
 			lastInDoubt = e
 		}
 	}
-	if len(racers) == 0 || len(racers) == 1 && lastInDoubt == nil || run[0].Version == 0 {
+	if len(racers) == 0 || (len(racers) == 1 && lastInDoubt == nil) || run[0].Version == 0 {
 		return
 	}
 	isRetried := retriesIn(next)
 	left := slices.DeleteFunc(slices.Clone(racers), isRetried)
 	for _, e := range racers {
-		hasWinner := len(left) > 0 || lastInDoubt != nil && e.after(lastInDoubt) <= MaxSkew
+		hasWinner := len(left) > 0 || (lastInDoubt != nil && e.after(lastInDoubt) <= MaxSkew)
 		switch {
 		case hasWinner && isRetried(e):
 			e.Fate = Retried

@@ -154,7 +154,7 @@ func (f *FieldHistory) withScans(o *ObjectHistory, scans []int) FieldHistory {
 // mapsAlongWith returns the paths of the maps and lists that a write added or removed with a field.
 // One that is empty is a field of its own, and this is the only word on its coming back or going later.
 func mapsAlongWith(field *record.ListedField) (paths []string) {
-	if field.Whole == "" || field.Change != analysis.Added && field.Change != analysis.Removed {
+	if field.Whole == "" || (field.Change != analysis.Added && field.Change != analysis.Removed) {
 		return nil
 	}
 	end := 0

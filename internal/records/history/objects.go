@@ -139,7 +139,7 @@ func assemble(parts []part) (objects []*ObjectHistory) {
 	}
 	for i := range all.events {
 		e := &all.events[i]
-		e.Saved = e.Saved || e.IsScan() && first.cluster.scans[e.id].isOfFiles()
+		e.Saved = e.Saved || (e.IsScan() && first.cluster.scans[e.id].isOfFiles())
 	}
 	for _, events := range inOrder(all.events, first.cluster.Identified()) {
 		object := &ObjectHistory{

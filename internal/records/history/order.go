@@ -37,7 +37,7 @@ func inOrder(events []Event, oneCluster bool) [][]Event {
 		for j := range life {
 			life[j].Life = int32(i)
 		}
-		if i+1 == len(lives) || !oneCluster && !follows(lives[i+1], life) {
+		if i+1 == len(lives) || (!oneCluster && !follows(lives[i+1], life)) {
 			objects = append(objects, slices.Concat(lives[start:i+1]...))
 			start = i + 1
 		}
@@ -90,7 +90,7 @@ func sortLives(lives [][]Event, oneCluster bool) {
 func isPlausibleOrder(lives [][]Event) bool {
 	for i := 1; i < len(lives); i++ {
 		earlier, later := firstSeen(lives[i-1]), firstSeen(lives[i])
-		if later != 0 && time.Duration(earlier-later) > maxDisorder || lives[i][0].UID == lives[i-1][0].UID {
+		if (later != 0 && time.Duration(earlier-later) > maxDisorder) || lives[i][0].UID == lives[i-1][0].UID {
 			return false
 		}
 	}
@@ -181,7 +181,7 @@ func withoutRepeats(events []Event) (kept []Event, records int) {
 		}
 		for _, e := range run {
 			key := identity{record: e.Record, id: e.id, reviews: e.Reviews}
-			if at, found := seen[key]; found && (e.at == at || e.id != 0 && time.Duration(e.at-at) < maxRestamp) {
+			if at, found := seen[key]; found && (e.at == at || (e.id != 0 && time.Duration(e.at-at) < maxRestamp)) {
 				continue
 			}
 			kept = append(kept, e)

@@ -151,7 +151,7 @@ func takeValues(r *record.Record) *[][2]*string {
 }
 
 func sameValues(a, b *[][2]*string) bool {
-	same := func(x, y *string) bool { return x == y || x != nil && y != nil && *x == *y }
+	same := func(x, y *string) bool { return x == y || (x != nil && y != nil && *x == *y) }
 	return a != nil && b != nil && slices.EqualFunc(*a, *b, func(x, y [2]*string) bool { return same(x[0], y[0]) && same(x[1], y[1]) })
 }
 

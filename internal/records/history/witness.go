@@ -53,7 +53,7 @@ func (h *hearing) hear(steps []Step) {
 			h.holders, h.inDoubt = nil, nil
 		}
 		// A witness is the first step from a later version. Even an attempt shows who held the field then.
-		for witness <= i || witness < len(steps) && step.Version != 0 && sameVersion(step.Event, steps[witness].Event) {
+		for witness <= i || (witness < len(steps) && step.Version != 0 && sameVersion(step.Event, steps[witness].Event)) {
 			witness++
 		}
 		switch {
@@ -74,7 +74,7 @@ func (h *hearing) holds(manager string) bool {
 
 func (h *hearing) hearWrite(write *Step, said testimony) {
 	h.testimonies[write.Index] = max(h.testimonies[write.Index], said)
-	if said == showsNoTrace || said == silent && !write.Fate.Counts() {
+	if said == showsNoTrace || (said == silent && !write.Fate.Counts()) {
 		h.inDoubt = append(h.inDoubt, write)
 		return
 	}
@@ -145,7 +145,7 @@ func (h *hearing) showsNoTrace(write, witness *Step) bool {
 	addedAgain := write.Field.Change == analysis.Added &&
 		witness.Field.Change == analysis.Added &&
 		witness.Event.Event != analysis.Reclaimed
-	return addedAgain && !witness.ShowsApplySince(write.Event) || ownerKeptIt(write, witness)
+	return (addedAgain && !witness.ShowsApplySince(write.Event)) || ownerKeptIt(write, witness)
 }
 
 // ownerKeptIt reports whether the owner held the field before and after a write that would have taken it, and has not applied between.

@@ -35,7 +35,7 @@ type openSearchClient struct {
 
 func (o OpenSearch) connect() (client *openSearchClient, index string, err error) {
 	address, err := url.Parse(o.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, "", errors.New("the OpenSearch URL must look like https://HOST:9200/INDEX")
 	}
 	if address.User != nil {

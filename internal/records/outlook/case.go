@@ -158,7 +158,7 @@ func (c *Case) Attribution() *record.Attribution {
 		for _, listing := range s.step.Listings {
 			entry := listing.Entry
 			isSame := entry.Name == seen.Name && entry.Operation == seen.Operation && entry.Subresource == seen.Subresource
-			isCurrent := entry == seen || !entry.Time.IsZero() && entry.Time.Equal(seen.Time) && s.step.Life == c.Sighting.Scan.Life
+			isCurrent := entry == seen || (!entry.Time.IsZero() && entry.Time.Equal(seen.Time) && s.step.Life == c.Sighting.Scan.Life)
 			if isSame && isCurrent && entry.Attribution != nil {
 				return entry.Attribution
 			}

@@ -67,7 +67,7 @@ func (c *Case) between(first, second *state) *history.Step {
 		areReclaims := first.ending == takenBack && second.ending == takenBack && c.Write == nil && c.object.Kind != "Secret"
 		return stepIf(areReclaims && second.step.Time().Sub(first.step.Time()) >= time.Minute, first.step)
 	case endsFirst:
-		isByOther := first.ending == takenBack || first.ending == undone && first.step.User != c.User || isOverwrite(first)
+		isByOther := first.ending == takenBack || (first.ending == undone && first.step.User != c.User) || isOverwrite(first)
 		return stepIf(isByOther && endsValueOf(first, c.Who) && changesValue(second.step), first.step)
 	case endsSecond:
 		// The one whose write this writer had replaced is back.

@@ -45,7 +45,7 @@ var neverDefaults = []string{
 func (o *object) holdShowsSending(write *history.Step, path string) bool {
 	// A default would be back at once, and a count's default is 1.
 	isNoDefault := write.Field.Change == analysis.Removed || strings.HasPrefix(path, ".metadata.") ||
-		o.isBuiltIn() && (pattern.Any(neverDefaults, path) || path == ".spec.replicas" && write.Old != nil && *write.Old != "1")
+		(o.isBuiltIn() && (pattern.Any(neverDefaults, path) || (path == ".spec.replicas" && write.Old != nil && *write.Old != "1")))
 	switch o.methodAt(write.Event) {
 	case policies.ThreeWay:
 		return isNoDefault

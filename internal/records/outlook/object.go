@@ -125,11 +125,11 @@ func (o *object) appliedBetween(step *history.Step, index int) bool {
 	if later.Life != step.Life || index <= step.Index || step.Reason == analysis.WrongUser {
 		return false
 	}
-	return later.ShowsApplySince(step.Event) || step.Field != nil && slices.ContainsFunc(step.Field.Others, func(manager string) bool {
+	return later.ShowsApplySince(step.Event) || (step.Field != nil && slices.ContainsFunc(step.Field.Others, func(manager string) bool {
 		reclaims := o.lifeOf(step).reclaims[manager]
 		next, _ := slices.BinarySearch(reclaims, step.Index+1)
 		return next < len(reclaims) && reclaims[next] <= index
-	})
+	}))
 }
 
 // appliedSince reports whether the owner is known to have applied after a step.

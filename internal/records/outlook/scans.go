@@ -61,7 +61,7 @@ func (m *mark) see(scan *history.Step) {
 		m.hasCompany = m.hasCompany || len(listing.Field.Others) > 0
 		m.missingIn = nil
 		// A scan names managers, so only the entry's time can tell two users of one manager apart.
-		isAboutItAlone := listing.Relation == history.Same || listing.Relation == history.Around && len(listing.Field.Others) == 0
+		isAboutItAlone := listing.Relation == history.Same || (listing.Relation == history.Around && len(listing.Field.Others) == 0)
 		if m.perhapsEnded != nil && isAboutItAlone && (m.perhapsEnded.Manager != listing.Entry.Name || scan.Predates(m.perhapsEnded)) {
 			m.perhapsEnded = nil
 		}

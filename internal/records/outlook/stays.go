@@ -39,7 +39,7 @@ func (c *Case) mayBePrunedAsOwners() bool {
 	return borrowed ||
 		isInWholeList ||
 		isRemovalFromReplaced ||
-		c.hasCompany && c.reach() == policies.Additions ||
+		(c.hasCompany && c.reach() == policies.Additions) ||
 		c.isInItemThatOwnerRemoves()
 }
 

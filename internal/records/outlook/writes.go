@@ -28,7 +28,7 @@ func (o *object) afterWrite(s state, path string) state {
 		}
 		s = s.without(ending, func(m mark) bool {
 			isStillRemoved := m.change() == analysis.Removed && step.Field.Change == analysis.Removed && step.Relation == history.Around
-			return isUndo || !isStillRemoved && (!s.isFinding || m.Who != whoOf(step))
+			return isUndo || (!isStillRemoved && (!s.isFinding || m.Who != whoOf(step)))
 		})
 	}
 	if s.isFinding {
@@ -46,7 +46,7 @@ func (s state) isUndo() bool {
 	}
 	if step.Field.Change == analysis.Removed || step.Field.Released {
 		hasValue := slices.ContainsFunc(s.marks, func(m mark) bool { return m.change() != analysis.Removed })
-		perhapsTaken := s.owner.sends != nil || s.owner.mayRevert != nil && s.owner.mayRevert.Relation == history.Same
+		perhapsTaken := s.owner.sends != nil || (s.owner.mayRevert != nil && s.owner.mayRevert.Relation == history.Same)
 		if hasValue && !perhapsTaken {
 			return true
 		}
@@ -66,8 +66,8 @@ func (o *object) interestAfterWrite(s state, isUndo bool, path string) interest 
 	if field.Change != analysis.Claimed {
 		owner.shares = nil
 	}
-	wasFree := field.Change == analysis.Added || field.Unheld || field.Change == analysis.Claimed && field.Exclusive
-	nobodyTookIt := wasFree || s.lastWrite != nil && o.appliedBetween(s.lastWrite, step.Index)
+	wasFree := field.Change == analysis.Added || field.Unheld || (field.Change == analysis.Claimed && field.Exclusive)
+	nobodyTookIt := wasFree || (s.lastWrite != nil && o.appliedBetween(s.lastWrite, step.Index))
 	switch {
 	case isUndo && field.Change != analysis.Removed && !field.Released:
 		return interest{}
@@ -111,7 +111,7 @@ func (o *object) forgetAcrossApply(s state) state {
 func afterAttempt(s state) state {
 	step, isDoubtful := s.step, s.step.Fate == history.Doubtful
 	// Stored or not, it shows that the owner held the field.
-	if (step.Field.Overlap == analysis.Taken || isDoubtful && addsItemThatOwnerRemoves(step)) && s.owner.sends == nil {
+	if (step.Field.Overlap == analysis.Taken || (isDoubtful && addsItemThatOwnerRemoves(step))) && s.owner.sends == nil {
 		s.owner.doesNotSend, s.owner.mayRevert = nil, step
 	}
 	s.isFinding = isForeign(step) && (step.Fate == history.NotStored || !s.isUndo())
@@ -138,7 +138,7 @@ func afterWriteWithin(s state) state {
 		s.owner.doesNotSend = nil
 	}
 	return s.withEach(func(m *mark) {
-		m.hasCompany = m.hasCompany || step.Fate <= history.Doubtful && step.Manager != m.Manager
+		m.hasCompany = m.hasCompany || (step.Fate <= history.Doubtful && step.Manager != m.Manager)
 		if step.Field.Change == analysis.Reassigned && step.Fate.Counts() && !slices.Contains(step.Field.HeldBy, m.Manager) {
 			m.isHidden = m.isHidden || slices.Contains(step.Field.Others, m.Manager)
 		}

@@ -95,7 +95,7 @@ func (b *builder) addObject(source *history.ObjectHistory) {
 	for i := range source.Events {
 		e := &source.Events[i]
 		b.Input.UnlistedFields += e.UnlistedFields()
-		if isForeignWrite(e) && b.Filter.showsWriter(outlook.WhoWrote(e).Spelled()) || e.Event == analysis.Reclaimed {
+		if (isForeignWrite(e) && b.Filter.showsWriter(outlook.WhoWrote(e).Spelled())) || e.Event == analysis.Reclaimed {
 			b.timeline.add(e)
 		}
 	}

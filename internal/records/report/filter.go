@@ -21,7 +21,7 @@ type Filter struct {
 
 // Admits reports whether a record of this time is to be read at all.
 func (f *Filter) Admits(at time.Time) bool {
-	return at.IsZero() || !at.Before(f.Since) && (f.Until.IsZero() || !at.After(f.Until))
+	return at.IsZero() || (!at.Before(f.Since) && (f.Until.IsZero() || !at.After(f.Until)))
 }
 
 // Narrows reports whether the filter hides anything.
@@ -48,7 +48,7 @@ func (f *Filter) showsWriter(who outlook.Who) bool {
 }
 
 func (f *Filter) showsOutlook(o outlook.Outlook) bool {
-	return pattern.Admits(f.Outlooks, string(o)) || len(f.Outlooks) > 0 && slices.Contains(f.Outlooks, StateOf(o))
+	return pattern.Admits(f.Outlooks, string(o)) || (len(f.Outlooks) > 0 && slices.Contains(f.Outlooks, StateOf(o)))
 }
 
 // The two states, which a filter takes in place of an outlook.

@@ -17,7 +17,7 @@ var (
 // kymaAndModule returns what is left of a Manifest's name without its hash, and whether the Kyma's name could be cut off too.
 func kymaAndModule(component string) (rest string, isModule bool) {
 	_, name, namespaced := strings.Cut(component, "/")
-	if !namespaced || !trailingHash.MatchString(name) && len(name) < manifestNameLength {
+	if !namespaced || (!trailingHash.MatchString(name) && len(name) < manifestNameLength) {
 		return "", false
 	}
 	name = trailingHash.ReplaceAllString(name, "")

@@ -71,14 +71,14 @@ func (u *usage) add(more *usage) {
 
 // isHabit is false for one-off edits, even if one afternoon's work took several of them.
 func (u *usage) isHabit() bool {
-	return u.objects >= recurring || u.writes >= recurring && u.last.Sub(u.first) > 24*time.Hour
+	return u.objects >= recurring || (u.writes >= recurring && u.last.Sub(u.first) > 24*time.Hour)
 }
 
 // add leaves out borrowed names, reverts and edits of managedFields, which call for a look and not for a rule.
 func (n *needs) add(f *ListedFinding) {
 	isSuspect := f.Reason == analysis.WrongUser || f.Manager == ownership.PlanManager ||
 		slices.Contains([]analysis.Change{outlook.Reset, outlook.Untracked, outlook.Stuck, analysis.Reassigned}, f.Change)
-	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open {
+	if isSuspect || f.Allowed || f.Outlook == outlook.NotStored || (f.Change == outlook.HeldOnly && !f.Outlook.Meaning().Open) {
 		return
 	}
 	if n.byKind == nil {

@@ -17,7 +17,7 @@ func (b *builder) addPauses(source *history.ObjectHistory, object *ObjectRef) {
 	for i := range source.Events {
 		e := &source.Events[i]
 		key := pauseKey{Who: outlook.WhoWrote(e).Spelled(), event: e.Event, pausedBy: e.PausedBy}
-		if e.Event != analysis.Paused && e.Event != analysis.Resumed || !e.Fate.Counts() || !b.Filter.showsWriter(key.Who) {
+		if (e.Event != analysis.Paused && e.Event != analysis.Resumed) || !e.Fate.Counts() || !b.Filter.showsWriter(key.Who) {
 			continue
 		}
 		if _, found := places[key]; !found {

@@ -48,7 +48,7 @@ func (b *builder) owners() (owners []Owner) {
 
 // quiets reports whether the writer would be the owner, or allowed, under the policy that takes the place of the finding's.
 func (b *builder) quiets(f *ListedFinding, c *outlook.Case) bool {
-	if len(b.Rejudge) == 0 || f.Allowed || f.noManager && f.noUser {
+	if len(b.Rejudge) == 0 || f.Allowed || (f.noManager && f.noUser) {
 		return false
 	}
 	successor := slices.IndexFunc(b.Rejudge, func(p *policies.FieldPolicy) bool { return p.Name == f.Policy || p.Base() == f.Policy })
@@ -65,5 +65,5 @@ func (b *builder) quiets(f *ListedFinding, c *outlook.Case) bool {
 	// A policy without the owner's users would take every borrowed name for the owner's.
 	isOwner := spec.Owner.Is(writer) && (len(spec.Owner.Users) > 0 || f.Reason != analysis.WrongUser)
 	permit := spec.PermitOn(writer, f.Kind, f.Namespace, f.Name)
-	return isOwner || permit.Everything || f.Path != "" && permit.Covers(record.Steps(f.Path))
+	return isOwner || permit.Everything || (f.Path != "" && permit.Covers(record.Steps(f.Path)))
 }

@@ -42,7 +42,7 @@ func (b *builder) addWrites(source *history.ObjectHistory, findings []*ListedFin
 			continue
 		}
 		writes := 0
-		if (version == 0 || version != e.Version) && (e.Fate.Counts() || e.Fate == history.Doubtful && racedOnlyItself(source.Events, i)) {
+		if (version == 0 || version != e.Version) && (e.Fate.Counts() || (e.Fate == history.Doubtful && racedOnlyItself(source.Events, i))) {
 			writes, lastVersion[who] = int(e.Writes), e.Version
 		}
 		b.writers[who].add(e, writes)

@@ -82,7 +82,7 @@ func (r Rehearser) isWorthAsking(intent Intent) bool {
 // mayBeDefault picks the changes that only the lack of a dry run may account for.
 func mayBeDefault(change shape.Change, intent Intent) bool {
 	losesField := len(change.After) == 0 && change.Before[0].Parent.IsStruct() && isOutsideMetadata(change)
-	return change.MayBeDefaults() || intent.Method == policies.Replace && losesField
+	return change.MayBeDefaults() || (intent.Method == policies.Replace && losesField)
 }
 
 // LedgerAfter returns who holds what after an outcome that has an object.

@@ -78,7 +78,7 @@ func (a *Apply) absorbed(migrates bool, named string) func(*ownership.LedgerEntr
 	usesLastApplied := owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
 	return func(entry *ownership.LedgerEntry) bool {
 		isOwn := migrates && entry.Manager == manager && entry.Subresource == ""
-		isClientSide := !entry.IsApply() && (usesLastApplied && entry.Holds(lastApplied) || named != "" && entry.Manager == named)
+		isClientSide := !entry.IsApply() && ((usesLastApplied && entry.Holds(lastApplied)) || (named != "" && entry.Manager == named))
 		reach := owner.Reverts.Reach(labels, annotations, entry.Manager, entry.Subresource)
 		return isOwn || isClientSide || reach == policies.Additions
 	}

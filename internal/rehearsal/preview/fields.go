@@ -24,7 +24,7 @@ func (j judge) newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect
 // isKeptUpBy knows autoscalers, CA injectors and role aggregation. An allow rule for people, or for a single write, is no such sign.
 func (j judge) isKeptUpBy(holder *ownership.LedgerEntry, at fieldpath.Path) bool {
 	path := ownership.PathOf(at).String()
-	isInjected := strings.HasSuffix(path, ".caBundle") || path == ".rules" && j.Live.Object["aggregationRule"] != nil
+	isInjected := strings.HasSuffix(path, ".caBundle") || (path == ".rules" && j.Live.Object["aggregationRule"] != nil)
 	isScaled := holder.Subresource == "scale" && j.Ownership.Allows(holder, at)
 	return (isInjected || isScaled) && !strings.HasPrefix(holder.Manager, "kubectl")
 }
