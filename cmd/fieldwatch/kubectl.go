@@ -87,7 +87,8 @@ func (k kubectlFlags) requestTimeout() (time.Duration, error) {
 func (k kubectlFlags) config(alternative string) (*rest.Config, error) {
 	// The flags' own ToRESTConfig would fall back on localhost:8080.
 	raw, err := k.ToRawKubeConfigLoader().RawConfig()
-	if err == nil && len(raw.Clusters) == 0 && *k.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+	hasServer := len(raw.Clusters) > 0 || *k.APIServer != "" || os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	if err == nil && !hasServer {
 		return nil, errors.New("no cluster is configured; give --kubeconfig" + alternative)
 	}
 	return k.ToRESTConfig()

@@ -89,7 +89,9 @@ func (f *objectFlags) fitToCluster(
 func (f *objectFlags) narrowToOwnNamespace(ctx context.Context, client *cluster.Client, options *scan.Options) (notes []string) {
 	raw, err := f.kubectl.ToRawKubeConfigLoader().RawConfig()
 	current := raw.Contexts[cmp.Or(*f.kubectl.Context, raw.CurrentContext)]
-	if err != nil || current == nil || current.Namespace == "" || options.Namespace != "" || f.allNamespaces || len(options.Targets) > 0 {
+	hasNamespace := err == nil && current != nil && current.Namespace != ""
+	isScopeGiven := options.Namespace != "" || f.allNamespaces || len(options.Targets) > 0
+	if !hasNamespace || isScopeGiven {
 		return nil
 	}
 	if !scan.IsConfinedToNamespaces(ctx, client) {

@@ -60,7 +60,8 @@ func (h History) Write(lines []report.Line) error {
 
 func areOfOneMap(a, b *report.Line) bool {
 	isOneWrite := a.ObjectRef == b.ObjectRef && a.Who == b.Who && a.Time.Equal(b.Time)
-	return isOneWrite && a.Whole != "" && a.Whole == b.Whole && a.Change == b.Change && a.TakenBack.Equal(b.TakenBack)
+	isOfOneWhole, isAlike := a.Whole != "" && a.Whole == b.Whole, a.Change == b.Change && a.TakenBack.Equal(b.TakenBack)
+	return isOneWrite && isOfOneWhole && isAlike
 }
 
 // part is a text and its style.

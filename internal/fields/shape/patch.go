@@ -121,7 +121,8 @@ func (e editsByNode) removeEmptied(model *Node) {
 			removed[edit.Within] += len(edit.Old) - len(edit.New)
 		}
 		for node, count := range removed {
-			if count == len(node.children) && node.step.FieldName != nil && node.IsCollection() && !e.covers(node) && !model.Has(node.Path()) {
+			isEmptied := count == len(node.children) && node.step.FieldName != nil && node.IsCollection()
+			if isEmptied && !e.covers(node) && !model.Has(node.Path()) {
 				e.add(Place{Within: node.Parent, Old: []*Node{node}})
 				grew = true
 			}

@@ -60,7 +60,8 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 			needsServer, err = false, failure
 		}
 	}
-	if needsServer && err == nil && rehearsal.Unvalidated == nil && rehearsal.Object != nil {
+	hasResult := err == nil && rehearsal.Object != nil
+	if needsServer && hasResult && rehearsal.Unvalidated == nil {
 		err = r.validate(ctx, rehearsal, intent)
 	}
 	if err != nil || rehearsal.Object == nil {

@@ -115,8 +115,8 @@ func (s Server) tryRedefined(ctx context.Context, intent Intent, result *unstruc
 		return err
 	}
 	_, err := s.send(ctx, lenient)
-	isAboutDefinition := errors.Is(err, cluster.ErrNotServed) || (IsRefusal(err) && !isByAdmission(err) && !isByDeadWebhook(err))
-	if err == nil || isAboutDefinition {
+	isByValidation := IsRefusal(err) && !isByAdmission(err) && !isByDeadWebhook(err)
+	if err == nil || isByValidation || errors.Is(err, cluster.ErrNotServed) {
 		return ErrAwaitsEarlier
 	}
 	return err

@@ -95,7 +95,8 @@ func (s *state) firstDifference(digestOf func(Value) string, expected holders) (
 // changedField prefers a value that is at neither end of the edit, because that one is someone else's doing.
 func (s *state) changedField(first fieldpath.Path) fieldpath.Path {
 	for _, value := range s.Values {
-		if (value.Role == Written || value.Role == Kept) && !s.has(value.At, value.Was) && !s.has(value.At, value.Is) {
+		isAtNeitherEnd := !s.has(value.At, value.Was) && !s.has(value.At, value.Is)
+		if isAtNeitherEnd && (value.Role == Written || value.Role == Kept) {
 			return value.At.Steps()
 		}
 	}

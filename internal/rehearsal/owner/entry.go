@@ -21,7 +21,8 @@ func (a *Apply) IsStray(entry *ownership.LedgerEntry) bool {
 	isNamesake := entry.Manager == a.Manager && !entry.IsApply() && entry.Subresource != "status"
 	neverForces := a.Method == policies.ServerSide && !a.MayForce
 	isScaling := entry.Subresource == "scale" && a.Ownership.IsOwners(entry) && a.Ownership.Spec.Owner.RunByPeople
-	return isScaling || (isNamesake && neverForces && (a.Absorbs == nil || !a.Absorbs(entry)))
+	isAbsorbed := a.Absorbs != nil && a.Absorbs(entry)
+	return isScaling || (isNamesake && neverForces && !isAbsorbed)
 }
 
 // IsOwnersOwn is false for an update that borrowed the name of a server-side owner.
@@ -78,7 +79,8 @@ func (a *Apply) absorbed(migrates bool, named string) func(*ownership.LedgerEntr
 	usesLastApplied := owner.Applies.LastManifestIn == corev1.LastAppliedConfigAnnotation
 	return func(entry *ownership.LedgerEntry) bool {
 		isOwn := migrates && entry.Manager == manager && entry.Subresource == ""
-		isClientSide := !entry.IsApply() && ((usesLastApplied && entry.Holds(lastApplied)) || (named != "" && entry.Manager == named))
+		hasLastApplied, isNamed := usesLastApplied && entry.Holds(lastApplied), named != "" && entry.Manager == named
+		isClientSide := !entry.IsApply() && (hasLastApplied || isNamed)
 		reach := owner.Reverts.Reach(labels, annotations, entry.Manager, entry.Subresource)
 		return isOwn || isClientSide || reach == policies.Additions
 	}

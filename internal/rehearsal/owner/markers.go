@@ -78,8 +78,9 @@ func (a *Apply) copyMarkers(markers markerKeys, to, from shape.Tree) (copied [][
 		for key, value := range mapAt(from, "metadata", where) {
 			_, isSent := mapAt(to, "metadata", where)[key]
 			// The owner puts its own value over the manifest's. That is known only while it still holds the marker.
-			isOverwritten := isSent && added.has(where, key) && a.Entry != nil && a.Entry.Holds(pathOf([]string{"metadata", where, key}))
-			if markers.has(where, key) && (!isSent || isOverwritten) && key != habits.LastManifestKey(&a.Ownership.Spec.Owner) {
+			isOverwritten := added.has(where, key) && a.Entry != nil && a.Entry.Holds(pathOf([]string{"metadata", where, key}))
+			isMarker := markers.has(where, key) && key != habits.LastManifestKey(&a.Ownership.Spec.Owner)
+			if isMarker && (!isSent || isOverwritten) {
 				SetMarker(to, where, key, value)
 				copied = append(copied, []string{"metadata", where, key})
 			}

@@ -55,7 +55,8 @@ func (p *planner) search(ctx context.Context) (*proposal, error) {
 
 // needsConsent is true for an edit that an owner whom people run would undo by itself. Their gate lets that pass once it is handed over.
 func (p *planner) needsConsent(f *field) bool {
-	return p.Ownership.Spec.Owner.RunByPeople && p.mayHandOver(f) && p.target.changes(f) && ownership.Overlaps(p.insisted, f.At)
+	isUndoneAnyway := p.target.changes(f) && ownership.Overlaps(p.insisted, f.At)
+	return p.Ownership.Spec.Owner.RunByPeople && isUndoneAnyway && p.mayHandOver(f)
 }
 
 // escalate gives each field the next action that could help it, and reports whether any field had one left.

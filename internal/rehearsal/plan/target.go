@@ -111,7 +111,8 @@ func (p *planner) groupByRoot() (groups []*group) {
 
 func (p *planner) mayGoWhole(path fieldpath.Path, kept *fieldpath.Set) bool {
 	nodes := p.live.At(path)
-	return len(path) > 1 && len(nodes) == 1 && nodes[0].IsStruct() && !ownership.Touches(kept, path) && !p.sent.Has(path)
+	isInnerStruct := len(path) > 1 && len(nodes) == 1 && nodes[0].IsStruct()
+	return isInnerStruct && !ownership.Touches(kept, path) && !p.sent.Has(path)
 }
 
 // tryTarget keeps the target if the API server accepts it.

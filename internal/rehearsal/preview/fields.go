@@ -33,7 +33,8 @@ func (j judge) isKeptUpBy(holder *ownership.LedgerEntry, at fieldpath.Path) bool
 func (j judge) isHandedOver(change shape.Change) bool {
 	holders := j.Ownership.Ledger.Holders(change.At)
 	isOthers := func(entry *ownership.LedgerEntry) bool { return !j.IsOwnersOwn(entry) || entry.Subresource != "" }
-	return len(change.Before) == 1 && !change.Reordered && j.HasListedOwner() && len(holders) > 0 && !slices.ContainsFunc(holders, isOthers)
+	isOneValue, isOwnersAlone := len(change.Before) == 1 && !change.Reordered, len(holders) > 0 && !slices.ContainsFunc(holders, isOthers)
+	return isOneValue && isOwnersAlone && j.HasListedOwner()
 }
 
 func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
@@ -83,7 +84,8 @@ func (j judge) undelivered(start, result *unstructured.Unstructured) (fields []F
 		}
 		entry.Fields.Leaves().Iterate(func(path fieldpath.Path) {
 			isShared := j.Ownership.SharedWithOwner(habits.Hold{Entry: entry, At: path})
-			if isShared && wasSent(path) && !sent.Has(path) && after.Has(path) {
+			isDropped := wasSent(path) && !sent.Has(path)
+			if isShared && isDropped && after.Has(path) {
 				field := j.newField(path.Copy(), entry, LeavesField)
 				field.setValues(after.At(path), after.At(path))
 				fields = append(fields, field)

@@ -73,7 +73,8 @@ func (f *Finder) chooseDesired(ctx context.Context) error {
 func (f *Finder) freshRecord() types.NamespacedName {
 	scope := f.options.Scan
 	isKnown := len(f.known.objects) > 0 || len(f.known.recorded) > 0
-	if isKnown || scope.Component == "" || strings.Contains(scope.Component, "*") || len(f.options.Desired.renderings) == 0 {
+	isOneName := scope.Component != "" && !strings.Contains(scope.Component, "*")
+	if isKnown || !isOneName || len(f.options.Desired.renderings) == 0 {
 		return types.NamespacedName{}
 	}
 	return types.NamespacedName{Namespace: cmp.Or(scope.Namespace, f.options.DefaultNamespace), Name: scope.Component}
@@ -84,9 +85,10 @@ func (f *Finder) candidateOf(
 	ctx context.Context, manifest Manifest, here *placing, everywhere func() (*placing, error),
 ) (_ *candidate, isHook bool, _ error) {
 	homes, isTied := here.homesOf(manifest), len(here.bestFits(manifest)) > 1
+	isOneNamed := f.options.Scan.Component != "" && len(f.known.recorded) == 1
 	if manifest.record.Name != "" {
 		homes, isTied = []home{f.homeOfRecord(manifest.record)}, false
-	} else if len(homes) == 0 && f.options.Scan.Component != "" && len(f.known.recorded) == 1 && len(here.allSettled) == 0 {
+	} else if len(homes) == 0 && isOneNamed && len(here.allSettled) == 0 {
 		homes = f.known.recorded // The next version has no object in common with the last.
 	}
 	isHook = f.isHook(manifest, homes)
@@ -202,7 +204,8 @@ func (f *Finder) dropped(ctx context.Context, homes map[home]bool) candidates {
 		}
 		// An object whose record cannot be read reports that itself.
 		inventory, err := c.home.owner.Inventory(ctx, c.home.Component)
-		if c.isDropped = err != nil || inventory.Has(key) || (inventory == nil && c.isDirty); c.isDropped {
+		mayBeListed, isEditedWithoutList := err != nil || inventory.Has(key), inventory == nil && c.isDirty
+		if c.isDropped = mayBeListed || isEditedWithoutList; c.isDropped {
 			dropped[key] = c
 		}
 		if c.isDropped && c.isDirty {

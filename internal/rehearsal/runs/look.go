@@ -93,12 +93,13 @@ func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes [
 			record = home{Component: owner.Component{Record: h.Record}}
 		}
 		isElsewhere := h.HasRecord() && scope.Namespace != "" && h.Namespace != scope.Namespace
-		isLeftOut := isTaken[record] || !h.IsListed() || isElsewhere || !scope.AdmitsComponent(h.Name)
-		if !isTaken[record] && !isElsewhere && h.HasRecord() && h.Record.Name == scope.Component && h.Name != scope.Component {
+		isOpen := h.IsListed() && !isTaken[record] && !isElsewhere
+		isNamedByRecord := h.HasRecord() && h.Record.Name == scope.Component && h.Name != scope.Component
+		if isOpen && isNamedByRecord {
 			f.known.otherName = h.Name
 		}
 		isTaken[record] = true
-		return isLeftOut
+		return !isOpen || !scope.AdmitsComponent(h.Name)
 	})
 }
 

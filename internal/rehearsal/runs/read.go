@@ -86,7 +86,8 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	}
 	live, getErr := f.get(ctx, c)
 	isMissing := cluster.IsAbsent(getErr)
-	if isMissing && (c.isDropped || (manifest == nil && !inventory.Has(c.Key))) {
+	isSent := !c.isDropped && (manifest != nil || inventory.Has(c.Key))
+	if isMissing && !isSent {
 		return &sighting{err: errNotAsked}
 	}
 	policy, policyErr := f.assign(ctx, s, live, manifest)

@@ -151,7 +151,8 @@ func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.R
 		program.IsServerSide = &isServerSide
 	}
 	program.Flags.Replaces = upgrade.Force && !isServerSide && !reading.ChosenMethod.IsServerSide()
-	corrects := drift.Mode == "enabled" && !reading.IsGate && reading.ChosenMethod == "" && err == nil && release.Status == "deployed"
+	isAboutUpgrade, isDeployed := reading.IsGate || reading.ChosenMethod != "", err == nil && release.Status == "deployed"
+	corrects := drift.Mode == "enabled" && isDeployed && !isAboutUpgrade
 	start := printable.Command("flux", "reconcile", "helmrelease", key.Name, "-n", key.Namespace)
 	switch {
 	case corrects:
