@@ -83,7 +83,7 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	f.exitCode, f.allNamespaces = true, true
 	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments, ShowsValues: f.showsValues(command)}
 	err = errors.Join(f.connectAsHelm(arguments), f.output.check(), f.checkGate(command),
-		f.auditLog.check(arguments.Values("--values")...))
+		f.auditLog.check(arguments.Items("--values")...))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 		return err
 	}
 	*f.kubectl.Namespace = ""
-	if slices.Contains(arguments.Values("--values"), "-") {
+	if slices.Contains(arguments.Items("--values"), "-") {
 		if dryRun.Stdin, err = manifest.ReadText(command.InOrStdin()); err != nil {
 			return fmt.Errorf("--values -: %w", err)
 		}

@@ -107,6 +107,11 @@ func (a *Arguments) Values(name string) (values []string) {
 	return values
 }
 
+// Items is Values for a flag that takes a list with commas.
+func (a *Arguments) Items(name string) []string {
+	return strings.FieldsFunc(strings.Join(a.Values(name), ","), func(r rune) bool { return r == ',' })
+}
+
 func (a *Arguments) isOn(names ...string) (isOn bool) {
 	for _, o := range a.options {
 		if slices.Contains(names, o.name) {
@@ -142,7 +147,7 @@ func (a *Arguments) words(without ...string) (words []string) {
 // labels leaves out those that an upgrade removes.
 func (a *Arguments) labels() map[string]string {
 	labels := map[string]string{}
-	for pair := range strings.SplitSeq(strings.Join(a.Values("--labels"), ","), ",") {
+	for _, pair := range a.Items("--labels") {
 		if key, value, isPair := strings.Cut(pair, "="); isPair && value != "null" {
 			labels[key] = value
 		}

@@ -49,9 +49,14 @@ func (d DryRun) usersTexts() freetext.Texts {
 		}
 	}
 	files := [][]byte{d.Stdin}
-	for _, path := range d.Arguments.Values("--values") {
+	for _, path := range d.Arguments.Items("--values") {
 		text, _ := os.ReadFile(path) // Helm has said what is wrong with one that cannot be read.
 		files = append(files, text)
+	}
+	for _, pair := range d.Arguments.Items("--set-file") {
+		_, path, _ := strings.Cut(pair, "=")
+		text, _ := os.ReadFile(path)
+		texts.AddAll(string(text))
 	}
 	for _, text := range files {
 		var values any
