@@ -17,6 +17,7 @@ const (
 	RefusesAnyWrite  Code = "refuses-any-write"
 	RefusedElsewhere Code = "refused-elsewhere"
 	BehindNewWebhook Code = "behind-new-webhook"
+	RuleChanges      Code = "rule-changes"
 	ReleaseUnread    Code = "release-unread"
 )
 
@@ -51,6 +52,8 @@ const (
 	NoNamespace         Code = "no-namespace"
 	MadeTwice           Code = "made-twice"
 	UsedUp              Code = "used-up"
+	NeedsWhatIsGone     Code = "needs-what-is-gone"
+	HookNeedsName       Code = "hook-needs-name"
 	HookInTheWay        Code = "hook-in-the-way"
 	OfOtherRelease      Code = "of-other-release"
 	DeleteRefused       Code = "delete-refused"

@@ -48,8 +48,10 @@ var sentences = reason.Sentences{
 	reason.RefusesAnyWrite:  "Admission refuses even your dry run of no change, and may or may not refuse the owner",
 	reason.RefusedElsewhere: "Its namespace is yet to be made, so it was tried in default. Admission refuses it there, " +
 		"and may or may not in its own. Create the namespace first, and preview again",
-	reason.BehindNewWebhook: "The run makes the webhook {about}, and Helm fails if that does not yet answer, or refuses. " +
+	reason.BehindNewWebhook: "The run puts the webhook {about} in its own way, and fails if that does not yet answer, or refuses. " +
 		"Install the webhook in a run of its own, or give it failurePolicy: Ignore for this one. It would be asked about",
+	reason.RuleChanges: "An earlier step changes {about}, by which the API server admits this object, and a dry run meets only the " +
+		"present one. Make that change in a run of its own",
 	reason.ReleaseUnread: "Helm's record of the release could not be read, so nothing shows its state, what it drops or what was removed. " +
 		"With --desired and without --component, the given objects alone are judged. The cause",
 
@@ -85,6 +87,8 @@ var sentences = reason.Sentences{
 	reason.NoNamespace:         "Helm cannot store the release without its namespace. Create it, or add --create-namespace",
 	reason.MadeTwice:           "An earlier step of the same run makes it, and Helm then fails to create it",
 	reason.UsedUp:              "It would fit alone, but the run's other objects use up {about}",
+	reason.NeedsWhatIsGone:     "The run has deleted its namespace or its CRD by then",
+	reason.HookNeedsName:       "It has generateName and no name, and Helm needs one to apply or delete it",
 	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
 		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
 	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",
@@ -148,12 +152,13 @@ var sentences = reason.Sentences{
 	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
-	reason.Untracked:        "It has no managedFields, so nothing says who wrote what; plan again after the owner's next apply",
-	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. The object may have to be deleted and made anew",
-	reason.RestRefused:      "The API server refuses to revert the fields that are left",
-	reason.MayNotPatch:      "A patch must pass a dry run",
-	reason.PatchFailed:      "The dry run of the patch failed",
-	reason.FailsAfterPatch:  "The owner's apply would fail after the patch",
+	reason.Untracked: "It has no managedFields, so nothing says who wrote what; plan again after the owner's next apply",
+	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. " +
+		"Put the live values into the manifest, or else have the object made anew, which loses any data that it holds",
+	reason.RestRefused:     "The API server refuses to revert the fields that are left",
+	reason.MayNotPatch:     "A patch must pass a dry run",
+	reason.PatchFailed:     "The dry run of the patch failed",
+	reason.FailsAfterPatch: "The owner's apply would fail after the patch",
 	reason.LosesEntries: "The API server would empty managedFields at any patch, as it does if an entry is written in " +
 		"an API version that the kind has lost. List that version in the CRD again, and plan again",
 	reason.NoPatchFound: "No patch was found after which the owner's apply puts {about} right",

@@ -73,8 +73,9 @@ func isForWantOf(key cluster.Key, err error) bool {
 	return isNamed && notFoundWords.MatchString(text) && !isOfMissingNamespace(err) && !isByDeadWebhook(err)
 }
 
-func isOverQuota(name string, err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota: "+name+",")
+// isByRule is true of a refusal by one of the API server's own admission plugins, such as that of quotas.
+func isByRule(err error) bool {
+	return apierrors.IsForbidden(err) && !isDenial(err) && !isForWantOfPermission(err)
 }
 
 func isOfMissingNamespace(err error) bool {

@@ -80,7 +80,7 @@ func (r Rehearser) takeRefusal(ctx context.Context, rehearsal *Rehearsal, intent
 	case IsUnvalidated(answer):
 		rehearsal.Unvalidated = answer
 	case !IsRefusal(answer):
-		return reason.Reason{Code: reason.DryRunFailed, Message: Explain(answer, r.Live, intent.Next, intent.Last)}
+		return FailureOf(answer, r.Live, intent.Next, intent.Last)
 	case !intent.IsUsersOwn && isByAdmission(answer) && r.refusesAnyWrite(ctx):
 		return reason.Reason{Code: reason.RefusesAnyWrite, Message: Explain(answer, r.Live, intent.Next, intent.Last)}
 	default:

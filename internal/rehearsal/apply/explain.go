@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 // maxExplanation is reached only by a message that quotes a whole object.
@@ -50,4 +51,12 @@ func MayHoldSecret(object *unstructured.Unstructured) bool {
 	}
 	text := string(encode(&unstructured.Unstructured{Object: contentOf(object)}))
 	return ownership.MayHoldSecret(strings.ReplaceAll(text, "last-applied-configuration", ""))
+}
+
+// FailureOf is the reason for a dry run that shows nothing.
+func FailureOf(err error, objects ...*unstructured.Unstructured) reason.Reason {
+	if why, isReason := errors.AsType[reason.Reason](err); isReason {
+		return why
+	}
+	return reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, objects...)}
 }

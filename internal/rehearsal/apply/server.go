@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
@@ -34,14 +33,18 @@ func NewServer(client *cluster.Client, key cluster.Key, apiVersion string) Serve
 	return Server{DryRunner: dryRunClient{client}, Cluster: client, Key: key, APIVersion: apiVersion}
 }
 
-// QuotaKind is that of a ResourceQuota.
-var QuotaKind = schema.GroupKind{Kind: "ResourceQuota"}
+// ChangedRule is an object by which the API server admits others, such as a LimitRange. A dry run meets only its present version.
+type ChangedRule struct {
+	cluster.Key
+	// MayRefuse is false if the change can only admit more.
+	MayRefuse bool
+}
 
 // Earlier is what the steps before the object's have made by then, and the API server does not know of yet.
 type Earlier struct {
 	Created []cluster.Key
-	// Quotas are the names of those in the object's namespace whose limits have changed.
-	Quotas []string
+	// Rules are those that have changed, and that bear on the object.
+	Rules []ChangedRule
 	// Definition is set if one of those steps makes or changes the CRD of the object's kind.
 	Definition *Definition
 }
@@ -129,13 +132,15 @@ func (s Server) send(ctx context.Context, request *Request) (*unstructured.Unstr
 
 // marked tells the answers that say nothing about the owner's write.
 func (s Server) marked(err error) error {
-	switch {
+	isOutdated := func(rule ChangedRule) bool { return (err == nil && rule.MayRefuse) || isByRule(err) }
+	switch i := slices.IndexFunc(s.Earlier.Rules, isOutdated); {
+	case i >= 0:
+		return reason.Reason{Code: reason.RuleChanges, About: s.Earlier.Rules[i].String()}
 	case err == nil:
 		return nil
 	case isForWantOfPermission(err) && !s.IsOwnersUser:
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
-	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }),
-		slices.ContainsFunc(s.Earlier.Quotas, func(name string) bool { return isOverQuota(name, err) }):
+	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }):
 		return ErrAwaitsEarlier
 	default:
 		return err

@@ -24,6 +24,8 @@ type Run struct {
 	Basis Basis
 	// Steps are in the owner's order.
 	Steps []Step
+	// Records make what the owner stores about the run beforehand. They get no verdict, and count against a quota.
+	Records []Step
 	// Notes say what the run rests on, such as the owner's defaults for a resource that could not be read.
 	// Any other gap is a Doubt, or makes a step Unknown.
 	Notes []reason.Reason

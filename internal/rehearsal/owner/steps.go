@@ -2,11 +2,9 @@ package owner
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,7 +26,7 @@ type Actions struct {
 
 // prerequisites are the kinds that other objects may need, in the order in which owners send them.
 var prerequisites = []string{
-	"PriorityClass", "Namespace", "ResourceQuota", "ServiceAccount", "Secret", "ConfigMap", "StorageClass",
+	"PriorityClass", "Namespace", "ResourceQuota", "LimitRange", "ServiceAccount", "Secret", "ConfigMap", "StorageClass",
 	apply.DefinitionKind.Kind, "ClusterRole", "Role",
 }
 
@@ -56,7 +54,7 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 		steps = append(steps, Step{Ref: dropped.Ref, Action: actions.Dropped(dropped)})
 	}
 	run := &Run{Policy: reading.Policy, Component: reading.Component, Name: name, Steps: slices.Concat(actions.Before, steps, actions.After)}
-	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}, quotas: map[string][]string{}}
+	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}}
 	for i, step := range run.Steps {
 		run.Steps[i].Action = made.take(step)
 		if step.Hook != "" {
@@ -95,75 +93,19 @@ func Stub(kind, namespace, name string) *unstructured.Unstructured {
 	return object
 }
 
-// Known returns the creation with what the owner's record shows of the object.
-func (c Create) Known(wasSent bool) Create {
+// Known returns the creation with what the owner's record shows of the object. last is nil if that has no manifest.
+func (c Create) Known(wasSent bool, last *unstructured.Unstructured) Create {
+	last = cmp.Or(last, c.Next)
 	isJob := c.Server.Key.GroupKind.String() == "Job.batch"
 	switch {
 	case !wasSent:
 		c.History = NeverSent
-	case isJob && c.Next == nil:
+	case isJob && last == nil:
 		c.History = NoRecord
-	case isJob && mapAt(c.Next.Object, "spec")["ttlSecondsAfterFinished"] != nil:
+	case isJob && mapAt(last.Object, "spec")["ttlSecondsAfterFinished"] != nil:
 		c.History = Expired
 	default:
 		c.History = SentBefore
 	}
 	return c
-}
-
-// madeSoFar is what a run's first steps leave for the next.
-type madeSoFar struct {
-	created []cluster.Key
-	// crds are the manifests that make or change a kind's schema.
-	crds map[schema.GroupKind]*unstructured.Unstructured
-	// quotas has each namespace's whose limits change.
-	quotas map[string][]string
-}
-
-// take returns a step's action with the knowledge of the steps before it, and notes what it makes.
-func (m *madeSoFar) take(step Step) Action {
-	earlier := apply.Earlier{Created: slices.Clip(m.created), Quotas: m.quotas[step.Namespace]}
-	var err error
-	if crd := m.crds[step.GroupKind]; crd != nil {
-		// Any other fault of the CRD's fails its own step.
-		earlier.Definition, err = apply.NewDefinition(crd, schema.FromAPIVersionAndKind(step.APIVersion, step.Kind))
-	}
-	switch action := step.Action.(type) {
-	case Create:
-		action.Server.Earlier, m.created = earlier, append(m.created, step.Key)
-		step.Action = action
-		m.noteDefinition(step, action.Next, nil)
-	case *Apply:
-		action.Rehearser.Server.Earlier = earlier
-		if earlier.Definition != nil {
-			action.Rehearser.Kind = earlier.Definition.Kind
-		}
-		m.noteDefinition(step, action.Given, action.Live)
-		if action.changesQuota() {
-			m.quotas[step.Namespace] = append(m.quotas[step.Namespace], step.Name)
-		}
-	default:
-		return action
-	}
-	if errors.Is(err, cluster.ErrNotServed) {
-		return Fail{Why: reason.Reason{Code: reason.NotServed, About: step.APIVersion}}
-	}
-	return step.Action
-}
-
-func (m *madeSoFar) noteDefinition(step Step, manifest, live *unstructured.Unstructured) {
-	if step.GroupKind != apply.DefinitionKind || manifest == nil {
-		return
-	}
-	if kind, isChanged := apply.Redefines(manifest, live); isChanged {
-		m.crds[kind] = manifest
-	}
-}
-
-func (a *Apply) changesQuota() bool {
-	if a.GroupKind != apply.QuotaKind || a.Next == nil {
-		return false
-	}
-	was, is := apply.Typed[corev1.ResourceQuota](a.Live), apply.Typed[corev1.ResourceQuota](a.Next)
-	return !equality.Semantic.DeepEqual(was.Spec, is.Spec)
 }

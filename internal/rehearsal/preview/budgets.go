@@ -21,9 +21,12 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
-var serviceKind = schema.GroupKind{Kind: "Service"}
+var (
+	serviceKind = schema.GroupKind{Kind: "Service"}
+	quotaKind   = schema.GroupKind{Kind: "ResourceQuota"}
+)
 
-// budget is a node port, or one line of a quota. The API server checks each dry run against it alone, and stores no use.
+// budget is a node port, a Service's address, or one line of a quota. The API server holds each dry run against it alone.
 type budget struct {
 	// name says whose it is, and line what it counts.
 	name string
@@ -31,9 +34,12 @@ type budget struct {
 }
 
 // judgeTogether fails the steps for which those before them have left too little of a budget.
-func judgeTogether(ctx context.Context, steps []owner.Step, objects []ObjectVerdict) {
-	used := map[budget]resource.Quantity{}
-	for i, step := range steps {
+func judgeTogether(ctx context.Context, run *owner.Run, objects []ObjectVerdict) {
+	used, ofRecords := map[budget]resource.Quantity{}, map[string]corev1.ResourceList{}
+	for _, record := range run.Records {
+		ofRecords[record.Namespace] = needsOf(record)
+	}
+	for i, step := range run.Steps {
 		object, needs := &objects[i], needsOf(step)
 		if len(needs) == 0 || object.Verdict == Fails {
 			continue
@@ -45,6 +51,9 @@ func judgeTogether(ctx context.Context, steps []owner.Step, objects []ObjectVerd
 		}
 		for _, b := range slices.SortedFunc(maps.Keys(left), budget.compare) {
 			sum, isShared := used[b]
+			if !isShared {
+				sum, isShared = ofRecords[step.Namespace][b.line]
+			}
 			sum.Add(needs[b.line])
 			if used[b] = sum; isShared && sum.Cmp(left[b]) > 0 {
 				object.Verdict, object.Why = Fails, reason.Reason{Code: reason.UsedUp, About: string(b.line) + " of " + b.name}
@@ -57,23 +66,26 @@ func (b budget) compare(other budget) int {
 	return cmp.Or(cmp.Compare(b.name, other.name), cmp.Compare(b.line, other.line))
 }
 
-const nodePortLine = "node port "
+const nodePortLine, addressLine = "node port ", "address "
 
 // budgetsFor returns what is left of those that limit some needs. A user who may not read quotas has only each object's dry run.
 func budgetsFor(ctx context.Context, server apply.Server, needs corev1.ResourceList) (map[budget]resource.Quantity, error) {
 	left := map[budget]resource.Quantity{}
 	for line := range needs {
-		if strings.HasPrefix(string(line), nodePortLine) {
+		if strings.HasPrefix(string(line), nodePortLine) || strings.HasPrefix(string(line), addressLine) {
 			left[budget{name: "the cluster", line: line}] = one
 		}
 	}
-	quotas, err := cluster.ListOnce[corev1.ResourceQuota](ctx, server.Cluster, apply.QuotaKind, server.Key.Namespace)
+	quotas, err := cluster.ListOnce[corev1.ResourceQuota](ctx, server.Cluster, quotaKind, server.Key.Namespace)
 	if cluster.IsAbsent(err) || apierrors.IsForbidden(err) {
 		return left, nil
 	}
 	for _, quota := range quotas {
 		spec, status := &quota.Content.Spec, &quota.Content.Status
-		if len(spec.Scopes) > 0 || spec.ScopeSelector != nil || slices.Contains(server.Earlier.Quotas, quota.Content.Name) {
+		isThis := func(rule apply.ChangedRule) bool {
+			return rule.GroupKind == quotaKind && rule.Name == quota.Content.Name
+		}
+		if len(spec.Scopes) > 0 || spec.ScopeSelector != nil || slices.ContainsFunc(server.Earlier.Rules, isThis) {
 			continue
 		}
 		for line, hard := range status.Hard {
@@ -130,6 +142,9 @@ func useOf(client *cluster.Client, object *unstructured.Unstructured) corev1.Res
 		spec := apply.Typed[corev1.Service](object).Spec
 		isBalanced := spec.Type == corev1.ServiceTypeLoadBalancer
 		allocates := spec.Type == corev1.ServiceTypeNodePort || (isBalanced && ptr.Deref(spec.AllocateLoadBalancerNodePorts, true))
+		if spec.ClusterIP != "" && spec.ClusterIP != corev1.ClusterIPNone {
+			add(addressLine+spec.ClusterIP, one)
+		}
 		if isBalanced {
 			add("services.loadbalancers", one)
 		}

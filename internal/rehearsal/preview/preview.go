@@ -113,7 +113,7 @@ func judgeRun(ctx context.Context, run *owner.Run, showsValues bool) RunVerdict 
 		}
 		return object
 	})
-	judgeTogether(ctx, run.Steps, objects)
+	judgeTogether(ctx, run, objects)
 	return RunVerdict{
 		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
 		Name:     run.Name,

@@ -74,7 +74,7 @@ func judgeCreation(ctx context.Context, object *ObjectVerdict, create owner.Crea
 		object.Verdict, object.Validated = Fails, true
 		object.Why = reason.Reason{Code: reason.CreateRefused, Message: apply.Explain(err, create.Next)}
 	case err != nil && !apply.IsUnvalidated(err):
-		object.Verdict, object.Why = Unknown, failureOf(err, create.Next)
+		object.Verdict, object.Why = Unknown, apply.FailureOf(err, create.Next)
 	default:
 		creation := creations[create.History]
 		object.Verdict, object.Why, object.Fate = verdictOf[creation.effect], reason.Reason{Code: creation.code}, Created
@@ -97,14 +97,6 @@ func (o *ObjectVerdict) takeHandEdits(deleted *unstructured.Unstructured) {
 	}
 }
 
-// failureOf is the reason for a dry run that shows nothing.
-func failureOf(err error, objects ...*unstructured.Unstructured) reason.Reason {
-	if why, isReason := errors.AsType[reason.Reason](err); isReason {
-		return why
-	}
-	return reason.Reason{Code: reason.DryRunFailed, Message: apply.Explain(err, objects...)}
-}
-
 var refusedDeletions = map[reason.Code]Verdict{
 	reason.DeleteRefused: Fails, reason.DeleteSkipped: Leaves, reason.DeleteMayBeSkipped: Unknown,
 }
@@ -120,7 +112,7 @@ func (j judge) deletion(ctx context.Context, ifRefused reason.Code) ObjectVerdic
 	case err == nil, apply.IsUnvalidated(err):
 		object.setValidated(err)
 	case !apierrors.IsNotFound(err):
-		return j.unknown(nil, failureOf(err, j.Live))
+		return j.unknown(nil, apply.FailureOf(err, j.Live))
 	}
 	object.Fate = Deleted
 	return j.withAllGone(ctx, object, reason.Deletes, reason.DeletesEdited)
@@ -168,7 +160,7 @@ func (j judge) remaking(ctx context.Context, why string) ObjectVerdict {
 	case err == nil, apply.IsUnvalidated(err):
 		object.setValidated(err)
 	default:
-		return j.unknown(j.Ownership.Unexpected, failureOf(err, j.Live, j.Next))
+		return j.unknown(j.Ownership.Unexpected, apply.FailureOf(err, j.Live, j.Next))
 	}
 	object.Fate, object.Why.Message = MadeAnew, why
 	return j.withAllGone(ctx, object, reason.Recreates, reason.RecreatesEdited)

@@ -21,9 +21,10 @@ import (
 
 // served has the kinds of each group version.
 var served = map[string][]string{
-	"v1": {"ConfigMap", "Namespace", "PersistentVolume", "PersistentVolumeClaim", "ResourceQuota", "Secret", "Service"},
+	"v1": {"ConfigMap", "LimitRange", "Namespace", "PersistentVolume", "PersistentVolumeClaim", "Pod", "ResourceQuota", "Secret", "Service"},
 
 	"admissionregistration.k8s.io/v1":   {"ValidatingWebhookConfiguration"},
+	"storage.k8s.io/v1":                 {"StorageClass"},
 	"apps/v1":                           {"Deployment", "StatefulSet"},
 	"batch/v1":                          {"Job"},
 	"autoscaling/v2":                    {"HorizontalPodAutoscaler"},
@@ -37,7 +38,9 @@ var served = map[string][]string{
 }
 
 func isNamespaced(kind string) bool {
-	clusterScoped := []string{"Namespace", "PersistentVolume", "CustomResourceDefinition", "ClusterRole", "ValidatingWebhookConfiguration"}
+	clusterScoped := []string{
+		"Namespace", "PersistentVolume", "CustomResourceDefinition", "ClusterRole", "StorageClass", "ValidatingWebhookConfiguration",
+	}
 	return !slices.Contains(clusterScoped, kind)
 }
 

@@ -70,7 +70,7 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 			if c.Inventory == nil {
 				return create
 			}
-			return create.Known(c.Inventory.Has(create.Server.Key))
+			return create.Known(c.Inventory.Has(create.Server.Key), nil)
 		},
 	})
 	if masked > 0 {

@@ -81,6 +81,8 @@ func (u upgrade) hooksAt(moment string, hooks []*hook, isLeft map[cluster.Key]bo
 		switch isInTheWay := exists || (!hasRun && h.live != nil); {
 		case h.err != nil && !cluster.IsAbsent(h.err):
 			step.Action = owner.Unknown{Why: reason.ForUnread("the object", h.err)}
+		case h.GetName() == "" && u.needsName(h):
+			step.Action = owner.Fail{Why: reason.Reason{Code: reason.HookNeedsName}}
 		case h.isDeleted("before-hook-creation"), !isInTheWay:
 			create.Replaces = h.live
 			step.Action = create
@@ -94,6 +96,11 @@ func (u upgrade) hooksAt(moment string, hooks []*hook, isLeft map[cluster.Key]bo
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// needsName is true if Helm applies or deletes a hook, which it does by the name in the manifest.
+func (u upgrade) needsName(h *hook) bool {
+	return u.isServerSide() || h.isDeleted("before-hook-creation") || h.isDeleted("hook-succeeded")
 }
 
 func hooksNote(count int) []reason.Reason {

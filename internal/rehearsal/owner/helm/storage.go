@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,6 +13,17 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
+const revisionType = "helm.sh/release.v1"
+
+// revisionStep stores a revision, under a number that no real one has.
+func (u upgrade) revisionStep() owner.Step {
+	name, last := u.release.Name, u.release.basis
+	record := owner.Stub(cmp.Or(last.Kind, "Secret"), cmp.Or(last.Namespace, name.Namespace), "sh.helm.release.v1."+name.Name+".v0")
+	record.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
+	record.Object["type"] = revisionType
+	return u.creationStep(record)
+}
+
 // tryStoring makes dry runs of the writes that come before any object's: that of --create-namespace, and those of the revision's Secret.
 // A user who may store a revision is taken for the one who will run Helm, and any other for one who only previews.
 func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason.Reason) {
@@ -19,9 +31,7 @@ func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason
 		return false, obstacle
 	}
 	name := u.release.Name
-	secret := u.creationStep(owner.Stub("Secret", name.Namespace, "sh.helm.release.v1."+name.Name+".v0")).Action.(owner.Create)
-	secret.Next.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
-	secret.Next.Object["type"] = "helm.sh/release.v1"
+	secret := u.revisionStep().Action.(owner.Create)
 	err := secret.Server.CreateAnew(ctx, secret.Intent)
 	if errors.Is(err, apply.ErrNotPermitted) {
 		return false, obstacle

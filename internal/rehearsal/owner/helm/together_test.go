@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
@@ -33,11 +34,15 @@ func TestAWebhookThatTheRunMakes(t *testing.T) {
 		"a hook after it":                 {next: all(webhook("configmaps", ""), hook("post-upgrade")), want: preview.Unknown},
 		"a hook before it":                {next: all(webhook("configmaps", ""), hook("pre-upgrade")), want: preview.Updates},
 		"it exists, and is asked":         {last: all(webhook("gadgets", "")), next: all(webhook("gadgets", ""), Gadget), want: preview.Updates},
-		"it fails open":                   {next: all(webhook("gadgets", "failurePolicy: Ignore"), Gadget), want: preview.Updates},
-		"it is for another kind":          {next: all(webhook("widgets", ""), Gadget), want: preview.Updates},
-		"it is for another operation":     {last: all(Gadget), next: all(webhook("gadgets", ""), Gadget), want: preview.Updates},
-		"it is for other objects":         {next: all(webhook("gadgets", "object"+selector), Gadget), want: preview.Updates},
-		"it is for other namespaces":      {next: all(webhook("gadgets", "namespace"+selector), Gadget), want: preview.Updates},
+		"it turns to failing closed": {
+			last: all(webhook("gadgets", "failurePolicy: Ignore")), next: all(webhook("gadgets", ""), Gadget), want: preview.Unknown,
+		},
+		"its rules grow":              {last: all(webhook("widgets", "")), next: all(webhook("gadgets", ""), Gadget), want: preview.Unknown},
+		"it fails open":               {next: all(webhook("gadgets", "failurePolicy: Ignore"), Gadget), want: preview.Updates},
+		"it is for another kind":      {next: all(webhook("widgets", ""), Gadget), want: preview.Updates},
+		"it is for another operation": {last: all(Gadget), next: all(webhook("gadgets", ""), Gadget), want: preview.Updates},
+		"it is for other objects":     {next: all(webhook("gadgets", "object"+selector), Gadget), want: preview.Updates},
+		"it is for other namespaces":  {next: all(webhook("gadgets", "namespace"+selector), Gadget), want: preview.Updates},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := New(t)
@@ -74,6 +79,8 @@ func TestWhatStepsUseUpTogether(t *testing.T) {
 	}{
 		"one node port twice":     {next: all(service("a", port), service("b", port)), want: preview.Fails},
 		"two node ports":          {next: all(service("a", port), service("b", otherPort)), want: preview.Updates},
+		"one address twice":       {next: all(service("a", "clusterIP: 127.96.0.9"), service("b", "clusterIP: 127.96.0.9")), want: preview.Fails},
+		"the revision's Secret":   {next: all("{apiVersion: v1, kind: Secret, metadata: {name: a}}"), quota: "secrets: 2", want: preview.Fails},
 		"a count":                 {next: disks, quota: "persistentvolumeclaims: 2", want: preview.Fails},
 		"a count that suffices":   {next: disks, quota: "persistentvolumeclaims: 3", want: preview.Updates},
 		"a count of any kind":     {next: gadgets, quota: "count/gadgets.example.com: 2", want: preview.Fails},
@@ -102,23 +109,63 @@ func TestWhatStepsUseUpTogether(t *testing.T) {
 	}
 }
 
-func TestAQuotaThatTheRunRaises(t *testing.T) {
-	const quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {configmaps: '1'}}}"
-	raising := func(hard string) func(*World) {
-		return upgrading(serverSide, all(quota), all(strings.Replace(quota, "'1'", hard, 1), extra), func(w *World) {
+func TestARuleThatTheRunChanges(t *testing.T) {
+	const (
+		quota  = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {configmaps: '1'}}}"
+		limits = "{apiVersion: v1, kind: LimitRange, metadata: {name: q}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: '1'}}]}}"
+		class  = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: q}, allowVolumeExpansion: false}"
+		level  = "{apiVersion: v1, kind: Namespace, metadata: {name: other, labels: {pod-security.kubernetes.io/enforce: '1'}}}"
+		pod    = "{apiVersion: v1, kind: Pod, metadata: {name: extra, namespace: other}}"
+	)
+	disk, changed := strings.Replace(claim, "app", "extra", 1), strings.NewReplacer("'1'", "'2'", "false", "true").Replace
+	ofContainers := strings.Replace(limits, "PersistentVolumeClaim", "Container", 1)
+	for name, row := range map[string]struct {
+		last, next, added string
+		isRefusedNow      bool
+		want              preview.Verdict
+	}{
+		"a quota that stays":            {quota, quota, extra, true, preview.Fails},
+		"a quota that grows":            {quota, changed(quota), extra, true, preview.Unknown},
+		"one that was no obstacle":      {quota, changed(quota), extra, false, preview.Updates},
+		"limits that stay":              {limits, limits, disk, false, preview.Updates},
+		"limits that may admit a claim": {limits, changed(limits), disk, true, preview.Unknown},
+		"limits that may refuse it":     {limits, changed(limits), disk, false, preview.Unknown},
+		"limits of containers":          {ofContainers, changed(ofContainers), disk, false, preview.Updates},
+		"limits and another kind":       {limits, changed(limits), extra, true, preview.Fails},
+		"a class that lets claims grow": {class, changed(class), disk, true, preview.Unknown},
+		"a level and a pod":             {level, changed(level), pod, false, preview.Unknown},
+		"the same level":                {level, level, pod, true, preview.Fails},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := New(t)
+			upgrading(serverSide, all(row.last), all(row.next, row.added))(w)
 			w.API.Admit = func(object *unstructured.Unstructured) error {
-				if object.GetName() != "extra" {
+				if object.GetName() != "extra" || !row.isRefusedNow {
 					return nil
 				}
-				return apierrors.NewForbidden(schema.GroupResource{}, "extra", errors.New("exceeded quota: q, requested: configmaps=1"))
+				return apierrors.NewForbidden(schema.GroupResource{}, "extra", errors.New("it is over the limit"))
 			}
+			assert.Equal(t, row.want, w.Preview().Verdict())
 		})
 	}
+}
+
+func TestAHookThatCannotBeMade(t *testing.T) {
+	after := func(manifest string) string { return Marked(manifest, "annotations: {helm.sh/hook: post-upgrade}") }
+	nameless := func(policy string) []string {
+		return all("{apiVersion: v1, kind: ConfigMap, metadata: {generateName: a-, annotations: {helm.sh/hook: pre-upgrade" + policy + "}}}")
+	}
+	const onFailure = ", helm.sh/hook-delete-policy: hook-failed"
 	CheckRules(t, map[string]Rule{
-		"it stays": {Story: raising("'1'"), Want: "fails ConfigMap/extra"},
-		"it grows": {
-			Story: raising("'2'"), Want: "updates ConfigMap/extra | updates\nupdates ResourceQuota/q | updates .spec.hard.configmaps helm",
-			Check: func(w *World, previews *preview.Previews) { assert.True(w, previews.Objects[0].AwaitsEarlier) },
+		"its namespace is gone": {
+			Story: upgrading(serverSide, all(namespace), all(after(Marked(extra, "namespace: other")))),
+			Want:  "fails ConfigMap/extra\ndestroys Namespace/other | updates", Why: reason.NeedsWhatIsGone,
 		},
+		"its kind is gone": {
+			Story: upgrading(serverSide, all(crd), all(after(Gadget))), Want: "fails Gadget\nupdates CustomResourceDefinition | updates",
+		},
+		"no name to delete it by": {Story: upgrading(clientSide, nil, nameless("")), Want: "fails ConfigMap/a-", Why: reason.HookNeedsName},
+		"no name to apply it by":  {Story: upgrading(serverSide, nil, nameless(onFailure)), Want: "fails ConfigMap/a-"},
+		"no need of a name":       {Story: upgrading(clientSide, nil, nameless(onFailure))},
 	})
 }

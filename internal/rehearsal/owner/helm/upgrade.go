@@ -50,6 +50,7 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	})
 	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
 	run.Doubt = u.doubtOfNewWebhooks(ctx, run.Steps)
+	run.Records = []owner.Step{u.revisionStep()}
 	if !reading.IsGate && !u.program.Flags.SkipsHooks {
 		run.Notes = append(run.Notes, hooksNote(u.release.hooks)...)
 	}
@@ -149,7 +150,7 @@ func (u upgrade) create(create owner.Create) owner.Action {
 		return owner.Fail{Why: reason.Reason{Code: reason.MadeTwice}}
 	}
 	create.Next = u.mark(create.Next)
-	return u.sent(create).Known(u.release.leftInPlace(key))
+	return u.sent(create).Known(u.release.leftInPlace(key), u.release.Manifests.Manifest(key))
 }
 
 // update knows that Helm takes an object in another API version for a new one.

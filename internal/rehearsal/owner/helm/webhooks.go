@@ -3,11 +3,13 @@ package helm
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -19,18 +21,27 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
-// doubtOfNewWebhooks finds a write that goes to a webhook which the run has just made. No dry run reaches that webhook,
+// doubtOfNewWebhooks finds a write that goes to a webhook which the run has just put in its way. No dry run reaches that webhook,
 // and Helm neither waits for its pods nor tries again.
 func (u upgrade) doubtOfNewWebhooks(ctx context.Context, steps []owner.Step) reason.Reason {
 	for i, maker := range steps {
-		for _, webhook := range newWebhooksOf(maker) {
-			for j, step := range steps {
-				isLater := j > i
-				if maker.Hook == "" && step.Hook == "" {
-					isLater = u.isSentAfterWebhooks(step.GroupKind, maker.Kind)
-				}
-				if isLater && u.isSentTo(ctx, &webhook, step) {
-					return reason.Reason{Code: reason.BehindNewWebhook, About: webhook.Name, Message: step.Key.String()}
+		if maker.Group != admissionv1.GroupName {
+			continue
+		}
+		next, _ := maker.Sent()
+		var live *unstructured.Unstructured
+		if applied, isApply := maker.Action.(*owner.Apply); isApply {
+			live = applied.Live
+		}
+		was, is := closedWebhooksOf(live), closedWebhooksOf(next)
+		for j, step := range steps {
+			isLater := j > i
+			if maker.Hook == "" && step.Hook == "" {
+				isLater = u.isSentAfterWebhooks(step.GroupKind, maker.Kind)
+			}
+			for _, name := range slices.Sorted(maps.Keys(is)) {
+				if isLater && u.isSentTo(ctx, is[name], step) && !u.isSentTo(ctx, was[name], step) {
+					return reason.Reason{Code: reason.BehindNewWebhook, About: name, Message: step.String()}
 				}
 			}
 		}
@@ -38,17 +49,19 @@ func (u upgrade) doubtOfNewWebhooks(ctx context.Context, steps []owner.Step) rea
 	return reason.Reason{}
 }
 
-// newWebhooksOf returns those that a step makes, and that refuse a write when they do not answer.
-func newWebhooksOf(step owner.Step) []admissionv1.ValidatingWebhook {
-	create, isCreate := step.Action.(owner.Create)
-	if !isCreate || step.Group != admissionv1.GroupName || create.Next == nil {
+// closedWebhooksOf returns those that refuse a write when they do not answer. The configuration may be nil.
+func closedWebhooksOf(configuration *unstructured.Unstructured) map[string]admissionv1.ValidatingWebhook {
+	if configuration == nil {
 		return nil
 	}
+	closed := map[string]admissionv1.ValidatingWebhook{}
 	// A mutating webhook has all that a validating one has.
-	made := apply.Typed[admissionv1.ValidatingWebhookConfiguration](create.Next)
-	return slices.DeleteFunc(made.Webhooks, func(webhook admissionv1.ValidatingWebhook) bool {
-		return ptr.Deref(webhook.FailurePolicy, admissionv1.Fail) == admissionv1.Ignore
-	})
+	for _, webhook := range apply.Typed[admissionv1.ValidatingWebhookConfiguration](configuration).Webhooks {
+		if ptr.Deref(webhook.FailurePolicy, admissionv1.Fail) == admissionv1.Fail {
+			closed[webhook.Name] = webhook
+		}
+	}
+	return closed
 }
 
 // isSentAfterWebhooks knows that Helm sends the kinds that it does not list last, by name. Helm 3 does not list the webhooks' kinds.
@@ -58,7 +71,7 @@ func (u upgrade) isSentAfterWebhooks(kind schema.GroupKind, webhooksKind string)
 }
 
 // isSentTo goes by a webhook's rules and selectors. It takes its match conditions to be true.
-func (u upgrade) isSentTo(ctx context.Context, webhook *admissionv1.ValidatingWebhook, step owner.Step) bool {
+func (u upgrade) isSentTo(ctx context.Context, webhook admissionv1.ValidatingWebhook, step owner.Step) bool {
 	manifest, _ := step.Sent()
 	operation := admissionv1.Create
 	if _, isApply := step.Action.(*owner.Apply); isApply {
