@@ -50,7 +50,7 @@ const minUnquoted = 4
 
 var (
 	// separators stand around a credential in a longer text, as in --password=… or user:…@host.
-	separators = regexp.MustCompile("[\\s=:@,;&?\"'`]+")
+	separators = regexp.MustCompile("[\\s=:@,;&?*!\"'`]+")
 	// plainWord is what a message is more likely to have of its own than to quote from the middle of a text.
 	plainWord = regexp.MustCompile(`^(?:[A-Z]?[a-z]{1,14}\W?|.{1,5})$`)
 )

@@ -62,10 +62,15 @@ func (d DryRun) Render(ctx context.Context, connect func() (*cluster.Client, err
 	if err != nil || rendering == nil || !rendering.isOfDryRun() {
 		return nil, cmp.Or(err, fmt.Errorf("%s has not printed a release", d.Program))
 	}
-	if rendering.Failure != "" && !d.ShowsValues {
-		rendering.Failure = d.usersTexts().Scrub(rendering.Failure)
-	}
 	rendering.Flags, rendering.Labels = d.Arguments.flags(), d.Arguments.labels()
+	if rendering.Failure == "" {
+		return rendering, nil
+	}
+	client, err := connect()
+	if err != nil {
+		return nil, err
+	}
+	rendering.Failure = d.privateTexts(ctx, client).Scrub(rendering.Failure)
 	return rendering, nil
 }
 

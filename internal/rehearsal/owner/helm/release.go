@@ -78,7 +78,7 @@ func (r revision) isServerSide() bool {
 }
 
 // unpack hides the decoders' errors, which can quote the user's values.
-func unpack(packed string) (stored revision, err error) {
+func unpack[T any](packed string) (stored T, err error) {
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
 	if err != nil {
 		return stored, errDamagedRelease

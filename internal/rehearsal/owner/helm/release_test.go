@@ -46,14 +46,14 @@ func TestAReleaseGivesItsNamespaceToManifestsThatNameNone(t *testing.T) {
 }
 
 func TestAReleaseIsBoundedAndItsValuesAreNeverQuoted(t *testing.T) {
-	stored, err := unpack(pack(`{"config":{"password":"hunter2"},"manifest":"m","apply_method":"ssa"}`))
+	stored, err := unpack[revision](pack(`{"config":{"password":"hunter2"},"manifest":"m","apply_method":"ssa"}`))
 	require.NoError(t, err)
 	assert.Equal(t, revision{Manifest: "m", ApplyMethod: "ssa"}, stored)
 
-	_, err = unpack(pack(`{"config":"` + strings.Repeat("x", maxReleaseBytes) + `"}`))
+	_, err = unpack[revision](pack(`{"config":"` + strings.Repeat("x", maxReleaseBytes) + `"}`))
 	assert.ErrorIs(t, err, errReleaseTooLarge)
 	for _, damaged := range []string{"hunter2", pack(`{"config":{"password":hunter2}}`), pack(`{"manifest":["hunter2"]}`)} {
-		_, err = unpack(damaged)
+		_, err = unpack[revision](damaged)
 		assert.Equal(t, errDamagedRelease, err)
 	}
 }
@@ -67,7 +67,7 @@ func FuzzRelease(f *testing.F) {
 			assert.LessOrEqual(t, len(rendering.folderCRDs), len(rendering.Manifests))
 		}
 		checkThatItIsADryRun(t, strings.Split(text, " "))
-		stored, err := unpack(pack(text))
+		stored, err := unpack[revision](pack(text))
 		manifests, _, manifestErr := stored.inventory("shop", isNamespaced)
 		if err != nil || manifestErr != nil {
 			return

@@ -189,5 +189,5 @@ func (r *Releases) readRevision(ctx context.Context, namespace string, record re
 		decoded, _ := base64.StdEncoding.DecodeString(packed) // The API server encoded it.
 		packed = string(decoded)
 	}
-	return unpack(packed)
+	return unpack[revision](packed)
 }

@@ -13,14 +13,12 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
-const revisionType = "helm.sh/release.v1"
-
 // revisionStep stores a revision, under a number that no real one has.
 func (u upgrade) revisionStep() owner.Step {
 	name, last := u.release.Name, u.release.basis
 	record := owner.Stub(cmp.Or(last.Kind, "Secret"), cmp.Or(last.Namespace, name.Namespace), "sh.helm.release.v1."+name.Name+".v0")
 	record.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
-	record.Object["type"] = revisionType
+	record.Object["type"] = "helm.sh/release.v1"
 	return u.creationStep(record)
 }
 

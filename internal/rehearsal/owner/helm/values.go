@@ -1,13 +1,18 @@
 package helm
 
 import (
+	"context"
+	"encoding/base64"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 )
 
@@ -39,9 +44,35 @@ func (d DryRun) MayBeRepeated() bool {
 	return !isPrivate && d.Stdin == nil
 }
 
-// usersTexts are those in the arguments, and in the files of values that are on this machine.
-func (d DryRun) usersTexts() freetext.Texts {
+// privateTexts are those that Helm's message may quote and that must not be shown: the user's values, those that the release
+// has stored, and the data of the namespace's Secrets, which a template may look up.
+func (d DryRun) privateTexts(ctx context.Context, client *cluster.Client) freetext.Texts {
 	texts := freetext.Texts{Public: []string{d.Arguments.Release(), d.Namespace}}
+	if !d.ShowsValues {
+		d.addUsersTexts(&texts)
+	}
+	// Helm makes the same request before it renders anything, so after a failure of this one it has nothing to quote.
+	all, _ := cluster.ListOnce[corev1.Secret](ctx, client, schema.GroupKind{Kind: "Secret"}, d.Namespace)
+	for _, listed := range all {
+		switch secret := &listed.Content; {
+		case secret.Labels["owner"] != "helm":
+			for _, value := range secret.Data {
+				texts.Free = append(texts.Free, string(value), base64.StdEncoding.EncodeToString(value))
+			}
+		case secret.Labels["name"] == d.Arguments.Release() && !d.ShowsValues:
+			stored, _ := unpack[storedValues](string(secret.Data["release"])) // Nor can Helm read a damaged one.
+			texts.AddAll(stored.Config)
+		}
+	}
+	return texts
+}
+
+type storedValues struct {
+	Config any `json:"config"`
+}
+
+// addUsersTexts adds those in the arguments, and in the files of values that are on this machine.
+func (d DryRun) addUsersTexts(texts *freetext.Texts) {
 	for _, word := range d.Arguments.privateWords() {
 		key, value, isPair := strings.Cut(word, "=")
 		if texts.Free = append(texts.Free, word, value); isPair {
@@ -65,5 +96,4 @@ func (d DryRun) usersTexts() freetext.Texts {
 		}
 		texts.AddAll(values)
 	}
-	return texts
 }
