@@ -86,6 +86,7 @@ const (
 	KeepsDropped       Code = "keeps-dropped"
 	MayBeFromCRDs      Code = "may-be-from-crds"
 	MayBeNew           Code = "may-be-new"
+	IsBeingDeleted     Code = "is-being-deleted"
 	LostLastManifest   Code = "lost-last-manifest"
 )
 

@@ -125,6 +125,7 @@ var sentences = reason.Sentences{
 	reason.MayBeNew: "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
 		"or puts back what someone changed, removed or moved",
 	reason.LostLastManifest: lostLastManifest,
+	reason.IsBeingDeleted:   "Someone has deleted it, and it goes as soon as its finalizers let it. This run does not prevent that",
 
 	reason.LosesClaim: "The owner deletes the claim. Its volume {about} goes with it, and all the data, unless the volume is set to Retain",
 	reason.LosesRetainedClaim: "The owner deletes the claim. Its volume {about} is retained, " +

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
@@ -26,7 +27,7 @@ type Gate struct {
 // ways are the commands that open a gate.
 type ways struct {
 	*Gate
-	keep, revert, accept           []string
+	keep, spare, revert, accept    []string
 	forces, revertsWhole, losesAny bool
 	// needsNext and needsDeployed say which manifests a revert takes on standard input.
 	needsNext, needsDeployed bool
@@ -60,6 +61,9 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 	}
 	if o.Fate == "" {
 		w.addRevert(o, slices.Concat(atStake, o.IfForced))
+	} else if o.Fate == preview.Deleted && o.Verdict == preview.Destroys && o.Policy == "helm" {
+		annotate := slices.Concat([]string{"kubectl", "annotate"}, w.naming(o), []string{"helm.sh/resource-policy=keep"})
+		w.spare = append(w.spare, printable.Command(annotate...))
 	}
 }
 
@@ -69,24 +73,42 @@ func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect)
 	for _, f := range fields {
 		if !f.Rewritten && !f.Reordered && f.Effect != preview.Sets {
 			only = append(only, "--only="+f.Path)
-			// An addition or a removal may be one half of a replacement, as of a port.
-			isWhole = isWhole || (f.Effect != preview.Resets && f.Effect != preview.Conflicts)
+			isWhole = isWhole || mayBeHalf(&f)
 		}
 	}
 	if slices.Sort(only); len(only) == 0 {
 		return
 	} else if isWhole {
 		only = nil
+		for _, path := range o.Adopted {
+			only = append(only, "--keep="+path)
+		}
 	}
-	object := []string{o.Key().GroupKind.String() + "/" + o.Name}
-	if o.Namespace != "" {
-		object = append(object, "-n", o.Namespace)
+	object := w.naming(o)
+	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
+	if !o.HasLastManifest && len(w.Desired) == 0 {
+		return // Nothing has the values to go back to.
 	}
-	object = append(object, w.Connection...)
 	revert := slices.Concat([]string{w.Program, "revert"}, object, w.valuesFor(o), slices.Compact(only), w.RevertFlags)
 	w.revertsWhole = w.revertsWhole || isWhole
-	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
 	w.revert = append(w.revert, printable.Command(revert...))
+}
+
+// plainKey is the path of a key that means nothing to the keys beside it.
+var plainKey = regexp.MustCompile(`^\.(data|binaryData)\.|\.metadata\.(labels|annotations)\.`)
+
+// mayBeHalf is true of an addition or a removal that may be one half of a replacement, as of a port.
+func mayBeHalf(f *preview.FieldEffect) bool {
+	return f.Effect != preview.Resets && f.Effect != preview.Conflicts && !plainKey.MatchString(f.Path)
+}
+
+// naming returns the arguments that lead kubectl or fieldwatch to an object.
+func (w *ways) naming(o *preview.ObjectVerdict) []string {
+	words := []string{o.Key().GroupKind.String() + "/" + o.Name}
+	if o.Namespace != "" {
+		words = append(words, "-n", o.Namespace)
+	}
+	return append(words, w.Connection...)
 }
 
 // valuesFor returns the flags that say which values a revert writes. Those must not be the next manifests', which nobody has released yet.
@@ -126,6 +148,7 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 		}
 	}
 	way("Keep the change: put the live values into your chart or manifests. This shows them:", found.keep...)
+	way("Keep the data: have Helm leave the object behind:", found.spare...)
 	flags, text := found.accept, "Accept the loss"
 	if !found.losesAny {
 		text = "Accept these if they are your manifests' own doing"
@@ -142,7 +165,7 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	}
 	text = "Revert the change"
 	if found.revertsWhole {
-		text += ", and where there is no --only, the object's other edits too"
+		text += ", and where there is no --only, the object's other edits too, but for those that --keep names"
 	}
 	if found.needsNext {
 		text += ". Pipe the same manifests in"

@@ -26,3 +26,18 @@ func TestAPrintedRevertNeverWritesTheNextValues(t *testing.T) {
 		})
 	}
 }
+
+func TestAPrintedRevertSparesWhatTheRunKeeps(t *testing.T) {
+	for path, flags := range map[string]string{
+		".data.user":                  "--only=.data.user",
+		".metadata.labels.team":       "--only=.metadata.labels.team",
+		".spec.template.spec.volumes": "--keep=.spec.replicas",
+	} {
+		found := ways{Gate: &Gate{Threshold: preview.Undoes, Program: "fieldwatch"}}
+		found.add(&preview.ObjectVerdict{
+			Kind: "Thing", Name: "app", Verdict: preview.Undoes, HasLastManifest: true, Adopted: []string{".spec.replicas"},
+			Fields: []preview.FieldEffect{{Path: path, Effect: preview.Restores}},
+		})
+		assert.Equal(t, []string{"fieldwatch revert Thing/app --now " + flags}, found.revert)
+	}
+}

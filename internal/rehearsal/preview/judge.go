@@ -71,6 +71,7 @@ func (j judge) verdictOn(
 ) (object ObjectVerdict, err error) {
 	object = j.newVerdict()
 	object.setValidated(rehearsal.Unvalidated)
+	unexpected, object.Adopted = j.notOwnersValues(unexpected)
 	switch {
 	case len(rehearsal.Conflicts) > 0:
 		j.judgeConflicts(&object, rehearsal, start)
@@ -139,7 +140,7 @@ func (j judge) judgeChanges(
 	paths := shape.Paths(rehearsal.Changes)
 	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold habits.Hold) bool { return ownership.Overlaps(paths, hold.At) })
 	undelivered := j.undelivered(start, rehearsal.Object)
-	object.Fields = slices.Concat(j.unexpectedFields(j.notOwnersValues(untouched), LeavesField), undelivered, changed)
+	object.Fields = slices.Concat(j.unexpectedFields(untouched, LeavesField), undelivered, changed)
 	for _, field := range object.Fields {
 		object.Verdict = graver(object.Verdict, verdictOf[field.Effect])
 	}
@@ -149,6 +150,8 @@ func (j judge) judgeChanges(
 		object.Why = reason.Reason{Code: reason.MayNotCorrect}
 	case object.Verdict == Unknown:
 		object.Why = reason.Reason{Code: reason.MayBeNew}
+	case j.Live.GetDeletionTimestamp() != nil:
+		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.IsBeingDeleted}
 	case j.HasLostLastManifest():
 		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.LostLastManifest}
 	case len(undelivered) > 0:
@@ -159,11 +162,18 @@ func (j judge) judgeChanges(
 	return nil
 }
 
-// notOwnersValues leaves out the fields that have the very value that the owner sends.
-func (j judge) notOwnersValues(holds []habits.Hold) []habits.Hold {
+// notOwnersValues sets apart the paths of the fields that have the very value that the owner sends.
+func (j judge) notOwnersValues(holds []habits.Hold) (others []habits.Hold, adopted []string) {
 	if j.Next == nil {
-		return holds
+		return holds, nil
 	}
 	live, sent := j.Rehearser.Open(j.Live.Object), j.Rehearser.Sent(j.Next)
-	return slices.DeleteFunc(holds, func(hold habits.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
+	for _, hold := range holds {
+		if shape.Equal(live.At(hold.At), sent.At(hold.At)) {
+			adopted = append(adopted, ownership.PathOf(hold.At).String())
+		} else {
+			others = append(others, hold)
+		}
+	}
+	return others, adopted
 }

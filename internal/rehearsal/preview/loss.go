@@ -8,9 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
@@ -52,11 +55,15 @@ func lossWith(ctx context.Context, client *cluster.Client, live *unstructured.Un
 		}
 		return reason.Reason{Code: reason.LosesObjects, About: kind.Kind, Count: count}, nil
 	case key.GroupKind == statefulSetKind:
-		return lossOfReplicas(ctx, client, live, "whenDeleted", 0)
-	case key.Namespace != "" && !kinds.IsBuiltIn(key.GroupKind):
-		return lossOfClaims(ctx, client, key.Namespace, func(claim *metav1.ObjectMeta) bool {
+		return lossOfReplicas(ctx, client, live, "whenDeleted", func(int64) bool { return true })
+	case key.Namespace != "" && key.Kind != "Pod": // A pod's own claims are ephemeral.
+		loss, err := lossOfClaims(ctx, client, key.Namespace, func(claim *metav1.ObjectMeta) bool {
 			return slices.ContainsFunc(claim.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == live.GetUID() })
 		})
+		if apierrors.IsForbidden(err) && kinds.IsBuiltIn(key.GroupKind) {
+			err = nil // No controller of Kubernetes' makes such an object the owner of a claim.
+		}
+		return loss, err
 	default:
 		return reason.Reason{}, nil
 	}
@@ -83,12 +90,28 @@ func (j judge) lossThroughOwner(ctx context.Context, after *unstructured.Unstruc
 
 // lossByUpdate says what data goes with a change of an object that stays.
 func lossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) (reason.Reason, error) {
-	was, _, _ := unstructured.NestedInt64(before.Object, "spec", "replicas")
-	is, isSet, _ := unstructured.NestedInt64(after.Object, "spec", "replicas")
-	if cluster.KeyOf(before).GroupKind != statefulSetKind || !isSet || is >= was {
+	if cluster.KeyOf(before).GroupKind != statefulSetKind || ordinalsOf(after).covers(ordinalsOf(before)) {
 		return reason.Reason{}, nil
 	}
-	return lossOfReplicas(ctx, client, after, "whenScaled", is)
+	was, is := ordinalsOf(before), ordinalsOf(after)
+	return lossOfReplicas(ctx, client, after, "whenScaled", func(ordinal int64) bool { return was.has(ordinal) && !is.has(ordinal) })
+}
+
+// ordinals are those of a StatefulSet's pods, without the end.
+type ordinals struct{ start, end int64 }
+
+func ordinalsOf(set *unstructured.Unstructured) ordinals {
+	spec := apply.Typed[appsv1.StatefulSet](set).Spec
+	start := int64(ptr.Deref(spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	return ordinals{start: start, end: start + int64(ptr.Deref(spec.Replicas, 1))}
+}
+
+func (o ordinals) has(ordinal int64) bool {
+	return o.start <= ordinal && ordinal < o.end
+}
+
+func (o ordinals) covers(other ordinals) bool {
+	return o.start <= other.start && other.end <= o.end
 }
 
 func textAt(object *unstructured.Unstructured, keys ...string) string {
@@ -109,14 +132,13 @@ func lossWithClaim(ctx context.Context, client *cluster.Client, claim *unstructu
 	return reason.Reason{Code: reason.LosesClaim, About: name}
 }
 
-// lossOfReplicas is that of a StatefulSet's claims, beyond a number of replicas that stay, if its policy for that event deletes them.
+// lossOfReplicas is that of the claims of a StatefulSet's pods that go, if its policy for that event deletes them.
 func lossOfReplicas(
-	ctx context.Context, client *cluster.Client, set *unstructured.Unstructured, event string, staying int64,
+	ctx context.Context, client *cluster.Client, set *unstructured.Unstructured, event string, goes func(ordinal int64) bool,
 ) (reason.Reason, error) {
 	if textAt(set, "spec", "persistentVolumeClaimRetentionPolicy", event) != "Delete" {
 		return reason.Reason{}, nil
 	}
-	first, _, _ := unstructured.NestedInt64(set.Object, "spec", "ordinals", "start")
 	ordinalOf := regexp.MustCompile("-" + regexp.QuoteMeta(set.GetName()) + `-(\d+)$`)
 	return lossOfClaims(ctx, client, set.GetNamespace(), func(claim *metav1.ObjectMeta) bool {
 		found := ordinalOf.FindStringSubmatch(claim.Name)
@@ -124,7 +146,7 @@ func lossOfReplicas(
 			return false
 		}
 		ordinal, _ := strconv.ParseInt(found[1], 10, 64) // It has only digits.
-		return ordinal >= first+staying
+		return goes(ordinal)
 	})
 }
 

@@ -97,6 +97,31 @@ func TestWhatGoesWithADeletion(t *testing.T) {
 			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "1", 1)), creating(replicasClaim)),
 			Want:  "destroys StatefulSet | updates .spec.replicas helm",
 		},
+		"a set whose ordinals move": {
+			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "2, ordinals: {start: 2}", 1)), creating(replicasClaim)),
+			Want:  "destroys StatefulSet | updates .spec.ordinals",
+		},
+		"a set that grows": {
+			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "3", 1)), creating(replicasClaim)),
+			Want:  "updates StatefulSet | updates .spec.replicas helm",
+		},
+		"the owner of a claim": {
+			Story: dropping(extra, func(w *World) {
+				w.Create("someone", Marked(claim, "ownerReferences: [{uid: '"+string(w.Get(extra).GetUID())+"'}]"))
+			}),
+			Want: "destroys ConfigMap/extra | updates",
+		},
+		"a Job that has expired by its last manifest": {
+			Story: upgrading(serverSide, all(job), all(strings.Replace(job, "ttlSecondsAfterFinished", "backoffLimit", 1)),
+				func(w *World) { w.Delete(job) }),
+			Want: "updates Job | updates",
+		},
+		"an object that is on its way out": {
+			Story: upgrading(serverSide, nil, nil, func(w *World) {
+				w.Edit("helm", ConfigMap, "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}")
+			}),
+			Want: "leaves ConfigMap", Why: reason.IsBeingDeleted,
+		},
 		"a namespace": {
 			Story: dropping(namespace, creating(Marked(Gadget, "namespace: other"))), Want: "destroys Namespace/other | updates",
 			Check: func(w *World, previews *preview.Previews) {
