@@ -77,9 +77,10 @@ bench: ## Measure CPU, latency and memory; BENCH="cpu latency" picks a part
 soak: ## Check that nothing is lost under restarts and overload
 	go run ./hack/measure soak flood
 
+# The linter's cache holds absolute paths, so two checkouts cannot share one.
 lint: ## Run go vet and golangci-lint
 	go vet -tags $(TAGS) ./...
-	linter=$$(hack/tools.sh golangci-lint) && "$$linter" run
+	linter=$$(hack/tools.sh golangci-lint) && GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$$linter" run
 
 generate: ## Write the deep copies, the CRDs and manifests/install.yaml
 	hack/generate.sh
