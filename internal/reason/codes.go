@@ -54,6 +54,7 @@ const (
 	UsedUp              Code = "used-up"
 	NeedsWhatIsGone     Code = "needs-what-is-gone"
 	HookNeedsName       Code = "hook-needs-name"
+	HookLingers         Code = "hook-lingers"
 	HookInTheWay        Code = "hook-in-the-way"
 	OfOtherRelease      Code = "of-other-release"
 	DeleteRefused       Code = "delete-refused"

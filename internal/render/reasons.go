@@ -89,6 +89,7 @@ var sentences = reason.Sentences{
 	reason.UsedUp:              "It would fit alone, but the run's other objects use up {about}",
 	reason.NeedsWhatIsGone:     "The run has deleted its namespace or its CRD by then",
 	reason.HookNeedsName:       "It has generateName and no name, and Helm needs one to apply or delete it",
+	reason.HookLingers:         "It is left over from an earlier run, and a finalizer holds up its deletion. Helm may wait for that until it times out",
 	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
 		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
 	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",

@@ -83,6 +83,8 @@ func (u upgrade) hooksAt(moment string, hooks []*hook, isLeft map[cluster.Key]bo
 			step.Action = owner.Unknown{Why: reason.ForUnread("the object", h.err)}
 		case h.GetName() == "" && u.needsName(h):
 			step.Action = owner.Fail{Why: reason.Reason{Code: reason.HookNeedsName}}
+		case h.live != nil && h.live.GetDeletionTimestamp() != nil:
+			step.Action = owner.Unknown{Why: reason.Reason{Code: reason.HookLingers}}
 		case h.isDeleted("before-hook-creation"), !isInTheWay:
 			create.Replaces = h.live
 			step.Action = create

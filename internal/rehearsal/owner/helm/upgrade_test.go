@@ -266,6 +266,12 @@ func TestHooks(t *testing.T) {
 		"left over, in the way": {
 			Story: with(hook(extra, "pre-upgrade", "hook-succeeded"), creating(extra)), Want: "fails ConfigMap/extra", Why: reason.HookInTheWay,
 		},
+		"left over, and slow to go": {
+			Story: with(hook(extra, "pre-upgrade", ""), creating(extra), func(w *World) {
+				w.Edit("someone", extra, "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}")
+			}),
+			Want: "unknown ConfigMap/extra", Why: reason.HookLingers,
+		},
 		"in its own way": {Story: with(hook(extra, "pre-upgrade,post-upgrade", "hook-failed")), Want: "fails ConfigMap/extra"},
 		"a claim that is made anew": {
 			Story: with(hook(claim, "pre-upgrade", ""), creating(claim)), Want: "destroys PersistentVolumeClaim | updates",
