@@ -82,3 +82,21 @@ func TestAnExpiredPageTokenIsNamed(t *testing.T) {
 	assert.Contains(t, result.Stdout, "Could not read configmaps: the continue token is too old")
 	assert.Contains(t, result.Stdout, "2 managed", "it carries on to the Widget")
 }
+
+func TestAGateStopsHelmOnAServerThatHangs(t *testing.T) {
+	namespace := newNamespace(t)
+	_, kubeconfig := proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+		isOfReleases := strings.HasSuffix(r.URL.Path, "/secrets")
+		switch {
+		case !isOfReleases:
+		case strings.HasPrefix(r.UserAgent(), "Helm/"):
+			<-r.Context().Done()
+		default: // This spares the test the wait.
+			w.WriteHeader(http.StatusGatewayTimeout)
+		}
+		return isOfReleases
+	})
+	result, _ := cluster.Admin.Gate("helm", "upgrade", "app", "../manifests/chart", "-n", namespace, "--kubeconfig", kubeconfig)
+	assert.Equal(t, 2, result.ExitCode)
+	assert.Contains(t, result.Stderr, "listing Helm's releases")
+}

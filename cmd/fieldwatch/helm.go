@@ -97,11 +97,18 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 		}
 	}
 
-	prepared := sync.OnceValues(func() (*rehearsing, error) { return f.prepare(command, nil) })
+	prepared := sync.OnceValues(func() (*rehearsing, error) {
+		r, err := f.prepare(command, nil)
+		if err == nil {
+			// Helm starts with this request too, and would wait for its answer for good.
+			_, err = helm.NewReleases(r.client).List(command.Context(), dryRun.Namespace)
+		}
+		return r, err
+	})
 	ctx, stopHelm := context.WithCancel(command.Context())
 	defer stopHelm()
 	go func() {
-		// It connects while Helm works. Helm itself would wait for good on a server that hangs.
+		// It connects while Helm works.
 		if _, err := prepared(); err != nil {
 			stopHelm()
 		}
