@@ -22,6 +22,8 @@ type Tree = map[string]any
 type Type struct {
 	Schema *schema.Schema
 	Ref    schema.TypeRef
+	// KeepsNulls makes a null a value like any other. Otherwise it stands for no value, as it does in a manifest.
+	KeepsNulls bool
 }
 
 // Open returns the root of an object. It does not copy the object, and opens each part only when asked.
@@ -37,19 +39,24 @@ func (t Type) atom() schema.Atom {
 func (t Type) member(name string) (of Type, isDeclared bool) {
 	members := t.atom().Map
 	if members == nil {
-		return Type{Schema: t.Schema}, false
+		return t.part(schema.TypeRef{}), false
 	}
 	if field, found := members.FindField(name); found {
-		return Type{Schema: t.Schema, Ref: field.Type}, true
+		return t.part(field.Type), true
 	}
-	return Type{Schema: t.Schema, Ref: members.ElementType}, false
+	return t.part(members.ElementType), false
 }
 
 func (t Type) item() Type {
 	if items := t.atom().List; items != nil {
-		return Type{Schema: t.Schema, Ref: items.ElementType}
+		return t.part(items.ElementType)
 	}
-	return Type{Schema: t.Schema}
+	return t.part(schema.TypeRef{})
+}
+
+func (t Type) part(ref schema.TypeRef) Type {
+	t.Ref = ref
+	return t
 }
 
 // Node is one value of an object. It is for one goroutine at a time.
@@ -153,7 +160,7 @@ func (n *Node) childrenAt(id string) []*Node {
 	return n.byID[id]
 }
 
-// Children are a map's members by name, less the null ones, or a list's items. A value that is held as a whole has none.
+// Children are a map's members by name, or a list's items. A value that is held as a whole has none.
 func (n *Node) Children() []*Node {
 	if n.byID != nil {
 		return n.children
@@ -163,7 +170,7 @@ func (n *Node) Children() []*Node {
 	case n.isOpenMap():
 		members := n.Value.(Tree)
 		for _, name := range slices.Sorted(maps.Keys(members)) {
-			if of, _ := n.of.member(name); members[name] != nil {
+			if of, _ := n.of.member(name); members[name] != nil || of.KeepsNulls {
 				n.add(members[name], of, fieldpath.PathElement{FieldName: &name})
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
-	"slices"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -47,7 +46,17 @@ func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change 
 
 // Sent opens a manifest, with a Secret's stringData where it will be stored.
 func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
+	if k.KeepsNulls {
+		return k.Open(contentWithNulls(manifest))
+	}
 	return k.Open(contentOf(WithStringDataEncoded(manifest)))
+}
+
+// ForStored returns the kind for objects that the API server has stored, where a custom kind's null is a value.
+func (k *Kind) ForStored() *Kind {
+	exact := *k
+	exact.KeepsNulls = builtIn(k.kind) == nil
+	return &exact
 }
 
 // bothAsStored spells two objects' values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
@@ -97,10 +106,14 @@ func WithStringDataEncoded(object *unstructured.Unstructured) *unstructured.Unst
 
 // contentOf returns a copy of what an apply can change, without nulls and without empty metadata.
 func contentOf(object *unstructured.Unstructured) shape.Tree {
+	return withoutNulls(contentWithNulls(object)).(shape.Tree)
+}
+
+func contentWithNulls(object *unstructured.Unstructured) shape.Tree {
 	content, metadata := shape.Tree{}, shape.Tree{}
 	for key, value := range object.Object {
-		if value != nil && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key) {
-			content[key] = withoutNulls(value)
+		if key != "status" {
+			content[key] = value
 		}
 	}
 	all, _ := object.Object["metadata"].(shape.Tree)

@@ -67,6 +67,7 @@ type Versions struct {
 
 // New describes a patch that has been tried.
 func New(kind *apply.Kind, versions Versions) (*Edit, error) {
+	kind = kind.ForStored()
 	live, patched, stored := kind.Sent(versions.Live), kind.Sent(versions.Patched), kind.Sent(versions.Stored)
 	written := shape.Paths(shape.Diff(live, patched))
 	before, after, err := touchedHolders(versions, written)
@@ -133,7 +134,7 @@ func (e *Edit) witness(entry metav1.ManagedFieldsEntry) {
 // ForgetSecrets takes out the digests of what may be a Secret's values, from which a weak one could be guessed.
 // Their holders stand witness instead.
 func (e *Edit) ForgetSecrets(kind *apply.Kind, object *unstructured.Unstructured, ledger *ownership.Ledger) {
-	live := kind.Sent(object)
+	live := kind.ForStored().Sent(object)
 	for i := range e.Values {
 		value := &e.Values[i]
 		if !slices.ContainsFunc(live.At(value.At.Steps()), (*shape.Node).MayBeSecret) {
@@ -152,7 +153,7 @@ func (e *Edit) ForgetSecrets(kind *apply.Kind, object *unstructured.Unstructured
 // Reversed returns the edit that takes this one back, given the object as it was just before.
 func (e *Edit) Reversed(kind *apply.Kind, saved *unstructured.Unstructured) *Edit {
 	reversed := &Edit{UID: e.UID, Before: e.After, After: e.Before}
-	content, written := kind.Sent(saved), fieldpath.NewSet()
+	content, written := kind.ForStored().Sent(saved), fieldpath.NewSet()
 	for _, value := range e.Values {
 		was := digest(content, value.At.Steps())
 		value.Was, value.Is = cmp.Or(value.Is, was), was

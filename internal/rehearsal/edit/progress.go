@@ -3,8 +3,6 @@ package edit
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +19,7 @@ import (
 type Progress struct {
 	// HasBegun is true if the object has the edit's values already.
 	HasBegun bool
-	// Next is the write that is due, or nil if the edit is complete. It fails if anything but status changes first.
+	// Next is the write that is due, or nil if the edit is complete. It holds only for the object as it was given.
 	// An edit of values takes two, because the API server gives a changed value to its writer.
 	Next shape.Patch
 }
@@ -40,6 +38,7 @@ func (e *Edit) In(kind *apply.Kind, object *unstructured.Unstructured) (Progress
 	if object.GetUID() != e.UID {
 		return Progress{}, reason.Reason{Code: reason.Replaced}
 	}
+	kind = kind.ForStored()
 	s, err := e.stateOf(kind, object)
 	if err != nil {
 		return Progress{}, err
@@ -161,22 +160,5 @@ func (s *state) write(values shape.Patch) shape.Patch {
 		return nil
 	}
 	entries := shape.NewOperation("add", "/metadata/managedFields", final.entries())
-	return slices.Concat(unchanged(s.object), values, shape.Patch{entries})
-}
-
-// unchanged tests all of an object but its status and the server's own metadata. A resourceVersion would lose to each status write.
-// Whoever adds what is not tested here changes managedFields, as a status write does at most once a second.
-func unchanged(object *unstructured.Unstructured) (tests shape.Patch) {
-	for _, key := range slices.Sorted(maps.Keys(object.Object)) {
-		if key != "metadata" && key != "status" {
-			tests = append(tests, shape.NewOperation("test", shape.MemberPointer("", key), object.Object[key]))
-		}
-	}
-	metadata, _ := object.Object["metadata"].(shape.Tree)
-	for _, key := range []string{"uid", "labels", "annotations", "finalizers", "ownerReferences", "managedFields"} {
-		if metadata[key] != nil {
-			tests = append(tests, shape.NewOperation("test", "/metadata/"+key, metadata[key]))
-		}
-	}
-	return tests
+	return append(values, entries)
 }

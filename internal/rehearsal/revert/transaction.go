@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,13 +49,20 @@ type transaction struct {
 	// live is nil when it has to be read.
 	live     *unstructured.Unstructured
 	failures int
-	// sent is the last write, and answer its error.
-	sent   shape.Patch
-	answer error
+	// last is the latest write, and isBusy true once one has been overtaken by someone else's.
+	last   attempt
+	isBusy bool
 	// hasBegun is what the last reading showed.
 	hasBegun bool
 	// mayHaveWritten is false as long as the API server has turned down each write. isUnanswered is true if one may still be stored.
 	mayHaveWritten, isUnanswered bool
+}
+
+// attempt is a write: its changes, the whole patch, the version that it was meant for, and its error.
+type attempt struct {
+	changes, patch []byte
+	version        string
+	answer         error
 }
 
 func (w Writer) newTransaction(ref owner.Ref, schemas *apply.Schemas) *transaction {
@@ -146,23 +154,28 @@ func (t *transaction) nextWrite(kind *apply.Kind) (_ shape.Patch, err error) {
 
 // write returns no error if it is worth going on. A patch that fails because the object has changed looks
 // like one that is refused, so only the very same patch, due a second time, shows a refusal.
-func (t *transaction) write(ctx context.Context, patch shape.Patch) error {
-	if isRepeat := t.sent != nil && bytes.Equal(patch.JSON(), t.sent.JSON()); isRepeat && t.answer == nil {
+func (t *transaction) write(ctx context.Context, changes shape.Patch) error {
+	last, next := t.last, attempt{changes: changes.JSON(), version: t.live.GetResourceVersion()}
+	wasInVain := last.answer != nil || bytes.Equal(next.changes, last.changes)
+	t.isBusy = t.isBusy || (wasInVain && next.version != last.version)
+	next.patch = slices.Concat(guardOf(t.live, t.isBusy), changes).JSON()
+	if isRepeat := bytes.Equal(next.patch, last.patch); isRepeat && last.answer == nil {
 		return reason.Reason{Code: reason.NotTaken}
-	} else if isRepeat && (isVerdict(t.answer) || !t.mayRetry(ctx)) {
+	} else if isRepeat && (isVerdict(last.answer) || !t.mayRetry(ctx)) {
 		// The object has just been read, and the server has answered each write.
 		t.mayHaveWritten = t.mayHaveWritten && (t.hasBegun || t.isUnanswered)
-		return reason.Reason{Code: reason.WriteFailed, Message: scrubbed(apply.Explain(t.answer, t.live, t.mayHoldSecret), t.live, patch)}
+		message := apply.Explain(last.answer, t.live, t.mayHoldSecret)
+		return reason.Reason{Code: reason.WriteFailed, Message: scrubbed(message, t.live, changes)}
 	}
 	objects, err := t.Cluster.For(t.Key, t.APIVersion)
 	if err != nil {
 		return err
 	}
-	t.sent = patch
 	options := metav1.PatchOptions{FieldManager: ownership.PlanManager}
-	t.live, t.answer = objects.Patch(ctx, t.Name, types.JSONPatchType, patch.JSON(), options)
-	t.mayHaveWritten = t.mayHaveWritten || !isVerdict(t.answer)
-	t.isUnanswered = t.isUnanswered || isUnanswered(t.answer)
+	t.live, next.answer = objects.Patch(ctx, t.Name, types.JSONPatchType, next.patch, options)
+	t.last = next
+	t.mayHaveWritten = t.mayHaveWritten || !isVerdict(next.answer)
+	t.isUnanswered = t.isUnanswered || isUnanswered(next.answer)
 	return nil
 }
 

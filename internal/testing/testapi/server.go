@@ -27,6 +27,8 @@ type Server struct {
 	Intercept func(Request) error
 	// Admit, if set, may change or refuse what a write would store, as defaults, admission and validation do.
 	Admit func(*unstructured.Unstructured) error
+	// KeepsNulls stores them, as a custom kind without a schema does.
+	KeepsNulls bool
 
 	mutex    sync.Mutex
 	objects  map[Address]*unstructured.Unstructured

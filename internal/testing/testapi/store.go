@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,7 +74,7 @@ func (s *Server) write(request Request, contentType string, query url.Values, bo
 		live = nil
 	}
 	sent.SetNamespace(address.Namespace)
-	kind := testfields.Kind{GroupKind: address.Kind.GroupKind(), Versions: []string{address.Kind.Version}}
+	kind := testfields.Kind{GroupKind: address.Kind.GroupKind(), Versions: []string{address.Kind.Version}, KeepsNulls: s.KeepsNulls}
 	manager := testfields.NewServerOfTypes(kind, descriptions[address.Kind.GroupVersion().String()]().types)
 	written, err := manager.Write(live,
 		testfields.Request{Object: sent, Manager: query.Get("fieldManager"), Apply: isApply, Force: query.Get("force") == "true"})

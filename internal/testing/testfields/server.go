@@ -25,6 +25,8 @@ type Kind struct {
 	Convert func(content Tree, version string)
 	// Default, if set, fills in an object's content.
 	Default func(content Tree)
+	// KeepsNulls is true of a custom kind whose fields are nullable, or not declared.
+	KeepsNulls bool
 }
 
 // Server writes objects of one kind as the API server does.
@@ -94,7 +96,9 @@ func (s *Server) Write(live *unstructured.Unstructured, request Request) (*unstr
 		return nil, err
 	}
 	result := written.(*unstructured.Unstructured).DeepCopy()
-	pruneNulls(result.Object)
+	if !s.kind.KeepsNulls {
+		pruneNulls(result.Object)
+	}
 	return result, nil
 }
 
