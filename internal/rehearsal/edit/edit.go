@@ -36,6 +36,9 @@ type Edit struct {
 	After  []metav1.ManagedFieldsEntry `json:"after"`
 	// Witnesses are entries, without their fields, whose managers must not have written since.
 	Witnesses []metav1.ManagedFieldsEntry `json:"witnesses,omitempty"`
+
+	// isUndo lets holders go missing, as an owner that applies again lets go of a default that it was handed.
+	isUndo bool
 }
 
 // Value is one field. Was and Is are its digests before and after. An empty one stands for any value.
@@ -152,7 +155,7 @@ func (e *Edit) ForgetSecrets(kind *apply.Kind, object *unstructured.Unstructured
 
 // Reversed returns the edit that takes this one back, given the object as it was just before.
 func (e *Edit) Reversed(kind *apply.Kind, saved *unstructured.Unstructured) *Edit {
-	reversed := &Edit{UID: e.UID, Before: e.After, After: e.Before}
+	reversed := &Edit{UID: e.UID, Before: e.After, After: e.Before, isUndo: true}
 	content, written := kind.ForStored().Sent(saved), fieldpath.NewSet()
 	for _, value := range e.Values {
 		was := digest(content, value.At.Steps())

@@ -45,3 +45,26 @@ func TestAnUndoGivesACustomKindItsNullsBack(t *testing.T) {
 		assert.Equal(t, s.edited, s.state(), patch)
 	}
 }
+
+// Each row happens between a revert and its undo, and changes no value.
+func TestAnUndoMindsANewHolderAndNotALostOne(t *testing.T) {
+	const manifest = "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: app}, spec: {size: 1, colour: red}}"
+	for name, row := range map[string]struct {
+		between func(*story)
+		want    revert.State
+	}{
+		"someone applies the same value": {func(s *story) { s.Apply("ci", testowner.Gadget) }, revert.Unchanged},
+		"the owner lets go": {
+			func(s *story) {
+				s.Edit("test", manifest, "metadata: {managedFields: [{manager: helm, operation: Apply, apiVersion: example.com/v1, "+
+					"fieldsType: FieldsV1, fieldsV1: {'f:spec': {'f:colour': {}}}}]}")
+			},
+			revert.Done,
+		},
+	} {
+		s := revertedAtOnce(t, manifest, `[{"op":"replace","path":"/spec/size","value":2}]`)
+		row.between(s)
+		assert.Equal(t, row.want, s.undoCalmly().State, name)
+		assert.Equal(t, row.want == revert.Done, s.edited.values == s.state().values, name)
+	}
+}
