@@ -192,3 +192,40 @@ func TestALostVersionOfAnEntryIsForetold(t *testing.T) {
 	eventually(t, "the remedy works", func() bool { return s.upgrade() == nil })
 	assert.Equal(t, preview.Leaves, s.preview().Objects[0].Verdict)
 }
+
+// Each row is reverted at once, upgraded with the same chart, and put back. Then it is left to the next upgrade.
+func TestAnUndoAfterAnUpgradeGivesBackEveryValue(t *testing.T) {
+	const (
+		service = "{apiVersion: v1, kind: Service, metadata: {name: app}, spec: {ports: [{port: 80}]}}"
+		secret  = "{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {a: owners}}"
+		gadget  = "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: app}, spec: {size: 1}}"
+	)
+	for name, row := range map[string]struct{ manifest, kind, patch, shown string }{
+		"a default":              {service, "service", `[{"op":"replace","path":"/spec/sessionAffinity","value":"ClientIP"}]`, ".spec"},
+		"a key sent as text":     {secret, "secret", `[{"op":"replace","path":"/data/a","value":"ZGV2cw=="}]`, ".data"},
+		"a null in an added map": {gadget, "gadget", `[{"op":"add","path":"/spec/x","value":{"a":null,"b":1}}]`, ".spec"},
+		"a null for a value":     {gadget, "gadget", `[{"op":"replace","path":"/spec/size","value":null}]`, ".spec"},
+		"an address that was given up": {
+			service, "service",
+			`[{"op":"replace","path":"/spec/type","value":"ExternalName"},{"op":"add","path":"/spec/externalName","value":"a.b"}]`, ".spec",
+		},
+	} {
+		for _, tool := range []string{"helm", "helm3"} {
+			t.Run(name+" "+tool, func(t *testing.T) {
+				s := newShop(t, tool, row.manifest)
+				shown := func() string { return s.kubectl("get %s app -o jsonpath={%s}", row.kind, row.shown) }
+				s.kubectl("patch %s app --type=json -p %s", row.kind, row.patch)
+				edited := shown()
+				s.mustRun(revertNow)
+				assert.NotEqual(t, edited, shown())
+				require.NoError(t, s.upgrade())
+				s.mustRun(undo)
+				assert.Equal(t, edited, shown())
+
+				s.mustRun("fieldwatch revert -n NAMESPACE --yes")
+				require.NoError(t, s.upgrade())
+				assert.NotEqual(t, edited, shown())
+			})
+		}
+	}
+}

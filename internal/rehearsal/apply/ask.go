@@ -5,8 +5,10 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -61,7 +63,7 @@ func (r Rehearser) conflictsIn(answer error, intent Intent) (conflicts []Conflic
 
 // validate sends the copy's result, for defaults, mutating webhooks and validation.
 func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent Intent) error {
-	patch := replacing(r.Live, rehearsal.Object)
+	patch := replacing(r.Live, r.withoutStandIn(rehearsal.Object, intent))
 	if r.Server.Earlier.Definition != nil && intent.Next != nil {
 		return r.takeRefusal(ctx, rehearsal, intent, r.Server.tryRedefined(ctx, intent, rehearsal.Object, ownPatch(patch)))
 	}
@@ -71,6 +73,20 @@ func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent In
 		rehearsal.Object = stored
 	}
 	return r.takeRefusal(ctx, rehearsal, intent, err)
+}
+
+// withoutStandIn takes out the address that an earlier dry run has given a Service. The API server refuses it in a write.
+func (r Rehearser) withoutStandIn(result *unstructured.Unstructured, intent Intent) *unstructured.Unstructured {
+	hasAddress := func(object *unstructured.Unstructured) bool {
+		return object != nil && Typed[corev1.Service](object).Spec.ClusterIP != ""
+	}
+	if r.kind.GroupKind() != (schema.GroupKind{Kind: "Service"}) || hasAddress(r.Live) || hasAddress(intent.Next) {
+		return result
+	}
+	result = result.DeepCopy()
+	unstructured.RemoveNestedField(result.Object, "spec", "clusterIP")
+	unstructured.RemoveNestedField(result.Object, "spec", "clusterIPs")
+	return result
 }
 
 // takeRefusal notes the answer to a dry run. It returns an error if that leaves the outcome unknown.

@@ -175,6 +175,7 @@ func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, erro
 	if f.options.Desired != nil && f.totals.Examined == 0 && len(f.wholes) == 0 {
 		f.totals.Notes = append(f.totals.Notes, reason.Reason{Code: reason.NoneFound})
 	}
+	f.totals.Scan.Managed = max(f.totals.Scan.Managed, f.totals.Examined) // An owner's record also names objects without its markers.
 	return f.totals, ctx.Err()
 }
 
