@@ -94,10 +94,10 @@ func (p *planner) run(ctx context.Context) error {
 	return p.addEdit(proposal.patched)
 }
 
-// mayDoWithoutRehearsal is true for want of a manifest, and for an object without the owner, all of whose fields are left.
+// mayDoWithoutRehearsal is true for want of a manifest. All fields of an object without the owner are then left.
 func (p *planner) mayDoWithoutRehearsal() bool {
 	if !p.Doubt.IsZero() {
-		return !p.Ownership.HasOwner()
+		return !p.Ownership.HasOwner() && p.Given == nil
 	}
 	return p.Next == nil
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
@@ -48,12 +49,16 @@ func (Owner) Run(_ context.Context, reading owner.Reading) *owner.Run {
 }
 
 func applyOf(present *owner.Present) *owner.Apply {
-	applies, _ := habits.OwnersEntries(present.Ownership.Object, &present.Ownership.Spec.Owner)
+	applies, updates := habits.OwnersEntries(present.Ownership.Object, &present.Ownership.Spec.Owner)
 	shown := owner.MethodChoice{Method: policies.ThreeWay, From: owner.FromEntries}
 	// A client-side apply after a server-side one takes the annotation back.
 	holders := present.Ownership.Object.Holders("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	if len(applies) > 0 && !slices.Contains(holders, clientSide) {
 		shown.Method = policies.ServerSide
+	}
+	if len(applies)+len(updates) == 0 && overrides(present) {
+		// An edit can take all of a server-side apply's fields, and so its entry. One method would reset that edit, and the other fail.
+		shown = owner.MethodChoice{}
 	}
 	choice := present.ChooseMethod(shown)
 	settings := owner.Settings{Sender: clientSide, IsStrict: true}
@@ -66,5 +71,15 @@ func applyOf(present *owner.Present) *owner.Apply {
 		last.SetNamespace(present.Namespace)
 		settings.Record = &owner.Record{Last: last, IsRead: true, WasServerSide: true, Mark: (*unstructured.Unstructured).DeepCopy}
 	}
-	return owner.NewApply(present, choice, settings)
+	applied := owner.NewApply(present, choice, settings)
+	applied.IsOnRecord = applied.IsOnRecord || choice.From == owner.FromFlag // The user vouches that kubectl applies it.
+	return applied
+}
+
+// overrides reports whether the manifest has another value for a field that the object has.
+func overrides(present *owner.Present) bool {
+	isReplaced := func(change shape.Change) bool {
+		return len(change.Before) > 0 && len(change.After) > 0 && !change.MayBeDefaults()
+	}
+	return present.Given != nil && slices.ContainsFunc(present.Rehearser.Changes(present.Live, present.Given), isReplaced)
 }

@@ -4,7 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	. "github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -23,6 +27,29 @@ func TestKubectlsNextApply(t *testing.T) {
 			Story: func(w *World) { w.Apply("kubectl", Deployment); w.SetImage(); w.Desired = next },
 			Want:  "fails Deployment | conflicts .image kubectl-set", How: "server-side entries",
 		},
+		"an edit that took the whole entry": {
+			Story: loseEntry, Want: "unknown ConfigMap | unknown .data.level kubectl-patch", Why: reason.NoOwnerEntry,
+		},
+		"an object that kubectl create made": {
+			Story: func(w *World) { w.Create("kubectl-create", ConfigMap); w.Desired = ConfigMap },
+		},
 		"a new object": {Story: func(w *World) { w.Desired = ConfigMap }, Want: "updates ConfigMap | updates", Why: reason.CreatesAsTold},
 	})
+}
+
+func loseEntry(w *World) {
+	w.Apply("kubectl", ConfigMap)
+	w.Edit("kubectl-patch", ConfigMap, "data: {level: debug}")
+	w.Desired = ConfigMap
+}
+
+func TestAnObjectWithoutKubectlsEntryIsRevertedOnceTheMethodIsGiven(t *testing.T) {
+	w := New(t)
+	loseEntry(w)
+	assert.False(t, w.Plan(plan.Choice{Now: true}).IsComplete())
+
+	w.Method = policies.ServerSide
+	planned := w.Plan(plan.Choice{Now: true}).Plans[0]
+	assert.Equal(t, plan.Restore, planned.Fields[0].Action)
+	assert.Equal(t, []preview.Verdict{preview.Fails, preview.Clean}, []preview.Verdict{planned.WithoutPatch, planned.AfterPatch})
 }
