@@ -94,16 +94,20 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 func writePlan(page *printable.Page, p *plan.Plan) {
 	page.Text(strings.TrimSpace(p.Key().String() + "  " + methodText(p.Evidence)))
 	if !p.Fault.IsZero() {
-		page.Line("  No plan: %s", Sentence(p.Fault))
+		writeIndented(page, "No plan: "+Sentence(p.Fault))
 		return
 	}
-	for _, line := range verdictLines(p) {
-		page.Line("  %s", line)
-	}
+	writeIndented(page, verdictLines(p)...)
 	rows := joinWholeMaps(p.Fields)
 	writeFields(page, p, rows)
-	for _, line := range slices.Concat(reasonsForLeaving(rows), consequences(p)) {
-		page.Line("  %s", line)
+	writeIndented(page, slices.Concat(reasonsForLeaving(rows), consequences(p))...)
+}
+
+func writeIndented(page *printable.Page, texts ...string) {
+	for _, text := range texts {
+		for _, line := range indented(text) {
+			page.Text(line)
+		}
 	}
 }
 

@@ -166,13 +166,20 @@ func (w *previewWriter) obstacle(c preview.Component) {
 	w.sentence(cmp.Or(c.Obstacle, c.Doubt))
 }
 
-// sentence indents the further lines of a message deeper, so that none can pass for a line of the preview's own.
 func (w *previewWriter) sentence(why reason.Reason) {
+	for _, line := range indented(Sentence(why)) {
+		w.line(line)
+	}
+}
+
+// indented sets the further lines of a message deeper, so that none can pass for a line of fieldwatch's own.
+func indented(text string) (lines []string) {
 	indent := "  "
-	for line := range strings.SplitSeq(Sentence(why), "\n") {
-		w.line(indent, printable.Text(strings.ReplaceAll(line, "\t", "  ")))
+	for line := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, indent+printable.Text(strings.ReplaceAll(line, "\t", "  ")))
 		indent = "    | "
 	}
+	return lines
 }
 
 func previewTotals(previews *preview.Previews) (lines []string) {

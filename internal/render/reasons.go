@@ -89,7 +89,8 @@ var sentences = reason.Sentences{
 	reason.UsedUp:              "It would fit alone, but the run's other objects use up {about}",
 	reason.NeedsWhatIsGone:     "The run has deleted its namespace or its CRD by then",
 	reason.HookNeedsName:       "It has generateName and no name, and Helm needs one to apply or delete it",
-	reason.HookLingers:         "It is left over from an earlier run, and a finalizer holds up its deletion. Helm may wait for that until it times out",
+	reason.HookLingers: "It is left over from an earlier run, and a finalizer holds up its deletion. " +
+		"Helm may wait for that until it times out",
 	reason.HookInTheWay: "It is left over from an earlier run, and Helm fails to create it again. " +
 		"Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy",
 	reason.OfOtherRelease: "It belongs to the release {about}, so Helm refuses to adopt it without --take-ownership",
@@ -143,7 +144,7 @@ var sentences = reason.Sentences{
 	reason.KeptByFlag:     "--keep names it",
 	reason.NotNamedByFlag: "--only does not name it",
 	reason.MayBeOwner:     "No entry of the owner's was found, so this manager may be the owner",
-	reason.MadeAnew: "The object was made anew without the owner, " +
+	reason.MadeAnew: "The object was replaced or made anew without the owner, " +
 		"so this may be a default or a controller's field, and not this manager's own",
 	reason.OwnersOtherName:   "The owner holds it under another of its names, and nothing shows which of them it still uses",
 	reason.UnprovenAddition:  "The owner does not use server-side apply, and only its manifest can show that this is an addition",
