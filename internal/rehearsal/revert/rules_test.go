@@ -15,11 +15,13 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/revert"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testapi"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testowner"
 )
 
 // Each row is something that happens between a plan and its revert.
 func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
+	status, newValue := "status: {replicas: 1}", inContainer("env: [{name: DEBUG, value: again}]")
 	edits := func(manager, patch string) func(*story) {
 		return func(s *story) { s.Edit(manager, workload, patch) }
 	}
@@ -31,7 +33,7 @@ func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
 		"an item in front of the reverted one": {
 			between: edits("injector", "spec: {template: {spec: {containers: [{name: proxy, image: proxy}]}}}"),
 		},
-		"a new value by the same manager": {edits("kubectl-set", inContainer("env: [{name: DEBUG, value: again}]")), reason.ChangedSince},
+		"a new value by the same manager": {edits("kubectl-set", newValue), reason.ChangedSince},
 		"a further holder": {
 			func(s *story) {
 				s.Apply("ci", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, "+hotfix.patch+"}")
@@ -42,11 +44,14 @@ func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
 		"an upgrade that changes no object": {
 			func(s *story) { s.Store(testowner.Revision{Status: "superseded"}, workload) }, reason.OwnerRanSince,
 		},
-		"a deletion":       {func(s *story) { s.Delete(workload) }, reason.Gone},
-		"a namesake":       {func(s *story) { s.Delete(workload); s.Create("bot", workload) }, reason.Replaced},
-		"no permission":    {func(s *story) { s.Forbid("patch", "Deployment") }, reason.WriteFailed},
-		"a failing server": {func(s *story) { s.Break("patch", "Deployment") }, reason.WriteFailed},
-		"a refusal":        {func(s *story) { s.Refuse("app") }, reason.WriteFailed},
+		"a status write before each of its own": {between: racing(status)},
+		"a new value just before its write":     {racing(newValue), reason.ChangedSince},
+		"the same, on a busy object":            {racing(status, newValue), reason.ChangedSince},
+		"a deletion":                            {func(s *story) { s.Delete(workload) }, reason.Gone},
+		"a namesake":                            {func(s *story) { s.Delete(workload); s.Create("bot", workload) }, reason.Replaced},
+		"no permission":                         {func(s *story) { s.Forbid("patch", "Deployment") }, reason.WriteFailed},
+		"a failing server":                      {func(s *story) { s.Break("patch", "Deployment") }, reason.WriteFailed},
+		"a refusal":                             {func(s *story) { s.Refuse("app") }, reason.WriteFailed},
 		"no room for the copy": {
 			func(s *story) { s.dir = filepath.Join(s.dir, "missing") }, reason.NotSaved,
 		},
@@ -60,6 +65,21 @@ func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
 			assert.Equal(t, row.why == "", said.State == revert.Done, name)
 			assert.Equal(t, row.why == "", s.folder() != "", "a folder is left only after a write: %s", name)
 		})
+	}
+}
+
+// racing has someone else write just before each patch of a revert. The last of the writes repeats.
+func racing(writes ...string) func(*story) {
+	return func(s *story) {
+		isOwn, count := false, 0
+		s.API.Intercept = func(request testapi.Request) error {
+			if request.Verb == "patch" && !isOwn {
+				isOwn = true
+				s.Edit("rival", workload, writes[min(count, len(writes)-1)])
+				isOwn, count = false, count+1
+			}
+			return nil
+		}
 	}
 }
 
