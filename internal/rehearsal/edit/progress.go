@@ -45,7 +45,9 @@ func (e *Edit) In(kind *apply.Kind, object *unstructured.Unstructured) (Progress
 	}
 	before := s.before
 	if e.isUndo {
-		before = before.each(func(one holder) *fieldpath.Set { return one.fields.Intersection(s.live.fieldsOf(one.ManagedFieldsEntry)) })
+		before = before.each(func(one holder) *fieldpath.Set {
+			return one.fields.Intersection(s.live.fieldsOf(one.ManagedFieldsEntry))
+		})
 	}
 	notAsBefore := s.firstDifference(func(value Value) string { return value.Was }, before)
 	notAsAfter := s.firstDifference(func(value Value) string { return value.Is }, s.after)
