@@ -59,7 +59,7 @@ func newPlanner(applied *owner.Apply, choice Choice) *planner {
 	p := &planner{Apply: applied, Choice: choice, plan: newPlan(applied.Ref), insisted: fieldpath.NewSet()}
 	p.live, p.sent = p.Rehearser.Open(p.Live.Object), p.Rehearser.Open(shape.Tree{})
 	if p.Next != nil {
-		p.sent = p.Rehearser.Sent(p.Next)
+		p.sent = p.Rehearser.Sent(p.Wanted())
 	}
 	entry := cmp.Or(p.Entry, &ownership.LedgerEntry{ManagedFieldsEntry: p.OwnEntry(p.APIVersion)})
 	p.receiver = habits.Receiver{Ownership: p.Ownership, Entry: entry, IsChosen: p.isChosen}
