@@ -155,7 +155,8 @@ var sentences = reason.Sentences{
 	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
-	reason.Untracked: "It has no managedFields, so nothing says who wrote what; plan again after the owner's next apply",
+	reason.Untracked: "It has no managedFields, so nothing says who wrote what. " +
+		"Plan again after the owner's next apply; a server-side one has to force any value that differs",
 	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. " +
 		"Put the live values into the manifest, or else have the object made anew, which loses any data that it holds",
 	reason.RestRefused:     "The API server refuses to revert the fields that are left",

@@ -86,8 +86,8 @@ func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect)
 	}
 	object := w.naming(o)
 	w.keep = append(w.keep, printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...))
-	if !o.HasLastManifest && len(w.Desired) == 0 {
-		return // Nothing has the values to go back to.
+	if lacksValues := !o.HasLastManifest && len(w.Desired) == 0; lacksValues || o.IsUntracked {
+		return
 	}
 	revert := slices.Concat([]string{w.Program, "revert"}, object, w.valuesFor(o), slices.Compact(only), w.RevertFlags)
 	w.revertsWhole = w.revertsWhole || isWhole

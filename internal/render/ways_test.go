@@ -41,3 +41,13 @@ func TestAPrintedRevertSparesWhatTheRunKeeps(t *testing.T) {
 		assert.Equal(t, []string{"fieldwatch revert Thing/app --now " + flags}, found.revert)
 	}
 }
+
+func TestNoRevertIsPrintedForAnObjectThatGetsNoPlan(t *testing.T) {
+	found := ways{Gate: &Gate{Threshold: preview.Undoes, Program: "fieldwatch"}}
+	found.add(&preview.ObjectVerdict{
+		Kind: "Service", Name: "app", Verdict: preview.Undoes, HasLastManifest: true, IsUntracked: true,
+		Fields: []preview.FieldEffect{{Path: ".spec.type", Effect: preview.Resets}},
+	})
+	assert.Empty(t, found.revert)
+	assert.Equal(t, []string{"--accept", "Service/app:.spec.type"}, found.accept)
+}

@@ -17,7 +17,7 @@ import (
 // has forgotten. A client can use them too.
 const (
 	ancientChanges   = "ancient-changes"
-	beforeFirstApply = "before-first-apply"
+	BeforeFirstApply = "before-first-apply"
 )
 
 // PlanManager is the field manager of a plan's patches, and of every dry run.

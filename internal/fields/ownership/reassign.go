@@ -49,7 +49,7 @@ func (w *writer) folded(held hold, d *difference) bool {
 }
 
 func (w *writer) madeByServer(entry *ParsedEntry) bool {
-	return (entry.Manager == ancientChanges && w.folding) || (entry.Manager == beforeFirstApply && !w.Before.Tracked())
+	return (entry.Manager == ancientChanges && w.folding) || (entry.Manager == BeforeFirstApply && !w.Before.Tracked())
 }
 
 // letGo reports whether an applier stopped sending a field that others still

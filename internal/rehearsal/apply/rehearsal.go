@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,7 +96,7 @@ func (k *Kind) LedgerAfter(start *unstructured.Unstructured, intent Intent, outc
 	after.SetManagedFields(nil)
 	updated, err := k.fields.Update(before, after, intent.Manager)
 	if err != nil {
-		return nil, fmt.Errorf("the %s does not fit the schema that the cluster publishes", start.GetKind())
+		return nil, misfit(start)
 	}
 	return ownership.LedgerOf(updated.(*unstructured.Unstructured))
 }

@@ -16,7 +16,7 @@ import (
 
 // serverSide runs the API server's own field manager.
 func (k *Kind) serverSide(live *unstructured.Unstructured, intent Intent) (Outcome, error) {
-	ledger, err := ownership.LedgerOf(live)
+	ledger, err := k.ledgerAtApply(live)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -32,6 +32,24 @@ func (k *Kind) serverSide(live *unstructured.Unstructured, intent Intent) (Outco
 	outcome, err := k.applyOver(ledger, live, intent)
 	outcome.Request = intent.applying()
 	return outcome, err
+}
+
+// ledgerAtApply gives all fields of an object without managedFields to one entry, as the API server does before it applies.
+func (k *Kind) ledgerAtApply(live *unstructured.Unstructured) (*ownership.Ledger, error) {
+	if len(live.GetManagedFields()) > 0 {
+		return ownership.LedgerOf(live)
+	}
+	empty, _ := oneVersion{}.New(k.kind) // It cannot fail.
+	tracked, err := k.fields.Update(empty, live.DeepCopy(), ownership.BeforeFirstApply)
+	if err != nil {
+		return nil, misfit(live)
+	}
+	return ownership.LedgerOf(tracked.(*unstructured.Unstructured))
+}
+
+// misfit stands in for the field manager's error, which may quote a value.
+func misfit(object *unstructured.Unstructured) error {
+	return fmt.Errorf("the %s does not fit the schema that the cluster publishes", object.GetKind())
 }
 
 func (k *Kind) applyOver(ledger *ownership.Ledger, live *unstructured.Unstructured, intent Intent) (Outcome, error) {
@@ -59,7 +77,7 @@ func (k *Kind) applyOver(ledger *ownership.Ledger, live *unstructured.Unstructur
 // blame tells a manifest that the API server would refuse from an object that its published schema does not fit.
 func (k *Kind) blame(live *unstructured.Unstructured, err error) (Outcome, error) {
 	if _, liveErr := k.fields.Update(live.DeepCopy(), live.DeepCopy(), "probe"); liveErr != nil {
-		return Outcome{}, fmt.Errorf("the live %s does not fit the schema that the cluster publishes", live.GetKind())
+		return Outcome{}, misfit(live)
 	}
 	return Outcome{Refusal: err}, nil
 }

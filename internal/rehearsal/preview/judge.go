@@ -93,6 +93,7 @@ func (j judge) newVerdict() ObjectVerdict {
 	object := newVerdict(j.Ref)
 	object.Evidence = EvidenceOf(j.Apply)
 	object.HasLastManifest, object.IsRunByPeople = j.Previous != nil, j.Ownership.Spec.Owner.RunByPeople
+	object.IsUntracked = !j.Ownership.Object.Tracked()
 	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
 	return object
 }

@@ -80,6 +80,15 @@ func TestTheEffectOnAField(t *testing.T) {
 			Story: applied("{}", Join(Deployment, ConfigMap)), Want: "unknown ConfigMap | sets",
 			Why: reason.CreatesAbsent,
 		},
+		"an overwrite after managedFields was emptied": {
+			Story: func(w *World) {
+				w.Install(Revision{IsServerSide: true}, Deployment)
+				w.Edit("kubectl-patch", Deployment, "metadata: {managedFields: [{}]}")
+				w.SetImage()
+			},
+			Want:  "fails Deployment | conflicts .image before-first-apply",
+			Check: func(w *World, previews *preview.Previews) { assert.True(w, previews.Objects[0].IsUntracked) },
+		},
 		"a Secret's value": {
 			Story: func(w *World) {
 				const secret = "{apiVersion: v1, kind: Secret, metadata: {name: app}, data: {a: YQ==}}"

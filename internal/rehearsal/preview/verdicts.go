@@ -138,6 +138,8 @@ type ObjectVerdict struct {
 	// HasLastManifest is true if a revert needs no --desired, and IsRunByPeople if the owner waits for someone to run it.
 	HasLastManifest bool `json:"-"`
 	IsRunByPeople   bool `json:"-"`
+	// IsUntracked is true of an object without managedFields, for which there is no plan.
+	IsUntracked bool `json:"-"`
 	// Adopted are the paths of others' edits that the next manifest has too. A revert to the last manifest would lose them.
 	Adopted []string `json:"-"`
 	// isAcceptedWhole is true if --accept names the object, and no path.
