@@ -17,6 +17,7 @@ func TestANullInAWholeObjectIsAnEmptyValue(t *testing.T) {
 	}{
 		"a text in an apply":  {policies.ServerSide, configMap, `"data": {"a": null}}`, `"data": {"a": ""}}`},
 		"a text in a replace": {policies.Replace, configMap, `"data": {"a": null}}`, `"data": {"a": ""}}`},
+		"bytes in an apply":   {policies.ServerSide, configMap, `"binaryData": {"a": null}}`, `"binaryData": {"a": ""}}`},
 		"a text in a patch":   {policies.ThreeWay, configMap, `"data": {"a": null}}`, `"data": {"a": null}}`},
 		"an optional field":   {policies.ServerSide, configMap, `"immutable": null}`, `"immutable": null}`},
 		"a custom kind":       {policies.ServerSide, custom, `"data": {"a": null}}`, `"data": {"a": null}}`},

@@ -231,6 +231,9 @@ func TestEachRequestIsTried(t *testing.T) {
 
 func TestWhatIsNobodysChange(t *testing.T) {
 	null := Marked(extra, "labels: {tier: null}")
+	limited := func(cpu string) string {
+		return strings.Replace(Deployment, "image:", "resources: {limits: {cpu: "+cpu+", memory: 1Gi}}, image:", 1)
+	}
 	CheckRules(t, map[string]Rule{
 		"a Job that has expired": {
 			Story: upgrading(serverSide, all(job), all(job), func(w *World) { w.Delete(job) }), Want: "updates Job | updates",
@@ -239,6 +242,11 @@ func TestWhatIsNobodysChange(t *testing.T) {
 		"a label that is null": {
 			Story: upgrading(clientSide, all(Marked(extra, "labels: {tier: ''}")), all(null),
 				func(w *World) { w.Store(clientSide, null, ConfigMap) }),
+		},
+		"a quantity that is null": {
+			Story: upgrading(clientSide, all(limited("'0'")), all(limited("null")),
+				func(w *World) { w.Store(clientSide, limited("null"), ConfigMap) }),
+			Want: "updates Deployment | updates .resources.limits.cpu helm",
 		},
 		"a key that another manager keeps": {
 			Story: upgrading(serverSide, all(extra), all(strings.Replace(extra, "level", "other", 1)), func(w *World) { w.Apply("ci", extra) }),
