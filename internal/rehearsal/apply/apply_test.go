@@ -43,8 +43,11 @@ func TestWhatEachMethodDoes(t *testing.T) {
 		intent     Intent
 		next, want string
 	}{
-		"an apply meets a conflict":        {Intent{Method: policies.ServerSide}, same, "conflict .data.a editor, .data.a 1"},
-		"an apply of the editor's value":   {Intent{Method: policies.ServerSide}, "data: {a: '2', b: '1'}", ""},
+		"an apply meets a conflict":      {Intent{Method: policies.ServerSide}, same, "conflict .data.a editor, .data.a 1"},
+		"an apply of the editor's value": {Intent{Method: policies.ServerSide}, "data: {a: '2', b: '1'}", ""},
+		"a null meets a conflict": {
+			Intent{Method: policies.ServerSide}, "data: {a: null, b: '1'}", "conflict .data.a editor, .data.a gone",
+		},
 		"force wins, and leaves additions": {Intent{Method: policies.ServerSideForced}, withoutB, ".data.a 1, .data.b gone"},
 		"an absorbed entry loses its additions": {
 			Intent{Method: policies.ServerSide, Absorbs: isEditors}, same, ".data.a 1, .data.c gone, .metadata.labels.team gone",

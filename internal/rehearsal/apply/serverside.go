@@ -92,7 +92,9 @@ func (k *Kind) conflicts(
 	if err != nil {
 		return nil, err
 	}
-	content, owners := k.Open(forced.Object), before.Find(own)
+	exact := k.Type
+	exact.KeepsNulls = true // An applier claims a field with a null too.
+	content, owners := exact.Open(forced.Object), before.Find(own)
 	for _, entry := range before.Entries {
 		if entry == owners {
 			continue
