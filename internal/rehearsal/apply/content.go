@@ -73,10 +73,10 @@ func bothAsStored(a, b *unstructured.Unstructured) (_, _ *unstructured.Unstructu
 // respelled returns nil for an object that fits no Go type.
 func respelled(object *unstructured.Unstructured) *unstructured.Unstructured {
 	typed := builtIn(object.GroupVersionKind())
-	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(contentOf(object), typed, true) != nil {
+	if typed == nil {
 		return nil
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	content, err := through(typed, contentOf(object), true)
 	if err != nil {
 		return nil
 	}

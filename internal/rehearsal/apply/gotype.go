@@ -52,13 +52,21 @@ type memberEdit func(parent shape.Tree, key string, decoded any)
 func besideGoType(manifest *unstructured.Unstructured, edit memberEdit) *unstructured.Unstructured {
 	manifest = manifest.DeepCopy()
 	typed := builtIn(manifest.GroupVersionKind())
-	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, typed) != nil {
+	if typed == nil {
 		return manifest
 	}
-	if decoded, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed); err == nil {
+	if decoded, err := through(typed, manifest.Object, false); err == nil {
 		edit.below(manifest.Object, decoded)
 	}
 	return manifest
+}
+
+// through returns content as it comes back out of a Go type.
+func through(typed runtime.Object, content shape.Tree, refusesUnknownFields bool) (shape.Tree, error) {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(content, typed, refusesUnknownFields); err != nil {
+		return nil, err
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 }
 
 func (edit memberEdit) below(value, decoded any) {
