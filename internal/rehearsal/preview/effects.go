@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -103,13 +104,14 @@ func undoing(change shape.Change) Effect {
 
 // effectByDrift takes the drift from the last manifest, and from each that the owner has attempted since.
 func (j judge) effectByDrift(drift *fieldpath.Set, fromAttempts []*fieldpath.Set) func(shape.Change) Effect {
-	previous, created := j.Rehearser.Sent(j.Previous), j.Rehearser.Sent(apply.WithEmptyValues(j.Previous))
+	previous := j.Rehearser.Sent(j.Previous)
+	created := sync.OnceValue(func() *shape.Node { return j.Rehearser.Sent(apply.WithEmptyValues(j.Previous)) })
 	isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
 	return func(change shape.Change) Effect {
 		others := j.othersOn(change)
 		isAsAttempted := slices.ContainsFunc(fromAttempts, func(drift *fieldpath.Set) bool { return !ownership.Overlaps(drift, orderOf(change)) })
 		// A null in a manifest is stored as an empty value by a create, and removed by a patch.
-		wasNull := len(change.After) == 0 && shape.Equal(change.Before, created.At(change.At))
+		wasNull := len(change.After) == 0 && shape.Equal(change.Before, created().At(change.At))
 		isOwnersDoing := len(others) == 0 && (isAsAttempted || wasNull)
 		if slices.ContainsFunc(others, isAddition) || (ownership.Overlaps(drift, orderOf(change)) && !isOwnersDoing) {
 			return undoing(change)
