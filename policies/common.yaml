@@ -5,6 +5,7 @@ logValuesOf:
 - .spec.*containers[*].resources
 - .spec.*initContainers[*].image
 - .spec.*initContainers[*].resources
+- .spec.ephemeralContainers[*].image
 owner:
   transient:
   # Kubernetes takes its own finalizers off, also where the owner holds them.
@@ -12,6 +13,9 @@ owner:
     fields:
     - .metadata.finalizers[="kubernetes.io/*-protection"]
     - .metadata.finalizers[="service.kubernetes.io/load-balancer-cleanup"]
+  # An owner's replace removes it, and Kubernetes puts it back at once.
+  - kinds: [Deployment.apps]
+    fields: [.metadata.annotations.deployment.kubernetes.io/revision]
 allow:
 # Kubernetes' own writers.
 - managers:
@@ -46,6 +50,7 @@ allow:
   - system:serviceaccount:kube-system:cronjob-controller
   - system:serviceaccount:kube-system:daemon-set-controller
   - system:serviceaccount:kube-system:deployment-controller
+  - system:serviceaccount:kube-system:device-taint-eviction-controller
   - system:serviceaccount:kube-system:disruption-controller
   - system:serviceaccount:kube-system:endpoint-controller
   - system:serviceaccount:kube-system:endpointslice-controller
@@ -60,6 +65,7 @@ allow:
   - system:serviceaccount:kube-system:node-controller
   - system:serviceaccount:kube-system:persistent-volume-binder
   - system:serviceaccount:kube-system:pod-garbage-collector
+  - system:serviceaccount:kube-system:podcertificaterequestcleaner
   - system:serviceaccount:kube-system:pv-protection-controller
   - system:serviceaccount:kube-system:pvc-protection-controller
   - system:serviceaccount:kube-system:replicaset-controller
@@ -107,7 +113,12 @@ allow:
   kinds: [Secret]
   names: ["*-self-managed-ca"]
   fields: [.data]
-# So do Gatekeeper and the External Secrets Operator.
+# Its replicas share the owners' users through a ConfigMap that its chart makes.
+- managers: [fieldwatch]
+  kinds: [ConfigMap]
+  names: ["*-owner-users"]
+  fields: [.data]
+# Gatekeeper and the External Secrets Operator fill their own certificates' Secrets.
 - managers: [gatekeeper, external-secrets]
   kinds: [Secret]
   names: [gatekeeper-webhook-server-cert, "*external-secrets*-webhook"]

@@ -60,11 +60,13 @@ func (s *FieldPolicySpec) add(more *FieldPolicySpec) {
 	// The first key that an object has wins, so the policy's own come first.
 	s.Component.Annotations = slices.Concat(more.Component.Annotations, s.Component.Annotations)
 	s.Component.Labels = slices.Concat(more.Component.Labels, s.Component.Labels)
+	s.Component.NamespaceIn = slices.Concat(more.Component.NamespaceIn, s.Component.NamespaceIn)
 	s.Component.CutAt = cmp.Or(more.Component.CutAt, s.Component.CutAt)
 
 	s.Pause.extend(more.Pause)
 
 	s.JudgeStatus = s.JudgeStatus || more.JudgeStatus
+	s.OptInLabels = append(s.OptInLabels, more.OptInLabels...)
 	s.LogValues = s.LogValues || more.LogValues
 	s.LogValuesOf = append(s.LogValuesOf, more.LogValuesOf...)
 }

@@ -51,24 +51,3 @@ func (s *FieldPolicySpec) MarkerRemoved(before, after *ownership.Object) bool {
 			return objects.include(before) && objects.removedBetween(before, after)
 		})
 }
-
-// ComponentOf names the module or release that the object belongs to, if any.
-func (s *FieldPolicySpec) ComponentOf(object *ownership.Object) string {
-	name := firstValue(s.Component.Annotations, object.Annotations)
-	if name == "" {
-		name = firstValue(s.Component.Labels, object.Labels)
-	}
-	if s.Component.CutAt != "" {
-		name, _, _ = strings.Cut(name, s.Component.CutAt)
-	}
-	return name
-}
-
-func firstValue(keys []string, values map[string]string) string {
-	for _, key := range keys {
-		if value := values[key]; value != "" {
-			return value
-		}
-	}
-	return ""
-}

@@ -63,6 +63,11 @@ type FieldPolicySpec struct {
 	// Without it, they are expected as long as they take nothing from the owner.
 	// +optional
 	JudgeStatus bool `json:"judgeStatus,omitempty"`
+	// optInLabels are the labels, besides fieldwatch.dev/audit, by which users opt an object in, as "key" or "key=value".
+	// It is no finding when someone adds one. The chart's selectors are added to the policies that the chart names.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	OptInLabels []string `json:"optInLabels,omitempty"`
 
 	// component says where to find the module or release that an object belongs to.
 	// +optional
@@ -188,6 +193,11 @@ type Component struct {
 	// cutAt drops this text and all after it from the name.
 	// +optional
 	CutAt string `json:"cutAt,omitempty"`
+	// namespaceIn are the keys of labels or annotations with the component's own namespace.
+	// They tell two components of one name apart when an object moves between them.
+	// +optional
+	// +kubebuilder:validation:items:MinLength=1
+	NamespaceIn []string `json:"namespaceIn,omitempty"`
 }
 
 // Status is what fieldwatch says about a policy or a binding.

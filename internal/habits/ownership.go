@@ -20,7 +20,7 @@ func Survey(object *ownership.Object, spec *policies.FieldPolicySpec) ownership.
 				writer := policies.Writer{Manager: manager, NameOnly: true}
 				coverage[manager] = spec.PermitOn(writer, object.GroupKind(), object.Namespace, object.Name).Coverage()
 			}
-			return coverage[manager](path)
+			return coverage[manager](path) || spec.IsOptInLabel(object, path)
 		},
 	}
 }

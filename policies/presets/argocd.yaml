@@ -37,12 +37,11 @@ spec:
     - kinds: [Application.argoproj.io]
       fields: &requests
       - .metadata.annotations.argocd.argoproj.io/refresh
+      - .metadata.annotations.argocd.argoproj.io/refresh-timestamp
       - .metadata.annotations.argocd.argoproj.io/hydrate
+      - .metadata.annotations.argocd.argoproj.io/hydrate-timestamp
       - .operation
       - .status.operationState
-    # A replace removes it, and Kubernetes puts it back at once.
-    - kinds: [Deployment.apps]
-      fields: [.metadata.annotations.deployment.kubernetes.io/revision]
     frontEnd:
       users: &server ["system:serviceaccount:*argocd-server"]
       log: Argo CD's own log
@@ -55,6 +54,17 @@ spec:
   - users: *server
     kinds: [Application.argoproj.io]
     fields: *requests
+  # The notifications controller notes what it has sent, and removes the note with no name.
+  - managers: [argocd-notifications-controller]
+    kinds: &notifying [Application.argoproj.io, AppProject.argoproj.io]
+    fields: &notified [.metadata.annotations.notified.notifications.argoproj.io]
+  - users: ["system:serviceaccount:*argocd-notifications-controller"]
+    kinds: *notifying
+    fields: *notified
+  # A git webhook asks for an ApplicationSet's refresh, and that kind's controller takes the request off.
+  - users: ["system:serviceaccount:*argocd-applicationset-controller"]
+    kinds: [ApplicationSet.argoproj.io]
+    fields: [.metadata.annotations.argocd.argoproj.io/application-set-refresh]
   pause:
     kinds: [Application.argoproj.io]
     annotations:

@@ -51,6 +51,7 @@ spec:
     names: ["*flux-system", "*.toolkit.fluxcd.io"]
   component:
     labels: [helm.toolkit.fluxcd.io/name, kustomize.toolkit.fluxcd.io/name]
+    namespaceIn: [helm.toolkit.fluxcd.io/namespace, kustomize.toolkit.fluxcd.io/namespace]
   pause:
     labels: &pauses
     - kustomize.toolkit.fluxcd.io/reconcile=disabled

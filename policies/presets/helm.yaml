@@ -21,9 +21,14 @@ spec:
     exceptHeldBy: [argocd-controller, argocd-application-controller, argocd]
   owner:
     managers: [helm, terraform-provider-helm*]
+    # It stores a release under this name, before it writes any of the release's objects.
+    managersOn:
+    - managers: [Helm]
+      kinds: [Secret, ConfigMap]
     runByPeople: true
     # Helm's SDK writes under the name of the program that it is built into.
     holdsMarker:
       annotations: [meta.helm.sh/release-name]
   component:
     annotations: [meta.helm.sh/release-name]
+    namespaceIn: [meta.helm.sh/release-namespace]

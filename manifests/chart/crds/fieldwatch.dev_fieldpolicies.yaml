@@ -140,6 +140,14 @@ spec:
                       minLength: 1
                       type: string
                     type: array
+                  namespaceIn:
+                    description: |-
+                      namespaceIn are the keys of labels or annotations with the component's own namespace.
+                      They tell two components of one name apart when an object moves between them.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
                 type: object
               extends:
                 description: |-
@@ -283,6 +291,14 @@ spec:
                       type: string
                     type: array
                 type: object
+              optInLabels:
+                description: |-
+                  optInLabels are the labels, besides fieldwatch.dev/audit, by which users opt an object in, as "key" or "key=value".
+                  It is no finding when someone adds one. The chart's selectors are added to the policies that the chart names.
+                items:
+                  minLength: 1
+                  type: string
+                type: array
               owner:
                 description: owner is the controller that manages those objects. It
                   is needed unless a preset is extended.
