@@ -12,7 +12,17 @@ import (
 type Finding struct {
 	Event Event
 	// Reason is set for an UnexpectedWrite.
-	Reason    Reason
+	Reason Reason
+	// Alert is empty unless the finding is worth one, and so is Severity.
+	Alert    Alert
+	Severity Severity
+	// MayBeOwner is true for a write with no manager name, by a user who was seen to write under
+	// the owner's name, where the policy names no users. Such a finding has no Alert.
+	MayBeOwner bool
+	// OwnerUnseen is true for any other write with no manager name, while nobody was seen to write under the
+	// name of this object's owner. The writer may then be the owner, so the Severity is Warning at most.
+	OwnerUnseen bool
+	// Policy is nil only for the opting out of something that no policy manages.
 	Policy    *policies.FieldPolicy
 	Object    Object
 	Operation Operation
@@ -38,6 +48,8 @@ type Finding struct {
 	PausedBy []string
 	// LiftedBy is set for Resumed.
 	LiftedBy LiftedBy
+	// MovedTo is set when the owner gave the object to another component. Object.Component is the one that had it.
+	MovedTo string
 }
 
 // Object identifies the object that a finding is about.
@@ -88,6 +100,7 @@ type Field struct {
 	Kept Kept
 	// Old and New are JSON. They are empty where the field is absent, where
 	// the policy asks for no values, and wherever they may be a Secret's.
+	// Of a list item, they have only the members that the policy asks for.
 	Old, New string
 }
 

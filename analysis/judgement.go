@@ -32,9 +32,12 @@ func (j *judgement) isManaged() bool {
 }
 
 func (j *judgement) isByOwner() bool {
-	// A scale write has no name, but it is kubectl that makes one, and never a tool like Helm.
-	isByHand := j.spec.Owner.RunByPeople && j.Scale != nil && j.writer.Manager == ""
-	return j.spec.Owner.Is(j.writer) && !isByHand
+	return j.spec.Owner.Is(j.writer) && !j.isScaledByHand()
+}
+
+// isScaledByHand goes by the fact that kubectl writes to the scale subresource, and a tool like Helm never does.
+func (j *judgement) isScaledByHand() bool {
+	return j.spec.Owner.RunByPeople && j.Scale != nil && j.writer.Manager == ""
 }
 
 func (j *judgement) isOwners(manager string) bool {
@@ -86,6 +89,12 @@ func (j *judgement) findings() []Finding {
 	if j.togglesPause() {
 		findings = append(findings, j.pause())
 	}
+	if j.isByOwner() && j.movesComponent() {
+		findings = append(findings, j.move())
+	}
+	for i := range findings {
+		j.addAlert(&findings[i])
+	}
 	return findings
 }
 
@@ -129,7 +138,7 @@ func (j *judgement) unexpected() (Finding, bool) {
 	finding, covers := j.finding(UnexpectedWrite), permit.Coverage()
 	finding.Reason = j.reason(permit)
 	finding.Fields = j.fields(j.effect.Changes, func(change *ownership.Change) bool {
-		return !covers(change.Path) && !j.isOperatorsStatus(change)
+		return !covers(change.Path) && !j.isOperatorsStatus(change) && !j.isOptInLabel(change)
 	})
 	j.addCost(&finding)
 	return finding, finding.Operation != Update || len(finding.Fields) > 0 || j.resetsTracking()
@@ -138,6 +147,12 @@ func (j *judgement) unexpected() (Finding, bool) {
 func (j *judgement) isOperatorsStatus(change *ownership.Change) bool {
 	isStatus := j.Subresource == "status" && change.Path[0] == ".status" && j.spec.ExpectsStatusOf(j.writer)
 	return isStatus && (j.overlap(change) == NoOverlap || j.overlap(change) == Shared)
+}
+
+// isOptInLabel picks a label by which someone opts the object in or out, unless that takes it from the owner.
+func (j *judgement) isOptInLabel(change *ownership.Change) bool {
+	isOptIn := j.spec.IsOptInLabel(j.after, change.Path) || j.spec.IsOptInLabel(j.before, change.Path)
+	return isOptIn && j.overlap(change) != Taken
 }
 
 func (j *judgement) reason(permit policies.Permit) Reason {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 )
 
 // fields describes the wanted changes of an update. A create or a delete has none.
@@ -33,23 +32,11 @@ func (j *judgement) fields(changes []ownership.Change, wanted func(*ownership.Ch
 			!slices.ContainsFunc(change.HeldAfter, j.isNotOwners) &&
 			lostBy(change, j.isNotOwners)
 		field.Kept = keptOf(keeping, change.Path, field.Change != Removed)
-		if j.asksForValues(change.Path) && !change.MayBeSecret() {
-			field.Old, field.New = change.Old, change.New
-		}
+		field.Old, field.New = j.valuesOf(change)
 		fields = append(fields, field)
 	}
 	sortByPath(fields)
 	return fields
-}
-
-func (j *judgement) asksForValues(path ownership.Path) bool {
-	if j.spec.LogValues || len(j.spec.LogValuesOf) == 0 {
-		return j.spec.LogValues
-	}
-	if j.valuePaths == nil {
-		j.valuePaths = pattern.NewPaths(j.spec.LogValuesOf)
-	}
-	return j.valuePaths.Covers(path)
 }
 
 func (j *judgement) overlap(change *ownership.Change) Overlap {

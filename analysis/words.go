@@ -9,7 +9,7 @@ type Event string
 const (
 	// UnexpectedWrite is a write by someone who is neither the owner nor allowed.
 	UnexpectedWrite Event = "unexpected-write"
-	// Contested is an allowed writer's taking of the owner's fields.
+	// Contested is an allowed writer's taking of the owner's fields, or the owner's moving of an object to another component.
 	Contested Event = "contested"
 	// Reclaimed is the owner's taking of someone else's fields.
 	Reclaimed Event = "reclaimed"
@@ -18,6 +18,8 @@ const (
 	// Paused and Resumed are the coming and going of a pause marker.
 	Paused  Event = "paused"
 	Resumed Event = "resumed"
+	// OptedOut is a namespace or an object that has stopped matching its opt-in selector.
+	OptedOut Event = "opted-out"
 )
 
 // Reason is why a write was unexpected.

@@ -28,6 +28,16 @@ type Write struct {
 	Time time.Time
 	// Scale is set for the scale subresource. Before and After are then both the parent, as it was.
 	Scale *Scale
+	// OwnerUsers, if set, helps to tell the owner's writes that have no manager name, where the policy names no users.
+	OwnerUsers OwnerUsers
+}
+
+// OwnerUsers knows who has been seen to write under the owners' manager names.
+type OwnerUsers interface {
+	// HasUser reports whether the user has written under any name of the policy's owner.
+	HasUser(policy, user string) bool
+	// HasUsersOf reports whether any user is known for one name of the policy's owner.
+	HasUsersOf(policy, manager string) bool
 }
 
 // Scale is a write to the scale subresource.
@@ -37,24 +47,19 @@ type Scale struct {
 	From, To int64
 }
 
-// Judge returns what a write means under each of the policies that manages the
-// object: at most one finding on its fields, and one more if it pauses or
-// resumes the object. A write that is expected gives none. An error means that
-// the write could not be judged, as when ctx ends first.
+// Judge returns what a write means under each of the policies that manages the object: at most one
+// finding on its fields, one more if it pauses or resumes the object, and one more if it moves the object
+// to another component. A write that is expected gives none. An error means that the write could not
+// be judged, as when ctx ends first.
 func Judge(ctx context.Context, write Write, inForce ...*policies.FieldPolicy) ([]Finding, error) {
-	before, beforeErr := kinds.Parse(write.Before)
-	after, afterErr := kinds.Parse(write.After)
-	if err := cmp.Or(beforeErr, afterErr); err != nil {
+	parsed, err := parse(write)
+	if err != nil {
 		return nil, err
 	}
-	if (before == nil && after == nil) || (write.Scale != nil && before == nil) {
-		return nil, errors.New("the write has no object")
-	}
-	parsed := &parsedWrite{Write: write, before: before, after: after}
 	var findings []Finding
 	for _, policy := range inForce {
 		j := newJudgement(parsed, policy)
-		if !j.isManaged() || (!j.togglesPause() && j.isRoutine()) {
+		if !j.isManaged() || (j.isRoutine() && !j.togglesPause() && !j.movesComponent()) {
 			continue
 		}
 		if err := parsed.analyze(ctx); err != nil {
@@ -74,6 +79,18 @@ type parsedWrite struct {
 	before, after *ownership.Object
 	effect        ownership.Effect
 	analyzed      bool
+}
+
+func parse(write Write) (*parsedWrite, error) {
+	before, beforeErr := kinds.Parse(write.Before)
+	after, afterErr := kinds.Parse(write.After)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return nil, err
+	}
+	if (before == nil && after == nil) || (write.Scale != nil && before == nil) {
+		return nil, errors.New("the write has no object")
+	}
+	return &parsedWrite{Write: write, before: before, after: after}, nil
 }
 
 func (w *parsedWrite) analyze(ctx context.Context) (err error) {

@@ -40,9 +40,10 @@ func (s *Store) hash(r *record.Record) uint64 {
 	var h hasher
 	h.SetSeed(s.seed)
 	h.texts(string(r.Event), string(r.Reason), r.Policy, r.APIVersion, r.Kind, string(r.OwnerReverts), string(r.Operation), r.Subresource,
-		string(r.OwnerMethod), r.PropagationPolicy, r.User, r.Manager, string(r.Overlap), r.ResetCause, r.PausedBy, string(r.LiftedBy))
+		string(r.OwnerMethod), r.PropagationPolicy, r.User, r.Manager, string(r.Overlap), r.ResetCause, r.PausedBy, string(r.LiftedBy),
+		string(r.Alert), string(r.Severity), r.MovedFrom, r.MovedTo)
 	h.texts(r.Groups...)
-	h.flags(r.OwnerAbsent, r.TrackingReset, r.MarkerRemoved, r.LastManifestLost, r.OwnerFails)
+	h.flags(r.OwnerAbsent, r.TrackingReset, r.MarkerRemoved, r.LastManifestLost, r.OwnerFails, r.MayBeOwner)
 	h.fields(r.FieldCount, r.Fields)
 	if r.Holdings != nil {
 		h.texts(string(r.Status))

@@ -101,7 +101,7 @@ func hasKnownEvent(object []byte) bool {
 func isKnown(event analysis.Event) bool {
 	switch event {
 	case analysis.UnexpectedWrite, analysis.Contested, analysis.Reclaimed, analysis.TrackingLost, analysis.Paused, analysis.Resumed,
-		record.Inventory, record.ScanSummary, record.Heartbeat:
+		analysis.OptedOut, record.Inventory, record.ScanSummary, record.Heartbeat:
 		return true
 	default:
 		return false

@@ -11,7 +11,7 @@ import (
 const (
 	// maxRecordBytes leaves room below 16 kB, where container runtimes split lines,
 	// for the keys and for what is filled in later: time, cluster, scan ID, and what folding adds.
-	maxRecordBytes  = 13_800
+	maxRecordBytes  = 13_700
 	maxFields       = 100
 	maxPathBytes    = 1024
 	maxMessageBytes = 1024
@@ -33,7 +33,7 @@ func (r *Record) cutTexts() budget {
 	room := budget(maxRecordBytes)
 	room.fit(maxMessageBytes, &r.Message)
 	room.fit(maxNameBytes, &r.Policy, &r.Component, &r.APIVersion, &r.Kind, &r.Namespace, &r.Name, &r.UID, &r.ResourceVersion,
-		&r.Subresource, &r.PropagationPolicy, &r.RequestUID, &r.User, &r.Manager, &r.PausedBy)
+		&r.Subresource, &r.PropagationPolicy, &r.RequestUID, &r.User, &r.Manager, &r.PausedBy, &r.MovedFrom, &r.MovedTo)
 	r.Groups = room.fitNames(r.Groups)
 	return room
 }

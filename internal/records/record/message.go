@@ -14,6 +14,10 @@ import (
 func writeMessage(f *analysis.Finding, user string) string {
 	who, object := whoWrote(f, user), nameOf(f.Object)
 	switch {
+	case f.Event == analysis.OptedOut:
+		return who + " opted " + object + " out, so later writes may go unrecorded"
+	case f.MovedTo != "":
+		return who + " moved " + object + " from the component " + f.Object.Component + " to " + f.MovedTo
 	case f.Event == analysis.Paused:
 		return who + " paused the reconciliation of " + object
 	case f.Event == analysis.Resumed:
@@ -38,6 +42,12 @@ func writeMessage(f *analysis.Finding, user string) string {
 
 // writeRemarks are what a reader of the message needs besides.
 func writeRemarks(f *analysis.Finding) (remarks string) {
+	switch {
+	case f.MayBeOwner:
+		remarks += "; this may be the owner's own work, because the write has no manager name and this user has written under the owner's"
+	case f.OwnerUnseen:
+		remarks += "; this may be the owner's own work, because the write has no manager name and the owner's user has not been seen yet"
+	}
 	if f.Owner.Fails {
 		remarks += "; " + ownerFails
 	}

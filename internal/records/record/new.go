@@ -13,8 +13,19 @@ import (
 func OfWrite(finding *analysis.Finding, request Request) *Record {
 	expected := finding.Event == analysis.Contested || finding.Event == analysis.Reclaimed
 	r := newRecord(finding.Event, !expected, writeMessage(finding, request.User)+writeRemarks(finding))
-	r.setObject(finding.Policy.Name, finding.Object)
+	r.setObject(finding.Object)
+	if finding.Policy != nil {
+		r.Policy = finding.Policy.Name
+		r.OwnerAbsent = !finding.Owner.Present && finding.Operation != analysis.Create
+	}
+	if finding.MovedTo != "" {
+		r.MovedFrom = finding.Object.Component
+		r.MovedTo = finding.MovedTo
+	}
 	r.Reason = finding.Reason
+	r.Alert = finding.Alert
+	r.Severity = finding.Severity
+	r.MayBeOwner = finding.MayBeOwner
 	r.Operation = finding.Operation
 	r.Request = request
 	r.Manager = finding.Manager
@@ -24,7 +35,6 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 	r.PausedBy = strings.Join(finding.PausedBy, ",")
 	r.LiftedBy = finding.LiftedBy
 	r.setOwner(finding.Owner)
-	r.OwnerAbsent = !finding.Owner.Present && finding.Operation != analysis.Create
 	if finding.ResetCauseUnknown {
 		r.ResetCause = UnknownCause
 	}
@@ -38,7 +48,8 @@ func OfWrite(finding *analysis.Finding, request Request) *Record {
 // OfInventory returns the record of a finding on an object. If there are attributions, each belongs to the entry at its index.
 func OfInventory(inventory *analysis.Inventory, attributions ...*Attribution) *Record {
 	r := newRecord(Inventory, inventory.Status != analysis.Clean, inventoryMessage(inventory))
-	r.setObject(inventory.Policy.Name, inventory.Object)
+	r.Policy = inventory.Policy.Name
+	r.setObject(inventory.Object)
 	r.setOwner(inventory.Owner)
 	r.Overlap, r.FieldCount = inventory.Overlap, countFields(inventory)
 	room := r.cutTexts()
@@ -84,8 +95,7 @@ func newRecord(event analysis.Event, warn bool, message string) *Record {
 	return &Record{Level: level.String(), Message: message, Schema: Schema, Event: event}
 }
 
-func (r *Record) setObject(policy string, object analysis.Object) {
-	r.Policy = policy
+func (r *Record) setObject(object analysis.Object) {
 	r.Component = object.Component
 	r.APIVersion = object.APIVersion
 	r.Kind = object.Kind

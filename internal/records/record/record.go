@@ -22,15 +22,20 @@ const (
 // Record is one line of output. Its tags are the only definition of the keys,
 // and docs/records.md describes each.
 type Record struct {
-	Time      time.Time       `json:"time"`
-	Level     string          `json:"level"`
-	Message   string          `json:"msg"`
-	Schema    int             `json:"schema"`
-	Event     analysis.Event  `json:"event"`
-	Reason    analysis.Reason `json:"reason,omitzero"`
-	Cluster   string          `json:"cluster,omitzero"`
-	ClusterID string          `json:"clusterID,omitzero"`
-	ScanID    string          `json:"scanID,omitzero"`
+	Time    time.Time       `json:"time"`
+	Level   string          `json:"level"`
+	Message string          `json:"msg"`
+	Schema  int             `json:"schema"`
+	Event   analysis.Event  `json:"event"`
+	Reason  analysis.Reason `json:"reason,omitzero"`
+	// Alert is absent unless the record is worth one, and so is Severity.
+	Alert      analysis.Alert    `json:"alert,omitzero"`
+	Severity   analysis.Severity `json:"severity,omitzero"`
+	MayBeOwner bool              `json:"mayBeOwner,omitzero"`
+
+	Cluster   string `json:"cluster,omitzero"`
+	ClusterID string `json:"clusterID,omitzero"`
+	ScanID    string `json:"scanID,omitzero"`
 
 	Policy          string `json:"policy,omitzero"`
 	Component       string `json:"component,omitzero"`
@@ -58,6 +63,8 @@ type Record struct {
 	MarkerRemoved bool              `json:"markerRemoved,omitzero"`
 	PausedBy      string            `json:"pausedBy,omitzero"`
 	LiftedBy      analysis.LiftedBy `json:"liftedBy,omitzero"`
+	MovedFrom     string            `json:"movedFrom,omitzero"`
+	MovedTo       string            `json:"movedTo,omitzero"`
 	Count         int               `json:"count,omitzero"`
 	Folded
 	FieldCount int           `json:"fieldCount,omitzero"`
@@ -165,9 +172,11 @@ type Unreadable struct {
 // Totals are the keys of a heartbeat. They count from the start of the process,
 // and a folded record counts once for each review that it stands for.
 type Totals struct {
-	Instance           string      `json:"instance,omitzero"`
-	OwnerUsers         []OwnerUser `json:"ownerUsers,omitempty"`
-	PoliciesUnreadable bool        `json:"policiesUnreadable,omitzero"`
+	Instance   string      `json:"instance,omitzero"`
+	OwnerUsers []OwnerUser `json:"ownerUsers,omitempty"`
+	// PolicyDigest changes with the policy files and the owners' users that the process has taken up.
+	PolicyDigest       string `json:"policyDigest,omitzero"`
+	PoliciesUnreadable bool   `json:"policiesUnreadable,omitzero"`
 	// Probes are those of the Reviews that only tested the way to the webhook.
 	Probes  int `json:"probes,omitzero"`
 	Reviews int `json:"reviews"`

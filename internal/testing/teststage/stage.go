@@ -83,6 +83,8 @@ type Stage struct {
 
 	// Nameless leaves the manager's name out of each request, as most clients do.
 	Nameless bool
+	// OwnerUsers, if set, are those that the webhook has seen.
+	OwnerUsers analysis.OwnerUsers
 
 	serial int
 	// lastSent is the last manifest of an owner that does not apply server-side.
@@ -254,6 +256,7 @@ func (s *Stage) review(who string, request testfields.Request) Attempt {
 
 func (s *Stage) judge(write analysis.Write) []*record.Record {
 	write.Time = time.Now()
+	write.OwnerUsers = s.OwnerUsers
 	findings, err := analysis.Judge(context.Background(), write, s.Policy)
 	must(err)
 	request := record.Request{User: write.User, Subresource: write.Subresource, RequestUID: "request-" + s.next()}
