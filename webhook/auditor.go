@@ -28,26 +28,28 @@ const (
 
 // auditor judges a review under the policies in force, and logs the records.
 type auditor struct {
-	policies       func() *policies.Set
-	parents        *parents
-	objectSelector labels.Selector
-	log            *Log
-	metrics        *metrics
-	sendsEvents    bool
-	small, large   chan struct{}
+	policies     func() *policies.Set
+	parents      *parents
+	optIn        analysis.OptIn
+	log          *Log
+	metrics      *metrics
+	sendsEvents  bool
+	small, large chan struct{}
 }
 
 func newAuditor(options Options, parents *parents, metrics *metrics) *auditor {
-	return &auditor{
-		policies:       options.Policies,
-		parents:        parents,
-		objectSelector: options.ObjectSelector,
-		log:            options.Log,
-		metrics:        metrics,
-		sendsEvents:    options.Events,
-		small:          make(chan struct{}, smallSlots),
-		large:          make(chan struct{}, largeSlots),
+	a := &auditor{
+		policies:    options.Policies,
+		parents:     parents,
+		optIn:       analysis.OptIn{Namespaces: options.NamespaceSelector, Objects: options.ObjectSelector},
+		log:         options.Log,
+		metrics:     metrics,
+		sendsEvents: options.Events,
+		small:       make(chan struct{}, smallSlots),
+		large:       make(chan struct{}, largeSlots),
 	}
+	a.log.SetOwnerCheck(a.isOwnerUser)
+	return a
 }
 
 // audit never panics. On the scale route, it judges a write only if the parent is
@@ -72,13 +74,13 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 	request := review.request()
 	write := analysis.Write{
 		User: request.User, Groups: request.Groups, Subresource: review.subresource,
-		Manager: review.manager(), Time: time.Now(),
+		Manager: review.manager(), Time: time.Now(), OwnerUsers: a.log.OwnerUsers(),
 	}
 	if review.subresource == "scale" {
 		before, write.Scale, err = a.parents.resolve(ctx, review, before)
 		after = before
 		isUnsorted := strings.HasSuffix(httpRequest.URL.Path, scaleSuffix)
-		if err != nil || write.Scale == nil || (isUnsorted && !a.objectSelector.Matches(labels.Set(before.Labels))) {
+		if err != nil || write.Scale == nil || (isUnsorted && !a.optIn.Objects.Matches(labels.Set(before.Labels))) {
 			return notes{}, err
 		}
 	}
@@ -97,7 +99,11 @@ func (a *auditor) audit(httpRequest *http.Request, start time.Time, review *revi
 		return notes{}, errOverloaded
 	}
 	defer func() { <-slots }()
-	return a.judge(ctx, write, request, bounds)
+	result, err = a.judge(ctx, write, request, bounds)
+	if err == nil && a.optIn.IsEndedBy(before, after) {
+		err = a.judgeOptOut(ctx, write, request, bounds, &result)
+	}
+	return result, err
 }
 
 // timeToJudge leaves a quarter of the API server's timeout, which it sends along, for the answer to reach it.
@@ -126,27 +132,54 @@ func takeSlot(ctx context.Context, slots chan<- struct{}) bool {
 }
 
 func (a *auditor) judge(ctx context.Context, write analysis.Write, request record.Request, bounds []policies.Bound) (notes, error) {
-	inForce := make([]*policies.FieldPolicy, len(bounds))
-	for i, bound := range bounds {
-		inForce[i] = bound.Policy
-	}
+	inForce := policiesOf(bounds)
 	findings, err := analysis.Judge(ctx, write, inForce...)
 	var result notes
 	for i := range findings {
 		finding := &findings[i]
 		bound := bounds[slices.Index(inForce, finding.Policy)]
 		if bound.Audit {
-			r := record.OfWrite(finding, request)
-			a.log.Add(r)
-			a.metrics.countRecord(r)
-			result.annotate(r)
+			a.record(finding, request, &result)
+		}
+		if finding.Event != analysis.UnexpectedWrite || finding.MayBeOwner {
+			continue
 		}
 		if bound.Warn {
 			result.warn(finding)
 		}
-		if a.sendsEvents && finding.Event == analysis.UnexpectedWrite {
+		if a.sendsEvents {
 			result.events = append(result.events, events.Of(finding, request.User))
 		}
 	}
 	return result, err
+}
+
+// judgeOptOut logs whatever the bindings' actions are, because an opt-out ends them all.
+func (a *auditor) judgeOptOut(
+	ctx context.Context, write analysis.Write, request record.Request, bounds []policies.Bound, result *notes,
+) error {
+	inForce := policiesOf(bounds)
+	if len(inForce) == 0 {
+		inForce = slices.Collect(a.policies().All()) // None manages the object, but they know Kubernetes' own controllers.
+	}
+	finding, err := analysis.JudgeOptOut(ctx, write, a.optIn, inForce...)
+	if finding != nil {
+		a.record(finding, request, result)
+	}
+	return err
+}
+
+func (a *auditor) record(finding *analysis.Finding, request record.Request, result *notes) {
+	r := record.OfWrite(finding, request)
+	a.log.Add(r)
+	a.metrics.countRecord(r)
+	result.annotate(r)
+}
+
+func policiesOf(bounds []policies.Bound) []*policies.FieldPolicy {
+	inForce := make([]*policies.FieldPolicy, len(bounds))
+	for i, bound := range bounds {
+		inForce[i] = bound.Policy
+	}
+	return inForce
 }

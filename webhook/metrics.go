@@ -10,9 +10,10 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
-// metrics has only labels with a fixed set of values.
+// metrics has only labels with a fixed set of values, but for those of alerts.
 type metrics struct {
 	records  *prometheus.CounterVec
+	alerts   *alertCounter
 	errors   *prometheus.CounterVec
 	duration prometheus.Histogram
 }
@@ -42,6 +43,7 @@ func newMetrics(options Options) *metrics {
 			Name: "fieldwatch_records_total",
 			Help: "Records on writes, counted before folding.",
 		}, []string{"event", "reason", "overlap"}),
+		alerts: newAlertCounter(register),
 		errors: register.NewCounterVec(prometheus.CounterOpts{
 			Name: "fieldwatch_errors_total",
 			Help: "Requests that were not judged. The writes went through.",
@@ -70,6 +72,9 @@ func (m *metrics) startAtZero() {
 
 func (m *metrics) countRecord(r *record.Record) {
 	m.records.WithLabelValues(string(r.Event), string(r.Reason), string(r.Overlap)).Inc()
+	if r.Alert != "" {
+		m.alerts.count(r)
+	}
 }
 
 func oneIf(condition bool) float64 {

@@ -60,9 +60,6 @@ func (n *notes) annotations() map[string]string {
 }
 
 func (n *notes) warn(finding *analysis.Finding) {
-	if finding.Event != analysis.UnexpectedWrite {
-		return
-	}
 	owner := &finding.Policy.Spec.Owner
 	subject := "this " + finding.Object.Kind
 	verb := " is managed by "

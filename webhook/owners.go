@@ -2,39 +2,56 @@ package webhook
 
 import (
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/records/record"
+	"github.com/fieldwatch/fieldwatch/internal/records/ownerusers"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
-
-func ownerUserOf(policy *policies.FieldPolicy, user string) record.OwnerUser {
-	return record.OwnerUser{Policy: policy.Name, User: user, Trusted: policy.Spec.Owner.HasUser(user)}
-}
 
 // mayShowNewOwnerUser reports whether a review that changes nothing is worth parsing all the same. An owner at rest sends no others.
 func (a *auditor) mayShowNewOwnerUser(review *review) bool {
 	manager, user := review.manager(), review.user()
 	for policy := range a.policies().All() {
-		if policy.Spec.Owner.HasManager(manager) && a.log.IsNewOwnerUser(ownerUserOf(policy, user)) {
+		if policy.Spec.Owner.HasManager(manager) && a.log.OwnerUsers().IsNew(ownerusers.Use{Policy: policy.Name, Manager: manager, User: user}) {
 			return true
 		}
 	}
 	return false
 }
 
-// noteOwnerUsers logs who writes under an owner's name. It never makes that user the owner.
+// noteOwnerUsers remembers who writes under an owner's name. It never makes that user the owner.
+//
+// Only managed objects count, because a name such as "manager" is many programs'. A tool like Helm is the exception:
+// it writes seldom, and its own bookkeeping is all that comes before the deletes of an uninstall.
 func (a *auditor) noteOwnerUsers(review *review, before, after *ownership.Object, bounds []policies.Bound) {
 	if after == nil || review.subresource == "scale" {
 		return
 	}
-	manager := review.manager()
 	for _, bound := range bounds {
-		user := ownerUserOf(bound.Policy, review.user())
-		if !a.log.IsNewOwnerUser(user) || !bound.Policy.Spec.Manages(after) {
-			continue
-		}
-		owner := &bound.Policy.Spec.On(after).Owner
-		if owner.HasManager(manager) || (manager == "" && ownership.Updated(before, after, owner.HasManager)) {
-			a.log.NoteOwnerUser(user)
+		if spec := &bound.Policy.Spec; spec.Manages(after) {
+			a.noteOwnerUser(review, before, after, bound.Policy.Name, &spec.On(after).Owner)
 		}
 	}
+	for policy := range a.policies().All() {
+		if policy.Spec.Owner.RunByPeople {
+			a.noteOwnerUser(review, before, after, policy.Name, &policy.Spec.Owner)
+		}
+	}
+}
+
+func (a *auditor) noteOwnerUser(review *review, before, after *ownership.Object, policy string, owner *policies.Owner) {
+	use := ownerusers.Use{Policy: policy, Manager: review.manager(), User: review.user()}
+	if use.Manager == "" {
+		use.Manager = ownership.Updater(before, after, owner.HasManager)
+	}
+	if use.Manager != "" && owner.HasManager(use.Manager) && a.log.OwnerUsers().IsNew(use) {
+		a.log.NoteOwnerUser(use)
+	}
+}
+
+func (a *auditor) isOwnerUser(policyName, user string) bool {
+	for policy := range a.policies().All() {
+		if policy.Name == policyName && policy.Spec.Owner.HasUser(user) {
+			return true
+		}
+	}
+	return false
 }

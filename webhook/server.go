@@ -57,7 +57,9 @@ type Options struct {
 	// Cluster is where the parents of scale writes are read. It may be nil.
 	Cluster *rest.Config
 	// ObjectSelector opts those parents in, for reviews sent to /audit/scale. Nil opts all in.
-	ObjectSelector labels.Selector
+	// An object that stops matching it is logged as opted out, and so is a Namespace that stops matching NamespaceSelector.
+	ObjectSelector    labels.Selector
+	NamespaceSelector labels.Selector
 	// Events puts a warning Event on the object of each unexpected write. It needs a Cluster.
 	Events bool
 
@@ -87,7 +89,7 @@ func NewServer(options Options) (*Server, error) {
 		return nil, errors.New("a webhook needs a Certificate, Policies and a Log")
 	}
 	if !pathKeyPattern.MatchString(options.PathKey) {
-		return nil, errors.New("the key of the paths must be 16 to 63 small letters and digits")
+		return nil, errors.New("the key of the paths must be 16 to 63 small letters and digits; make one with `openssl rand -hex 16`")
 	}
 	if options.ObjectSelector == nil {
 		options.ObjectSelector = labels.Everything()

@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // optInSelector is the chart's default for namespaces and for objects.
-const optInSelector = "fieldwatch.dev/audit=enabled"
+const optInSelector = policies.OptInLabel + "=enabled"
 
 func addClusterNameFlag(command *cobra.Command, name *string) {
 	command.Flags().StringVar(name, "cluster-name", "", "the `name` to put in each record's cluster key")
@@ -26,7 +27,7 @@ func parseOptIn(flag, text string) (labels.Selector, error) {
 	}
 	selector, err := labels.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
+		return labels.Nothing(), fmt.Errorf("--%s: %w", flag, err)
 	}
 	return selector, nil
 }

@@ -57,13 +57,14 @@ func (f *objectFlags) warnOfIdleFlags(command *cobra.Command) {
 
 func (f *objectFlags) options(command *cobra.Command, targets []string) (scan.Options, error) {
 	f.warnOfIdleFlags(command)
-	loaded, policyErr := f.load()
 	selector, selectorErr := labels.Parse(f.selector)
 	if selectorErr != nil {
 		selectorErr = fmt.Errorf("--selector: %w", selectorErr)
 	}
 	namespaces, namespacesErr := parseOptIn("namespace-selector", f.namespaceSelector)
 	objects, objectsErr := parseOptIn("object-selector", f.objectSelector)
+	f.optIn = []labels.Selector{namespaces, objects}
+	loaded, policyErr := f.load()
 	options := scan.Options{
 		Policies: loaded.set(), IgnoreBindings: f.ignoreBindings,
 		Targets: targets, Selector: selector, Component: f.component,

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -26,6 +29,8 @@ type policyFlags struct {
 	ownerUsers []string
 	// settingsFile stands for the other two, where a flag is too fixed: a pod's arguments cannot change while it runs.
 	settingsFile string
+	// optIn are the selectors whose labels anyone may add to an object.
+	optIn []labels.Selector
 	// isGiven reports whether a flag was set, and so has more than its default.
 	isGiven func(flag string) bool
 }
@@ -34,6 +39,8 @@ type policyFlags struct {
 type policySettings struct {
 	Policies   []string `json:"policies"`
 	OwnerUsers []string `json:"ownerUsers"`
+
+	optInLabels []string
 }
 
 // policyReader is a way to read the files that the flags name.
@@ -86,7 +93,7 @@ func (f *policyFlags) settings(reader policyReader) (settings policySettings, er
 		}
 	}
 	for i, source := range settings.Policies {
-		if source != autoPolicy && !slices.Contains(policies.Presets(), source) && !filepath.IsAbs(source) {
+		if !isPreset(source) && !filepath.IsAbs(source) {
 			settings.Policies[i] = path.Join(path.Dir(filepath.ToSlash(f.settingsFile)), source)
 		}
 	}
@@ -94,5 +101,26 @@ func (f *policyFlags) settings(reader policyReader) (settings policySettings, er
 		settings.Policies = slices.Concat(f.sources, settings.Policies)
 	}
 	settings.OwnerUsers = slices.Concat(f.ownerUsers, settings.OwnerUsers)
+	for _, selector := range f.optIn {
+		settings.optInLabels = append(settings.optInLabels, policies.OptInLabelsOf(selector)...)
+	}
 	return settings, nil
+}
+
+// digest lets doctor see whether a pod has taken up its files. It does not depend on the folder that they are in.
+func (s policySettings) digest(reader policyReader) string {
+	hash := sha256.New()
+	for _, source := range s.Policies {
+		var content []byte
+		if !isPreset(source) {
+			content, _ = reader.readFile(source) // Loading says what is wrong.
+		}
+		fmt.Fprintf(hash, "%q %q\n", filepath.Base(source), content)
+	}
+	fmt.Fprintf(hash, "%q", s.OwnerUsers)
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+func isPreset(source string) bool {
+	return source == autoPolicy || slices.Contains(policies.Presets(), source)
 }

@@ -58,6 +58,9 @@ func (s policySettings) load(reader policyReader) (loaded loadedPolicies, err er
 	for _, user := range s.OwnerUsers {
 		faults = append(faults, loaded.addOwnerUser(user))
 	}
+	for _, policy := range loaded.all() {
+		policy.Spec.OptInLabels = append(policy.Spec.OptInLabels, s.optInLabels...)
+	}
 	return loaded, errors.Join(faults...)
 }
 

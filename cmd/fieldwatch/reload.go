@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -20,42 +19,37 @@ type reloader struct {
 	flags       *policyFlags
 	diagnostics logr.Logger
 
-	seen    policyInputs
-	current atomic.Pointer[policies.Set]
+	// seen stands for the files as they were last read, valid or not.
+	seen    string
+	current atomic.Pointer[policiesInForce]
 	fault   atomic.Pointer[error]
 }
 
-// policyInputs is all that the policies are made from.
-type policyInputs struct {
-	settings policySettings
-	fault    string
-	// files has each source's content, and nothing for a preset or a missing file.
-	files []string
+type policiesInForce struct {
+	set    *policies.Set
+	digest string
 }
 
 func newReloader(flags *policyFlags, diagnostics logr.Logger) (*reloader, loadedPolicies, error) {
 	r := &reloader{flags: flags, diagnostics: diagnostics}
-	r.seen = r.readInputs()
+	r.seen = r.readDigest()
 	loaded, err := flags.load()
 	if err != nil {
 		return nil, loaded, err
 	}
-	r.current.Store(loaded.set())
+	r.current.Store(&policiesInForce{set: loaded.set(), digest: r.seen})
 	r.fault.Store(new(error))
 	return r, loaded, nil
 }
 
-func (r *reloader) readInputs() (inputs policyInputs) {
-	var err error
-	inputs.settings, err = r.flags.settings(policyReader{readFile: readRegularFile})
+// readDigest returns the fault in place of a digest if the settings cannot be read.
+func (r *reloader) readDigest() string {
+	reader := policyReader{readFile: readRegularFile}
+	settings, err := r.flags.settings(reader)
 	if err != nil {
-		inputs.fault = err.Error()
+		return err.Error()
 	}
-	for _, source := range inputs.settings.Policies {
-		content, _ := readRegularFile(source) // Loading says what is wrong.
-		inputs.files = append(inputs.files, string(content))
-	}
-	return inputs
+	return settings.digest(reader)
 }
 
 // readRegularFile leaves a pipe alone, which can be read only once.
@@ -68,7 +62,10 @@ func readRegularFile(name string) ([]byte, error) {
 }
 
 // Policies returns the last ones that were valid.
-func (r *reloader) Policies() *policies.Set { return r.current.Load() }
+func (r *reloader) Policies() *policies.Set { return r.current.Load().set }
+
+// Digest stands for the files that those came from.
+func (r *reloader) Digest() string { return r.current.Load().digest }
 
 // Err is nil unless the files have a fault.
 func (r *reloader) Err() error { return *r.fault.Load() }
@@ -89,18 +86,18 @@ func (r *reloader) run(ctx context.Context, changed func()) {
 }
 
 func (r *reloader) reload() (hasChanged bool) {
-	inputs := r.readInputs()
-	if reflect.DeepEqual(inputs, r.seen) {
+	digest := r.readDigest()
+	if digest == r.seen {
 		return false
 	}
-	r.seen = inputs
+	r.seen = digest
 	loaded, err := r.flags.load()
 	r.fault.Store(&err)
 	if err != nil {
 		r.diagnostics.Error(err, "The policy files have a fault; carrying on with the last valid ones")
 		return true
 	}
-	r.current.Store(loaded.set())
+	r.current.Store(&policiesInForce{set: loaded.set(), digest: r.seen})
 	r.diagnostics.Info("Took up the changed policy files", "policies", loaded.names())
 	return true
 }

@@ -17,8 +17,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/certs"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/ownerstore"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/probe"
 	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -66,19 +68,22 @@ type service struct {
 	files        *reloader
 	// watcher is nil without a cluster.
 	watcher *cluster.Watcher
-	// prober is nil unless it is wanted.
-	prober  *probe.Prober
-	metrics *prometheus.Registry
-	server  *webhook.Server
+	// prober and ownerStore are nil unless they are wanted.
+	prober     *probe.Prober
+	ownerStore *ownerstore.Store
+	metrics    *prometheus.Registry
+	server     *webhook.Server
 }
 
 func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*service, error) {
+	namespaceSelector, namespacesErr := parseOptIn("namespace-selector", flags.namespaceSelector)
+	objectSelector, objectsErr := parseOptIn("object-selector", flags.objectSelector)
+	flags.optIn = []labels.Selector{namespaceSelector, objectSelector}
 	files, loaded, policyErr := newReloader(&flags.policyFlags, diagnostics)
 	config, clusterErr := flags.cluster()
 	clients, clientsErr := flags.clientCheck()
-	objectSelector, selectorErr := parseOptIn("object-selector", flags.objectSelector)
 	pathKey, keyErr := flags.pathKey()
-	err := errors.Join(policyErr, clusterErr, clientsErr, selectorErr, keyErr)
+	err := errors.Join(policyErr, clusterErr, clientsErr, namespacesErr, objectsErr, keyErr)
 	if err == nil && (flags.repeatWindow < 0 || flags.shutdownDelay < 0) {
 		err = errors.New("--repeat-window and --shutdown-delay must not be negative")
 	}
@@ -96,7 +101,7 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		Instance:      instanceName(),
 		RepeatWindow:  flags.repeatWindow,
 		PoliciesError: s.policiesError,
-		IsOwnerUser:   s.isOwnerUser,
+		PolicyDigest:  files.Digest,
 		Diagnostics:   diagnostics,
 	}
 	if config != nil {
@@ -113,21 +118,26 @@ func newService(flags *serveFlags, stdout io.Writer, diagnostics logr.Logger) (*
 		}
 	}
 	s.log = recordlog.New(stdout, logging)
+	s.ownerStore, err = flags.ownerStore(config, s.log.OwnerUsers())
+	if err != nil {
+		return nil, err
+	}
 	explainMissingUsers(loaded.all(), diagnostics)
 	s.server, err = webhook.NewServer(webhook.Options{
-		Address:        flags.webhookAddress,
-		Certificate:    s.certificates.GetCertificate,
-		Clients:        clients,
-		PathKey:        pathKey,
-		PlainPaths:     flags.plainPaths,
-		ShutdownDelay:  flags.shutdownDelay,
-		Policies:       s.policies,
-		Cluster:        config,
-		ObjectSelector: objectSelector,
-		Events:         flags.events,
-		Log:            &webhook.Log{Log: s.log},
-		Metrics:        s.metrics,
-		Diagnostics:    diagnostics,
+		Address:           flags.webhookAddress,
+		Certificate:       s.certificates.GetCertificate,
+		Clients:           clients,
+		PathKey:           pathKey,
+		PlainPaths:        flags.plainPaths,
+		ShutdownDelay:     flags.shutdownDelay,
+		Policies:          s.policies,
+		Cluster:           config,
+		ObjectSelector:    objectSelector,
+		NamespaceSelector: namespaceSelector,
+		Events:            flags.events,
+		Log:               &webhook.Log{Log: s.log},
+		Metrics:           s.metrics,
+		Diagnostics:       diagnostics,
 	})
 	return s, err
 }
@@ -146,15 +156,6 @@ func (s *service) policiesError() error {
 	return cmp.Or(s.files.Err(), s.watcher.Err())
 }
 
-func (s *service) isOwnerUser(policyName, user string) bool {
-	for policy := range s.policies().All() {
-		if policy.Name == policyName && policy.Spec.Owner.HasUser(user) {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *service) takeUpFiles() {
 	if s.watcher != nil {
 		s.watcher.SetFallback(s.files.Policies())
@@ -171,6 +172,9 @@ func (s *service) run(ctx context.Context) error {
 		group.Go(func() error { return servePlain(supporting, address, handler) })
 	}
 	group.Go(func() error { return s.certificates.Start(supporting) })
+	if s.ownerStore != nil {
+		go s.ownerStore.Run(supporting)
+	}
 	if s.watcher != nil {
 		go s.watcher.Run(supporting)
 		select {
@@ -203,7 +207,7 @@ func explainMissingUsers(loaded []*policies.FieldPolicy, diagnostics logr.Logger
 	}
 	if len(names) > 0 {
 		diagnostics.Info("The owner has no users: anyone who uses its manager name passes as the owner, "+
-			"and its own deletes and nameless writes are reported. "+
+			"and a delete by such a user raises no alert. "+
 			"Set --owner-user POLICY=USER, or spec.owner.users in the policy. Each user is logged when it is first seen", "policies", names)
 	}
 }

@@ -11,11 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/fieldwatch/fieldwatch/certs"
+	"github.com/fieldwatch/fieldwatch/internal/cluster/ownerstore"
+	"github.com/fieldwatch/fieldwatch/internal/records/ownerusers"
 	"github.com/fieldwatch/fieldwatch/webhook"
 )
 
@@ -25,7 +28,8 @@ type serveFlags struct {
 	webhookAddress, metricsAddress, healthAddress string
 	repeatWindow, shutdownDelay                   time.Duration
 	kubeconfig                                    string
-	objectSelector                                string
+	namespaceSelector, objectSelector             string
+	ownerUsersConfigMap                           string
 	events                                        bool
 	probeInterval                                 time.Duration
 
@@ -51,7 +55,11 @@ func (f *serveFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
 		"the `file` for reading policies, bindings and the parents of scale writes from outside a cluster")
 	flags.StringVar(&f.objectSelector, "object-selector", optInSelector,
-		"the label `selector` that opts in the parent of a scale write sent to /audit/scale")
+		"the label `selector` that opts objects in, for logging opt-outs and for the parent of a scale write sent to /audit/scale")
+	flags.StringVar(&f.namespaceSelector, "namespace-selector", optInSelector,
+		"the label `selector` that opts namespaces in, for logging opt-outs")
+	flags.StringVar(&f.ownerUsersConfigMap, "owner-users-configmap", "",
+		"share the users that were seen under the owners' names with other replicas, in this ConfigMap, as `namespace/name`")
 	flags.BoolVar(&f.events, "events", false,
 		"also put a warning Event on the object of each unexpected write; register the webhook with sideEffects: NoneOnDryRun")
 	flags.DurationVar(&f.probeInterval, "probe-interval", 0,
@@ -98,20 +106,47 @@ func (f *serveFlags) certificates(cluster *rest.Config) (certs.Source, error) {
 	if f.caSecret == "" {
 		return certs.FromDir(f.certDir)
 	}
-	namespace, name, _ := strings.Cut(f.caSecret, "/")
-	switch {
-	case namespace == "" || name == "":
-		return nil, fmt.Errorf("--ca-secret %q: want NAMESPACE/NAME", f.caSecret)
-	case len(f.dnsNames) == 0:
+	secret, err := objectInCluster("ca-secret", f.caSecret, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if len(f.dnsNames) == 0 {
 		return nil, errors.New("--ca-secret needs --dns-name")
-	case cluster == nil:
-		return nil, errors.New("--ca-secret needs a cluster: run in one, or give --kubeconfig")
 	}
 	return certs.SelfManaged(cluster, certs.SelfManagedOptions{
-		Secret:               types.NamespacedName{Namespace: namespace, Name: name},
+		Secret:               secret,
 		DNSNames:             f.dnsNames,
 		WebhookConfiguration: f.webhookConfiguration,
 	})
+}
+
+// ownerStore returns nil unless it is wanted.
+func (f *serveFlags) ownerStore(cluster *rest.Config, users *ownerusers.Set) (*ownerstore.Store, error) {
+	if f.ownerUsersConfigMap == "" {
+		return nil, nil
+	}
+	configMap, err := objectInCluster("owner-users-configmap", f.ownerUsersConfigMap, cluster)
+	if err != nil {
+		return nil, err
+	}
+	client, err := corev1client.NewForConfig(cluster)
+	if err != nil {
+		return nil, err
+	}
+	return ownerstore.New(client.ConfigMaps(configMap.Namespace), configMap.Name, users), nil
+}
+
+// objectInCluster reads a flag that names an object as NAMESPACE/NAME.
+func objectInCluster(flag, value string, cluster *rest.Config) (types.NamespacedName, error) {
+	namespace, name, _ := strings.Cut(value, "/")
+	switch {
+	case namespace == "" || name == "":
+		return types.NamespacedName{}, fmt.Errorf("--%s %q: want NAMESPACE/NAME", flag, value)
+	case cluster == nil:
+		return types.NamespacedName{}, fmt.Errorf("--%s needs a cluster: run in one, or give --kubeconfig", flag)
+	default:
+		return types.NamespacedName{Namespace: namespace, Name: name}, nil
+	}
 }
 
 func (f *serveFlags) clientCheck() (*webhook.ClientCheck, error) {

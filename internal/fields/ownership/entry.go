@@ -169,19 +169,19 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 	return true
 }
 
-// Updated reports whether a write gave a matching manager a new update entry, or a new time. before is nil for a create.
-func Updated(before, after *Object, matches func(manager string) bool) bool {
+// Updater returns the first matching manager whose Update entry a write made or gave a new time, or "".
+func Updater(before, after *Object, matches func(manager string) bool) string {
 	for i := range after.Entries {
 		now := &after.Entries[i]
 		if !now.isUpdate() || !matches(now.Manager) {
 			continue
 		}
 		if before == nil {
-			return true
+			return now.Manager
 		}
 		if was := before.counterpart(now); was == nil || was.Time != now.Time {
-			return true
+			return now.Manager
 		}
 	}
-	return false
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/fieldwatch/fieldwatch/internal/records/ownerusers"
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
 )
 
@@ -34,9 +35,9 @@ type Options struct {
 	RepeatWindow time.Duration
 	// PoliciesError, if set, says why the policies cannot be read now.
 	PoliciesError func() error
-	// IsOwnerUser, if set, reports whether a policy names a user now, which it may not have done when the user wrote.
-	IsOwnerUser func(policy, user string) bool
-	Diagnostics logr.Logger
+	// PolicyDigest, if set, stands for the policy files that are in force now.
+	PolicyDigest func() string
+	Diagnostics  logr.Logger
 }
 
 // Log writes the webhook's records, and never makes its caller wait.
@@ -45,12 +46,13 @@ type Log struct {
 	buffer                  *Buffer
 	folder                  *Folder
 	reviews, probes, errors atomic.Int64
-	ownerUsers              ownerUsers
+	ownerUsers              *ownerusers.Set
+	isOwnerUser             atomic.Pointer[func(policy, user string) bool]
 }
 
 // New returns a log that writes to out.
 func New(out io.Writer, options Options) *Log {
-	log := &Log{options: options, buffer: NewBuffer(out, bufferBytes)}
+	log := &Log{options: options, buffer: NewBuffer(out, bufferBytes), ownerUsers: ownerusers.NewSet()}
 	log.folder = NewFolder(options.RepeatWindow, log.write)
 	return log
 }
@@ -86,7 +88,7 @@ func (l *Log) Totals() record.Totals {
 	return record.Totals{
 		Instance:           l.options.Instance,
 		PoliciesUnreadable: l.options.PoliciesError != nil && l.options.PoliciesError() != nil,
-		OwnerUsers:         l.ownerUsers.list(l.options.IsOwnerUser),
+		OwnerUsers:         l.listOwnerUsers(),
 		Probes:             int(l.probes.Load()),
 		Reviews:            int(l.reviews.Load()),
 		Errors:             int(l.errors.Load()),
@@ -120,7 +122,11 @@ func (l *Log) Run(ctx context.Context) {
 
 // Heartbeat logs the totals now.
 func (l *Log) Heartbeat() {
-	r := record.OfHeartbeat(l.Totals())
+	totals := l.Totals()
+	if l.options.PolicyDigest != nil {
+		totals.PolicyDigest = l.options.PolicyDigest()
+	}
+	r := record.OfHeartbeat(totals)
 	r.Time = time.Now()
 	l.write(r)
 }
