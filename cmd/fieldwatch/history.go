@@ -92,8 +92,7 @@ func (f *historyFlags) run(command *cobra.Command, args []string) error {
 	warn(command, render.Basis(&input)...)
 	writer.ShowCluster = slices.ContainsFunc(lines, func(l report.Line) bool { return l.ClusterLabel() != lines[0].ClusterLabel() })
 	if len(lines) == 0 && !f.follow {
-		warn(command, "In that time, no logged write matches. "+
-			"Only unexpected writes to managed objects that are opted in are logged, and the owner's answers to them.")
+		warn(command, render.EmptyHistory...)
 	}
 	err = writer.Write(lines)
 	if err != nil || !f.follow {

@@ -83,11 +83,42 @@ func gaps(r *report.Report) (notes []string) {
 	case in.LatestScan.IsZero() && in.Records > 0:
 		notes = append(notes, "There is no scan among the records. Add the output of `fieldwatch scan -o json` to see what survives.")
 	}
+	notes = append(notes, ownerUserNotes(r)...)
 	if r.Rejudged != nil {
 		quieted := printable.Number(r.Rejudged.Quieted) + " of " + printable.Count(len(r.Findings), "finding")
 		notes = append(notes, "Policy "+strings.Join(r.Rejudged.Policies, ", ")+" would quiet "+quieted+".")
 	}
 	return notes
+}
+
+// maxOwnerUserNotes keeps a fleet's users from filling the screen. The JSON has them all.
+const maxOwnerUserNotes = 5
+
+func ownerUserNotes(r *report.Report) (notes []string) {
+	for _, seen := range r.OwnerUsers[:min(len(r.OwnerUsers), maxOwnerUserNotes)] {
+		note := seen.User + " has written under the name of " + seen.Policy + "'s owner."
+		if seen.Writes > 0 {
+			note += " Its deletes and removals may be the owner's, so the findings leave out " + printable.Count(seen.Writes, "write") +
+				", which `fieldwatch history` lists."
+		}
+		if seen.Recommended {
+			note += " If it is the owner, add " + printable.Shell(seen.Policy+"="+seen.User) + " to the chart's policy.ownerUsers (--owner-user)."
+		}
+		notes = append(notes, note)
+	}
+	if more := len(r.OwnerUsers) - maxOwnerUserNotes; more > 0 {
+		notes = append(notes, "-o json lists "+printable.Count(more, "further user")+" under the owners' names.")
+	}
+	return notes
+}
+
+// EmptyHistory says what is never logged, and how to see it.
+var EmptyHistory = []string{
+	"In that time, no logged write matches. These writes are not logged:",
+	"- The owner's own, and those that the policy allows. `fieldwatch policy show NAME` has the rules.",
+	"- A program's writes to an object's status. Set judgeStatus: true in the policy to log them.",
+	"- Those to objects that are not opted in, or that no policy manages. `fieldwatch doctor` shows what is watched.",
+	"- Those from before the webhook ran. `fieldwatch scan` shows what they left behind.",
 }
 
 // maxNamedSources keeps a folder of faulty files from filling the screen. The JSON names them all.

@@ -85,15 +85,17 @@ func (h History) fitted(indent string, parts ...part) string {
 }
 
 func (h History) heading(l *report.Line) string {
-	cluster, doubt := "", ""
+	var cluster, doubt, note string
 	if h.ShowCluster {
 		cluster = l.ClusterLabel()
 	}
 	if l.Reason == analysis.WrongUser {
 		doubt = "[borrowed name]"
+	} else if l.MayBeOwner {
+		note = "[may be the owner]"
 	}
 	return h.fitted("", part{faint, outlook.TimeText(l.Time)}, part{faint, cluster}, part{plain, shortName(l.Kind, l.Namespace, l.Name)},
-		part{bold, l.String()}, part{red, doubt})
+		part{bold, l.String()}, part{red, doubt}, part{faint, note})
 }
 
 // change takes the first of some lines that are about one map.
@@ -105,6 +107,9 @@ func (h History) change(l *report.Line, fields int) string {
 	}
 	if l.Change == analysis.Reassigned || l.Change == analysis.Claimed {
 		change = "" // The value stays.
+	}
+	if l.Change == outlook.Moved {
+		change = l.MovedFrom + " → " + l.MovedTo
 	}
 	if fields > 1 {
 		path, change = l.Whole+" ("+printable.Count(fields, "field")+")", ""
@@ -121,6 +126,8 @@ func verbOf(l *report.Line) (style, verb string) {
 	switch {
 	case l.Change == outlook.Reset:
 		return red, "lost the tracking of"
+	case l.Event == analysis.OptedOut:
+		return red, "opted out"
 	case l.Path == "":
 		return yellow, string(l.Change)
 	case l.Event == analysis.Reclaimed:

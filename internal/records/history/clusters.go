@@ -31,6 +31,8 @@ type Cluster struct {
 	IncompleteScans   int
 	// Records counts its heartbeats and scan summaries. The others are in its objects.
 	Records int
+	// OwnerUsers are those that the heartbeats name, and whether the last heartbeat with each trusted it.
+	OwnerUsers []record.OwnerUser
 
 	scans map[uint64]*scanRun
 }
@@ -61,6 +63,8 @@ type origin struct {
 	processes  map[string]*process
 	heartbeats map[heartbeatKey]bool
 	scans      map[string]*scanRun
+	// ownerUsers has the time of the last heartbeat with each.
+	ownerUsers map[record.OwnerUser]time.Time
 
 	cluster *Cluster
 }
@@ -111,6 +115,7 @@ func (o *origin) add(r *record.Record) {
 		o.processes = map[string]*process{}
 		o.heartbeats = map[heartbeatKey]bool{}
 		o.scans = map[string]*scanRun{}
+		o.ownerUsers = map[record.OwnerUser]time.Time{}
 	}
 	at := r.Time.UTC()
 	o.first, o.last = Earlier(o.first, at), Later(o.last, at)
@@ -119,6 +124,9 @@ func (o *origin) add(r *record.Record) {
 		process := entryOf(o.processes, r.Instance)
 		process.add(r.Totals, at)
 		o.heartbeats[heartbeatKey{process: process, second: at.Unix()}] = true
+		for _, user := range r.OwnerUsers {
+			o.ownerUsers[user] = Later(o.ownerUsers[user], at)
+		}
 	case record.Inventory, record.ScanSummary:
 		run := entryOf(o.scans, r.ScanID)
 		run.started, run.totals = Earlier(run.started, at), cmp.Or(r.ScanTotals, run.totals)
@@ -173,6 +181,12 @@ func (s *Store) merge(c *Cluster, from *origin) {
 		c.Probes += process.probes
 		c.LastHeartbeat = Later(c.LastHeartbeat, process.last)
 		c.LastReview = Later(c.LastReview, process.reached)
+	}
+	for user, last := range from.ownerUsers {
+		otherwise := record.OwnerUser{Policy: user.Policy, User: user.User, Trusted: !user.Trusted}
+		if !from.ownerUsers[otherwise].After(last) {
+			c.OwnerUsers = append(c.OwnerUsers, user)
+		}
 	}
 	c.LastOfWebhook = Later(c.LastWrite, c.LastHeartbeat)
 	if c.scans == nil {

@@ -98,7 +98,18 @@ func (e *Event) IsFolded() bool { return e.leeway > 0 }
 // IsScan is false for a write.
 func (e *Event) IsScan() bool { return e.Event == record.Inventory }
 
-func (e *Event) isPause() bool { return e.Event == analysis.Paused || e.Event == analysis.Resumed }
+// IsMove is true when the owner gave the object to another component.
+func (e *Event) IsMove() bool { return e.MovedTo != "" }
+
+// IsOwners is true for the owner's answer to others' writes, and for a write that may be the owner's.
+func (e *Event) IsOwners() bool {
+	return e.Event == analysis.Reclaimed || (e.Event == analysis.UnexpectedWrite && e.MayBeOwner)
+}
+
+// isSecondRecord is true for what a write may be logged as besides its fields.
+func (e *Event) isSecondRecord() bool {
+	return e.Event == analysis.Paused || e.Event == analysis.Resumed || e.Event == analysis.OptedOut || e.IsMove()
+}
 
 // after returns the least time that lies between an earlier event and this one.
 func (e *Event) after(earlier *Event) time.Duration {

@@ -28,7 +28,7 @@ func (o *ObjectHistory) settleFates() {
 	settleCreates(events)
 	o.settleByWitnesses()
 	for run := range runs(events, sameVersion) {
-		sharePauseFates(run)
+		shareFates(run)
 	}
 }
 
@@ -84,7 +84,7 @@ func settleRace(run, next []Event) {
 	var lastInDoubt *Event
 	for i := range run {
 		switch e := &run[i]; {
-		case e.IsScan() || e.isPause():
+		case e.IsScan() || e.isSecondRecord():
 		case e.Fate == Presumed:
 			racers = append(racers, e)
 		case e.Fate == Doubtful:
@@ -160,14 +160,14 @@ func settleCreates(events []Event) {
 	}
 }
 
-// sharePauseFates gives a pause record the fate of the write that it was logged with.
-func sharePauseFates(run []Event) {
-	if !slices.ContainsFunc(run, func(e Event) bool { return e.isPause() }) {
+// shareFates gives a second record, such as that of a pause, the fate of the write that it was logged with.
+func shareFates(run []Event) {
+	if !slices.ContainsFunc(run, func(e Event) bool { return e.isSecondRecord() }) {
 		return
 	}
 	fates := map[uint64]Fate{}
 	for i := range run {
-		if e := &run[i]; e.id != 0 && !e.isPause() {
+		if e := &run[i]; e.id != 0 && !e.isSecondRecord() {
 			fates[e.id] = e.Fate
 		}
 	}

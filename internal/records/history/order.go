@@ -133,7 +133,7 @@ func (e *Event) rank() int {
 		return 3
 	case e.Operation == analysis.Delete:
 		return 2
-	case e.isPause():
+	case e.isSecondRecord():
 		return 0
 	default:
 		return 1

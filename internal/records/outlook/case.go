@@ -20,6 +20,8 @@ const (
 	Replaced  analysis.Change = "forced-replacement"
 	Reset     analysis.Change = "tracking-reset"
 	Untracked analysis.Change = "untracked"
+	// Moved is an object that the owner gave from one component to another.
+	Moved analysis.Change = "moved"
 	// Stuck is an object that the owner cannot apply, where no logged write accounts for that.
 	Stuck analysis.Change = "last-manifest-lost"
 )
@@ -83,6 +85,9 @@ func (o *object) casesOf(field history.FieldHistory) (cases []*Case) {
 	}
 	for _, c := range cases {
 		c.Change = c.change()
+		if c.isSetBack() {
+			c.count(c.Write)
+		}
 		if c.refused != nil && c.Write != nil && c.refused.Index <= c.Write.Index {
 			c.refused = nil
 		}
@@ -127,6 +132,11 @@ func (c *Case) count(step *history.Step) {
 	if step.Fate.Counts() {
 		c.Writes += int(step.Writes)
 	}
+}
+
+// isSetBack is true when the case's write only restored the original value, and a scan then showed its manager's hold.
+func (c *Case) isSetBack() bool {
+	return c.Write != nil && slices.ContainsFunc(c.states, func(s state) bool { return s.setBack == c.Write })
 }
 
 func (c *Case) isOpen() bool {

@@ -19,7 +19,7 @@ func fight(c *Case) string {
 		return ""
 	}
 	// A write that is still in place may yet be undone by the owner, however long that takes.
-	isOwnersTurn := between.Event.Event == analysis.Reclaimed || whoOf(between) == c.Who
+	isOwnersTurn := between.IsOwners() || whoOf(between) == c.Who
 	lastTurn := history.Later(c.Last, between.Time())
 	if c.end.by != nil {
 		lastTurn = history.Later(lastTurn, c.end.by.Time())
@@ -34,9 +34,9 @@ func (c *Case) fightStory(between *history.Step) string {
 	written := "Written " + printable.Count(c.Writes, "time") + " from " + TimeText(c.First) + " to " + TimeText(c.Last)
 	switch {
 	case c.Write == nil:
-		return "The owner took it back at " + when(between) + ", and had to again."
-	case between.Event.Event == analysis.Reclaimed:
-		return written + ", and taken back by the owner in between, last at " + when(between) + "."
+		return "It was taken from " + c.Manager + " at " + when(between) + ", and again later, by " + ownerIn(between) + "."
+	case between.IsOwners():
+		return written + ", and taken back in between by " + ownerIn(between) + ", last at " + when(between) + "."
 	case whoOf(between) == c.Who:
 		return written + ". The owner applied in between, and had the field again."
 	default:
@@ -65,7 +65,9 @@ func (c *Case) between(first, second *state) *history.Step {
 	case endsFirst && endsSecond:
 		// Each reclaim shows that a manager without logged writes had come back. A Secret's stale hold does not.
 		areReclaims := first.ending == takenBack && second.ending == takenBack && c.Write == nil && c.object.Kind != "Secret"
-		return stepIf(areReclaims && second.step.Time().Sub(first.step.Time()) >= time.Minute, first.step)
+		// The API server's retry of one write looks like a second, but comes at once, and seldom twice.
+		isRepeated := second.step.Time().Sub(first.step.Time()) > history.MaxSkew || len(c.turns) > 2
+		return stepIf(areReclaims && isRepeated, first.step)
 	case endsFirst:
 		isByOther := first.ending == takenBack || (first.ending == undone && first.step.User != c.User) || isOverwrite(first)
 		return stepIf(isByOther && endsValueOf(first, c.Who) && changesValue(second.step), first.step)

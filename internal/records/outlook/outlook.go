@@ -33,6 +33,8 @@ var rules = []struct {
 	fits    func(*Case) string
 }{
 	{outlook: NotStored, fits: notStored},
+	{outlook: Fight, fits: componentsFight},
+	{outlook: Resolved, fits: movedOnce},
 	{outlook: Fight, fits: fight},
 	{outlook: Reclaimed, fits: reclaimed},
 	{outlook: Resolved, fits: resolved},

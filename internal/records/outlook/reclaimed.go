@@ -11,6 +11,8 @@ func reclaimed(c *Case) string {
 	switch by := c.end.by; {
 	case c.end.kind != takenBack || !c.isLanded():
 		return ""
+	case by.MayBeOwner:
+		return "It was removed at " + when(by) + " by " + ownerIn(by) + "."
 	case by.Relation == history.Within:
 		return "The owner took back " + by.Field.Path + " at " + when(by) + "."
 	case by.Field.Change == analysis.Reassigned:

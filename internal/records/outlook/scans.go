@@ -18,9 +18,12 @@ func (o *object) afterScan(s state) state {
 		// A manager keeps its hold on a Secret's key after the owner has taken it back through stringData.
 		isStale := listing.Field.Overlap == analysis.UnknownOverlap && slices.Contains(s.formerHolders, listing.Entry.Name)
 		if listing.Relation == history.Same && !isAccountedFor && !isStale {
-			unlogged := mark{Who: o.unloggedWriter(scan, listing.Entry.Name)}
-			unlogged.see(scan)
-			s = s.with(unlogged)
+			holder := mark{Who: o.unloggedWriter(scan, listing.Entry.Name)}
+			if s.setBack != nil && s.setBack.Manager == listing.Entry.Name {
+				holder = markOf(s.setBack)
+			}
+			holder.see(scan)
+			s = s.with(holder)
 		}
 	}
 	if !isKnown && slices.ContainsFunc(s.marks, isSeen) {

@@ -21,6 +21,8 @@ type state struct {
 	handOver *history.Step
 	// ownerBeforeHandOver is the interest as it was then.
 	ownerBeforeHandOver interest
+	// setBack is a write that restored the original value by hand, which leaves its manager holding the field.
+	setBack *history.Step
 	// formerHolders are the managers whose marks have ended in this life. They are kept for Secrets only.
 	formerHolders []string
 
@@ -99,11 +101,11 @@ func (o *object) next(s state, path string) state {
 	switch step := s.step; {
 	case step.IsScan():
 		s = o.afterScan(s)
-	case step.Relation == history.Within && step.Event.Event != analysis.Reclaimed:
+	case step.Relation == history.Within && !step.IsOwners():
 		s = afterWriteWithin(s)
 	case !step.Fate.Counts():
 		s = afterAttempt(o.forgetAcrossApply(s))
-	case step.Event.Event == analysis.Reclaimed:
+	case step.IsOwners():
 		s = o.afterReclaim(s)
 	case step.Field.ToOwner:
 		s = o.afterHandOver(s)

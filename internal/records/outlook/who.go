@@ -24,6 +24,14 @@ func whoOf(step *history.Step) Who {
 	return WhoWrote(step.Event)
 }
 
+// ownerIn names the writer of a step that is the owner's, or may be.
+func ownerIn(step *history.Step) string {
+	if step.MayBeOwner {
+		return step.User + ", who may be the owner"
+	}
+	return "the owner, " + whoOf(step).String()
+}
+
 // Spelled has "unknown" in place of an empty part, as output does.
 func (w Who) Spelled() Who {
 	return Who{Manager: cmp.Or(w.Manager, unknownName), User: cmp.Or(w.User, unknownName)}

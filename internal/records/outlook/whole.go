@@ -26,7 +26,7 @@ func (o *object) wholeCases() (cases []*Case) {
 			cases, byKey[key{Who: who, change: change}] = append(cases, c), c
 		}
 		c.addWholeEvent(o.step(i))
-		if c.isLanded() && change != Deleted {
+		if c.isLanded() && change != Deleted && change != Moved {
 			open[c] = true
 		}
 	}
@@ -42,7 +42,9 @@ func (o *object) wholeCases() (cases []*Case) {
 func (o *object) wholeChangeAt(index int) (Who, analysis.Change) {
 	e := &o.Events[index]
 	who := Who{Manager: e.Manager, User: e.User}
-	switch isWrite := e.Event == analysis.UnexpectedWrite; {
+	switch isWrite := e.Event == analysis.UnexpectedWrite && !e.IsOwners(); {
+	case e.IsMove():
+		return who, Moved
 	case e.IsScan() && e.Status == analysis.Untracked:
 		return Who{}, Untracked
 	case e.IsScan() && e.OwnerFails && !o.lifeOf(o.step(index)).hasWriteThatFailsOwner:

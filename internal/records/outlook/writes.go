@@ -12,13 +12,15 @@ import (
 
 // isForeign reports whether a step is a write to this very field by someone other than the owner.
 func isForeign(step *history.Step) bool {
-	return step.Relation == history.Same && (step.Event.Event == analysis.UnexpectedWrite || step.Event.Event == analysis.Contested)
+	isOthers := step.Event.Event == analysis.UnexpectedWrite || step.Event.Event == analysis.Contested
+	return step.Relation == history.Same && isOthers && !step.IsOwners()
 }
 
 func (o *object) afterWrite(s state, path string) state {
 	step, isUndo := s.step, s.isUndo()
 	s.isFinding = isForeign(step) && !isUndo
 	if step.Field.Change != analysis.Claimed {
+		s.setBack = stepIf(isUndo && !step.LeavesNoHold(), step)
 		if len(s.marks) == 0 {
 			s.original = step.Old
 		}
@@ -157,12 +159,16 @@ func (o *object) afterReclaim(s state) state {
 	s.owner.doesNotSend = nil
 	if step.Relation != history.Within && len(s.marks) == 0 {
 		s.owner, s.lastWrite = interest{}, nil
+		s.setBack = nil
 	}
 	return s
 }
 
 // unloggedHolders returns a mark for each manager, other than the owner's, from which a step took this very field.
 func (o *object) unloggedHolders(step *history.Step) (marks []mark) {
+	if step.MayBeOwner && step.Field.Overlap != analysis.NoOverlap {
+		return nil // The owner is among the others, and without its policy there is no telling which it is.
+	}
 	for _, manager := range step.Field.Others {
 		isOwners := o.policy != nil && o.policy.Spec.Owner.HasManagerOn(manager, o.Kind)
 		if step.Relation == history.Same && !isOwners && !slices.Contains(step.Field.HeldBy, manager) {

@@ -25,3 +25,8 @@ func IsServiceAccount(user string) bool {
 func IsPerson(user string) bool {
 	return !IsServiceAccount(user) && pattern.Any([]string{"*@*", "admin", "*-admin", "*:admin", "masterclient"}, user)
 }
+
+// SuitsAsOwner reports whether a user may be suggested as an owner's. Of those who run a tool such as Helm, only a pipeline is.
+func SuitsAsOwner(user string, isRunByPeople bool) bool {
+	return IsServiceAccount(user) || (!isRunByPeople && !IsPerson(user))
+}

@@ -25,27 +25,30 @@ type Options struct {
 type builder struct {
 	Options
 	*Report
-	known    knownPolicies
-	clusters map[*history.Cluster]int
-	writers  map[outlook.Who]*writerTotals
-	spread   *objectSpread
-	timeline buckets
+	known      knownPolicies
+	clusters   map[*history.Cluster]int
+	writers    map[outlook.Who]*writerTotals
+	spread     *objectSpread
+	timeline   buckets
+	ownerUsers map[policyUser]*OwnerUser
 }
 
 // Build draws the conclusions from a store, which it uses up.
 func Build(store *history.Store, read logs.Result, options Options) *Report {
 	b := builder{
-		Options:  options,
-		Report:   &Report{Schema: 1, Filtered: options.Filter.Narrows(), Filters: options.Filter.asFlags(), Input: inputOf(read)},
-		known:    knownOf(options.Policies),
-		clusters: map[*history.Cluster]int{},
-		writers:  map[outlook.Who]*writerTotals{},
-		spread:   newObjectSpread(),
+		Options:    options,
+		Report:     &Report{Schema: 1, Filtered: options.Filter.Narrows(), Filters: options.Filter.asFlags(), Input: inputOf(read)},
+		known:      knownOf(options.Policies),
+		clusters:   map[*history.Cluster]int{},
+		writers:    map[outlook.Who]*writerTotals{},
+		spread:     newObjectSpread(),
+		ownerUsers: map[policyUser]*OwnerUser{},
 	}
 	clusters, objects := store.Finish()
 	b.Clusters = describeClusters(clusters, &b.Filter, &b.Input)
 	for place, cluster := range b.Clusters {
 		b.clusters[cluster.source] = place
+		b.addOwnerUsers(cluster.source)
 	}
 	for object := range objects {
 		b.addObject(object)
@@ -55,6 +58,7 @@ func Build(store *history.Store, read logs.Result, options Options) *Report {
 	slices.SortStableFunc(b.Findings, func(x, y *ListedFinding) int { return compareComponents(x.ObjectRef, y.ObjectRef) })
 	b.Timeline = b.timeline.timeline()
 	b.Writers = b.finishWriters()
+	b.OwnerUsers = b.finishOwnerUsers()
 	b.Proposals = b.proposals()
 	b.Owners = b.owners()
 	b.Outlooks = shares(b.Findings, true)
@@ -92,6 +96,7 @@ func (b *builder) addObject(source *history.ObjectHistory) {
 	slices.SortStableFunc(b.Findings[first:], compareInObject)
 	b.addWrites(source, b.Findings[first:])
 	b.addPauses(source, object)
+	b.addOwnersWrites(source)
 	for i := range source.Events {
 		e := &source.Events[i]
 		b.Input.UnlistedFields += e.UnlistedFields()
@@ -102,7 +107,7 @@ func (b *builder) addObject(source *history.ObjectHistory) {
 }
 
 func isForeignWrite(e *history.Event) bool {
-	return e.Event == analysis.UnexpectedWrite || e.Event == analysis.Contested
+	return (e.Event == analysis.UnexpectedWrite && !e.IsOwners()) || e.Event == analysis.Contested
 }
 
 func objectOf(source *history.ObjectHistory) *ObjectRef {

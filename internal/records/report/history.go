@@ -18,12 +18,16 @@ type Line struct {
 	*ObjectRef
 	Path string `json:"path,omitzero"`
 	outlook.Who
-	Event   analysis.Event   `json:"event"`
-	Change  analysis.Change  `json:"change"`
-	Overlap analysis.Overlap `json:"overlap,omitzero"`
-	Reason  analysis.Reason  `json:"reason,omitzero"`
-	Old     *string          `json:"old,omitzero"`
-	New     *string          `json:"new,omitzero"`
+	Event      analysis.Event   `json:"event"`
+	Change     analysis.Change  `json:"change"`
+	Overlap    analysis.Overlap `json:"overlap,omitzero"`
+	Reason     analysis.Reason  `json:"reason,omitzero"`
+	Alert      analysis.Alert   `json:"alert,omitzero"`
+	MayBeOwner bool             `json:"mayBeOwner,omitzero"`
+	MovedFrom  string           `json:"movedFrom,omitzero"`
+	MovedTo    string           `json:"movedTo,omitzero"`
+	Old        *string          `json:"old,omitzero"`
+	New        *string          `json:"new,omitzero"`
 	// Stored is a history.Fate.
 	Stored string `json:"stored"`
 	// TakenBack is when the owner undid this write. Outlook is set on a writer's last write to the field.
@@ -68,7 +72,7 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 		if e := &source.Events[i]; wholeChange(e) != "" && e.Fate != history.Retried {
 			line := lineOf(object, &history.Step{Event: e, Index: i})
 			line.Change, line.Overlap = wholeChange(e), e.Overlap
-			if !isPauseChange(line.Change) {
+			if !isOwnChange(e.Event) {
 				line.Outlook = outlooks[outlook.Write{Index: i}]
 			}
 			lines = append(lines, line)
@@ -106,24 +110,31 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 
 func lineOf(object *ObjectRef, step *history.Step) Line {
 	return Line{
-		Time:      step.Time(),
-		ObjectRef: object,
-		Who:       outlook.WhoWrote(step.Event).Spelled(),
-		Event:     step.Event.Event,
-		Reason:    step.Reason,
-		Stored:    step.Fate.String(),
-		index:     step.Index,
+		Time:       step.Time(),
+		ObjectRef:  object,
+		Who:        outlook.WhoWrote(step.Event).Spelled(),
+		Event:      step.Event.Event,
+		Reason:     step.Reason,
+		Alert:      step.Alert,
+		MayBeOwner: step.MayBeOwner,
+		MovedFrom:  step.MovedFrom,
+		MovedTo:    step.MovedTo,
+		Stored:     step.Fate.String(),
+		index:      step.Index,
 	}
 }
 
-func isPauseChange(change analysis.Change) bool {
-	return change == analysis.Change(analysis.Paused) || change == analysis.Change(analysis.Resumed)
+// isOwnChange is true for an event that history shows under its own name.
+func isOwnChange(event analysis.Event) bool {
+	return event == analysis.Paused || event == analysis.Resumed || event == analysis.OptedOut
 }
 
 func wholeChange(e *history.Event) analysis.Change {
 	switch {
-	case isPauseChange(analysis.Change(e.Event)):
+	case isOwnChange(e.Event):
 		return analysis.Change(e.Event)
+	case e.IsMove():
+		return outlook.Moved
 	case e.Operation == analysis.Create:
 		return outlook.Created
 	case e.Operation == analysis.Delete:

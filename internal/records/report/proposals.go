@@ -21,7 +21,7 @@ func (b *builder) proposals() (proposals []Proposal) {
 	}
 	for _, who := range slices.SortedFunc(maps.Keys(b.writers), byUser) {
 		for policy, n := range b.writers[who].byPolicy {
-			if !n.isRecurring() {
+			if !n.isRecurring() || b.isRecommendedAsOwner(policy, who.User) {
 				continue
 			}
 			// A person's one-off edits are what fieldwatch is there to show, so they get not even a note.

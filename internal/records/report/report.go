@@ -22,18 +22,19 @@ type Report struct {
 	// Filtered is true when filters may have hidden findings.
 	Filtered bool `json:"filtered,omitzero"`
 	// Filters are those filters, as flags.
-	Filters   []string         `json:"filters,omitempty"`
-	Rejudged  *Rejudged        `json:"rejudged,omitzero"`
-	Outlooks  []Share          `json:"outlooks"`
-	Groups    []Group          `json:"groups"`
-	Clusters  []Cluster        `json:"clusters"`
-	Owners    []Owner          `json:"owners"`
-	Writers   []Writer         `json:"writers"`
-	Findings  []*ListedFinding `json:"findings"`
-	Pauses    []Pause          `json:"pauses"`
-	Paused    []PausedObject   `json:"paused"`
-	Proposals []Proposal       `json:"proposals"`
-	Timeline  Timeline         `json:"timeline"`
+	Filters    []string         `json:"filters,omitempty"`
+	Rejudged   *Rejudged        `json:"rejudged,omitzero"`
+	Outlooks   []Share          `json:"outlooks"`
+	Groups     []Group          `json:"groups"`
+	Clusters   []Cluster        `json:"clusters"`
+	Owners     []Owner          `json:"owners"`
+	OwnerUsers []OwnerUser      `json:"ownerUsers"`
+	Writers    []Writer         `json:"writers"`
+	Findings   []*ListedFinding `json:"findings"`
+	Pauses     []Pause          `json:"pauses"`
+	Paused     []PausedObject   `json:"paused"`
+	Proposals  []Proposal       `json:"proposals"`
+	Timeline   Timeline         `json:"timeline"`
 }
 
 // Input says what was read, and where it has gaps.
