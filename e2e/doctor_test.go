@@ -32,7 +32,7 @@ func TestDoctor(t *testing.T) {
 	log, in, out := release.start(), newNamespace(t, optIn), newNamespace(t)
 	const marker = "doctor-test=1"
 	clusterRole := managed("rbac.authorization.k8s.io/v1", "ClusterRole", "", "", marker)
-	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap(release.namespace, marker)+clusterRole)
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+configMap("kube-node-lease", marker)+clusterRole)
 	defer kubectl(t, cluster.Admin, "delete clusterrole,configmap -A -l doctor-test")
 	version := func() string {
 		return kubectl(t, cluster.Admin, "-n %s get cm app -o jsonpath={.metadata.resourceVersion}", in)
@@ -40,7 +40,9 @@ func TestDoctor(t *testing.T) {
 	before := version()
 	says(`ok +reach .* ConfigMap `+in+`/app`, `(ok|FAULT) +certificate .*20\d\d-`,
 		`warning +coverage +Writes to 1 of 4 .* 1 cluster-scoped, 1 in `+out+`\.\n +Run: helm upgrade .* optIn.objectSelector=doctor-test$`,
-		`warning +coverage +Only a scan covers 1 managed object, because the namespace `+release.namespace+` is excluded`)
+		` +That restarts the pods, which erases their logs`,
+		`warning +coverage +Only a scan covers 1 managed object, because the namespace kube-node-lease is excluded`)
+	assert.Contains(t, fieldwatch(cluster.Admin, "", "doctor", "-o", "json").Stdout, `"verdict": "ok",`)
 	assert.Equal(t, before, version())
 	assert.Empty(t, log.next(t))
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/doctor"
@@ -8,6 +10,7 @@ import (
 
 func newDoctorCommand() *cobra.Command {
 	kubectl := newKubectlFlags()
+	var output formatFlag
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that the installed webhook is watching, and on what",
@@ -17,13 +20,18 @@ func newDoctorCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config, err := kubectl.config("")
-			if err != nil {
+			if err := errors.Join(output.check(), err); err != nil {
 				return err
 			}
 			checks, err := doctor.Examine(command.Context(), config, *kubectl.Namespace, loadPodPolicies)
-			if err == nil {
-				err = checks.Write(command.OutOrStdout())
+			if err != nil {
+				return err
 			}
+			write := checks.Write
+			if output.value == "json" {
+				write = checks.WriteJSON
+			}
+			err = write(command.OutOrStdout())
 			switch {
 			case err == nil && checks.Has(doctor.Fault):
 				return exitCode(exitFindings)
@@ -35,6 +43,7 @@ func newDoctorCommand() *cobra.Command {
 		},
 	}
 	kubectl.addTo(command)
+	output.addTo(command, "text", "json")
 	return command
 }
 
@@ -44,5 +53,5 @@ func loadPodPolicies(pod *doctor.PolicyFlags) (doctor.Installed, error) {
 		return doctor.Installed{}, err
 	}
 	loaded, err := settings.load(podFiles(pod))
-	return doctor.Installed{Policies: loaded.set(), OwnerUsers: settings.OwnerUsers}, err
+	return doctor.Installed{Policies: loaded.set(), OwnerUsers: settings.OwnerUsers, Digest: settings.digest(podFiles(pod))}, err
 }

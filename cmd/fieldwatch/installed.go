@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/doctor"
@@ -21,6 +22,13 @@ func podSettings(pod *doctor.PolicyFlags) (policySettings, error) {
 		ownerUsers:   pod.OwnerUsers,
 		settingsFile: pod.SettingsFile,
 		isGiven:      func(string) bool { return len(pod.Sources) > 0 },
+	}
+	for _, text := range pod.Selectors {
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return policySettings{}, fmt.Errorf("the pods' opt-in selector: %w", err)
+		}
+		flags.optIn = append(flags.optIn, selector)
 	}
 	if len(pod.Sources) == 0 {
 		flags.sources = []string{defaultPolicy}

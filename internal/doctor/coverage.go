@@ -105,46 +105,56 @@ func (*coverage) Finish(*scan.Result) error { return nil }
 
 func (e *examination) checkCoverage(c *coverage) {
 	if c.err != nil {
-		e.say(Unknown, "coverage", "", "Could not scan: %v", c.err)
+		e.say(Unknown, "coverage", noRemedy, "Could not scan: %v", c.err)
 		return
 	}
 	switch total := len(c.seen); {
 	case total == 0:
 		e.checkNothingManaged(c.result)
 	case len(c.notOptedIn) == 0 && c.watched > 0:
-		e.say(OK, "coverage", "", "Writes to %d of %s are watched.", c.watched, printable.Count(total, "managed object"))
+		e.say(c.verdict(), "coverage", noRemedy, "Writes to %d of %s are watched.", c.watched, printable.Count(total, "managed object"))
 	case len(c.notOptedIn) == 0:
-		e.say(Fault, "coverage", "", "None of %s can be watched.", printable.Count(total, "managed object"))
+		e.say(Fault, "coverage", noRemedy, "None of %s can be watched.", printable.Count(total, "managed object"))
 	default:
-		verdict := Warning
-		if c.watched == 0 {
-			verdict = Fault
-		}
-		e.say(verdict, "coverage", c.remedy(), "Writes to %d of %s are watched. Not opted in: %s.",
+		e.say(c.verdict(), "coverage", c.remedy(), "Writes to %d of %s are watched. Not opted in: %s.",
 			c.watched, printable.Count(total, "managed object"), c.whereNotOptedIn())
 	}
 	for _, reason := range slices.Sorted(maps.Keys(c.leftOut)) {
-		e.say(Warning, "coverage", "fieldwatch scan --policy auto", "Only a scan covers %s, because %s.",
+		e.say(Warning, "coverage", run("fieldwatch scan --policy auto"), "Only a scan covers %s, because %s.",
 			printable.Count(c.leftOut[reason], "managed object"), reason)
 	}
 	if hidden := c.result.BoundElsewhere; hidden > 0 {
-		e.say(Warning, "coverage", "kubectl get fieldpolicybindings -o yaml",
+		e.say(Warning, "coverage", run("kubectl get fieldpolicybindings -o yaml"),
 			"Nothing is recorded for %s of the chart's policies, "+
 				"because bindings put other policies in their place.", printable.Count(hidden, "object"))
 	}
 	for _, gap := range c.result.Gaps() {
-		e.say(Unknown, "coverage", "", "%s", gap)
+		e.say(Unknown, "coverage", noRemedy, "%s", gap)
+	}
+}
+
+// verdict is that of the count, which is not ok beside a line about what it leaves out.
+func (c *coverage) verdict() Verdict {
+	switch {
+	case c.watched == 0:
+		return Fault
+	case c.watched < len(c.seen) || c.result.BoundElsewhere > 0:
+		return Warning
+	case len(c.result.Gaps()) > 0:
+		return Unknown
+	default:
+		return OK
 	}
 }
 
 func (e *examination) checkNothingManaged(result *scan.Result) {
 	if presets := slices.Sorted(maps.Keys(result.PassedOver)); len(presets) > 0 {
-		e.say(Fault, "coverage", e.helmUpgrade("--set 'policy.presets={auto}'"),
+		e.say(Fault, "coverage", e.set(value{flag: "--set-json", key: "policy.presets", text: `["auto"]`}),
 			"No object is managed under the policies in force, so nothing is recorded. "+
 				"These presets would match some: %s.", strings.Join(presets, ", "))
 		return
 	}
-	e.say(Fault, "coverage", "fieldwatch policy list", "No object is managed under the policies in force, so nothing is recorded.")
+	e.say(Fault, "coverage", run("fieldwatch policy list"), "No object is managed under the policies in force, so nothing is recorded.")
 }
 
 func (c *coverage) whereNotOptedIn() string {
@@ -168,7 +178,7 @@ func (c *coverage) whereNotOptedIn() string {
 }
 
 // remedy prefers an owner's label. A selector cannot say "or", so it must also keep what the present one watches.
-func (c *coverage) remedy() string {
+func (c *coverage) remedy() Remedy {
 	first := &c.notOptedIn[0]
 	needed := slices.Concat(c.notOptedIn, c.byOwnLabel)
 	managed := &first.Policy.Resolved().Spec.Managed
@@ -179,7 +189,7 @@ func (c *coverage) remedy() string {
 	for _, candidate := range candidates {
 		selector, err := labels.Parse(candidate)
 		if err == nil && !slices.ContainsFunc(needed, func(m scan.Managed) bool { return !selector.Matches(labels.Set(m.Labels)) }) {
-			return c.installation.helmUpgrade("--set-literal", printable.Shell("optIn.objectSelector="+candidate))
+			return c.installation.selectObjects(candidate)
 		}
 	}
 	var namespaces []string
@@ -191,17 +201,21 @@ func (c *coverage) remedy() string {
 	// The chart's first webhook selects namespaces, unless only objects can be opted in.
 	webhooks := c.installation.webhooks
 	if len(namespaces) > 0 && !selectsObjects(webhooks[0]) {
-		return labelCommand("namespace "+strings.Join(namespaces, " "), webhooks[0].NamespaceSelector)
+		return run(labelCommand("namespace "+strings.Join(namespaces, " "), webhooks[0].NamespaceSelector))
 	}
 	byObject := slices.IndexFunc(webhooks, selectsObjects)
 	if byObject < 0 {
-		return c.installation.helmUpgrade("--set-literal", "optIn.objectSelector=SELECTOR")
+		return c.installation.selectObjects("SELECTOR")
 	}
 	object := first.Resource.GroupResource().String() + " " + printable.Shell(first.Object.Name)
 	if first.Object.Namespace != "" {
 		object += " -n " + first.Object.Namespace
 	}
-	return labelCommand(object, webhooks[byObject].ObjectSelector) + "   # and likewise for the others"
+	return run(labelCommand(object, webhooks[byObject].ObjectSelector) + "   # and likewise for the others")
+}
+
+func (i *installation) selectObjects(selector string) Remedy {
+	return i.restarting(i.set(value{flag: "--set-literal", key: "optIn.objectSelector", text: selector}))
 }
 
 func selectsObjects(webhook admissionv1.ValidatingWebhook) bool {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -13,55 +12,16 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
-
-// Verdict is the outcome of one check.
-type Verdict string
-
-// The verdicts. A warning is about something that may be intended.
-const (
-	OK      Verdict = "ok"
-	Warning Verdict = "warning"
-	Fault   Verdict = "FAULT"
-	Unknown Verdict = "unknown"
-)
-
-// Check is one line of advice.
-type Check struct {
-	Verdict Verdict
-	Topic   string
-	Text    string
-	// Remedy is a command to run.
-	Remedy string
-}
-
-// Checks are in the order in which they were made.
-type Checks []Check
-
-// Has reports whether any check has the verdict.
-func (checks Checks) Has(verdict Verdict) bool {
-	return slices.ContainsFunc(checks, func(c Check) bool { return c.Verdict == verdict })
-}
-
-// Write prints each check, with its remedy below it.
-func (checks Checks) Write(out io.Writer) error {
-	page := printable.NewPage(out)
-	for _, c := range checks {
-		page.Line("%-8s %-13s %s", c.Verdict, c.Topic, c.Text)
-		if c.Remedy != "" {
-			page.Line("%22s Run: %s", "", c.Remedy)
-		}
-	}
-	return page.Flush()
-}
 
 // Installed is what the pods' flags come to.
 type Installed struct {
 	Policies *policies.Set
 	// OwnerUsers are as the chart's policy.ownerUsers has them.
 	OwnerUsers []string
+	// Digest is what a pod's heartbeats have once it has taken these up.
+	Digest string
 }
 
 // PolicyLoader reads the policies that a pod's flags name.
@@ -72,9 +32,9 @@ type examination struct {
 	client  kubernetes.Interface
 	cluster *cluster.Client
 	*installation
-	// ownerUsers is the chart's value, once the pods' policies have been loaded.
-	ownerUsers []string
-	checks     Checks
+	// installed is empty until the pods' policies have been loaded.
+	installed Installed
+	checks    Checks
 }
 
 const requestTimeout = 30 * time.Second
@@ -91,25 +51,36 @@ func Examine(ctx context.Context, config *rest.Config, namespace string, load Po
 	if err != nil {
 		return nil, err
 	}
-	e := examination{config: config, client: client, cluster: connection}
 	if len(found) == 0 {
-		e.say(Fault, "registration", "helm list --all-namespaces --filter fieldwatch",
-			"No webhook configuration has a fieldwatch webhook, so no write is watched. "+
-				"Install the chart, or upgrade it to restore the configuration.")
+		return Checks{{Verdict: Fault, Topic: "registration", Text: "No webhook configuration has a fieldwatch webhook, " +
+			"so no write is watched. Install fieldwatch, or upgrade or apply it again to restore the configuration."}}, nil
 	}
-	for _, e.installation = range found {
-		e.checkRegistration(ctx)
-		e.checkReplicas(ctx)
-		coverage := e.surveyCoverage(ctx, load)
-		e.checkReach(ctx, coverage.samples)
-		e.checkForgery(ctx)
-		e.checkPolicies(ctx)
-		e.checkCoverage(coverage)
-		e.checkHeartbeats(ctx, coverage.policies)
+	var checks Checks
+	for _, installation := range found {
+		e := examination{config: config, client: client, cluster: connection, installation: installation}
+		e.examine(ctx, load)
+		checks = append(checks, e.checks...)
 	}
-	return e.checks, nil
+	return checks, nil
 }
 
-func (e *examination) say(verdict Verdict, topic, remedy, format string, args ...any) {
+func (e *examination) examine(ctx context.Context, load PolicyLoader) {
+	e.checkRegistration(ctx)
+	e.checkReplicas(ctx)
+	coverage := e.surveyCoverage(ctx, load)
+	e.checkReach(ctx, coverage.samples)
+	e.checkForgery(ctx)
+	latest, err := e.latestHeartbeats(ctx)
+	e.checkPolicies(ctx, latest)
+	e.checkCoverage(coverage)
+	e.checkRecords(latest)
+	e.checkOwners(coverage.policies, latest, err)
+}
+
+func (e *examination) hasSpokenOf(topic string) bool {
+	return slices.ContainsFunc(e.checks, func(c Check) bool { return c.Topic == topic })
+}
+
+func (e *examination) say(verdict Verdict, topic string, remedy Remedy, format string, args ...any) {
 	e.checks = append(e.checks, Check{Verdict: verdict, Topic: topic, Text: fmt.Sprintf(format, args...), Remedy: remedy})
 }

@@ -7,8 +7,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 )
 
 // checkForgery looks for any one defence against a pod that sends reviews of its own.
@@ -26,15 +24,15 @@ func (e *examination) checkForgery(ctx context.Context) {
 	case hasKey && !alsoPlain && slices.ContainsFunc(e.webhooks, isPlain):
 		e.say(Fault, topic, e.registrationRemedy(ctx), "The pods take reviews only on a secret path, and the registration has another.")
 	case hasKey && !alsoPlain:
-		e.say(OK, topic, "", "Reviews are taken only on a secret path.")
+		e.say(OK, topic, noRemedy, "Reviews are taken only on a secret path.")
 	case len(e.flagValues("client-ca-file")) > 0:
-		e.say(OK, topic, "", "Reviews are taken only from a client with a certificate.")
+		e.say(OK, topic, noRemedy, "Reviews are taken only from a client with a certificate.")
 	case e.limitsSenders(ctx):
-		e.say(OK, topic, "", "A network policy says who may send reviews.")
-	case helm.ReleaseOf(e.configuration.Annotations).Name == "":
-		e.say(Warning, topic, "", undefended+" Render the chart with a random webhook.pathKey.")
+		e.say(OK, topic, noRemedy, "A network policy says who may send reviews.")
+	case e.isRendered():
+		e.say(Warning, topic, e.restarting(e.set(value{key: "webhook.pathKey", text: "the output of `openssl rand -hex 16`"})), undefended)
 	default:
-		e.say(Warning, topic, e.helmUpgrade(), undefended+" An upgrade gives the paths a secret part.")
+		e.say(Warning, topic, e.restarting(e.helmUpgrade()), undefended+" An upgrade gives the paths a secret part.")
 	}
 }
 

@@ -12,43 +12,46 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/records/logs"
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
-	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // heartbeatSeconds covers two heartbeats.
 const heartbeatSeconds = 11 * 60
 
-func (e *examination) checkHeartbeats(ctx context.Context, inUse map[string]*policies.FieldPolicy) {
-	latest, err := e.latestHeartbeats(ctx)
-	if err != nil {
-		e.say(Unknown, "owners", "", "Could not read the heartbeats, which name the owners' users: %v", err)
-	}
-	if len(latest) == 0 {
-		return
-	}
-	seen := map[string][]string{}
-	for _, pod := range slices.Sorted(maps.Keys(latest)) {
-		totals := latest[pod]
-		if totals.PoliciesUnreadable {
-			e.say(Fault, "policies", e.kubectl("logs "+pod), "%s cannot read its policies, and judges by what it last had.", pod)
-		}
-		if totals.Dropped > 0 || totals.Errors > 0 {
-			e.say(Warning, "records", e.kubectl("logs "+pod), "Since it started, %s has dropped %s and left %s unjudged.",
-				pod, printable.Count(totals.Dropped, "record"), printable.Count(totals.Errors, "request"))
-		}
-		for _, user := range totals.OwnerUsers {
-			if !slices.Contains(seen[user.Policy], user.User) {
-				seen[user.Policy] = append(seen[user.Policy], user.User)
+// heartbeats has the latest of each running pod, by the pod's name.
+type heartbeats map[string]*record.Totals
+
+func (h heartbeats) pods() []string { return slices.Sorted(maps.Keys(h)) }
+
+// usersOf returns who has written under the name of a policy's owner.
+func (h heartbeats) usersOf(policy string) (users []string) {
+	for _, pod := range h.pods() {
+		for _, seen := range h[pod].OwnerUsers {
+			if seen.Policy == policy && !slices.Contains(users, seen.User) {
+				users = append(users, seen.User)
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(inUse)) {
-		e.checkOwner(inUse[name], seen[name])
+	return users
+}
+
+// podsBehind returns those that have yet to take up the files with this digest. A pod that cannot read them is not among them.
+func (h heartbeats) podsBehind(digest string) []string {
+	return slices.DeleteFunc(h.pods(), func(pod string) bool {
+		return digest == "" || h[pod].PolicyDigest == digest || h[pod].PoliciesUnreadable
+	})
+}
+
+func (e *examination) checkRecords(latest heartbeats) {
+	for _, pod := range latest.pods() {
+		if totals := latest[pod]; totals.Dropped > 0 || totals.Errors > 0 {
+			e.say(Warning, "records", e.kubectl("logs "+pod), "Since it started, %s has dropped %s and left %s unjudged.",
+				pod, printable.Count(totals.Dropped, "record"), printable.Count(totals.Errors, "request"))
+		}
 	}
 }
 
 // latestHeartbeats returns those of the pods that it could read, also with an error.
-func (e *examination) latestHeartbeats(ctx context.Context) (map[string]*record.Totals, error) {
+func (e *examination) latestHeartbeats(ctx context.Context) (heartbeats, error) {
 	if e.deployment == nil {
 		return nil, errors.New("the pods are not known")
 	}
@@ -57,7 +60,7 @@ func (e *examination) latestHeartbeats(ctx context.Context) (map[string]*record.
 	if err != nil {
 		return nil, err
 	}
-	latest := map[string]*record.Totals{}
+	latest := heartbeats{}
 	var faults []error
 	for i := range pods.Items {
 		pod := &pods.Items[i]

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 )
 
 // installation is one release of the chart, as its webhook configuration describes it.
@@ -51,21 +49,6 @@ func findInstallations(ctx context.Context, client kubernetes.Interface, namespa
 	return found, nil
 }
 
-// kubectl returns no command for a webhook that is called by URL, and so has no namespace.
-func (i *installation) kubectl(arguments string) string {
-	if i.namespace == "" {
-		return ""
-	}
-	return "kubectl -n " + i.namespace + " " + arguments
-}
-
-func (i *installation) helmUpgrade(flags ...string) string {
-	release := cmp.Or(i.configuration.Labels[instanceLabel], "fieldwatch")
-	namespace := cmp.Or(i.namespace, "NAMESPACE")
-	upgrade := "helm upgrade " + printable.Shell(release) + " manifests/chart -n " + namespace + " --reset-then-reuse-values"
-	return strings.Join(append([]string{upgrade}, flags...), " ")
-}
-
 func (e *examination) checkRegistration(ctx context.Context) {
 	const maxTimeoutSeconds = 3
 	canBlock := slices.IndexFunc(e.webhooks, func(w admissionv1.ValidatingWebhook) bool {
@@ -78,35 +61,21 @@ func (e *examination) checkRegistration(ctx context.Context) {
 			w.Name, *w.FailurePolicy, *w.TimeoutSeconds)
 		return
 	}
-	e.say(OK, "registration", "", "The configuration %s has %s, and each fails open.",
+	e.say(OK, "registration", noRemedy, "The configuration %s has %s, and each fails open.",
 		e.configuration.Name, printable.Count(len(e.webhooks), "webhook"))
-}
-
-// registrationRemedy undoes an edit of the configuration. Only a server-side upgrade needs --force-conflicts, and any other fails on it.
-func (e *examination) registrationRemedy(ctx context.Context) string {
-	release, err := helm.NewReleases(e.cluster).Open(ctx, helm.ReleaseOf(e.configuration.Annotations))
-	switch {
-	case err != nil:
-		return "kubectl delete validatingwebhookconfiguration " + printable.Shell(e.configuration.Name) +
-			"   # and then install or upgrade fieldwatch again"
-	case release.IsServerSide:
-		return e.helmUpgrade("--force-conflicts")
-	default:
-		return e.helmUpgrade()
-	}
 }
 
 func (e *examination) checkReplicas(ctx context.Context) {
 	if e.name == "" {
-		e.say(Unknown, "replicas", "", "The webhook is called by URL, so its pods and their settings cannot be found.")
+		e.say(Unknown, "replicas", noRemedy, "The webhook is called by URL, so its pods and their settings cannot be found.")
 		return
 	}
 	deployment, err := e.client.AppsV1().Deployments(e.namespace).Get(ctx, e.name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		e.say(Fault, "replicas", e.helmUpgrade(), "The Deployment %s/%s is gone.", e.namespace, e.name)
+		e.say(Fault, "replicas", e.reapply(), "The Deployment %s/%s is gone.", e.namespace, e.name)
 		return
 	} else if err != nil {
-		e.say(Unknown, "replicas", "", "Could not read the Deployment: %v", err)
+		e.say(Unknown, "replicas", noRemedy, "Could not read the Deployment: %v", err)
 		return
 	}
 	e.deployment = deployment
@@ -121,7 +90,7 @@ func (e *examination) checkReplicas(ctx context.Context) {
 	case ready < wanted:
 		verdict = Warning
 	default:
-		remedy = ""
+		remedy = noRemedy
 	}
 	e.say(verdict, "replicas", remedy, "%d of %d are ready in the namespace %s.",
 		deployment.Status.ReadyReplicas, *deployment.Spec.Replicas, e.namespace)

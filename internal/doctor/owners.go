@@ -2,26 +2,38 @@ package doctor
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/records/people"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
+func (e *examination) checkOwners(inUse map[string]*policies.FieldPolicy, latest heartbeats, readErr error) {
+	if readErr != nil {
+		e.say(Unknown, "owners", noRemedy, "Could not read the heartbeats, which name the owners' users: %v", readErr)
+	}
+	if len(latest.podsBehind(e.installed.Digest)) > 0 {
+		e.say(Warning, "owners", noRemedy, "They are checked once each pod has taken up the chart's policies and users.")
+		return
+	}
+	if len(latest) == 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(inUse)) {
+		e.checkOwner(inUse[name], latest.usersOf(name))
+	}
+}
+
 // checkOwner takes the users who have written under the owner's name. It never suggests a person for an owner.
 func (e *examination) checkOwner(policy *policies.FieldPolicy, seen []string) {
 	owner := &policy.Resolved().Spec.Owner
-	isPerson := people.IsPerson
-	if owner.RunByPeople {
-		isPerson = func(user string) bool { return !people.IsServiceAccount(user) }
-	}
 	var persons, programs []string
 	for _, user := range seen {
 		switch {
 		case owner.HasUser(user):
-		case isPerson(user):
+		case !people.SuitsAsOwner(user, owner.RunByPeople):
 			persons = append(persons, user)
 		default:
 			programs = append(programs, user)
@@ -38,9 +50,9 @@ func (e *examination) checkOwner(policy *policies.FieldPolicy, seen []string) {
 	switch {
 	case len(e.checks) > before:
 	case len(owner.Users) > 0:
-		e.say(OK, "owners", "", "%s has its owner's users set, and nobody else was seen under the owner's name.", policy.Name)
+		e.say(OK, "owners", noRemedy, "%s has its owner's users set, and nobody else was seen under the owner's name.", policy.Name)
 	default:
-		e.say(Warning, "owners", "",
+		e.say(Warning, "owners", noRemedy,
 			"%s has no owner's user set, so anyone can pass as the owner. "+
 				"None has been seen yet; check again after the owner has reconciled.", policy.Name)
 	}
@@ -54,7 +66,7 @@ func (e *examination) checkPeopleAsOwner(policy *policies.FieldPolicy, persons [
 	if policy.Resolved().Spec.Owner.RunByPeople {
 		unlogged = "Their kubectl edits are still logged, but their deletes carry no name, and pass as the owner's."
 	}
-	e.say(Warning, "owners", "", "%s has %s as its owner's user, which looks like a person. %s",
+	e.say(Warning, "owners", noRemedy, "%s has %s as its owner's user, which looks like a person. %s",
 		policy.Name, strings.Join(persons, ", "), unlogged)
 }
 
@@ -64,26 +76,27 @@ func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []st
 	switch {
 	case len(persons) == 0:
 	case !owner.RunByPeople:
-		e.say(Warning, "owners", "",
+		e.say(Warning, "owners", noRemedy,
 			"%s wrote under the name of %s's owner, and looks like a person. "+
 				"Ask why, and do not make a person the owner's user.", names, policy.Name)
 	case len(owner.Users) > 0:
-		e.say(Warning, "owners", "", "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
+		e.say(Warning, "owners", noRemedy, "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
 	default:
-		e.say(OK, "owners", "",
-			"%s ran %s's owner. People need not be set as its users: the manager name tells the owner's writes from their other writes.",
+		e.say(OK, "owners", noRemedy,
+			"%s ran %s's owner. People need not be set as its users. Their kubectl edits raise alerts, "+
+				"but their deletes look like the owner's, and raise none.",
 			names, policy.Name)
 	}
 }
 
-func (e *examination) ownerRemedy(policy *policies.FieldPolicy, users []string) string {
+func (e *examination) ownerRemedy(policy *policies.FieldPolicy, users []string) Remedy {
 	if policy.UID != "" {
-		return "kubectl edit fieldpolicy " + policy.Name + "   # add the user to spec.owner.users"
+		return run("kubectl edit fieldpolicy " + policy.Name + "   # add the user to spec.owner.users")
 	}
-	values := slices.Clone(e.ownerUsers)
+	values := slices.Clone(e.installed.OwnerUsers)
 	for _, user := range users {
 		values = append(values, policy.Name+"="+user)
 	}
 	encoded, _ := json.Marshal(values) // Strings always encode.
-	return e.helmUpgrade("--set-json", printable.Shell("policy.ownerUsers="+string(encoded)))
+	return e.set(value{flag: "--set-json", key: "policy.ownerUsers", text: string(encoded)})
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -18,16 +17,16 @@ func TestNoPersonIsSuggestedForAnOwner(t *testing.T) {
 		set, seen []string
 		want      string
 	}{
-		"people run Helm":               {preset: "helm", seen: []string{dev, "alice"}, want: `^\[\{ok .*need not be set.* \}\]$`},
+		"people run Helm":               {preset: "helm", seen: []string{dev, "alice"}, want: `^\[\{ok .*need not be set.*\{  \}\}\]$`},
 		"a pipeline runs it too":        {preset: "helm", seen: []string{dev, ci}, want: `policy.ownerUsers=\["helm=` + ci + `"\]`},
 		"a person is set":               {preset: "helm", set: []string{dev}, seen: []string{dev}, want: `^\[\{warning .*deletes`},
-		"a person borrows a name":       {preset: "kyma", seen: []string{dev}, want: `^\[\{warning .*do not make a person.* \}\]$`},
+		"a person borrows a name":       {preset: "kyma", seen: []string{dev}, want: `^\[\{warning .*do not make a person.*\{  \}\}\]$`},
 		"a controller has been set now": {preset: "kyma", set: []string{ci}, seen: []string{ci}, want: `^\[\{ok `},
 	} {
 		preset, err := policies.Load(test.preset)
 		require.NoError(t, err)
 		preset[0].Spec.Owner.Users = test.set
-		e := examination{installation: &installation{configuration: &admissionv1.ValidatingWebhookConfiguration{}}}
+		e := installedBy(helmRelease)
 		e.checkOwner(preset[0], test.seen)
 		assert.Regexp(t, test.want, fmt.Sprint(e.checks), name)
 	}

@@ -31,15 +31,15 @@ func (e *examination) checkReach(ctx context.Context, samples []scan.Managed) {
 	subject, err := e.probe(ctx, config, samples)
 	switch {
 	case answer.Reached:
-		e.say(OK, "reach", "", "The API server sent fieldwatch a dry run on %s, and fieldwatch answered.", subject)
+		e.say(OK, "reach", noRemedy, "The API server sent fieldwatch a dry run on %s, and fieldwatch answered.", subject)
 		e.checkExpiry(answer.Expiry)
 	case err != nil:
-		e.say(Unknown, "reach", "", "No dry run was accepted, so nothing shows that fieldwatch is called. "+
+		e.say(Unknown, "reach", noRemedy, "No dry run was accepted, so nothing shows that fieldwatch is called. "+
 			"It takes a user who may patch a watched object or create a namespace: %v", err)
 	default:
 		const text = "A dry run on %s got no answer from fieldwatch, so writes are going unrecorded."
 		if fault := e.certificateFault(ctx); fault != "" {
-			e.say(Fault, "reach", "", text, subject)
+			e.say(Fault, "reach", noRemedy, text, subject)
 			e.say(Fault, "certificate", e.certificateRemedy(), "%s", fault)
 			return
 		}
@@ -97,7 +97,7 @@ func (e *examination) checkExpiry(expiry time.Time) {
 	if until := expiry.Format(time.RFC3339); time.Until(expiry) < expiresSoon {
 		e.say(Fault, "certificate", e.certificateRemedy(), "It expires at %s, and should have been renewed by now.", until)
 	} else {
-		e.say(OK, "certificate", "", "The API server trusts it, and it is valid until %s.", until)
+		e.say(OK, "certificate", noRemedy, "The API server trusts it, and it is valid until %s.", until)
 	}
 }
 
@@ -144,12 +144,14 @@ func (i *installation) certificateSecret() string {
 	return ""
 }
 
-func (i *installation) certificateRemedy() string {
+func (i *installation) certificateRemedy() Remedy {
 	switch {
 	case i.configuration.Annotations["cert-manager.io/inject-ca-from"] != "":
 		return i.kubectl("describe certificates.cert-manager.io")
 	case i.certificateSecret() != "":
-		return i.helmUpgrade("--set certificates.secretName=SECRET --set-file certificates.caBundle=ca.crt")
+		return i.restarting(i.set(
+			value{flag: "--set", key: "certificates.secretName", text: "SECRET"},
+			value{flag: "--set-file", key: "certificates.caBundle", text: "ca.crt"}))
 	default:
 		return i.kubectl("logs deployment/" + i.name)
 	}

@@ -30,6 +30,8 @@ type PolicyFlags struct {
 	Deployment          string
 	Sources, OwnerUsers []string
 	SettingsFile        string
+	// Selectors are those that opt namespaces and objects in.
+	Selectors []string
 	// Files has the content of the pods' ConfigMaps, by the paths at which they are mounted.
 	Files map[string]string
 }
@@ -58,6 +60,7 @@ func (i *installation) policyFlags(ctx context.Context, client kubernetes.Interf
 		Deployment: i.namespace + "/" + i.name,
 		Sources:    i.flagValues("policy"),
 		OwnerUsers: i.flagValues("owner-user"),
+		Selectors:  slices.Concat(i.flagValues("namespace-selector"), i.flagValues("object-selector")),
 		Files:      map[string]string{},
 	}
 	for _, file := range i.flagValues("policy-settings") {
@@ -89,9 +92,9 @@ func (e *examination) loadPolicies(ctx context.Context, load PolicyLoader) (*pol
 	}
 	installed, err := load(flags)
 	if err != nil {
-		e.say(Fault, "policies", e.helmUpgrade("-f VALUES"),
+		e.say(Fault, "policies", Remedy{Change: "Correct the chart's values under policy, and upgrade or apply it again."},
 			"The chart's policies have a fault, so running pods keep their last ones, and a new pod cannot start: %v", err)
 	}
-	e.ownerUsers = installed.OwnerUsers
+	e.installed = installed
 	return installed.Policies, err
 }
