@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -12,6 +14,8 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
 )
 
@@ -53,14 +57,38 @@ func TestOptIn(t *testing.T) {
 				kubectl(t, cluster.Dev, "label %s %s team=a", kind[1], name)
 				log.expect(t, once(labels != nil, labelled)...)
 				kubectl(t, cluster.Dev, "label %s %s fieldwatch.dev/audit-", kind[1], name)
-				log.expect(t, once(labels != nil, unexpected+"kubectl-label taken | removed .metadata.labels.fieldwatch.dev/audit")...)
+				if labels == nil {
+					log.expect(t)
+					return
+				}
+				log.expect(t, unexpected+"kubectl-label taken | removed .metadata.labels.fieldwatch.dev/audit", "opted-out dev/kubectl-label")
 			})
 		}
 	}
+	t.Run("opting a namespace out", func(t *testing.T) {
+		kubectl(t, cluster.Dev, "label namespace %s fieldwatch.dev/audit-", newNamespace(t, optIn))
+		assert.Equal(t, analysis.AlertOptedOut, log.expect(t, "opted-out dev/kubectl-label")[0].Alert)
+	})
+	t.Run("opting an object in", func(t *testing.T) {
+		namespace := newNamespace(t)
+		ownerApplies(t, configMap(namespace))
+		kubectl(t, cluster.Dev, "-n %s label cm app %s", namespace, optIn)
+		log.expect(t)
+		assert.Zero(t, fieldwatch(cluster.Admin, "", "scan", "cm/app", "-n", namespace, "--exit-code").ExitCode)
+	})
+	t.Run("in fieldwatch's own namespace", func(t *testing.T) {
+		ownerApplies(t, configMap(release.namespace, "app.kubernetes.io/name=fieldwatch"))
+		kubectl(t, cluster.Dev, "-n %s label cm app team=a", release.namespace)
+		log.expect(t, labelled)
+		before := metric(t, log.Server, "fieldwatch_reviews_total")
+		kubectl(t, cluster.Dev, "-n %s label cm fieldwatch team=a", release.namespace)
+		kubectl(t, cluster.Dev, "-n %s scale deploy fieldwatch --replicas=3", release.namespace)
+		assert.Equal(t, before, metric(t, log.Server, "fieldwatch_reviews_total"))
+	})
 	t.Run("never seen", func(t *testing.T) {
 		namespace := newNamespace(t, optIn)
 		before := metric(t, log.Server, "fieldwatch_reviews_total")
-		objects := configMap("kube-system", optIn) + configMap("kube-node-lease", optIn) + configMap(release.namespace, optIn) +
+		objects := configMap("kube-system", optIn) + configMap("kube-node-lease", optIn) +
 			managed("coordination.k8s.io/v1", "Lease", namespace, "", optIn) + managed("v1", "Node", "", "", optIn) +
 			managed("v1", "Event", namespace, "involvedObject: {namespace: "+namespace+"}", optIn)
 		kubectlWith(t, cluster.Dev, objects, "create -f -")
@@ -85,6 +113,15 @@ func TestOtherSelectors(t *testing.T) {
 		before := metric(t, log.Server, "fieldwatch_reviews_total")
 		kubectl(t, cluster.Dev, "-n %s label cm app team=a", namespace)
 		assert.Equal(t, slices.Equal(labels, []string{optIn}), metric(t, log.Server, "fieldwatch_reviews_total") > before, labels)
+	}
+	for _, edit := range []string{"fieldwatch.dev/audit-", "fieldwatch.dev/audit=no", "quiet=yes"} {
+		for _, labels := range [][]string{{optIn}, {optIn, kymaMarker}} {
+			namespace := newNamespace(t, labels...)
+			log.next(t)
+			kubectl(t, cluster.Dev, "label namespace %s --overwrite %s", namespace, edit)
+			optOuts := slices.DeleteFunc(log.next(t), func(r record.Record) bool { return r.Alert != analysis.AlertOptedOut })
+			assert.Len(t, optOuts, 1, "%s on %s", edit, labels)
+		}
 	}
 }
 
@@ -119,7 +156,8 @@ func TestTheScanJobReadsOnlyWhatIsOptedIn(t *testing.T) {
 		`--set-json=policy.custom={"team":{"managed":{"labels":["job-test"]},"owner":{"managers":["a: b"]}}}`)
 	in, out := newNamespace(t, optIn), newNamespace(t)
 	const marker = "job-test=1"
-	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+widget(out, marker, optIn)+configMap(release.namespace, marker, optIn))
+	ownerApplies(t, configMap(in, marker)+configMap(out, marker)+widget(out, marker, optIn)+configMap("kube-node-lease", marker, optIn))
+	defer kubectl(t, cluster.Admin, "-n kube-node-lease delete configmap app")
 
 	job, err := cluster.Admin.Client.BatchV1().CronJobs(release.namespace).Get(t.Context(), "fieldwatch-scan", metav1.GetOptions{})
 	require.NoError(t, err)
@@ -152,14 +190,14 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"certificates.mode=existing":    "needs certificates.",
 		"certificates.issuerRef.kind=X": "name",
 	} {
-		_, err := helm(t, cluster.Admin, "template", chart, "--set", value)
+		_, err := helm(t, cluster.Admin, "template", chart, withKey, "--set", value)
 		require.Error(t, err)
 		assert.Contains(t, strings.SplitN(err.Error(), "Error:", 2)[1], cause)
 	}
 }
 
 func TestOptionalObjectsRender(t *testing.T) {
-	result, err := helm(t, cluster.Admin, "template", chart,
+	result, err := helm(t, cluster.Admin, "template", chart, withKey,
 		"--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prom,certificates.issuerRef.name=corp")
 	require.NoError(t, err)
 	assert.Contains(t, result.Stdout, "kind: ServiceMonitor")
@@ -168,10 +206,40 @@ func TestOptionalObjectsRender(t *testing.T) {
 	assert.NotContains(t, result.Stdout, "kind: Issuer")
 }
 
-func TestThePlainFileInstalls(t *testing.T) {
-	file := testcluster.Root("manifests", "install.yaml")
-	result := kubectlWith(t, cluster.Admin, "", "apply --server-side --force-conflicts -f %s", file)
+func TestThePlainFileInstallsOnlyWithAKey(t *testing.T) {
+	const placeholder = "REPLACE-WITH-A-KEY"
+	file, err := os.ReadFile(testcluster.Root("manifests", "install.yaml"))
+	require.NoError(t, err)
+	_, err = cluster.Admin.Kubectl(string(file), "apply", "--server-side", "--force-conflicts", "-f", "-")
+	require.ErrorContains(t, err, placeholder)
+
+	dir := t.TempDir()
+	require.NoError(t, newCertificate(t, "localhost").WriteTo(dir))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "key"), []byte(placeholder), 0o600))
+	refused := fieldwatch(cluster.Admin, "", "serve", "--cert-dir", dir, "--path-key-file", filepath.Join(dir, "key"))
+	assert.Contains(t, refused.Stderr, "openssl rand")
+
+	result := kubectlWith(t, cluster.Admin, strings.ReplaceAll(string(file), placeholder, pathKey), "apply --server-side --force-conflicts -f -")
 	defer kubectl(t, cluster.Admin, "delete validatingwebhookconfiguration,clusterrole,clusterrolebinding fieldwatch")
 	assert.Empty(t, result.Stderr)
-	assert.Contains(t, result.Stdout, "deployment.apps/fieldwatch serverside-applied")
+	assert.Equal(t, pathKey, kubectl(t, cluster.Admin, "-n fieldwatch get secret fieldwatch-path -o go-template={{.data.key|base64decode}}"))
+}
+
+func TestAReplicaKnowsTheOwnerThatAnotherHasSeen(t *testing.T) {
+	release, namespace := install(t, "--set-json=policy.ownerUsers=[]"), newNamespace(t, optIn)
+	release.issue()
+	first := release.start()
+	ownerApplies(t, configMap(namespace)+widget(namespace))
+	require.NoError(t, testcluster.Poll(func() (bool, error) {
+		return strings.Contains(kubectl(t, cluster.Admin, "-n %s get cm fieldwatch-owner-users -o yaml", release.namespace), testcluster.OwnerUser), nil
+	}))
+	require.NoError(t, first.Stop())
+
+	second := release.start()
+	kubectl(t, cluster.Owner, "-n %s delete cm app", namespace)
+	kubectl(t, cluster.Dev, "-n %s delete widget app", namespace)
+	records := second.next(t)
+	require.Len(t, records, 2)
+	assert.True(t, records[0].MayBeOwner)
+	assert.Equal(t, analysis.Critical, records[1].Severity)
 }

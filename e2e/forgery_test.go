@@ -42,13 +42,29 @@ func TestOnlyTheAPIServerKnowsThePath(t *testing.T) {
 	assert.Equal(t, path, *r.registration().Webhooks[0].ClientConfig.Service.Path)
 }
 
-func TestARenderedChartHasOnlyTheKeyThatItIsGiven(t *testing.T) {
-	render := func(flags ...string) string {
-		result, err := helm(t, cluster.Admin, append([]string{"template", "fieldwatch", chart}, flags...)...)
-		require.NoError(t, err)
-		return result.Stdout
+const (
+	pathKey = "abcdefghijklmnop"
+	withKey = "--set=webhook.pathKey=" + pathKey
+)
+
+func TestTheChartRendersOnlyWithADefence(t *testing.T) {
+	render := func(flag string) (string, error) {
+		result, err := helm(t, cluster.Admin, "template", "fieldwatch", chart, flag)
+		return result.Stdout, err
 	}
-	assert.Equal(t, render(), render())
-	assert.Contains(t, render(), "path: /audit\n")
-	assert.Contains(t, render("--set=webhook.pathKey=abcdefghijklmnop"), "path: /audit/abcdefghijklmnop/scale\n")
+	for _, undefended := range []string{"--set=replicas=2", "--set=networkPolicy.enabled=true"} {
+		_, err := render(undefended)
+		assert.ErrorContains(t, err, "Set webhook.pathKey")
+	}
+	for defence, path := range map[string]string{
+		withKey:                                  "/audit/" + pathKey,
+		"--set=webhook.clientCertificate.ca=PEM": "/audit",
+		"--set=networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=127.0.0.1/32": "/audit",
+	} {
+		first, err := render(defence)
+		require.NoError(t, err)
+		assert.Contains(t, first, "path: "+path+"/scale\n")
+		second, _ := render(defence)
+		assert.Equal(t, first, second)
+	}
 }

@@ -41,7 +41,7 @@ func install(t *testing.T, values ...string) *release {
 	r := &release{t: t, address: address, root: t.TempDir(), namespace: newNamespace(t, "pod-security.kubernetes.io/warn=restricted", optIn)}
 	r.values = append([]string{
 		"--set=webhook.repeatWindow=0,webhook.shutdownDelaySeconds=0,webhook.servicePort=" + port,
-		"--set=policy.ownerUsers={" + testcluster.OwnerUser + "}",
+		`--set-json=policy.ownerUsers=["` + testcluster.OwnerUser + `"]`,
 	}, values...)
 	result, err := helm(t, cluster.Admin, append([]string{"install", "fieldwatch", chart, "-n", r.namespace}, r.values...)...)
 	require.NoError(t, err)

@@ -1,4 +1,5 @@
 # Generated from the chart's default values by `make generate`. It needs cert-manager.
+# It does not run until you give it a secret key, as docs/install.md shows.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -149,6 +150,14 @@ spec:
                       minLength: 1
                       type: string
                     type: array
+                  namespaceIn:
+                    description: |-
+                      namespaceIn are the keys of labels or annotations with the component's own namespace.
+                      They tell two components of one name apart when an object moves between them.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
                 type: object
               extends:
                 description: |-
@@ -292,6 +301,14 @@ spec:
                       type: string
                     type: array
                 type: object
+              optInLabels:
+                description: |-
+                  optInLabels are the labels, besides fieldwatch.dev/audit, by which users opt an object in, as "key" or "key=value".
+                  It is no finding when someone adds one. The chart's selectors are added to the policies that the chart names.
+                items:
+                  minLength: 1
+                  type: string
+                type: array
               owner:
                 description: owner is the controller that manages those objects. It
                   is needed unless a preset is extended.
@@ -1317,6 +1334,18 @@ metadata:
     app.kubernetes.io/instance: "fieldwatch"
   namespace: "fieldwatch"
 ---
+# Source: fieldwatch/templates/path-key.yaml
+apiVersion: v1
+kind: Secret
+metadata:
+  name: fieldwatch-path
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+stringData:
+  key: REPLACE-WITH-A-KEY
+---
 # Source: fieldwatch/templates/config.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -1328,6 +1357,17 @@ metadata:
   namespace: "fieldwatch"
 data:
   settings.json: '{"ownerUsers":[],"policies":["kyma"]}'
+---
+# Source: fieldwatch/templates/owner-users.yaml
+# The replicas note here who has written under the owners' names. The chart makes it, because a right to create cannot be limited to one name.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: fieldwatch-owner-users
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
 ---
 # Source: fieldwatch/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1383,6 +1423,39 @@ subjects:
   name: fieldwatch
   namespace: "fieldwatch"
 ---
+# Source: fieldwatch/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [fieldwatch-owner-users]
+  verbs: [list, watch, patch]
+---
+# Source: fieldwatch/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: fieldwatch
+  labels:
+    app.kubernetes.io/name: fieldwatch
+    app.kubernetes.io/instance: "fieldwatch"
+  namespace: "fieldwatch"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: fieldwatch
+subjects:
+- kind: ServiceAccount
+  name: fieldwatch
+  namespace: "fieldwatch"
+---
 # Source: fieldwatch/templates/service.yaml
 apiVersion: v1
 kind: Service
@@ -1426,7 +1499,7 @@ spec:
         app.kubernetes.io/instance: "fieldwatch"
         app.kubernetes.io/component: webhook
       annotations:
-        checksum/config: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+        checksum/config: 91493620ff7a4c0748c8acaa48430a76d4f40408d06d5ed07fe6d449d185fec1
     spec:
       serviceAccountName: fieldwatch
       terminationGracePeriodSeconds: 30
@@ -1470,14 +1543,17 @@ spec:
           value: 192MiB
         args:
         - "serve"
+        - "--namespace-selector=fieldwatch.dev/audit=enabled"
         - "--object-selector=fieldwatch.dev/audit=enabled"
         - "--policy-settings=/etc/fieldwatch/config/settings.json"
         - "--webhook-address=:9443"
         - "--metrics-address=:8080"
         - "--health-address=:8081"
         - "--probe-interval=5m"
+        - "--owner-users-configmap=fieldwatch/fieldwatch-owner-users"
         - "--repeat-window=1m"
         - "--shutdown-delay=5s"
+        - "--path-key-file=/etc/fieldwatch/path/key"
         - "--cert-dir=/etc/fieldwatch/tls"
         ports:
         - {name: webhook, containerPort: 9443}
@@ -1494,11 +1570,14 @@ spec:
         volumeMounts:
         - {name: config, mountPath: /etc/fieldwatch/config, readOnly: true}
         - {name: tls, mountPath: /etc/fieldwatch/tls, readOnly: true}
+        - {name: path, mountPath: /etc/fieldwatch/path, readOnly: true}
       volumes:
       - name: config
         configMap: {name: fieldwatch}
       - name: tls
         secret: {secretName: fieldwatch-tls}
+      - name: path
+        secret: {secretName: fieldwatch-path}
 ---
 # Source: fieldwatch/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -1524,14 +1603,17 @@ webhooks:
       name: fieldwatch
       namespace: "fieldwatch"
       port: 443
-      path: /audit
+      path: /audit/REPLACE-WITH-A-KEY
   matchConditions:
   - name: worth-a-review
     expression: |-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
-        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
+        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+          o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
   - name: no-policy-but-the-probe
     expression: request.resource.group != 'fieldwatch.dev' || request.dryRun
   namespaceSelector:
@@ -1541,7 +1623,6 @@ webhooks:
         values:
         - kube-system
         - kube-node-lease
-        - fieldwatch
       - key: fieldwatch.dev/audit
         operator: In
         values:
@@ -1562,14 +1643,17 @@ webhooks:
       name: fieldwatch
       namespace: "fieldwatch"
       port: 443
-      path: /audit
+      path: /audit/REPLACE-WITH-A-KEY
   matchConditions:
   - name: worth-a-review
     expression: |-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
-        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
+        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+          o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1577,7 +1661,6 @@ webhooks:
         values:
         - kube-system
         - kube-node-lease
-        - fieldwatch
       - key: fieldwatch.dev/audit
         operator: NotIn
         values:
@@ -1604,14 +1687,17 @@ webhooks:
       name: fieldwatch
       namespace: "fieldwatch"
       port: 443
-      path: /audit/scale
+      path: /audit/REPLACE-WITH-A-KEY/scale
   matchConditions:
   - name: worth-a-review
     expression: |-
       !(request.resource.group in ['coordination.k8s.io', 'events.k8s.io', 'authentication.k8s.io', 'authorization.k8s.io']
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
-        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE')
+        || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
+        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+          o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1619,7 +1705,6 @@ webhooks:
         values:
         - kube-system
         - kube-node-lease
-        - fieldwatch
       - key: fieldwatch.dev/audit
         operator: NotIn
         values:

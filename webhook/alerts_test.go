@@ -46,3 +46,12 @@ func TestTheSeriesOfAlertsAreBounded(t *testing.T) {
 	assert.Equal(t, maxAlertSeries+1, testutil.CollectAndCount(alerts.total))
 	assert.EqualValues(t, 50, testutil.ToFloat64(alerts.total.WithLabelValues("paused", "warning", otherLabel, otherLabel)))
 }
+
+func TestHelmsUserIsKnownFromItsReleaseAlone(t *testing.T) {
+	preset, err := policies.Load("helm")
+	require.NoError(t, err)
+	f := newFixtureWith(t, preset[0])
+	f.allow(`{"request": {"uid": "1", "operation": "CREATE", "userInfo": {"username": "ci"}, "object": {"apiVersion": "v1", "kind": "Secret",
+		"metadata": {"name": "sh.helm.release.v1.shop.v1", "managedFields": [{"manager": "Helm", "operation": "Update", "fieldsV1": {}}]}}}}`)
+	assert.True(t, f.auditor.log.OwnerUsers().HasUser("helm", "ci"))
+}

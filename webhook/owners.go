@@ -27,22 +27,23 @@ func (a *auditor) noteOwnerUsers(review *review, before, after *ownership.Object
 	}
 	for _, bound := range bounds {
 		if spec := &bound.Policy.Spec; spec.Manages(after) {
-			a.noteOwnerUser(review, before, after, bound.Policy.Name, &spec.On(after).Owner)
+			a.noteOwnerUser(review, before, after, bound.Policy.Name, spec.On(after).Owner.HasManager)
 		}
 	}
 	for policy := range a.policies().All() {
 		if policy.Spec.Owner.RunByPeople {
-			a.noteOwnerUser(review, before, after, policy.Name, &policy.Spec.Owner)
+			isOwners := func(manager string) bool { return policy.Spec.Owner.HasManagerOn(manager, after.GroupKind()) }
+			a.noteOwnerUser(review, before, after, policy.Name, isOwners)
 		}
 	}
 }
 
-func (a *auditor) noteOwnerUser(review *review, before, after *ownership.Object, policy string, owner *policies.Owner) {
+func (a *auditor) noteOwnerUser(review *review, before, after *ownership.Object, policy string, isOwners func(manager string) bool) {
 	use := ownerusers.Use{Policy: policy, Manager: review.manager(), User: review.user()}
 	if use.Manager == "" {
-		use.Manager = ownership.Updater(before, after, owner.HasManager)
+		use.Manager = ownership.Updater(before, after, isOwners)
 	}
-	if use.Manager != "" && owner.HasManager(use.Manager) && a.log.OwnerUsers().IsNew(use) {
+	if use.Manager != "" && isOwners(use.Manager) && a.log.OwnerUsers().IsNew(use) {
 		a.log.NoteOwnerUser(use)
 	}
 }

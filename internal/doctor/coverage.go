@@ -219,7 +219,8 @@ func (i *installation) selectObjects(selector string) Remedy {
 }
 
 func selectsObjects(webhook admissionv1.ValidatingWebhook) bool {
-	return len(webhook.ObjectSelector.MatchLabels)+len(webhook.ObjectSelector.MatchExpressions) > 0
+	hasSelector := len(webhook.ObjectSelector.MatchLabels)+len(webhook.ObjectSelector.MatchExpressions) > 0
+	return hasSelector && !strings.HasPrefix(webhook.Name, "opt-outs")
 }
 
 func labelCommand(objects string, selector *metav1.LabelSelector) string {

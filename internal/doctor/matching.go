@@ -26,10 +26,7 @@ func (i *installation) watches(
 			return (*rule.Scope == scope || *rule.Scope == admissionv1.AllScopes) && covers(&rule, resource)
 		})
 		hasNoNamespace := namespace == "" && !isNamespace(resource)
-		leavesNamespaces := slices.ContainsFunc(w.MatchConditions, func(c admissionv1.MatchCondition) bool {
-			return c.Name == "not-namespaces"
-		})
-		return hasRule && (!leavesNamespaces || !isNamespace(resource)) &&
+		return hasRule &&
 			selects(w.ObjectSelector, objectLabels) && (hasNoNamespace || selects(w.NamespaceSelector, namespaceLabels))
 	})
 }

@@ -28,7 +28,7 @@ func (i *installation) isRendered() bool {
 func (i *installation) helmUpgrade(flags ...string) Remedy {
 	release := cmp.Or(i.configuration.Labels[instanceLabel], "fieldwatch")
 	namespace := cmp.Or(i.namespace, "NAMESPACE")
-	upgrade := "helm upgrade " + printable.Shell(release) + " manifests/chart -n " + namespace + " --reset-then-reuse-values --wait"
+	upgrade := "helm upgrade " + printable.Shell(release) + " manifests/chart -n " + namespace + " --reset-then-reuse-values"
 	return run(strings.Join(append([]string{upgrade}, flags...), " "))
 }
 

@@ -29,7 +29,8 @@ optIn:
   objectSelector: fieldwatch.dev/audit=enabled
   # Never watched, whatever their labels.
   excludedNamespaces: [kube-system, kube-node-lease]
-  excludeOwnNamespace: true
+  # fieldwatch's own objects are always left out. This leaves out all others in its namespace too.
+  excludeOwnNamespace: false
 
 webhook:
   # The longest that a hung replica delays a write. At most 3.
@@ -47,7 +48,8 @@ webhook:
   # Custom kinds with a scale subresource, as PLURAL.GROUP. fieldwatch may read
   # only these and the built-in ones: a wildcard would include Secrets.
   scalableResources: []
-  # The secret part of the paths, of 16 to 63 small letters and digits. Helm makes one up, unless it only renders the chart.
+  # The secret part of the paths, of 16 to 63 small letters and digits, which keeps pods from forging reviews.
+  # Helm makes one up. If you only render the chart, as Argo CD does, give one from `openssl rand -hex 16`.
   pathKey: ""
   # With a CA in PEM, only clients with a certificate from it can send reviews.
   clientCertificate:

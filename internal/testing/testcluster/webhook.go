@@ -19,7 +19,7 @@ kind: ValidatingWebhookConfiguration
 metadata: {name: fieldwatch}
 webhooks:
 - name: namespaces.fieldwatch.dev
-  clientConfig: {url: "https://%s/audit", caBundle: %s}
+  clientConfig: {url: "https://%[1]s/audit", caBundle: %[2]s}
   admissionReviewVersions: [v1]
   sideEffects: None
   failurePolicy: Ignore
@@ -30,6 +30,16 @@ webhooks:
   - {scope: Cluster, operations: [CREATE, UPDATE, DELETE], apiGroups: [""], apiVersions: [v1], resources: [namespaces]}
   - {scope: Cluster, operations: [CREATE, UPDATE, DELETE],
      apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], resources: [clusterroles]}
+- name: opt-outs.fieldwatch.dev
+  clientConfig: {url: "https://%[1]s/audit", caBundle: %[2]s}
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  namespaceSelector: {matchExpressions: [{key: fieldwatch.dev/audit, operator: DoesNotExist}]}
+  objectSelector: {matchLabels: {fieldwatch.dev/audit: enabled}}
+  rules:
+  - {scope: Cluster, operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [namespaces]}
 `
 
 // Serve starts `fieldwatch serve` and sends it the writes of every namespace
@@ -63,7 +73,10 @@ func (c *Cluster) Serve(args ...string) (*Server, error) {
 
 // RegisterChart sends a server what the chart's registration would. It calls the server by its address, and not through a Service.
 func (c *Cluster) RegisterChart(server *Server, certificate Certificate, helmFlags ...string) error {
-	args := []string{"template", "fieldwatch", Root("manifests", "chart"), "--namespace=fieldwatch", "--show-only=templates/webhooks.yaml"}
+	args := []string{
+		"template", "fieldwatch", Root("manifests", "chart"), "--namespace=fieldwatch", "--show-only=templates/webhooks.yaml",
+		"--set=networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=127.0.0.1/32", // In place of a key.
+	}
 	rendered, err := c.Admin.Helm("helm", append(args, helmFlags...)...)
 	if err != nil {
 		return err

@@ -8,12 +8,23 @@
 {{- $left = concat $left (list
   "request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']"
   "request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'") }}
+{{- $left = append $left (include "fieldwatch.isOwnObject" .) }}
 {{- /* A write that changes nothing gives no record. Those of other users are still sent, because they show who else writes under an owner's name. */ -}}
 {{- with include "fieldwatch.isOwnerUser" . }}
 {{- $isProbe := "request.dryRun && has(request.options.fieldManager) && request.options.fieldManager == 'fieldwatch-doctor'" }}
 {{- $left = append $left (printf "request.operation == 'UPDATE' && (%s) && !(%s) && object == oldObject" . $isProbe) }}
 {{- end -}}
 !({{ join "\n  || " $left }})
+{{- end -}}
+
+{{/*
+CEL for "the object is one of this release's, or was made from one", so that a hung replica never delays its own repair.
+It goes by the name too, which no write can change: with the label alone, anyone could hide an object.
+*/}}
+{{- define "fieldwatch.isOwnObject" -}}
+has(request.namespace) && request.namespace == {{ toJson .Release.Namespace }} && [oldObject == null ? object : oldObject].all(o,
+    o.metadata.name.startsWith({{ include "fieldwatch.name" . | toJson }}) && (o.kind == 'Scale' || has(o.metadata.labels) &&
+    'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch'))
 {{- end -}}
 
 {{/* CEL for "the user is one of an owner's", or nothing if the values name none. */}}

@@ -8,7 +8,10 @@ args:
 
 {{/* The flags that serve and scan share, so that they judge alike. */}}
 {{- define "fieldwatch.policyFlags" -}}
-{{- $flags := list (printf "--object-selector=%s" .Values.optIn.objectSelector) "--policy-settings=/etc/fieldwatch/config/settings.json" }}
+{{- $flags := list
+  (printf "--namespace-selector=%s" .Values.optIn.namespaceSelector)
+  (printf "--object-selector=%s" .Values.optIn.objectSelector)
+  "--policy-settings=/etc/fieldwatch/config/settings.json" }}
 {{- with .Values.clusterName }}{{ $flags = append $flags (printf "--cluster-name=%s" .) }}{{ end }}
 {{- toJson $flags }}
 {{- end -}}

@@ -16,7 +16,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* It is there whatever webhook.resources says, so that a namespace's opting out is seen. */}}
+{{/* It is there whatever webhook.resources says, so that a namespace's opting out can be seen. */}}
 {{- define "fieldwatch.namespaceRule" }}
 {{- include "fieldwatch.rule" (list "Cluster" "" "namespaces" "namespaces/status" "namespaces/finalize") }}
 {{- end -}}

@@ -39,3 +39,14 @@ not (A and B) becomes: not A; A and not B.
 {{- define "fieldwatch.excludedNamespaces" -}}
 {{- concat .Values.optIn.excludedNamespaces (ternary (list .Release.Namespace) (list) .Values.optIn.excludeOwnNamespace) | uniq | toJson }}
 {{- end -}}
+
+{{/* CEL for "the object o matches these expressions". Without any it is false, as an empty opt-in selector is. */}}
+{{- define "fieldwatch.matchesInCEL" -}}
+{{- $tests := list }}
+{{- range . }}
+{{- $test := printf "has(o.metadata.labels) && %s in o.metadata.labels" (toJson .key) }}
+{{- if hasKey . "values" }}{{ $test = printf "%s && o.metadata.labels[%s] in %s" $test (toJson .key) (toJson .values) }}{{ end }}
+{{- $tests = append $tests (printf "%s(%s)" (ternary "" "!" (has .operator (list "In" "Exists"))) $test) }}
+{{- end }}
+{{- join " && " $tests | default "false" }}
+{{- end -}}

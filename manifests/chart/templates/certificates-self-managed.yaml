@@ -3,15 +3,4 @@
 apiVersion: v1
 kind: Secret
 {{ include "fieldwatch.metadata" (list . "-self-managed-ca") }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-{{ include "fieldwatch.metadata" (list . "") }}
-rules:
-- apiGroups: [""]
-  resources: [secrets]
-  resourceNames: [{{ include "fieldwatch.name" . }}-self-managed-ca]
-  verbs: [get, list, watch, update]
----
-{{ include "fieldwatch.binding" (list . "" "Role") }}
 {{- end }}

@@ -7,6 +7,7 @@
   (printf "--metrics-address=:%v" $metricsPort)
   (printf "--health-address=:%v" $healthPort)
   "--probe-interval=5m"
+  (printf "--owner-users-configmap=%s/%s-owner-users" .Release.Namespace $name)
   (printf "--repeat-window=%v" .Values.webhook.repeatWindow)
   (printf "--shutdown-delay=%vs" .Values.webhook.shutdownDelaySeconds)) }}
 {{- if include "fieldwatch.sendsEvents" . | eq "true" }}{{ $args = append $args "--events" }}{{ end }}

@@ -43,3 +43,20 @@ rules:
 {{- end }}
 ---
 {{ include "fieldwatch.binding" (list . "" "ClusterRole") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "fieldwatch.metadata" (list . "") }}
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ include "fieldwatch.name" . }}-owner-users]
+  verbs: [list, watch, patch]
+{{- if eq .Values.certificates.mode "self-managed" }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ include "fieldwatch.name" . }}-self-managed-ca]
+  verbs: [get, list, watch, update]
+{{- end }}
+---
+{{ include "fieldwatch.binding" (list . "" "Role") }}

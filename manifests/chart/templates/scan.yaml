@@ -1,6 +1,5 @@
 {{- if .Values.scan.enabled }}
-{{- $args := concat (list "scan") .Values.scan.kinds (include "fieldwatch.policyFlags" . | fromJsonArray)
-  (list "--output=json" "--opted-in" (printf "--namespace-selector=%s" .Values.optIn.namespaceSelector)) }}
+{{- $args := concat (list "scan") .Values.scan.kinds (include "fieldwatch.policyFlags" . | fromJsonArray) (list "--output=json" "--opted-in") }}
 {{- $args = append $args (printf "--exclude-namespaces=%s" (include "fieldwatch.excludedNamespaces" . | fromJsonArray | join ",")) }}
 apiVersion: batch/v1
 kind: CronJob

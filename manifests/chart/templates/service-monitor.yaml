@@ -13,4 +13,6 @@ spec:
       {{- include "fieldwatch.labels" . | nindent 6 }}
   endpoints:
   - port: metrics
+    # An alert's namespace is that of the edited object, and not that of the pod.
+    honorLabels: true
 {{- end }}

@@ -48,6 +48,17 @@ webhooks:
 {{- end }}
 {{- end }}
 {{- end }}
+{{- if and $namespaces (not (deepEqual $namespaces $objects)) }}
+# A Namespace that is being opted out. A namespace selector goes by its new labels alone, and an object selector by its old ones too.
+{{ include "fieldwatch.webhook" (list . $coowned "opt-outs" "") }}
+  {{- $matches := include "fieldwatch.matchesInCEL" $namespaces }}{{ $isSentAsObject := include "fieldwatch.matchesInCEL" $objects }}
+  - name: sent-by-no-other-entry
+    expression: {{ printf "request.operation == 'UPDATE' && ![object].exists(o, %s) && ![object, oldObject].exists(o, %s)" $matches $isSentAsObject | toJson }}
+  {{- include "fieldwatch.selector" (list "namespaceSelector" $notExcluded) | nindent 2 }}
+  {{- include "fieldwatch.selector" (list "objectSelector" $namespaces) | nindent 2 }}
+  rules:
+  {{- include "fieldwatch.namespaceRule" . | trim | nindent 2 }}
+{{- end }}
 {{- if not $namespaces }}
 # The probe has no labels, so the entries with an object selector cannot carry it.
 {{ include "fieldwatch.webhook" (list . $coowned "probe" "") }}
