@@ -21,14 +21,12 @@ func alertLogs(t *testing.T) (quiet, alarming string) {
 		ownerApplies(t, strings.Replace(configMap(namespace), "name: app", "name: "+name, 1))
 		kubectl(t, cluster.Dev, "-n %s "+command, namespace, name)
 	}
-	write("added", `patch cm %s -p {"data":{"new":"1"}}`)
+	write("added", "label cm %s team=a")
 	ownerApplies(t, managed("operator.kyma-project.io/v1alpha1", "Kyma", namespace, "spec: {channel: regular}"))
 	kubectl(t, cluster.Dev, `-n %s patch kyma app --type=merge -p {"spec":{"channel":"fast"}}`, namespace)
 	newManagedResource(t, namespace)
-	kubectl(t, cluster.Dev, "-n %s annotate managedresource app %s=true", namespace, ignore)
-	kubectl(t, cluster.Dev, "-n %s annotate managedresource app %s-", namespace, ignore)
 	require.NoError(t, cluster.Dev.Apply("gitops", manifest("v1", "ConfigMap", namespace, "added", nil, `data: {a: "1"}`)))
-	require.Len(t, log.next(t), 7)
+	require.Len(t, log.next(t), 3)
 	quiet = log.Stdout.String()
 	scan := fieldwatch(cluster.Admin, "", "scan", "-n", namespace, "-o", "json").Stdout
 
@@ -37,6 +35,8 @@ func alertLogs(t *testing.T) (quiet, alarming string) {
 	write("reset", `patch cm %s --type=merge -p {"metadata":{"managedFields":[{}]}}`)
 	write("unmarked", "label cm %s operator.kyma-project.io/managed-by-")
 	write("deleted", "delete cm %s")
+	write("field-added", `patch cm %s -p {"immutable":true}`)
+	kubectl(t, cluster.Dev, "label namespace %s fieldwatch.dev/audit-", newNamespace(t, optIn))
 	kubectl(t, cluster.Dev, "-n %s annotate managedresource app %s=true", namespace, ignore)
 	gardenletResumes(t, namespace)
 	log.next(t)
@@ -77,11 +77,32 @@ func TestLokiRulesUseKeysOfRealRecords(t *testing.T) {
 }
 
 func TestPrometheusRulesUseRealMetrics(t *testing.T) {
-	page, err := serve(t).Get("/metrics")
+	log := serve(t)
+	kubectl(t, cluster.Dev, "label namespace %s fieldwatch.dev/audit-", newNamespace(t, optIn))
+	page, err := log.Get("/metrics")
 	require.NoError(t, err)
 	for alert, expression := range alertExpressions(t, "prometheus") {
 		for _, name := range regexp.MustCompile(`fieldwatch_\w+`).FindAllString(expression, -1) {
 			assert.Regexp(t, `(?m)^`+name+`[{ ]`, page, alert)
 		}
+	}
+}
+
+func TestAnUninstallRaisesNoAlertThoughHelmWasNeverSeen(t *testing.T) {
+	for _, tool := range []string{"helm3", "helm"} {
+		t.Run(tool, func(t *testing.T) {
+			namespace := newNamespace(t, optIn)
+			_, err := cluster.Dev.Helm(tool, "install", "shop", testcluster.Root("hack", "demo", "chart"), "-n", namespace)
+			require.NoError(t, err)
+			log := serveWithoutUsers(t, "--policy=helm")
+			_, err = cluster.Dev.Helm(tool, "uninstall", "shop", "-n", namespace)
+			require.NoError(t, err)
+			records := log.next(t)
+			require.NotEmpty(t, records)
+			for _, r := range records {
+				assert.True(t, r.MayBeOwner, r.Message)
+				assert.Empty(t, r.Alert)
+			}
+		})
 	}
 }

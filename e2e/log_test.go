@@ -21,7 +21,11 @@ type log struct {
 }
 
 func serve(t *testing.T, args ...string) *log {
-	server, err := cluster.Serve(append([]string{"--repeat-window=0", "--owner-user=" + testcluster.OwnerUser}, args...)...)
+	return serveWithoutUsers(t, append([]string{"--owner-user=" + testcluster.OwnerUser}, args...)...)
+}
+
+func serveWithoutUsers(t *testing.T, args ...string) *log {
+	server, err := cluster.Serve(append([]string{"--repeat-window=0"}, args...)...)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		kubectl(t, cluster.Admin, "delete validatingwebhookconfiguration fieldwatch")

@@ -37,7 +37,10 @@ func TestOpenSearchMonitors(t *testing.T) {
 	search.load("untemplated", alarming)
 
 	want := map[string][]string{
-		"field-taken":       {"/field-taken", "/reset", "/unmarked"},
+		"field-taken":       {"/field-taken"},
+		"field-added":       {"/field-added"},
+		"opted-out":         {"opted Namespace"},
+		"paused":            {"paused the reconciliation of ManagedResource"},
 		"wrong-user":        {"/wrong-user"},
 		"tracking-lost":     {"/reset", "/unmarked"},
 		"object-deleted":    {"/deleted"},
@@ -64,6 +67,7 @@ func TestOpenSearchMonitors(t *testing.T) {
 	}
 
 	t.Run("reviews-stalled", func(t *testing.T) { checkStalled(t, openSearch{t, search.url}) })
+	t.Run("a cluster falls silent", func(t *testing.T) { checkSilence(t, openSearch{t, search.url}) })
 	t.Run("the fleet", func(t *testing.T) { checkFleet(t, openSearch{t, search.url}, alarming) })
 
 	mapped := parseJSON(t, alertFile(t, "index-template.json")).Get("template", "mappings", "properties")
@@ -85,12 +89,27 @@ func checkStalled(t *testing.T, search openSearch) {
 					Event:  record.Heartbeat,
 					Totals: &record.Totals{Instance: strconv.Itoa(instance), Reviews: reviews},
 				}
-				lines.WriteString(strings.TrimSpace(beat.Line()) + "\n")
+				beat.ClusterID = "one"
+				lines.WriteString(beat.Line())
+				beat.ClusterID, beat.Reviews = "a busy one", 100-ago
+				lines.WriteString(beat.Line())
 			}
 		}
 		search.load("fieldwatch-"+name, lines.String())
 		fires, _ := search.run(alertFile(t, "monitors/reviews-stalled.json"), "fieldwatch-"+name, time.Now())
 		assert.Equal(t, name == "stalled", fires, name)
+	}
+}
+
+// checkSilence has clusters without names, as the README's install makes them.
+func checkSilence(t *testing.T, search openSearch) {
+	for name, minutesAgo := range map[string]time.Duration{"silent": 20, "alive": 5} {
+		beat := func(id string, ago time.Duration) string {
+			return (&record.Record{Time: time.Now().Add(-ago * time.Minute), Event: record.Heartbeat, ClusterID: id}).Line()
+		}
+		search.load("fieldwatch-"+name, beat("a", 1)+beat("b", minutesAgo)+beat("", 30))
+		fires, _ := search.run(alertFile(t, "monitors/heartbeat-missing.json"), "fieldwatch-"+name, time.Now())
+		assert.Equal(t, name == "silent", fires, name)
 	}
 }
 
@@ -202,7 +221,7 @@ func (o openSearch) run(monitor, index string, now time.Time) (fires bool, messa
 	first := func(key string) rawjson.Value { return slices.Collect(parseJSON(o.t, monitor).Get(key).Items())[0] }
 	query := strings.ReplaceAll(first("inputs").Get("search", "query").Text, "{{period_end}}", strconv.FormatInt(now.UnixMilli(), 10))
 	found := o.send("POST", "/"+index+"/_search", query)
-	script := "def ctx = params; return " + first("triggers").Get("condition", "script", "source").Str()
+	script := "def ctx = params; " + first("triggers").Get("condition", "script", "source").Str()
 	verdict := o.send("POST", "/_scripts/painless/_execute",
 		fmt.Sprintf(`{"script":{"source":%q,"params":{"results":[%s]}}}`, script, found.Text))
 	for hit := range found.Get("hits", "hits").Items() {

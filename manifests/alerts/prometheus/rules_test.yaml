@@ -40,3 +40,43 @@ tests:
     - {labels: '{alertname="FieldwatchPoliciesUnreadable",instance="a"}', value: 1}
     - {labels: '{alertname="FieldwatchSlow"}', value: 1}
     - {labels: '{alertname="FieldwatchCertificateExpiring",instance="a"}', value: 1}
+- name: the first alert in a namespace fires, and so does the next, each for five minutes
+  interval: 1m
+  input_series:
+  - {series: 'up{job="fieldwatch",instance="a"}', values: 1x40}
+  - series: 'fieldwatch_alerts_total{job="fieldwatch",instance="a",alert="field-added",severity="warning",policy="helm",namespace="shop"}'
+    values: _x10 1x14 2x15
+  promql_expr_test:
+  - {expr: &edits 'count by (alert, severity, namespace) (ALERTS{alertname="FieldwatchUnexpectedWrite"})', eval_time: 9m, exp_samples: []}
+  - {expr: *edits, eval_time: 10m, exp_samples: &added [{labels: '{alert="field-added",severity="warning",namespace="shop"}', value: 1}]}
+  - {expr: *edits, eval_time: 14m, exp_samples: *added}
+  - {expr: *edits, eval_time: 20m, exp_samples: []}
+  - {expr: *edits, eval_time: 26m, exp_samples: *added}
+  - {expr: *edits, eval_time: 35m, exp_samples: []}
+- name: a gap in the scrapes repeats no alert, and hides none
+  interval: 1m
+  input_series:
+  - {series: 'up{job="fieldwatch",instance="a"}', values: 1x19 0x9 1x10}
+  - series: 'fieldwatch_alerts_total{job="fieldwatch",instance="a",alert="paused",severity="warning",namespace="old"}'
+    values: 1x19 stale _x9 1x10
+  - series: 'fieldwatch_alerts_total{job="fieldwatch",instance="a",alert="field-added",severity="warning",namespace="shop"}'
+    values: 1x19 stale _x9 2x10
+  promql_expr_test:
+  - {expr: *edits, eval_time: 32m, exp_samples: *added}
+- name: an alert after a restart fires, though the count is the same
+  interval: 1m
+  input_series:
+  - {series: 'up{job="fieldwatch",instance="a"}', values: 1x40}
+  - series: 'fieldwatch_alerts_total{job="fieldwatch",instance="a",alert="field-added",severity="warning",namespace="shop"}'
+    values: 1x19 stale _x9 1x10
+  promql_expr_test:
+  - {expr: *edits, eval_time: 32m, exp_samples: *added}
+- name: one cluster of a fleet falls silent
+  interval: 1m
+  input_series:
+  - {series: 'up{job="fieldwatch",cluster="a"}', values: 1x40}
+  - {series: 'up{job="fieldwatch",cluster="b"}', values: 1x10}
+  promql_expr_test:
+  - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
+    eval_time: 30m
+    exp_samples: [{labels: '{alertname="FieldwatchDown",cluster="b"}', value: 1}]
