@@ -66,7 +66,8 @@ test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/render
 
 test-node: ## Test the chart as pods, on a node in namespaces of its own (needs root, Debian and micromamba)
-	hack/node/run.sh -test.v
+	hack/node/run.sh -test.v -test.timeout 30m
+	$(TEST) -tags alerts,node -run NodesRecords ./e2e
 
 fuzz: ## Fuzz the review handler and each parser, for FUZZTIME
 	set -e; for package in webhook policies internal/input/manifest internal/rehearsal/revert internal/records/logs internal/render internal/fields/rawjson internal/rehearsal/owner/helm internal/rehearsal/owner/gardener internal/records/auditlog internal/fields/freetext; do go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$package; done

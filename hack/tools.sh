@@ -116,10 +116,10 @@ controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controll
 apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff v0.0.0-20261211212107-2c960c75c82f ;;
 jq) from_debian jq jq ;;
 chromium) from_debian chromium chromium ;;
-promtool)
-  type -P promtool && exit
+promtool | prometheus)
+  type -P "$1" && exit
   folder=$(unpack_debian prometheus prometheus)
-  echo "$folder/usr/bin/promtool"
+  echo "$folder/usr/bin/$1"
   ;;
 container-runtime) unpack_debian container-runtime containerd runc containernetworking-plugins ;;
 buildah)

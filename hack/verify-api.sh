@@ -2,7 +2,7 @@
 # Fails if an exported Go name of any release has gone or changed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-releases=(6741f26 216616a 1a35898)
+releases=(6741f26 216616a 1a35898 a2bfe3e)
 apidiff=$(hack/tools.sh apidiff)
 module=$(go list -m)
 work=$(mktemp -d)

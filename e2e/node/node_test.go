@@ -73,13 +73,22 @@ func ownerApplies(t *testing.T) {
 	run(t, owner+" apply --server-side --force-conflicts --field-manager="+testcluster.OwnerManager+" -f -")
 }
 
-// readmeCommand returns the command that starts with these words.
 func readmeCommand(t *testing.T, start string) string {
-	readme, err := os.ReadFile("README.md")
+	return documentedCommand(t, "README.md", start)
+}
+
+// documentedCommand returns the command of a page that starts with these words.
+func documentedCommand(t *testing.T, page, start string) string {
+	return findIn(t, page, `(?m)^(`+start+`(?:.*\\\n)*.*)`)
+}
+
+// findIn returns the first group of a pattern.
+func findIn(t *testing.T, page, pattern string) string {
+	text, err := os.ReadFile(page)
 	require.NoError(t, err)
-	command := regexp.MustCompile(`(?m)^` + start + `(.*\\\n)*.*`).FindString(string(readme))
-	require.NotEmpty(t, command, start)
-	return command
+	found := regexp.MustCompile(pattern).FindStringSubmatch(string(text))
+	require.NotNil(t, found, pattern)
+	return found[1]
 }
 
 func optIn(t *testing.T) {
@@ -89,7 +98,6 @@ func optIn(t *testing.T) {
 func TestTheReadmesCommands(t *testing.T) {
 	prepare(t)
 	run(t, readmeCommand(t, "helm install"))
-	run(t, awaitRollout)
 	optIn(t)
 	await(t, "fieldwatch doctor", `ok +reach`)
 
@@ -98,7 +106,7 @@ func TestTheReadmesCommands(t *testing.T) {
 	t.Log("\n" + advice.Stdout)
 	assert.Zero(t, advice.ExitCode)
 	assert.Contains(t, advice.Stdout, "Writes to 1 of 2 managed objects are watched. Not opted in: 1 cluster-scoped.")
-	remedies := regexp.MustCompile(`Run: (.*)`).FindAllStringSubmatch(advice.Stdout, -1)
+	remedies := regexp.MustCompile(`  Run: (.*)`).FindAllStringSubmatch(advice.Stdout, -1)
 	require.Len(t, remedies, 2)
 	for _, remedy := range remedies {
 		run(t, remedy[1]+" --set scan.enabled=true,events.enabled=true; "+awaitRollout)

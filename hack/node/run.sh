@@ -25,7 +25,8 @@ runtime=$(hack/tools.sh container-runtime)
 buildah=$(hack/tools.sh buildah)
 cp -L "$cluster"/{etcd,kubectl,kubelet,kube-{apiserver,controller-manager,scheduler}} "$(hack/tools.sh helm)" \
   "$runtime"/usr/{bin/{containerd,containerd-shim-runc-v2,ctr},sbin/runc,lib/cni/{bridge,host-local,loopback}} hack/node/cluster.sh "$work/bin"
-cp -R README.md manifests "$work/repo"
+cp -L "$(hack/tools.sh prometheus)" "$work/bin"
+cp -R README.md docs manifests "$work/repo"
 git archive "$release" | tar -x -C "$work/released"
 go test -c -tags node -o "$work/bin/node.test" ./e2e/node
 
@@ -47,6 +48,8 @@ cp "$work/context/bin/linux-$arch/fieldwatch" "$work/bin"
 
 mkfifo "$work/unshared" "$work/mapped"
 chown -R "$first_id:$first_id" "$work"
+records=$PWD/.tools/node-records.log
+rm -f "$records"
 cd "$work"
 # cluster.sh is process 1 of the node, so all else there ends with it.
 env -i PATH="$work/bin:/usr/sbin:/usr/bin:/sbin:/bin" setpriv --reuid "$first_id" --regid "$first_id" --clear-groups unshare --user \
@@ -58,5 +61,6 @@ echo >mapped
 status=0
 wait "$node" || status=$?
 node=
+[[ ! -e records.log ]] || cp records.log "$records"
 [[ $status == 0 ]] || tail -n 3 log/{containerd,kube*} | cut -c -200
 exit "$status"
