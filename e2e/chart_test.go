@@ -83,6 +83,8 @@ func TestOptIn(t *testing.T) {
 		before := metric(t, log.Server, "fieldwatch_reviews_total")
 		kubectl(t, cluster.Dev, "-n %s label cm fieldwatch team=a", release.namespace)
 		kubectl(t, cluster.Dev, "-n %s scale deploy fieldwatch --replicas=3", release.namespace)
+		kubectl(t, cluster.Dev, "-n %s label secret sh.helm.release.v1.fieldwatch.v1 team=a", release.namespace)
+		kubectl(t, cluster.Admin, "label clusterrole fieldwatch %s", optIn)
 		assert.Equal(t, before, metric(t, log.Server, "fieldwatch_reviews_total"))
 	})
 	t.Run("never seen", func(t *testing.T) {

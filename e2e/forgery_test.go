@@ -57,8 +57,8 @@ func TestTheChartRendersOnlyWithADefence(t *testing.T) {
 		assert.ErrorContains(t, err, "Set webhook.pathKey")
 	}
 	for defence, path := range map[string]string{
-		withKey:                                  "/audit/" + pathKey,
-		"--set=webhook.clientCertificate.ca=PEM": "/audit",
+		withKey: "/audit/" + pathKey,
+		"--set=webhook.clientCertificate.ca=-----BEGIN CERTIFICATE-----":                          "/audit",
 		"--set=networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=127.0.0.1/32": "/audit",
 	} {
 		first, err := render(defence)

@@ -24,11 +24,11 @@ func TestEveryChangeOfValuesUpgrades(t *testing.T) {
 		values []string
 		called string
 	}{
-		{[]string{"--set=optIn.objectSelector="}, "namespaces"},
-		{[]string{"--set-literal=optIn.namespaceSelector=a=b,c=d"}, "namespaces objects-0 scale-0 objects-1 scale-1"},
+		{[]string{"--set=optIn.objectSelector="}, "namespaces opt-outs"},
+		{[]string{"--set-literal=optIn.namespaceSelector=a=b,c=d"}, "namespaces objects-0 scale-0 objects-1 scale-1 opt-outs"},
 		{[]string{"--set=optIn.namespaceSelector="}, "objects-0 scale-0 probe"},
 		{existing, strings.ReplaceAll(all+" ", " ", "-existing ")},
-		{append(slices.Clone(existing), "--set=optIn.objectSelector="), "namespaces-existing"},
+		{append(slices.Clone(existing), "--set=optIn.objectSelector="), "namespaces-existing opt-outs-existing"},
 		{[]string{"--set=certificates.mode=self-managed"}, all},
 		{[]string{"--set=webhook.resources={configmaps,*.example.com},hostNetwork=true,webhook.metricsPort=9000"}, "namespaces objects-0"},
 		{nil, all},

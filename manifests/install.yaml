@@ -1611,9 +1611,12 @@ webhooks:
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
         || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
-        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+        || (has(request.namespace) ? request.namespace == "fieldwatch" : request.resource.group == 'rbac.authorization.k8s.io') &&
+          [oldObject == null ? object : oldObject].all(o,
           o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
-          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch'))
+        || has(request.namespace) && request.namespace == "fieldwatch" && has(request.name) &&
+          request.name.startsWith("sh.helm.release.v1.fieldwatch.v"))
   - name: no-policy-but-the-probe
     expression: request.resource.group != 'fieldwatch.dev' || request.dryRun
   namespaceSelector:
@@ -1651,9 +1654,12 @@ webhooks:
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
         || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
-        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+        || (has(request.namespace) ? request.namespace == "fieldwatch" : request.resource.group == 'rbac.authorization.k8s.io') &&
+          [oldObject == null ? object : oldObject].all(o,
           o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
-          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch'))
+        || has(request.namespace) && request.namespace == "fieldwatch" && has(request.name) &&
+          request.name.startsWith("sh.helm.release.v1.fieldwatch.v"))
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -1695,9 +1701,12 @@ webhooks:
         || request.resource.group == '' && request.resource.resource in ['events', 'nodes']
         || request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']
         || request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'
-        || has(request.namespace) && request.namespace == "fieldwatch" && [oldObject == null ? object : oldObject].all(o,
+        || (has(request.namespace) ? request.namespace == "fieldwatch" : request.resource.group == 'rbac.authorization.k8s.io') &&
+          [oldObject == null ? object : oldObject].all(o,
           o.metadata.name.startsWith("fieldwatch") && (o.kind == 'Scale' || has(o.metadata.labels) &&
-          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch')))
+          'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch'))
+        || has(request.namespace) && request.namespace == "fieldwatch" && has(request.name) &&
+          request.name.startsWith("sh.helm.release.v1.fieldwatch.v"))
   namespaceSelector:
     matchExpressions:
       - key: kubernetes.io/metadata.name

@@ -8,7 +8,7 @@
 {{- $left = concat $left (list
   "request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']"
   "request.userInfo.username == 'system:kube-controller-manager' && request.operation == 'DELETE'") }}
-{{- $left = append $left (include "fieldwatch.isOwnObject" .) }}
+{{- $left = concat $left (list (include "fieldwatch.isOwnObject" .) (include "fieldwatch.isOwnRevision" .)) }}
 {{- /* A write that changes nothing gives no record. Those of other users are still sent, because they show who else writes under an owner's name. */ -}}
 {{- with include "fieldwatch.isOwnerUser" . }}
 {{- $isProbe := "request.dryRun && has(request.options.fieldManager) && request.options.fieldManager == 'fieldwatch-doctor'" }}
@@ -22,9 +22,16 @@ CEL for "the object is one of this release's, or was made from one", so that a h
 It goes by the name too, which no write can change: with the label alone, anyone could hide an object.
 */}}
 {{- define "fieldwatch.isOwnObject" -}}
-has(request.namespace) && request.namespace == {{ toJson .Release.Namespace }} && [oldObject == null ? object : oldObject].all(o,
+(has(request.namespace) ? request.namespace == {{ toJson .Release.Namespace }} : request.resource.group == 'rbac.authorization.k8s.io') &&
+    [oldObject == null ? object : oldObject].all(o,
     o.metadata.name.startsWith({{ include "fieldwatch.name" . | toJson }}) && (o.kind == 'Scale' || has(o.metadata.labels) &&
     'app.kubernetes.io/name' in o.metadata.labels && o.metadata.labels['app.kubernetes.io/name'] == 'fieldwatch'))
+{{- end -}}
+
+{{/* CEL for "Helm stores this release in the object". Whoever upgrades fieldwatch must not become a user of Helm's by that. */}}
+{{- define "fieldwatch.isOwnRevision" -}}
+has(request.namespace) && request.namespace == {{ toJson .Release.Namespace }} && has(request.name) &&
+    request.name.startsWith({{ printf "sh.helm.release.v1.%s.v" .Release.Name | toJson }})
 {{- end -}}
 
 {{/* CEL for "the user is one of an owner's", or nothing if the values name none. */}}
