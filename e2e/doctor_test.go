@@ -39,8 +39,8 @@ func TestDoctor(t *testing.T) {
 	}
 	before := version()
 	says(`ok +reach .* ConfigMap `+in+`/app`, `(ok|FAULT) +certificate .*20\d\d-`,
-		`warning +coverage +Writes to 1 of 4 .* 1 cluster-scoped, 1 in `+out+`\.\n +Run: helm upgrade .* optIn.objectSelector=doctor-test$`,
-		` +That restarts the pods, which erases their logs`,
+		`warning +coverage +Writes to 1 of 4 .* 1 cluster-scoped, 1 in `+out+`\.\n +The next step restarts the pods.*\n`+
+			` +Run: helm upgrade .* optIn.objectSelector=doctor-test$`,
 		`warning +coverage +Only a scan covers 1 managed object, because the namespace kube-node-lease is excluded`)
 	assert.Contains(t, fieldwatch(cluster.Admin, "", "doctor", "-o", "json").Stdout, `"verdict": "ok",`)
 	assert.Equal(t, before, version())

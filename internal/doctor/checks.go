@@ -32,6 +32,8 @@ type Check struct {
 type Remedy struct {
 	Command string `json:"command,omitempty"`
 	Change  string `json:"change,omitempty"`
+	// Alternative is a command that would do instead.
+	Alternative string `json:"alternative,omitempty"`
 	// SaveLogs is set if the remedy restarts the pods. It is a command that keeps their logs.
 	SaveLogs string `json:"saveLogs,omitempty"`
 }
@@ -57,14 +59,17 @@ func (checks Checks) Write(out io.Writer) error {
 			verdict = strings.ToUpper(verdict)
 		}
 		page.Line("%-8s %-13s %s", verdict, c.Topic, c.Text)
+		if c.SaveLogs != "" {
+			page.Line("%22s The next step restarts the pods, which erases their logs. To keep them, first run: %s", "", c.SaveLogs)
+		}
 		if c.Command != "" {
 			page.Line("%22s Run: %s", "", c.Command)
 		}
 		if c.Change != "" {
 			page.Line("%22s %s", "", c.Change)
 		}
-		if c.SaveLogs != "" {
-			page.Line("%22s That restarts the pods, which erases their logs. To keep them, first run: %s", "", c.SaveLogs)
+		if c.Alternative != "" {
+			page.Line("%22s Or, with no restart: %s", "", c.Alternative)
 		}
 	}
 	return page.Flush()

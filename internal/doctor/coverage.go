@@ -177,11 +177,24 @@ func (c *coverage) whereNotOptedIn() string {
 	return strings.Join(places, ", ")
 }
 
-// remedy prefers an owner's label. A selector cannot say "or", so it must also keep what the present one watches.
+// remedy prefers an owner's label, which also covers what the owner makes later.
 func (c *coverage) remedy() Remedy {
-	first := &c.notOptedIn[0]
+	selector := c.ownersSelector()
+	if selector == "" {
+		return c.labelRemedy()
+	}
+	remedy := c.installation.selectObjects(selector)
+	if labelling := c.labelRemedy(); labelling.SaveLogs == "" {
+		remedy.Alternative = labelling.Command
+	}
+	return remedy
+}
+
+// ownersSelector is an owner's label that opts in what is missing.
+// A selector cannot say "or", so it must also keep what the present one watches.
+func (c *coverage) ownersSelector() string {
 	needed := slices.Concat(c.notOptedIn, c.byOwnLabel)
-	managed := &first.Policy.Resolved().Spec.Managed
+	managed := &c.notOptedIn[0].Policy.Resolved().Spec.Managed
 	candidates := slices.Clone(managed.Labels)
 	for _, objects := range managed.HeldByOwnerOn {
 		candidates = append(candidates, objects.Labels...)
@@ -189,9 +202,14 @@ func (c *coverage) remedy() Remedy {
 	for _, candidate := range candidates {
 		selector, err := labels.Parse(candidate)
 		if err == nil && !slices.ContainsFunc(needed, func(m scan.Managed) bool { return !selector.Matches(labels.Set(m.Labels)) }) {
-			return c.installation.selectObjects(candidate)
+			return candidate
 		}
 	}
+	return ""
+}
+
+func (c *coverage) labelRemedy() Remedy {
+	first := &c.notOptedIn[0]
 	var namespaces []string
 	for _, m := range c.notOptedIn {
 		namespaces = append(namespaces, m.Object.Namespace)

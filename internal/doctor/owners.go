@@ -76,14 +76,16 @@ func (e *examination) checkPeopleSeen(policy *policies.FieldPolicy, persons []st
 	switch {
 	case len(persons) == 0:
 	case !owner.RunByPeople:
-		e.say(Warning, "owners", noRemedy,
+		e.say(Warning, "owners", e.forgetRemedy(),
 			"%s wrote under the name of %s's owner, and looks like a person. "+
 				"Ask why, and do not make a person the owner's user.", names, policy.Name)
 	case len(owner.Users) > 0:
-		e.say(Warning, "owners", noRemedy, "%s ran %s's owner without being its user, which is logged as wrong-user.", names, policy.Name)
+		e.say(Warning, "owners", e.forgetRemedy(),
+			"%s has run the tool of the policy %s, and is not among its users. While those are set, such a run is logged as wrong-user.",
+			names, policy.Name)
 	default:
 		e.say(OK, "owners", noRemedy,
-			"%s ran %s's owner. People need not be set as its users. Their kubectl edits raise alerts, "+
+			"%s has run the tool of the policy %s. People need not be set as its users. Their kubectl edits raise alerts, "+
 				"but their deletes look like the owner's, and raise none.",
 			names, policy.Name)
 	}
@@ -99,4 +101,12 @@ func (e *examination) ownerRemedy(policy *policies.FieldPolicy, users []string) 
 	}
 	encoded, _ := json.Marshal(values) // Strings always encode.
 	return e.set(value{flag: "--set-json", key: "policy.ownerUsers", text: string(encoded)})
+}
+
+// forgetRemedy ends a warning that has been looked into.
+func (e *examination) forgetRemedy() Remedy {
+	if e.deployment == nil {
+		return noRemedy
+	}
+	return e.kubectl("edit configmap " + e.deployment.Name + "-owner-users   # if that is settled, remove the user's key")
 }

@@ -17,10 +17,10 @@ func TestNoPersonIsSuggestedForAnOwner(t *testing.T) {
 		set, seen []string
 		want      string
 	}{
-		"people run Helm":               {preset: "helm", seen: []string{dev, "alice"}, want: `^\[\{ok .*need not be set.*\{  \}\}\]$`},
+		"people run Helm":               {preset: "helm", seen: []string{dev, "alice"}, want: `^\[\{ok .*need not be set.*\{ +\}\}\]$`},
 		"a pipeline runs it too":        {preset: "helm", seen: []string{dev, ci}, want: `policy.ownerUsers=\["helm=` + ci + `"\]`},
 		"a person is set":               {preset: "helm", set: []string{dev}, seen: []string{dev}, want: `^\[\{warning .*deletes`},
-		"a person borrows a name":       {preset: "kyma", seen: []string{dev}, want: `^\[\{warning .*do not make a person.*\{  \}\}\]$`},
+		"a person borrows a name":       {preset: "kyma", seen: []string{dev}, want: `^\[\{warning .*do not make a person.*\{ +\}\}\]$`},
 		"a controller has been set now": {preset: "kyma", set: []string{ci}, seen: []string{ci}, want: `^\[\{ok `},
 	} {
 		preset, err := policies.Load(test.preset)
