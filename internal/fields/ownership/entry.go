@@ -169,7 +169,7 @@ func Undisturbed(before, after *Object, matches func(manager string) bool) bool 
 	return true
 }
 
-// Updater returns the first matching manager whose Update entry a write made or gave a new time, or "".
+// Updater returns the first matching manager whose Update entry a write made or wrote to, or "".
 func Updater(before, after *Object, matches func(manager string) bool) string {
 	for i := range after.Entries {
 		now := &after.Entries[i]
@@ -179,9 +179,19 @@ func Updater(before, after *Object, matches func(manager string) bool) string {
 		if before == nil {
 			return now.Manager
 		}
-		if was := before.counterpart(now); was == nil || was.Time != now.Time {
+		if was := before.counterpart(now); was == nil || was.Time != now.Time || holdsChangedLabel(now.Manager, before, after) {
 			return now.Manager
 		}
 	}
 	return ""
+}
+
+// holdsChangedLabel shows a second write within the second of an entry's time. Only its writer holds a value that has changed.
+func holdsChangedLabel(manager string, before, after *Object) bool {
+	for key, value := range after.Labels {
+		if value != before.Labels[key] && slices.Contains(after.Holders("metadata", "labels", key), manager) {
+			return true
+		}
+	}
+	return false
 }
