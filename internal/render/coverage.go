@@ -83,7 +83,7 @@ func gaps(r *report.Report) (notes []string) {
 	case in.LatestScan.IsZero() && in.Records > 0:
 		notes = append(notes, "There is no scan among the records. Add the output of `fieldwatch scan -o json` to see what survives.")
 	}
-	notes = append(notes, ownerUserNotes(r)...)
+	notes = slices.Concat(notes, optOutNotes(r), ownerUserNotes(r))
 	if r.Rejudged != nil {
 		quieted := printable.Number(r.Rejudged.Quieted) + " of " + printable.Count(len(r.Findings), "finding")
 		notes = append(notes, "Policy "+strings.Join(r.Rejudged.Policies, ", ")+" would quiet "+quieted+".")
@@ -91,11 +91,22 @@ func gaps(r *report.Report) (notes []string) {
 	return notes
 }
 
-// maxOwnerUserNotes keeps a fleet's users from filling the screen. The JSON has them all.
-const maxOwnerUserNotes = 5
+// maxNotesOfAKind keeps a fleet's notes from filling the screen. The JSON has them all.
+const maxNotesOfAKind = 5
+
+func optOutNotes(r *report.Report) (notes []string) {
+	for _, out := range r.OptOuts[:min(len(r.OptOuts), maxNotesOfAKind)] {
+		notes = append(notes, out.Who.String()+" opted out "+out.Label()+" at "+outlook.TimeText(out.Time)+
+			". Writes are not recorded until it is opted in again.")
+	}
+	if more := len(r.OptOuts) - maxNotesOfAKind; more > 0 {
+		notes = append(notes, "-o json lists "+printable.Count(more, "further opt-out")+".")
+	}
+	return notes
+}
 
 func ownerUserNotes(r *report.Report) (notes []string) {
-	for _, seen := range r.OwnerUsers[:min(len(r.OwnerUsers), maxOwnerUserNotes)] {
+	for _, seen := range r.OwnerUsers[:min(len(r.OwnerUsers), maxNotesOfAKind)] {
 		note := seen.User + " has written under the name of " + seen.Policy + "'s owner."
 		if seen.Writes > 0 {
 			note += " Its deletes and removals may be the owner's, so the findings leave out " + printable.Count(seen.Writes, "write") +
@@ -106,7 +117,7 @@ func ownerUserNotes(r *report.Report) (notes []string) {
 		}
 		notes = append(notes, note)
 	}
-	if more := len(r.OwnerUsers) - maxOwnerUserNotes; more > 0 {
+	if more := len(r.OwnerUsers) - maxNotesOfAKind; more > 0 {
 		notes = append(notes, "-o json lists "+printable.Count(more, "further user")+" under the owners' names.")
 	}
 	return notes

@@ -89,10 +89,13 @@ func (h History) heading(l *report.Line) string {
 	if h.ShowCluster {
 		cluster = l.ClusterLabel()
 	}
-	if l.Reason == analysis.WrongUser {
+	switch {
+	case l.Reason == analysis.WrongUser:
 		doubt = "[borrowed name]"
-	} else if l.MayBeOwner {
+	case l.MayBeOwner:
 		note = "[may be the owner]"
+	case l.Alert != "":
+		note = "[alert: " + string(l.Alert) + "]"
 	}
 	return h.fitted("", part{faint, outlook.TimeText(l.Time)}, part{faint, cluster}, part{plain, shortName(l.Kind, l.Namespace, l.Name)},
 		part{bold, l.String()}, part{red, doubt}, part{faint, note})

@@ -96,6 +96,7 @@ func (b *builder) addObject(source *history.ObjectHistory) {
 	slices.SortStableFunc(b.Findings[first:], compareInObject)
 	b.addWrites(source, b.Findings[first:])
 	b.addPauses(source, object)
+	b.addOptOuts(source, object)
 	b.addOwnersWrites(source)
 	for i := range source.Events {
 		e := &source.Events[i]

@@ -35,7 +35,8 @@ func (f *Filter) showsCluster(c *history.Cluster) bool {
 }
 
 func (f *Filter) showsObject(o *history.ObjectHistory) bool {
-	return f.showsComponent(o.Component) && pattern.Admits(f.Namespaces, o.Namespace) && (f.Object == nil || f.Object(o.Kind, o.Name))
+	isInNamespace := pattern.Admits(f.Namespaces, o.Namespace) || (o.Kind == "Namespace" && pattern.Admits(f.Namespaces, o.Name))
+	return f.showsComponent(o.Component) && isInNamespace && (f.Object == nil || f.Object(o.Kind, o.Name))
 }
 
 func (f *Filter) showsComponent(component string) bool {

@@ -33,6 +33,7 @@ type Report struct {
 	Findings   []*ListedFinding `json:"findings"`
 	Pauses     []Pause          `json:"pauses"`
 	Paused     []PausedObject   `json:"paused"`
+	OptOuts    []OptOut         `json:"optOuts"`
 	Proposals  []Proposal       `json:"proposals"`
 	Timeline   Timeline         `json:"timeline"`
 }

@@ -199,3 +199,13 @@ func TestTheDocsHaveEachOutlooksWords(t *testing.T) {
 		assert.Contains(t, page, fmt.Sprintf("| `%s` | %s | %s |", meaning.Outlook, meaning.Claim, meaning.Advice))
 	}
 }
+
+func TestANamespacesReportHasItsOptOut(t *testing.T) {
+	optOut := testlog.With(testlog.About(analysis.OptedOut, 1), func(r *record.Record) {
+		r.APIVersion, r.Kind, r.Namespace, r.Name = "v1", "Namespace", "", "shop"
+		r.User = "dev@example.com"
+	})
+	for namespace, want := range map[string]int{"shop": 1, "other": 0} {
+		assert.Len(t, build(t, Options{Filter: Filter{Namespaces: []string{namespace}}}, optOut).OptOuts, want, namespace)
+	}
+}
