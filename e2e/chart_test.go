@@ -221,7 +221,8 @@ func TestThePlainFileInstallsOnlyWithAKey(t *testing.T) {
 	refused := fieldwatch(cluster.Admin, "", "serve", "--cert-dir", dir, "--path-key-file", filepath.Join(dir, "key"))
 	assert.Contains(t, refused.Stderr, "openssl rand")
 
-	result := kubectlWith(t, cluster.Admin, strings.ReplaceAll(string(file), placeholder, pathKey), "apply --server-side --force-conflicts -f -")
+	filledIn := strings.ReplaceAll(string(file), placeholder, pathKey)
+	result := kubectlWith(t, cluster.Admin, filledIn, "apply --server-side --force-conflicts -f -")
 	defer kubectl(t, cluster.Admin, "delete validatingwebhookconfiguration,clusterrole,clusterrolebinding fieldwatch")
 	assert.Empty(t, result.Stderr)
 	assert.Equal(t, pathKey, kubectl(t, cluster.Admin, "-n fieldwatch get secret fieldwatch-path -o go-template={{.data.key|base64decode}}"))
@@ -233,7 +234,8 @@ func TestAReplicaKnowsTheOwnerThatAnotherHasSeen(t *testing.T) {
 	first := release.start()
 	ownerApplies(t, configMap(namespace)+widget(namespace))
 	require.NoError(t, testcluster.Poll(func() (bool, error) {
-		return strings.Contains(kubectl(t, cluster.Admin, "-n %s get cm fieldwatch-owner-users -o yaml", release.namespace), testcluster.OwnerUser), nil
+		stored := kubectl(t, cluster.Admin, "-n %s get cm fieldwatch-owner-users -o yaml", release.namespace)
+		return strings.Contains(stored, testcluster.OwnerUser), nil
 	}))
 	require.NoError(t, first.Stop())
 

@@ -55,7 +55,8 @@ func (i *installation) set(values ...value) Remedy {
 
 // restarting marks a remedy that changes the pods' template. Without a log store, their logs are the only history.
 func (i *installation) restarting(remedy Remedy) Remedy {
-	remedy.SaveLogs = i.kubectl("logs -l app.kubernetes.io/name=fieldwatch,app.kubernetes.io/component=webhook --tail=-1 >>fieldwatch.log").Command
+	const pods = "app.kubernetes.io/name=fieldwatch,app.kubernetes.io/component=webhook"
+	remedy.SaveLogs = i.kubectl("logs -l " + pods + " --tail=-1 >>fieldwatch.log").Command
 	return remedy
 }
 

@@ -96,7 +96,7 @@ const maxNotesOfAKind = 5
 
 func optOutNotes(r *report.Report) (notes []string) {
 	for _, out := range r.OptOuts[:min(len(r.OptOuts), maxNotesOfAKind)] {
-		notes = append(notes, out.Who.String()+" opted out "+out.Label()+" at "+outlook.TimeText(out.Time)+
+		notes = append(notes, out.String()+" opted out "+out.Label()+" at "+outlook.TimeText(out.Time)+
 			". Writes are not recorded until it is opted in again.")
 	}
 	if more := len(r.OptOuts) - maxNotesOfAKind; more > 0 {
