@@ -36,8 +36,8 @@ type Intent struct {
 	IsPatchedIn bool
 	// IsStrict is true if the owner asks the API server to refuse unknown fields.
 	IsStrict bool
-	// IsImminent is true in a gate, where even a request that changes nothing is tried.
-	IsImminent bool
+	// IsGate is true in a gate, where even a request that changes nothing is tried.
+	IsGate bool
 	// IsUsersOwn is true if the user who asks is the one who will send it.
 	IsUsersOwn bool
 }
@@ -55,9 +55,9 @@ func (i Intent) OwnEntry(apiVersion string) metav1.ManagedFieldsEntry {
 	return entry
 }
 
-// Insistent returns the intent of an owner that sends the same, and has its way with every field that it sends.
-func (i Intent) Insistent() Intent {
-	i.IsImminent = false
+// Forced returns the intent of an owner that sends the same manifest, and sets every field of it whoever holds that.
+func (i Intent) Forced() Intent {
+	i.IsGate = false
 	switch i.Method {
 	case policies.ServerSide:
 		i.Method = policies.ServerSideForced

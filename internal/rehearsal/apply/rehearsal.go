@@ -76,7 +76,7 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 // isWorthAsking is for an apply that changes nothing on the copy. Only the API server can convert an entry of another version.
 func (r Rehearser) isWorthAsking(intent Intent) bool {
 	isOfOtherVersion := func(entry metav1.ManagedFieldsEntry) bool { return entry.APIVersion != r.Live.GetAPIVersion() }
-	return intent.IsImminent || (intent.Method.IsServerSide() && slices.ContainsFunc(r.Live.GetManagedFields(), isOfOtherVersion))
+	return intent.IsGate || (intent.Method.IsServerSide() && slices.ContainsFunc(r.Live.GetManagedFields(), isOfOtherVersion))
 }
 
 // mayBeDefault picks the changes that only the lack of a dry run may account for.

@@ -59,8 +59,8 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		Unevaluated: settings.Unevaluated,
 	}
 	a.TriesFirst, a.IsPatchedIn, a.SentBefore = settings.TriesFirst, settings.IsPatchedIn, settings.SentBefore
-	a.IsImminent = present.Given != nil
-	a.IsUsersOwn = a.IsImminent && a.Ownership.Spec.Owner.RunByPeople
+	a.IsGate = present.Given != nil
+	a.IsUsersOwn = a.IsGate && a.Ownership.Spec.Owner.RunByPeople
 	if a.Ownership.Spec.Owner.Applies.ReplacesMetadata {
 		a.Overwrites = AllMetadata
 	}

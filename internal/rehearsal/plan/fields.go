@@ -60,7 +60,7 @@ func (p *planner) listConflicts(listed map[*ownership.LedgerEntry]*fieldpath.Set
 // listUnmet adds what the owner sends and the object lacks, or has with a value that no unexpected manager holds.
 func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEntry]*fieldpath.Set) (err error) {
 	rehearsal := p.withoutPatch.Rehearsal
-	if insistent := p.Insistent(); insistent.Method != p.Method && !insistent.Method.IsServerSide() {
+	if insistent := p.Forced(); insistent.Method != p.Method && !insistent.Method.IsServerSide() {
 		rehearsal, err = p.Rehearser.Rehearse(ctx, p.Live, insistent)
 		if err != nil {
 			return err

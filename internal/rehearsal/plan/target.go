@@ -127,7 +127,7 @@ func (p *planner) tryTarget(ctx context.Context, groups []*group) (refusal, err 
 		return nil, err
 	}
 	reverted.SetManagedFields(p.receiver.LedgerAfter(holdsOf(fields)).ManagedFields())
-	intent := p.Insistent()
+	intent := p.Forced()
 	if intent.Next == nil {
 		intent.Method = policies.NoMethod
 	}

@@ -75,7 +75,7 @@ func (j judge) isPutBack(path string) bool {
 func (j judge) driftFrom(ctx context.Context, start, manifest *unstructured.Unstructured, ofNext []shape.Change) (*fieldpath.Set, error) {
 	changes := ofNext
 	if !apply.SameManifest(manifest, j.Next) {
-		unchanged := j.Insistent()
+		unchanged := j.Forced()
 		unchanged.Next = manifest
 		rehearsal, err := j.Rehearser.Rehearse(ctx, start, unchanged)
 		if err != nil {

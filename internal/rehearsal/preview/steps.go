@@ -142,7 +142,7 @@ func (j judge) withAllGone(ctx context.Context, object ObjectVerdict, ifUntouche
 func (j judge) hasLostField(ctx context.Context) (bool, error) {
 	unchanged := *j.Apply
 	unchanged.Next = j.Previous
-	rehearsal, err := j.Rehearser.Rehearse(ctx, j.Live, unchanged.Insistent())
+	rehearsal, err := j.Rehearser.Rehearse(ctx, j.Live, unchanged.Forced())
 	if err != nil {
 		return false, err
 	}

@@ -18,44 +18,48 @@ import (
 
 // assign finds an object's policy, and under it the object's owner and component. Either version of the object may be nil.
 // It returns no policy for an object that does not exist, and whose manifest has no marker.
-func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstructured.Unstructured) (*policies.FieldPolicy, error) {
+func (f *Finder) assign(ctx context.Context, s *readResult, live, manifest *unstructured.Unstructured) (*policies.FieldPolicy, error) {
 	c := s.candidate
 	if live == nil && manifest == nil {
 		manifest = named(c.Ref)
 	}
-	marked, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, cmp.Or(live, manifest)))
+	marked, err := ownership.FromObject(c.component.owner.Mark(c.component.Component, cmp.Or(live, manifest)))
 	if err != nil {
 		return nil, err
 	}
 	managing, err := f.policiesFor(c, live, manifest, marked)
 	// An owner that goes by its record sends what it is given, whoever else has put markers on the object.
-	ofHome := f.policyOfHome(c.home)
-	isHomes := f.options.Desired != nil && c.home.HasRecord() && ofHome != nil
+	componentsPolicy := f.policyOfComponent(c.component)
+	isListedInRecord := f.options.Desired != nil && c.component.HasRecord() && componentsPolicy != nil
+	var claimed ownedComponent
+	if len(managing) > 0 {
+		claimed = f.claimedComponent(ctx, &managing[0].Spec, marked)
+	}
+	isMarkedAsThatComponent := claimed == c.component
 	switch {
 	case err != nil:
 		return nil, err
-	case isHomes && (len(managing) == 0 || f.homeOf(ctx, &managing[0].Spec, marked) != c.home):
-		return ofHome, nil
+	case isListedInRecord && !isMarkedAsThatComponent:
+		return componentsPolicy, nil
 	case len(managing) > 0:
 	case c.given == nil:
 		return nil, errNotAsked
-	case f.options.Scan.Component == "" && (live != nil || ofHome == nil):
+	case f.options.Scan.Component == "" && (live != nil || componentsPolicy == nil):
 		managing, err = policies.Load(kubectl.Preset)
-		s.managedHome = managedHome{home: f.homeOf(ctx, &managing[0].Spec, marked), policy: kubectl.Preset}
+		s.run = runKey{component: f.claimedComponent(ctx, &managing[0].Spec, marked), policy: kubectl.Preset}
 		return managing[0], err
 	case live != nil:
-		s.policy = ""
+		s.run.policy = ""
 		return nil, reason.Reason{Code: reason.Unmanaged}
 	default:
 		return nil, nil
 	}
 
-	found := f.homeOf(ctx, &managing[0].Spec, marked)
-	found.Name = cmp.Or(found.Name, c.home.Name)
-	s.managedHome = managedHome{home: found, policy: managing[0].Name}
-	isPartOfGiven := c.given != nil && found.HasRecord()
+	claimed.Name = cmp.Or(claimed.Name, c.component.Name)
+	s.run = runKey{component: claimed, policy: managing[0].Name}
+	isPartOfGiven := c.given != nil && claimed.HasRecord()
 	switch {
-	case !isPartOfGiven && !f.options.Scan.AdmitsComponent(found.Name):
+	case !isPartOfGiven && !f.options.Scan.AdmitsComponent(claimed.Name):
 		return nil, errNotAsked
 	case len(managing) > 1:
 		return nil, reason.Reason{Code: reason.SeveralPolicies}
@@ -64,8 +68,9 @@ func (f *Finder) assign(ctx context.Context, s *sighting, live, manifest *unstru
 	}
 }
 
-// policyOfHome is that of the objects that the scan found, or else the one that manages an object with nothing but the home's markers.
-func (f *Finder) policyOfHome(of home) *policies.FieldPolicy {
+// policyOfComponent is that of the objects that the scan found, or else the one that manages an object
+// with nothing but the component's markers.
+func (f *Finder) policyOfComponent(of ownedComponent) *policies.FieldPolicy {
 	if policy := f.known.policyOf[of]; policy != nil || !of.IsListed() {
 		return policy
 	}
@@ -86,12 +91,12 @@ func named(ref owner.Ref) *unstructured.Unstructured {
 	return object
 }
 
-// managed returns a home under its policy.
-func (f *Finder) managed(of home) managedHome {
-	if policy := f.policyOfHome(of); policy != nil {
-		return managedHome{home: of, policy: policy.Name}
+// runKeyOf returns a component under its policy.
+func (f *Finder) runKeyOf(of ownedComponent) runKey {
+	if policy := f.policyOfComponent(of); policy != nil {
+		return runKey{component: of, policy: policy.Name}
 	}
-	return managedHome{home: of}
+	return runKey{component: of}
 }
 
 // policiesFor asks about the object as it is, and then about what its owner would make of it.
@@ -111,10 +116,10 @@ func (f *Finder) policiesFor(
 	if len(managing) > 0 || live == nil || manifest == nil {
 		return managing, nil
 	}
-	if created := f.creatorOf(asIs, manifest); len(created) > 0 || !c.home.IsListed() {
+	if created := f.creatorOf(asIs, manifest); len(created) > 0 || !c.component.IsListed() {
 		return created, nil
 	}
-	sent, err := ownership.FromObject(c.home.owner.Mark(c.home.Component, manifest))
+	sent, err := ownership.FromObject(c.component.owner.Mark(c.component.Component, manifest))
 	if err != nil {
 		return nil, err
 	}

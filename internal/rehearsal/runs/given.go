@@ -34,12 +34,12 @@ var errNoneChosen = errors.New("none of the manifests is of the kinds, names, na
 
 // chooseDesired takes the objects of the manifests, and those that their component would lose.
 func (f *Finder) chooseDesired(ctx context.Context) error {
-	here := newPlacing(f.options.Desired.manifests, f.known.objects, f.client.IsNamespaced)
-	everywhere := sync.OnceValues(func() (*placing, error) { return f.placingWithoutFlags(ctx) })
+	here := newLocator(f.options.Desired.manifests, f.known.objects, f.client.IsNamespaced)
+	everywhere := sync.OnceValues(func() (*locator, error) { return f.locatorWithoutFlags(ctx) })
 	f.chosen = candidates{}
-	homes, fresh := map[home]bool{}, f.freshRecord()
+	components, fresh := map[ownedComponent]bool{}, f.freshRecord()
 	for _, name := range f.options.Desired.records() {
-		homes[f.homeOfRecord(name)] = true
+		components[f.componentOfRecord(name)] = true
 	}
 	for _, manifest := range f.options.Desired.manifests {
 		manifest.record = cmp.Or(manifest.record, fresh)
@@ -49,23 +49,23 @@ func (f *Finder) chooseDesired(ctx context.Context) error {
 			return err
 		case c == nil || !f.isInScope(c):
 		case isHook:
-			f.hooks[c.home] = append(f.hooks[c.home], c.given)
+			f.hooks[c.component] = append(f.hooks[c.component], c.given)
 		case f.chosen[c.Key] != nil && manifest.record.Name == "" && !apply.SameManifest(f.chosen[c.Key].given, c.given):
 			return fmt.Errorf("--desired has two different manifests for %s", c.Key)
 		default:
 			c.isRepeated = f.chosen[c.Key] != nil // Of two in a release, the last one wins.
-			f.chosen[c.Key], homes[c.home] = c, true
+			f.chosen[c.Key], components[c.component] = c, true
 		}
 	}
-	if len(homes)+len(f.hooks) == 0 {
+	if len(components)+len(f.hooks) == 0 {
 		return errNoneChosen
 	}
-	for of := range homes {
+	for of := range components {
 		if of.Name != "" && (f.options.Scan.Component != "" || len(f.options.Desired.records()) > 0) {
-			f.wholes[of] = true
+			f.isGivenWhole[of] = true
 		}
 	}
-	maps.Copy(f.chosen, f.dropped(ctx, homes))
+	maps.Copy(f.chosen, f.dropped(ctx, components))
 	return nil
 }
 
@@ -82,43 +82,43 @@ func (f *Finder) freshRecord() types.NamespacedName {
 
 // candidateOf returns nil for a manifest that the flags leave out.
 func (f *Finder) candidateOf(
-	ctx context.Context, manifest Manifest, here *placing, everywhere func() (*placing, error),
+	ctx context.Context, manifest Manifest, here *locator, everywhere func() (*locator, error),
 ) (_ *candidate, isHook bool, _ error) {
-	homes, isTied := here.homesOf(manifest), len(here.bestFits(manifest)) > 1
+	components, isTied := here.componentsOf(manifest), len(here.bestFits(manifest)) > 1
 	isOneNamed := f.options.Scan.Component != "" && len(f.known.recorded) == 1
 	if manifest.record.Name != "" {
-		homes, isTied = []home{f.homeOfRecord(manifest.record)}, false
-	} else if len(homes) == 0 && isOneNamed && len(here.allSettled) == 0 {
-		homes = f.known.recorded // The next version has no object in common with the last.
+		components, isTied = []ownedComponent{f.componentOfRecord(manifest.record)}, false
+	} else if len(components) == 0 && isOneNamed && len(here.allSettled) == 0 {
+		components = f.known.recorded // The next version has no object in common with the last.
 	}
-	isHook = f.isHook(manifest, homes)
-	if !f.isTarget(cluster.KeyOf(manifest.Unstructured)) || (isHook && len(homes) != 1) {
+	isHook = f.isHook(manifest, components)
+	if !f.isTarget(cluster.KeyOf(manifest.Unstructured)) || (isHook && len(components) != 1) {
 		return nil, false, nil
 	}
-	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(homes) == 0 {
+	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(components) == 0 {
 		all, err := everywhere()
 		// Only Helm's output can be that of a release elsewhere. Any other manifest without a namespace is for that of -n.
-		isElsewhere := func(h home) bool {
+		isElsewhere := func(h ownedComponent) bool {
 			return !h.HasRecord() || f.options.Scan.Component != "" || len(f.options.Desired.renderings) > 0
 		}
-		if err != nil || (slices.ContainsFunc(all.homesOf(manifest), isElsewhere) && !f.mayExistHere(ctx, manifest)) {
+		if err != nil || (slices.ContainsFunc(all.componentsOf(manifest), isElsewhere) && !f.mayExistHere(ctx, manifest)) {
 			return nil, false, err
 		}
 	}
-	if len(homes) == 0 {
-		homes = namedBy(manifest, here.allSettled)
+	if len(components) == 0 {
+		components = namedBy(manifest, here.allSettled)
 	}
-	c, err := f.place(manifest, homes, isTied)
+	c, err := f.place(manifest, components, isTied)
 	return c, isHook, err
 }
 
-// isHook asks the owners of the homes that a manifest may have, or all if nothing shows its home.
-func (f *Finder) isHook(manifest Manifest, homes []home) bool {
+// isHook asks the owners of the components that a manifest may have, or all if nothing shows its component.
+func (f *Finder) isHook(manifest Manifest, components []ownedComponent) bool {
 	isHookOf := func(o owner.Interface) bool { return o.IsHook(manifest.GetAnnotations()) }
-	if len(homes) == 0 {
+	if len(components) == 0 {
 		return slices.ContainsFunc(f.owners, isHookOf)
 	}
-	return slices.ContainsFunc(homes, func(h home) bool { return isHookOf(h.owner) })
+	return slices.ContainsFunc(components, func(h ownedComponent) bool { return isHookOf(h.owner) })
 }
 
 // mayExistHere finds an object without markers in the namespace of -n. Its manifest is not that of a namesake elsewhere.
@@ -132,8 +132,8 @@ func (f *Finder) mayExistHere(ctx context.Context, manifest Manifest) bool {
 	return !cluster.IsAbsent(err)
 }
 
-// placingWithoutFlags knows the objects that -n and --component leave out, as far as the user may read them.
-func (f *Finder) placingWithoutFlags(ctx context.Context) (*placing, error) {
+// locatorWithoutFlags knows the objects that -n and --component leave out, as far as the user may read them.
+func (f *Finder) locatorWithoutFlags(ctx context.Context) (*locator, error) {
 	scope, wanted := f.options.Scan, f.options.Scan.Component
 	scope.Namespace, scope.Component, scope.Targets = "", "", f.desiredKinds()
 	known, err := f.scanned(ctx, scope)
@@ -141,16 +141,16 @@ func (f *Finder) placingWithoutFlags(ctx context.Context) (*placing, error) {
 		return nil, err
 	}
 	// The same chart may well be installed elsewhere too. That does not make the manifests another release's.
-	maps.DeleteFunc(known.objects, func(_ cluster.Key, c *candidate) bool { return wanted != "" && c.home.Name == wanted })
-	return newPlacing(f.options.Desired.manifests, known.objects, f.client.IsNamespaced), nil
+	maps.DeleteFunc(known.objects, func(_ cluster.Key, c *candidate) bool { return wanted != "" && c.component.Name == wanted })
+	return newLocator(f.options.Desired.manifests, known.objects, f.client.IsNamespaced), nil
 }
 
-// place gives a manifest its namespace. isTied is true if several homes have an object of its name.
-func (f *Finder) place(manifest Manifest, homes []home, isTied bool) (*candidate, error) {
+// place gives a manifest its namespace. isTied is true if several components have an object of its name.
+func (f *Finder) place(manifest Manifest, components []ownedComponent, isTied bool) (*candidate, error) {
 	given := manifest.DeepCopy()
-	c := &candidate{given: given, home: f.noHome()}
-	if len(homes) == 1 {
-		c.home = homes[0]
+	c := &candidate{given: given, component: f.noComponent()}
+	if len(components) == 1 {
+		c.component = components[0]
 	}
 	switch {
 	case !f.client.IsNamespaced(given.GroupVersionKind().GroupKind()):
@@ -158,22 +158,22 @@ func (f *Finder) place(manifest Manifest, homes []home, isTied bool) (*candidate
 	case given.GetNamespace() != "":
 	case isTied:
 		return nil, fmt.Errorf("--desired: the manifest of %s names no namespace, and fits %s; give -n or --component",
-			cluster.KeyOf(given), listOf(homes))
+			cluster.KeyOf(given), listOf(components))
 	default:
-		c.namespaceIsGuess = c.home.Namespace == "" && f.options.Scan.Namespace == ""
-		given.SetNamespace(cmp.Or(c.home.Namespace, f.options.Scan.Namespace, f.options.DefaultNamespace))
+		c.namespaceIsGuess = c.component.Namespace == "" && f.options.Scan.Namespace == ""
+		given.SetNamespace(cmp.Or(c.component.Namespace, f.options.Scan.Namespace, f.options.DefaultNamespace))
 	}
 	c.Ref = owner.Ref{Key: cluster.KeyOf(given), APIVersion: given.GetAPIVersion()}
 	c.Name = cmp.Or(c.Name, given.GetGenerateName())
-	if !c.home.IsGoverned() {
-		c.home.Namespace = cmp.Or(c.home.Namespace, c.Namespace)
+	if !c.component.IsGoverned() {
+		c.component.Namespace = cmp.Or(c.component.Namespace, c.Namespace)
 	}
 	return c, nil
 }
 
-func listOf(homes []home) string {
+func listOf(components []ownedComponent) string {
 	var names []string
-	for _, h := range homes {
+	for _, h := range components {
 		names = append(names, h.Name+" in "+h.Namespace)
 	}
 	slices.Sort(names)
@@ -186,24 +186,24 @@ func (f *Finder) isInScope(c *candidate) bool {
 	switch {
 	case wanted == "" || wanted == c.Namespace:
 		return true
-	case c.home.HasRecord():
-		return wanted == c.home.Namespace
+	case c.component.HasRecord():
+		return wanted == c.component.Namespace
 	default:
 		return c.Namespace == ""
 	}
 }
 
 // dropped returns the objects of the manifests' components that the manifests lack. They get steps only if the manifests are whole.
-func (f *Finder) dropped(ctx context.Context, homes map[home]bool) candidates {
+func (f *Finder) dropped(ctx context.Context, components map[ownedComponent]bool) candidates {
 	dropped := candidates{}
 	var edited []string
 	for key, c := range f.known.objects {
-		isOfChosen := homes[c.home] && c.home.Name != ""
+		isOfChosen := components[c.component] && c.component.Name != ""
 		if f.chosen[key] != nil || !isOfChosen || !f.isTarget(key) {
 			continue
 		}
 		// An object whose record cannot be read reports that itself.
-		inventory, err := c.home.owner.Inventory(ctx, c.home.Component)
+		inventory, err := c.component.owner.Inventory(ctx, c.component.Component)
 		mayBeListed, isEditedWithoutList := err != nil || inventory.Has(key), inventory == nil && c.isDirty
 		if c.isDropped = mayBeListed || isEditedWithoutList; c.isDropped {
 			dropped[key] = c
@@ -212,7 +212,7 @@ func (f *Finder) dropped(ctx context.Context, homes map[home]bool) candidates {
 			edited = append(edited, key.String())
 		}
 	}
-	if len(f.wholes) > 0 || len(dropped) == 0 {
+	if len(f.isGivenWhole) > 0 || len(dropped) == 0 {
 		return dropped
 	}
 	note := reason.Reason{Code: reason.ManifestsLack, Count: len(dropped)}

@@ -19,28 +19,30 @@ import (
 )
 
 // allOwners are asked in this order whose an object is. The last one takes any.
-// It also returns the way from a record that the input names to its home.
-func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([]owner.Interface, func(types.NamespacedName) home) {
+// It also returns the way from a record that the input names to its component.
+func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([]owner.Interface, func(types.NamespacedName) ownedComponent) {
 	base := generic.Owner{Cluster: client}
 	releases := helm.New(base, cmp.Or(desired, &Desired{}).renderings)
 	return []owner.Interface{
-		flux.HelmController{Owner: releases},
-		&flux.KustomizeController{Owner: base},
-		argocd.New(ctx, base),
-		&gardener.Owner{Owner: base},
-		releases,
-		kubectl.Owner{Owner: base},
-		base,
-	}, func(name types.NamespacedName) home { return home{owner: releases, Component: helm.Component(name)} }
+			flux.HelmController{Owner: releases},
+			&flux.KustomizeController{Owner: base},
+			argocd.New(ctx, base),
+			&gardener.Owner{Owner: base},
+			releases,
+			kubectl.Owner{Owner: base},
+			base,
+		}, func(name types.NamespacedName) ownedComponent {
+			return ownedComponent{owner: releases, Component: helm.Component(name)}
+		}
 }
 
-// home is a component, and the owner that applies it.
-type home struct {
+// ownedComponent is a component, and the owner that applies it.
+type ownedComponent struct {
 	owner owner.Interface
 	owner.Component
 }
 
-func (f *Finder) homeOf(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (found home) {
+func (f *Finder) claimedComponent(ctx context.Context, spec *policies.FieldPolicySpec, object *ownership.Object) (found ownedComponent) {
 	for _, found.owner = range f.owners {
 		var isClaimed bool
 		if found.Component, isClaimed = found.owner.Claim(ctx, spec, object); isClaimed {
@@ -50,7 +52,7 @@ func (f *Finder) homeOf(ctx context.Context, spec *policies.FieldPolicySpec, obj
 	return found
 }
 
-// noHome is for a manifest that nothing ties to a component.
-func (f *Finder) noHome() home {
-	return home{owner: f.owners[len(f.owners)-1]}
+// noComponent is for a manifest that nothing ties to a component.
+func (f *Finder) noComponent() ownedComponent {
+	return ownedComponent{owner: f.owners[len(f.owners)-1]}
 }

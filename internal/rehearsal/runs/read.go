@@ -19,36 +19,36 @@ import (
 // errNotAsked is for an object that the flags leave out, or that has gone and is not missed.
 var errNotAsked = errors.New("not asked for")
 
-// managedHome is what the objects of one run share.
-type managedHome struct {
-	home
-	policy string
+// runKey is what the objects of one run share.
+type runKey struct {
+	component ownedComponent
+	policy    string
 }
 
-// sighting is what became of the read of a candidate. Unless it has an error, it is either present or missing.
-type sighting struct {
+// readResult is what became of the read of a candidate. Unless it has an error, it is either present or missing.
+type readResult struct {
 	*candidate
-	managedHome
+	run     runKey
 	present *owner.Present
 	missing owner.Missing
 	err     error
 }
 
 // runsOf reads a batch. That is one run, unless its objects turn out to have several owners or policies.
-func (f *Finder) runsOf(ctx context.Context, of home, batch []*candidate) (runs []*owner.Run) {
-	readings := map[managedHome]*owner.Reading{}
-	if f.wholes[of] || len(f.hooks[of]) > 0 {
-		readings[f.managed(of)] = f.newReading(f.managed(of))
-		readings[f.managed(of)].Hooks = f.hooks[of]
+func (f *Finder) runsOf(ctx context.Context, of ownedComponent, batch []*candidate) (runs []*owner.Run) {
+	readings := map[runKey]*owner.Reading{}
+	if f.isGivenWhole[of] || len(f.hooks[of]) > 0 {
+		readings[f.runKeyOf(of)] = f.newReading(f.runKeyOf(of))
+		readings[f.runKeyOf(of)].Hooks = f.hooks[of]
 	}
-	for _, s := range cluster.Concurrently(batch, func(c *candidate) *sighting { return f.read(ctx, c) }) {
+	for _, s := range cluster.Concurrently(batch, func(c *candidate) *readResult { return f.read(ctx, c) }) {
 		if errors.Is(s.err, errNotAsked) {
 			continue
 		}
-		if readings[s.managedHome] == nil {
-			readings[s.managedHome] = f.newReading(s.managedHome)
+		if readings[s.run] == nil {
+			readings[s.run] = f.newReading(s.run)
 		}
-		switch reading := readings[s.managedHome]; {
+		switch reading := readings[s.run]; {
 		case s.err != nil:
 			reading.Unread = append(reading.Unread, owner.Step{Ref: s.Ref, Action: owner.Unknown{Why: reason.Of(s.err)}})
 		case s.present == nil:
@@ -60,24 +60,24 @@ func (f *Finder) runsOf(ctx context.Context, of home, batch []*candidate) (runs 
 		}
 	}
 	for of, reading := range readings {
-		runs = append(runs, of.owner.Run(ctx, *reading))
+		runs = append(runs, of.component.owner.Run(ctx, *reading))
 	}
 	return runs
 }
 
-func (f *Finder) newReading(of managedHome) *owner.Reading {
+func (f *Finder) newReading(of runKey) *owner.Reading {
 	scope, isGate := f.options.Scan, f.options.Desired != nil
-	isAskedByName := f.wholes[of.home] || (!isGate && scope.Component != "")
+	isAskedByName := f.isGivenWhole[of.component] || (!isGate && scope.Component != "")
 	return &owner.Reading{
-		Policy: of.policy, Component: of.Component, ChosenMethod: f.options.Method,
+		Policy: of.policy, Component: of.component.Component, ChosenMethod: f.options.Method,
 		IsGate: isGate, IsWhole: isAskedByName && len(scope.Targets) == 0 && scope.Selector.Empty(),
 	}
 }
 
-func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
+func (f *Finder) read(ctx context.Context, original *candidate) *readResult {
 	c := new(*original)
-	s := &sighting{candidate: c, managedHome: f.managed(c.home)}
-	inventory, inventoryErr := c.home.owner.Inventory(ctx, c.home.Component)
+	s := &readResult{candidate: c, run: f.runKeyOf(c.component)}
+	inventory, inventoryErr := c.component.owner.Inventory(ctx, c.component.Component)
 	manifest := cmp.Or(c.given, inventory.Manifest(c.Key))
 	if manifest != nil {
 		c.APIVersion = manifest.GetAPIVersion()
@@ -88,7 +88,7 @@ func (f *Finder) read(ctx context.Context, original *candidate) *sighting {
 	isMissing := cluster.IsAbsent(getErr)
 	isSent := !c.isDropped && (manifest != nil || inventory.Has(c.Key))
 	if isMissing && !isSent {
-		return &sighting{err: errNotAsked}
+		return &readResult{err: errNotAsked}
 	}
 	policy, policyErr := f.assign(ctx, s, live, manifest)
 	switch {

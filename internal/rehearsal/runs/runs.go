@@ -72,16 +72,17 @@ type Finder struct {
 	options Options
 	client  *cluster.Client
 	owners  []owner.Interface
-	// homeOfRecord returns the home of a record that the input names.
-	homeOfRecord func(types.NamespacedName) home
-	schemas      *apply.Schemas
+	// componentOfRecord returns the component of a record that the input names.
+	componentOfRecord func(types.NamespacedName) ownedComponent
+	schemas           *apply.Schemas
 	// selects applies the KIND[/NAME] arguments.
 	selects func(resource metav1.APIResource, name string) bool
-	known   *knowledge
+	known   *survey
 	chosen  candidates
-	// hooks are those among the manifests, and wholes the homes of which the manifests are all.
-	hooks  map[home][]*unstructured.Unstructured
-	wholes map[home]bool
+	// hooks are those among the manifests.
+	hooks map[ownedComponent][]*unstructured.Unstructured
+	// isGivenWhole has the components whose every object is among the manifests, so that any other counts as dropped.
+	isGivenWhole map[ownedComponent]bool
 
 	mutex  sync.Mutex
 	totals Totals
@@ -91,15 +92,15 @@ type Finder struct {
 // Find scans the cluster and its owners' records. It reads no object whole.
 func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder, error) {
 	f := &Finder{
-		options: options,
-		client:  client,
-		hooks:   map[home][]*unstructured.Unstructured{},
-		wholes:  map[home]bool{},
-		totals:  Totals{WithoutManifest: Counts{}},
-		schemas: apply.NewSchemas(client.OpenAPI),
-		selects: scan.Selects(options.Scan.Targets, client.AllPreferred()),
+		options:      options,
+		client:       client,
+		hooks:        map[ownedComponent][]*unstructured.Unstructured{},
+		isGivenWhole: map[ownedComponent]bool{},
+		totals:       Totals{WithoutManifest: Counts{}},
+		schemas:      apply.NewSchemas(client.OpenAPI),
+		selects:      scan.Selects(options.Scan.Targets, client.AllPreferred()),
 	}
-	f.owners, f.homeOfRecord = allOwners(ctx, client, options.Desired)
+	f.owners, f.componentOfRecord = allOwners(ctx, client, options.Desired)
 	scope := options.Scan
 	switch {
 	case len(options.Desired.records()) > 0:
@@ -136,11 +137,11 @@ func (f *Finder) isPassedOver(key cluster.Key, c *candidate) bool {
 	if !f.isTarget(key) {
 		return true
 	}
-	if c.isDirty || c.isUnseen || c.hasLastManifest || c.home.HasRecord() {
+	if c.isDirty || c.isUnseen || c.hasLastManifest || c.component.HasRecord() {
 		return false
 	}
 	f.totals.Examined++
-	f.totals.WithoutManifest.add(c.home.Component, 1)
+	f.totals.WithoutManifest.add(c.component.Component, 1)
 	return true
 }
 
@@ -148,20 +149,20 @@ func (f *Finder) isTarget(key cluster.Key) bool {
 	return f.selects(f.client.Preferred(key.GroupKind), key.Name)
 }
 
-const homesAtOnce = 4
+const componentsAtOnce = 4
 
 // Each calls visit with each run, from several goroutines. It holds only a few components' objects at a time.
 func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, error) {
-	byHome := map[home][]*candidate{}
-	for _, of := range slices.Concat(slices.Collect(maps.Keys(f.wholes)), slices.Collect(maps.Keys(f.hooks))) {
-		byHome[of] = nil
+	byComponent := map[ownedComponent][]*candidate{}
+	for _, of := range slices.Concat(slices.Collect(maps.Keys(f.isGivenWhole)), slices.Collect(maps.Keys(f.hooks))) {
+		byComponent[of] = nil
 	}
 	for _, c := range f.chosen {
-		byHome[c.home] = append(byHome[c.home], c)
+		byComponent[c.component] = append(byComponent[c.component], c)
 	}
 	var group errgroup.Group
-	group.SetLimit(homesAtOnce)
-	for of, batch := range byHome {
+	group.SetLimit(componentsAtOnce)
+	for of, batch := range byComponent {
 		group.Go(func() error {
 			for _, run := range f.runsOf(ctx, of, batch) {
 				visit(f.counted(run))
@@ -172,7 +173,7 @@ func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, erro
 	}
 	_ = group.Wait() // No work returns an error.
 	slices.SortFunc(f.totals.Notes, func(a, b reason.Reason) int { return cmp.Compare(a.Error(), b.Error()) })
-	if f.options.Desired != nil && f.totals.Examined == 0 && len(f.wholes) == 0 {
+	if f.options.Desired != nil && f.totals.Examined == 0 && len(f.isGivenWhole) == 0 {
 		f.totals.Notes = append(f.totals.Notes, reason.Reason{Code: reason.NoneFound})
 	}
 	f.totals.Scan.Managed = max(f.totals.Scan.Managed, f.totals.Examined) // An owner's record also names objects without its markers.
@@ -181,7 +182,7 @@ func (f *Finder) Each(ctx context.Context, visit func(*owner.Run)) (Totals, erro
 
 // Reread returns an object's step as it is now, unless it has none any more.
 func (f *Finder) Reread(ctx context.Context, key cluster.Key) (owner.Step, bool) {
-	for _, run := range f.runsOf(ctx, f.chosen[key].home, []*candidate{f.chosen[key]}) {
+	for _, run := range f.runsOf(ctx, f.chosen[key].component, []*candidate{f.chosen[key]}) {
 		if i := slices.IndexFunc(run.Steps, func(step owner.Step) bool { return step.Key == key && step.Hook == "" }); i >= 0 {
 			return run.Steps[i], true
 		}

@@ -21,9 +21,9 @@ import (
 // candidate is an object that may get a step.
 type candidate struct {
 	owner.Ref
-	// home is where the scan, an owner's record or the other manifests place it.
-	home  home
-	given *unstructured.Unstructured
+	// component is where the scan, an owner's record or the other manifests place it.
+	component ownedComponent
+	given     *unstructured.Unstructured
 	// isDirty and hasLastManifest are from the scan.
 	isDirty, hasLastManifest bool
 	// isUnseen is true if a record lists it, and the scan did not find it.
@@ -33,25 +33,25 @@ type candidate struct {
 
 type candidates map[cluster.Key]*candidate
 
-// knowledge is what a scan and the owners' records show.
-type knowledge struct {
+// survey is what a scan and the owners' records show.
+type survey struct {
 	scan    *scan.Result
 	objects candidates
-	// policyOf has the policy of each home's objects, for those that do not exist.
-	policyOf map[home]*policies.FieldPolicy
-	// recorded are the homes whose records have been read.
-	recorded []home
+	// policyOf has the policy of each component's objects, for those that do not exist.
+	policyOf map[ownedComponent]*policies.FieldPolicy
+	// recorded are the components whose records have been read.
+	recorded []ownedComponent
 	gaps     []string
 	// otherName is that of a component whose record has the name that was asked for.
 	otherName string
 
-	homeOf func(*policies.FieldPolicySpec, *ownership.Object) home
+	claimedComponent func(*policies.FieldPolicySpec, *ownership.Object) ownedComponent
 }
 
-func (f *Finder) scanned(ctx context.Context, scope scan.Options) (*knowledge, error) {
-	known := &knowledge{objects: candidates{}, policyOf: map[home]*policies.FieldPolicy{}}
-	known.homeOf = func(spec *policies.FieldPolicySpec, object *ownership.Object) home {
-		return f.homeOf(ctx, spec, object)
+func (f *Finder) scanned(ctx context.Context, scope scan.Options) (*survey, error) {
+	known := &survey{objects: candidates{}, policyOf: map[ownedComponent]*policies.FieldPolicy{}}
+	known.claimedComponent = func(spec *policies.FieldPolicySpec, object *ownership.Object) ownedComponent {
+		return f.claimedComponent(ctx, spec, object)
 	}
 	scope.Output, scope.IsSurvey = known, true
 	var err error
@@ -61,7 +61,7 @@ func (f *Finder) scanned(ctx context.Context, scope scan.Options) (*knowledge, e
 
 // addRecords adds the objects in the owners' records, also those that are gone or have lost their markers.
 func (f *Finder) addRecords(ctx context.Context, scope scan.Options) {
-	for _, listing := range f.recordedHomes(ctx, scope) {
+	for _, listing := range f.recordedComponents(ctx, scope) {
 		inventory, err := listing.owner.Inventory(ctx, listing.Component)
 		f.known.addGap(err)
 		if f.known.addInventory(listing, inventory, scope.Namespace) || listing.HasRecord() {
@@ -70,27 +70,27 @@ func (f *Finder) addRecords(ctx context.Context, scope scan.Options) {
 	}
 }
 
-func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes []home) {
+func (f *Finder) recordedComponents(ctx context.Context, scope scan.Options) (components []ownedComponent) {
 	for _, name := range f.options.Desired.records() {
-		homes = append(homes, f.homeOfRecord(name))
+		components = append(components, f.componentOfRecord(name))
 	}
-	if len(homes) > 0 {
-		return homes
+	if len(components) > 0 {
+		return components
 	}
 	all := slices.Collect(maps.Keys(f.known.policyOf))
 	for _, o := range f.owners {
 		components, err := o.Components(ctx, scope.Namespace)
 		f.known.addGap(err)
 		for _, component := range components {
-			all = append(all, home{owner: o, Component: component})
+			all = append(all, ownedComponent{owner: o, Component: component})
 		}
 	}
 	// The first to name a record has it: an object's own owner, or else one that has another built in.
-	isTaken := map[home]bool{}
-	return slices.DeleteFunc(all, func(h home) bool {
-		record := home{owner: h.owner, Component: owner.Component{Governor: h.Governor}}
+	isTaken := map[ownedComponent]bool{}
+	return slices.DeleteFunc(all, func(h ownedComponent) bool {
+		record := ownedComponent{owner: h.owner, Component: owner.Component{Governor: h.Governor}}
 		if h.HasRecord() {
-			record = home{Component: owner.Component{Record: h.Record}}
+			record = ownedComponent{Component: owner.Component{Record: h.Record}}
 		}
 		isElsewhere := h.HasRecord() && scope.Namespace != "" && h.Namespace != scope.Namespace
 		isOpen := h.IsListed() && !isTaken[record] && !isElsewhere
@@ -103,7 +103,7 @@ func (f *Finder) recordedHomes(ctx context.Context, scope scan.Options) (homes [
 	})
 }
 
-func (k *knowledge) addGap(err error) {
+func (k *survey) addGap(err error) {
 	if err != nil {
 		k.gaps = append(k.gaps, "Could not read "+err.Error())
 	}
@@ -111,7 +111,7 @@ func (k *knowledge) addGap(err error) {
 
 // addInventory leaves an object to the component that it is marked with, because two records can list it.
 // Only a release brings its objects from outside the namespace.
-func (k *knowledge) addInventory(listing home, inventory owner.Inventory, namespace string) (hasAny bool) {
+func (k *survey) addInventory(listing ownedComponent, inventory owner.Inventory, namespace string) (hasAny bool) {
 	for key, manifest := range inventory {
 		if namespace != "" && key.Namespace != namespace && !listing.HasRecord() {
 			continue
@@ -120,17 +120,17 @@ func (k *knowledge) addInventory(listing home, inventory owner.Inventory, namesp
 			k.objects[key] = &candidate{Ref: owner.Ref{Key: key}, isUnseen: true}
 		}
 		c := k.objects[key]
-		if c.home.Name == "" {
-			c.home = listing
+		if c.component.Name == "" {
+			c.component = listing
 		}
 		c.hasLastManifest = c.hasLastManifest || manifest != ""
 	}
 	return hasAny
 }
 
-// Add makes the knowledge a scan's Output. It copies the scan's texts, which would keep all of each object's JSON in memory.
-func (k *knowledge) Add(_ *scan.Result, m scan.Managed) error {
-	found := k.homeOf(&m.Policy.Spec, m.Source)
+// Add makes the survey a scan's Output. It copies the scan's texts, which would keep all of each object's JSON in memory.
+func (k *survey) Add(_ *scan.Result, m scan.Managed) error {
+	found := k.claimedComponent(&m.Policy.Spec, m.Source)
 	if found.owner.IsHook(m.Annotations) {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (k *knowledge) Add(_ *scan.Result, m scan.Managed) error {
 	isDirtyUnderAnother := k.objects[key] != nil && k.objects[key].isDirty
 	k.objects[key] = &candidate{
 		Ref:             owner.Ref{Key: key, APIVersion: m.Resource.GroupVersion().String()},
-		home:            found,
+		component:       found,
 		isDirty:         m.Status != analysis.Clean || m.Owner.LastManifestLost || isDirtyUnderAnother,
 		hasLastManifest: m.Annotations[habits.LastManifestKey(&m.Policy.Spec.Owner)] != "",
 	}
@@ -150,4 +150,4 @@ func (k *knowledge) Add(_ *scan.Result, m scan.Managed) error {
 }
 
 // Finish has nothing to write.
-func (*knowledge) Finish(*scan.Result) error { return nil }
+func (*survey) Finish(*scan.Result) error { return nil }
