@@ -3,6 +3,7 @@ package freetext
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +16,14 @@ import (
 var (
 	freeKeys = []string{
 		"annotations", "args", "command", "httpHeaders", "url", "repository", "options", "parameters", "volumeAttributes", "default", "example",
+		"mountOptions", "volumeHandle", "diskURI", "gateway", "attachmentMetadata", "gmsaCredentialSpec", "token", "extra",
+		"expression", "messageExpression", "valueExpression", "unverifiedUserAnnotations",
 	}
 	topKeys = []string{"data", "binaryData", "stringData"}
 )
+
+// LooksLikeCredential finds an option such as password=…, or a URL with a password, in a field that is not known for them.
+var LooksLikeCredential = regexp.MustCompile(`(?i)(pass|pwd|token|secret|key)\w*=.|://[^/\s]*:[^/\s]*@`).MatchString
 
 // Place is somewhere in an object.
 type Place struct {
@@ -55,7 +61,7 @@ func (p Place) walk(value any, visit func(text string, isFree bool)) {
 			p.walk(item, visit)
 		}
 	case string:
-		visit(value, value != "" && p.isFree())
+		visit(value, value != "" && (p.isFree() || LooksLikeCredential(value)))
 	case int64, float64:
 		// YAML makes a number of a password that has only digits.
 		visit(fmt.Sprint(value), !p.isCustom && p.isFree())
