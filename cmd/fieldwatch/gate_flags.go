@@ -13,9 +13,10 @@ import (
 
 // gateFlags say what a preview's exit code rests on.
 type gateFlags struct {
-	exitCode bool
-	failOn   string
-	accept   []string
+	exitCode          bool
+	failOn            string
+	accept            []string
+	allowsUnvalidated bool
 	// acceptances are set by checkGate.
 	acceptances []preview.Acceptance
 }
@@ -25,7 +26,9 @@ func (f *gateFlags) addTo(command *cobra.Command) {
 		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
 	command.Flags().StringVar(&f.failOn, "fail-on", string(preview.Undoes),
 		"the mildest `verdict` that gives exit code 1: fails, destroys, undoes or leaves; implies --exit-code")
-	command.Flags().StringArrayVar(&f.accept, "accept", nil, "let `KIND/NAME[:PATH]` be undone, destroyed or left; takes * (repeatable)")
+	command.Flags().StringArrayVar(&f.accept, "accept", nil,
+		"pass the findings about `KIND/NAME[:PATH]`, or about component/NAME as a whole, but no failure; takes * (repeatable)")
+	command.Flags().BoolVar(&f.allowsUnvalidated, "allow-unvalidated", false, "pass the changes for which you may not make a dry run")
 	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves"} })
 }
 
@@ -44,7 +47,7 @@ func (f *gateFlags) checkGate(command *cobra.Command) error {
 	return nil
 }
 
-// newGate has what the ways on of any preview share.
+// newGate has what the remedies of any preview share.
 func (f *previewFlags) newGate(command *cobra.Command) *render.Gate {
 	gate := &render.Gate{Threshold: preview.Verdict(f.failOn), Program: os.Args[0], Connection: f.kubectl.givenFlags()}
 	gate.RevertFlags = givenWords(command.Flags(), "policy", "policy-settings", "ignore-bindings")

@@ -15,13 +15,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
 )
 
 // ownFlags are those of `helm upgrade` that Helm does not get.
-var ownFlags = []string{"accept", "fail-on", "all", "show-values", "audit-log", "policy", "ignore-bindings", "output", "help"}
+var ownFlags = []string{
+	"accept", "fail-on", "allow-unvalidated", "all", "show-values", "audit-log",
+	"policy", "ignore-bindings", "request-timeout", "output", "help",
+}
 
 // helmsConnection has kubectl's flag for each of Helm's, and the variable in which Helm hands that to a plugin.
 var helmsConnection = []struct{ kubectls, helms, variable string }{
@@ -81,27 +83,15 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 		return errors.New("give a release and a chart, as to helm upgrade")
 	}
 	f.exitCode, f.allNamespaces = true, true
-	dryRun := helm.DryRun{Program: cmp.Or(os.Getenv("HELM_BIN"), "helm"), Arguments: arguments, ShowsValues: f.showsValues(command)}
-	err = errors.Join(f.connectAsHelm(arguments), f.output.check(), f.checkGate(command),
-		f.auditLog.check(arguments.Items("--values")...))
+	dryRun, err := f.newDryRun(command, arguments)
 	if err != nil {
 		return err
 	}
-	if dryRun.Namespace, _, err = f.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return err
-	}
-	*f.kubectl.Namespace = ""
-	if slices.Contains(arguments.Items("--values"), "-") {
-		if dryRun.Stdin, err = manifest.ReadText(command.InOrStdin()); err != nil {
-			return fmt.Errorf("--values -: %w", err)
-		}
-	}
-
 	prepared := sync.OnceValues(func() (*rehearsing, error) {
 		r, err := f.prepare(command, nil)
 		if err == nil {
 			// Helm starts with this request too, and would wait for its answer for good.
-			_, err = helm.NewReleases(r.client).List(command.Context(), dryRun.Namespace)
+			_, err = helm.NewDriversReleases(r.client).List(command.Context(), dryRun.Namespace)
 		}
 		return r, err
 	})
@@ -113,10 +103,11 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 			stopHelm()
 		}
 	}()
-	rendering, renderErr := dryRun.Render(ctx, func() (*cluster.Client, error) {
+	dryRun.Connect = func() (*cluster.Client, error) {
 		r, err := prepared()
 		return cmp.Or(r, &rehearsing{}).client, err
-	})
+	}
+	rendering, renderErr := dryRun.Render(ctx)
 	r, err := prepared()
 	if err := cmp.Or(err, renderErr); err != nil {
 		return err
@@ -133,6 +124,28 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 		}
 	}
 	return f.preview(command, r, gate)
+}
+
+// newDryRun also checks the flags.
+func (f *previewFlags) newDryRun(command *cobra.Command, arguments *helm.Arguments) (dryRun helm.DryRun, _ error) {
+	var inputs []string
+	if arguments.ReadsStdin() {
+		inputs = append(inputs, "-")
+	}
+	timeout, err := f.kubectl.requestTimeout()
+	if err := errors.Join(err, f.connectAsHelm(arguments), f.output.check(), f.checkGate(command), f.auditLog.check(inputs...)); err != nil {
+		return dryRun, err
+	}
+	namespace, _, err := f.kubectl.ToRawKubeConfigLoader().Namespace()
+	*f.kubectl.Namespace = ""
+	return helm.DryRun{
+		Program:     cmp.Or(os.Getenv("HELM_BIN"), "helm"),
+		Arguments:   arguments,
+		Namespace:   namespace,
+		Stdin:       command.InOrStdin(),
+		ShowsValues: f.showsValues(command),
+		Patience:    cmp.Or(timeout, cluster.FirstPatience),
+	}, err
 }
 
 // takeOwnFlags parses fieldwatch's flags, and returns the rest.
@@ -153,7 +166,7 @@ func takeOwnFlags(flags *pflag.FlagSet, words []string) (*helm.Arguments, error)
 // connectAsHelm leads to the cluster that Helm will use, as the same user.
 func (f *previewFlags) connectAsHelm(arguments *helm.Arguments) error {
 	if kubeconfig := os.Getenv("KUBECONFIG"); os.Getenv("HELM_PLUGIN_DIR") != "" && len(filepath.SplitList(kubeconfig)) == 1 {
-		_ = f.kubectl.set.Set("kubeconfig", kubeconfig) // It may have been a flag, which the ways on must repeat.
+		_ = f.kubectl.set.Set("kubeconfig", kubeconfig) // It may have been a flag, which the remedies must repeat.
 	}
 	for _, flag := range helmsConnection {
 		values := arguments.Values(flag.helms)

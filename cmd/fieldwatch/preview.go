@@ -73,7 +73,8 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 }
 
 func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *render.Gate) error {
-	previews, err := preview.Make(command.Context(), r.client, preview.Options{Options: r.options, Accept: f.acceptances})
+	options := preview.Options{Options: r.options, Accept: f.acceptances, AllowsUnvalidated: f.allowsUnvalidated}
+	previews, err := preview.Make(command.Context(), r.client, options)
 	r.progress.clear()
 	if err != nil {
 		return err
@@ -91,11 +92,11 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 	switch err := previewFormats[f.output.value](command.OutOrStdout(), previews, view); {
 	case err != nil:
 		return err
-	case f.exitCode && previews.IsShut(gate.Threshold):
+	case f.exitCode && previews.Gate(gate.Threshold) == preview.Shut:
 		return exitCode(exitFindings)
 	case len(previews.Gaps) > 0:
 		return errors.New("the preview is incomplete")
-	case f.exitCode && slices.Contains(previews.Standing(gate.Threshold), preview.Unknown):
+	case f.exitCode && previews.Gate(gate.Threshold) == preview.Undecided:
 		return exitCode(exitTrouble)
 	default:
 		return auditFault(auditLog)

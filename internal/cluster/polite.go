@@ -17,8 +17,8 @@ import (
 const (
 	// maxInFlight is how many requests wait for their answers at a time, among all the clients of a command.
 	maxInFlight = 24
-	// firstPatience is halved each time it runs out, up to maxSilences times. All of them add up to 97 seconds.
-	firstPatience = 50 * time.Second
+	// FirstPatience is halved each time it runs out, up to maxSilences times. All of them add up to 97 seconds.
+	FirstPatience = 50 * time.Second
 	maxSilences   = 5
 )
 
@@ -27,7 +27,7 @@ var errGivenUp = errors.New("the API server has left too many requests unanswere
 // Polite returns a copy whose clients share a limit on requests, all wait after a 429, and soon give up on a server that hangs.
 func Polite(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
-	config.Timeout = cmp.Or(config.Timeout, firstPatience)
+	config.Timeout = cmp.Or(config.Timeout, FirstPatience)
 	shared := &manners{slots: make(chan struct{}, maxInFlight), patience: config.Timeout}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return politeTransport{manners: shared, next: next} })
 	// The client's own timeout also counts the wait for a slot, and so is only the last resort.

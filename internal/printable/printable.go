@@ -2,6 +2,7 @@
 package printable
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -67,4 +68,12 @@ func Number(n int) string {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits
+}
+
+// FirstOf lists some names, and counts the rest.
+func FirstOf(names []string, shown int) string {
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + " and " + Number(len(names)-shown) + " more"
+	}
+	return cmp.Or(strings.Join(names, ", "), "-")
 }

@@ -2,23 +2,27 @@ package reason
 
 // Why an object cannot be rehearsed.
 const (
-	Failed           Code = "failed"
-	Unread           Code = "unread"
-	OutOfReach       Code = "out-of-reach"
-	Unmanaged        Code = "unmanaged"
-	SeveralPolicies  Code = "several-policies"
-	NamespaceGuessed Code = "namespace-guessed"
-	Nameless         Code = "nameless"
-	NoManifest       Code = "no-manifest"
-	MayNotCorrect    Code = "may-not-correct"
-	MaskedAndChanged Code = "masked-and-changed"
-	NoManifestLeft   Code = "no-manifest-left"
-	DryRunFailed     Code = "dry-run-failed"
-	RefusesAnyWrite  Code = "refuses-any-write"
-	RefusedElsewhere Code = "refused-elsewhere"
-	BehindNewWebhook Code = "behind-new-webhook"
-	RuleChanges      Code = "rule-changes"
-	ReleaseUnread    Code = "release-unread"
+	Failed             Code = "failed"
+	Unread             Code = "unread"
+	OutOfReach         Code = "out-of-reach"
+	Unmanaged          Code = "unmanaged"
+	SeveralPolicies    Code = "several-policies"
+	NamespaceGuessed   Code = "namespace-guessed"
+	Nameless           Code = "nameless"
+	NoManifest         Code = "no-manifest"
+	MayNotCorrect      Code = "may-not-correct"
+	MaskedAndChanged   Code = "masked-and-changed"
+	NoManifestLeft     Code = "no-manifest-left"
+	DryRunFailed       Code = "dry-run-failed"
+	RefusesAnyWrite    Code = "refuses-any-write"
+	RefusedElsewhere   Code = "refused-elsewhere"
+	BehindNewWebhook   Code = "behind-new-webhook"
+	RuleChanges        Code = "rule-changes"
+	ReleaseUnread      Code = "release-unread"
+	OwnDryRunForbidden Code = "own-dry-run-forbidden"
+	CRDsUnread         Code = "crds-unread"
+	NotValidated       Code = "not-validated"
+	HookMayMend        Code = "hook-may-mend"
 )
 
 // Why an owner's method is in doubt.
@@ -89,18 +93,36 @@ const (
 	MayBeNew           Code = "may-be-new"
 	IsBeingDeleted     Code = "is-being-deleted"
 	LostLastManifest   Code = "lost-last-manifest"
+	RedoesRolledBack   Code = "redoes-rolled-back"
+)
+
+// What happens to a field.
+const (
+	ResetsField    Code = "resets-field"
+	RemovesField   Code = "removes-field"
+	RestoresField  Code = "restores-field"
+	LeavesField    Code = "leaves-field"
+	UpdatesFields  Code = "updates-fields"
+	DoesNotArrive  Code = "does-not-arrive"
+	BlanksCABundle Code = "blanks-ca-bundle"
 )
 
 // What data goes with a step.
 const (
-	LosesClaim         Code = "loses-claim"
-	LosesRetainedClaim Code = "loses-retained-claim"
-	LosesUnboundClaim  Code = "loses-unbound-claim"
-	LosesClaims        Code = "loses-claims"
-	LosesThroughOwner  Code = "loses-through-owner"
-	LosesVolume        Code = "loses-volume"
-	LosesNamespace     Code = "loses-namespace"
-	LosesObjects       Code = "loses-objects"
+	LosesClaim          Code = "loses-claim"
+	LosesRetainedClaim  Code = "loses-retained-claim"
+	LosesUnboundClaim   Code = "loses-unbound-claim"
+	LosesClaims         Code = "loses-claims"
+	LosesThroughOwner   Code = "loses-through-owner"
+	LosesVolume         Code = "loses-volume"
+	LosesNamespace      Code = "loses-namespace"
+	LosesObjects        Code = "loses-objects"
+	LosesReleasedVolume Code = "loses-released-volume"
+	LosesStoredFields   Code = "loses-stored-fields"
+	UnmountsClaims      Code = "unmounts-claims"
+	AbandonsClaims      Code = "abandons-claims"
+	DeletesNeeded       Code = "deletes-needed"
+	RemovesNeededKey    Code = "removes-needed-key"
 )
 
 // Why any revert leaves a field.
@@ -177,6 +199,9 @@ const (
 	UnchangedRender     Code = "unchanged-render"
 	LastRunFailed       Code = "last-run-failed"
 	AssumesInstall      Code = "assumes-install"
+	RetriesFailed       Code = "retries-failed"
+	ForgetsValues       Code = "forgets-values"
+	CRDsDiffer          Code = "crds-differ"
 	StartsFurtherRuns   Code = "starts-further-runs"
 	HooksNotPreviewed   Code = "hooks-not-previewed"
 	GovernorUnread      Code = "governor-unread"

@@ -16,6 +16,8 @@ type Reason struct {
 	Count int
 	// Message is that of the API server or of a library, with nothing secret in it.
 	Message string
+	// Gist, if set, stands in for Message where that would be posted for others to read.
+	Gist string
 }
 
 // Code is the kind of a reason.

@@ -38,7 +38,7 @@ func AuditNotes(log *auditlog.Summary) []string {
 		notes = append(notes, "It has no write at all. Check the cluster's audit policy, and what the export selects.")
 	}
 	if len(log.Empty) > 0 {
-		notes = append(notes, "Found no audit event in "+firstOf(log.Empty, maxNamedSources)+".")
+		notes = append(notes, "Found no audit event in "+printable.FirstOf(log.Empty, maxNamedSources)+".")
 	}
 	for _, gap := range slices.Sorted(maps.Keys(log.Unsettled)) {
 		notes = append(notes, "For "+printable.Count(log.Unsettled[gap], "field manager")+", users may be missing: "+gap.Cause()+".")

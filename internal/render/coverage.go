@@ -153,7 +153,7 @@ func ReadNotes(read logs.Result) (notes []string) {
 	add(read.TooLong, "Skipped %s with a record or a string longer than 4 MiB.")
 	add(read.NewerSchema, "Skipped %s in a newer format; use a newer fieldwatch.")
 	if len(read.Empty) > 0 {
-		notes = append(notes, "Found no record in "+firstOf(read.Empty, maxNamedSources)+".")
+		notes = append(notes, "Found no record in "+printable.FirstOf(read.Empty, maxNamedSources)+".")
 	}
 	return append(notes, read.Notes...)
 }
@@ -182,7 +182,7 @@ func coverage(r *report.Report) (notes []string) {
 			}
 		}
 		if len(names) > 0 {
-			notes = append(notes, fmt.Sprintf("%s %s: %s", printable.Count(len(names), "cluster"), fault.words, firstOf(names, 5)))
+			notes = append(notes, fmt.Sprintf("%s %s: %s", printable.Count(len(names), "cluster"), fault.words, printable.FirstOf(names, 5)))
 		}
 	}
 	return notes

@@ -19,14 +19,15 @@ const roomForOmissions = 512
 // PreviewMarkdown writes the text as a comment. All that comes from a cluster or a chart stands in code blocks, where nothing is markup.
 func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView) error {
 	view.Colour = false
+	view.isPosted = true
 	title := "## fieldwatch: " + string(previews.Verdict())
-	if verdict := previews.Verdict(); verdict.Compare(preview.Leaves) <= 0 && !slices.Contains(previews.Standing(preview.Leaves), verdict) {
+	if previews.IsAccepted() {
 		title += " (accepted)"
 	}
 	blocks := previewBlocks(previews, view)
 	texts, room := make([]string, len(blocks)), maxComment-roomForOmissions-len(title)
 	var omitted []string
-	// No block may take the room of the table, the notes and the ways on, nor may those crowd out the verdicts.
+	// No block may take the room of the table, the notes and the remedies, nor may those crowd out the verdicts.
 	for _, isFrame := range []bool{true, false} {
 		for i, b := range blocks {
 			if slices.Contains(preview.Verdicts, preview.Verdict(b.heading)) == isFrame {

@@ -20,8 +20,8 @@ func TestACommentFitsAndHasNoMarkupOfOthers(t *testing.T) {
 	for i := range 3000 {
 		previews.Objects = append(previews.Objects, preview.ObjectVerdict{
 			Verdict: []preview.Verdict{preview.Fails, preview.Undoes}[min(i/2, 1)], Kind: "ConfigMap", Name: fmt.Sprint(hostile, i),
-			Why:    reason.Reason{Code: reason.Refused, Message: hostile},
-			Fields: []preview.FieldEffect{{Path: hostile, Manager: hostile, Effect: preview.Resets}},
+			Findings: preview.Findings{{Verdict: preview.Fails, Why: reason.Reason{Code: reason.Refused, Message: hostile}}},
+			Fields:   []preview.FieldEffect{{Path: hostile, Manager: hostile, Effect: preview.Resets}},
 		})
 	}
 	var comment strings.Builder
@@ -65,4 +65,28 @@ func TestUpdatesFitAScreenWithTheImageFirst(t *testing.T) {
 	assert.Equal(t, "  image      16 → 17  in 200 objects", lines[1])
 	assert.Contains(t, lines, "  changes    the label v  16 → 17  in 200 objects")
 	assert.Contains(t, text.String(), "and 190 more fields")
+}
+
+func TestACommentHasOnlyTheGistOfHelmsMessage(t *testing.T) {
+	why := reason.Reason{Code: reason.OwnDryRunFails, Message: "the whole", Gist: "the place"}
+	previews := &preview.Previews{Components: []preview.Component{{Findings: preview.Findings{{Verdict: preview.Fails, Why: why}}}}}
+	var comment strings.Builder
+	require.NoError(t, PreviewMarkdown(&comment, previews, PreviewView{}))
+	assert.Contains(t, comment.String(), why.Gist)
+	assert.NotContains(t, comment.String(), why.Message)
+}
+
+func TestTheSummaryNamesEachDeletionAndEachKeyOfASecret(t *testing.T) {
+	secret := preview.ObjectVerdict{Verdict: preview.Updates, Kind: "Secret", Name: "db"}
+	previews := &preview.Previews{}
+	for i := range 30 {
+		secret.Fields = append(secret.Fields, preview.FieldEffect{Path: fmt.Sprint(".data.key", i), Effect: preview.UpdatesField})
+		previews.Objects = append(previews.Objects,
+			preview.ObjectVerdict{Verdict: preview.Updates, Fate: preview.Deleted, Kind: "Service", Name: fmt.Sprint("gone", i)})
+	}
+	previews.Objects = append(previews.Objects, secret)
+	var text strings.Builder
+	require.NoError(t, PreviewText(&text, previews, PreviewView{}))
+	assert.Equal(t, 30, strings.Count(text.String(), "gone"))
+	assert.Equal(t, 30, strings.Count(text.String(), "key"))
 }

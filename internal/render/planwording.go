@@ -120,7 +120,7 @@ func reasonsForLeaving(rows []plan.PlannedField) (lines []string) {
 		paths[text] = append(paths[text], f.Path)
 	}
 	for _, text := range reasons {
-		lines = append(lines, "Left "+firstOf(paths[text], 2)+": "+text)
+		lines = append(lines, "Left "+printable.FirstOf(paths[text], 2)+": "+text)
 	}
 	return lines
 }
@@ -180,9 +180,9 @@ func atOnce(plans *plan.Plans) []string {
 		}
 		switch {
 		case len(paths) > 0 && p.RestartsAtPatch:
-			lines = append(lines, "  "+p.Key().String()+", whose pods restart: "+firstOf(paths, 2))
+			lines = append(lines, "  "+p.Key().String()+", whose pods restart: "+printable.FirstOf(paths, 2))
 		case len(paths) > 0:
-			lines = append(lines, "  "+p.Key().String()+": "+firstOf(paths, 2))
+			lines = append(lines, "  "+p.Key().String()+": "+printable.FirstOf(paths, 2))
 		}
 	}
 	switch {

@@ -31,6 +31,8 @@ type PreviewView struct {
 	All bool
 	// Gate is nil unless the preview sets the exit code.
 	Gate *Gate
+	// isPosted is true for a text that others will read, such as a pull request's comment.
+	isPosted bool
 }
 
 // block is a paragraph. Its heading is a verdict if it is about one, and its noun says what is missing if it is left out.
@@ -58,7 +60,7 @@ func previewBlocks(previews *preview.Previews, view PreviewView) []*block {
 	w := &previewWriter{PreviewView: view}
 	w.components(previews.Components)
 	for _, c := range previews.Components {
-		w.obstacle(c)
+		w.runAsWhole(c)
 	}
 	for i := range previews.Objects {
 		if view.All || previews.Objects[i].Verdict != preview.Updates {
@@ -73,17 +75,26 @@ func previewBlocks(previews *preview.Previews, view PreviewView) []*block {
 		w.line(printable.Text(line))
 	}
 	if view.Gate != nil {
-		w.waysOn(previews.Objects)
+		w.remedies(previews)
 	}
 	return w.blocks
 }
 
 // PreviewJSON puts each reason into words.
 func PreviewJSON(out io.Writer, previews *preview.Previews) error {
+	word := func(findings preview.Findings) {
+		for i := range findings {
+			findings[i].Reason = Sentence(findings[i].Why)
+		}
+	}
 	for i := range previews.Components {
-		previews.Components[i].Reason = Sentence(cmp.Or(previews.Components[i].Obstacle, previews.Components[i].Doubt))
+		c := &previews.Components[i]
+		if word(c.Findings); len(c.Findings) > 0 {
+			c.Reason = c.Findings[0].Reason
+		}
 	}
 	for i := range previews.Objects {
+		word(previews.Objects[i].Findings)
 		previews.Objects[i].Reason = Sentence(previews.Objects[i].Why)
 	}
 	return JSON(out, previews)
@@ -128,7 +139,7 @@ func (w *previewWriter) components(components []preview.Component) {
 
 func countsText(c preview.Component) string {
 	var parts []string
-	if !c.Obstacle.IsZero() {
+	if c.Findings.Verdict() == preview.Fails {
 		parts = append(parts, "does not start")
 	}
 	for _, verdict := range preview.Verdicts {
@@ -151,22 +162,24 @@ func countsText(c preview.Component) string {
 	return strings.Join(parts, ", ")
 }
 
-func (w *previewWriter) obstacle(c preview.Component) {
-	name := w.styled(bold, c.Namespace+"/"+c.Component)
-	switch {
-	case !c.Obstacle.IsZero():
-		w.begin(string(preview.Fails), string(preview.Fails))
-		w.line(w.styled(red, string(preview.Fails)), "  ", name, ": ", c.Run, " fails as a whole")
-	case !c.Doubt.IsZero():
-		w.begin(string(preview.Unknown), string(preview.Unknown))
-		w.line(w.styled(bold, string(preview.Unknown)), "  ", name, ": ", c.Run, " cannot be told as a whole")
-	default:
-		return
+var runWords = map[preview.Verdict]string{
+	preview.Fails: " fails as a whole", preview.Undoes: " undoes someone's work as a whole", preview.Unknown: " cannot be told as a whole",
+}
+
+func (w *previewWriter) runAsWhole(c preview.Component) {
+	for _, finding := range c.Findings {
+		verdict, name := string(finding.Verdict), w.styled(bold, c.Namespace+"/"+c.Component)
+		w.begin(verdict, verdict)
+		w.line(w.styled(verdictStyles[finding.Verdict], verdict), "  ", name, ": ", c.Run, runWords[finding.Verdict],
+			acceptedText(finding.Accepted))
+		w.sentence(finding.Why)
 	}
-	w.sentence(cmp.Or(c.Obstacle, c.Doubt))
 }
 
 func (w *previewWriter) sentence(why reason.Reason) {
+	if w.isPosted {
+		why.Message = cmp.Or(why.Gist, why.Message)
+	}
 	for _, line := range indented(Sentence(why)) {
 		w.line(line)
 	}

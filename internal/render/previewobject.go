@@ -30,14 +30,15 @@ func (w *previewWriter) object(o *preview.ObjectVerdict) {
 	}
 	w.line(w.styled(verdictStyles[o.Verdict], string(o.Verdict)), "  ", w.styled(bold, record.ObjectName(o.Kind, o.Namespace, o.Name)),
 		printable.Text(of), acceptedText(o.Accepted), "  ", w.styled(faint, printable.Text(methodText(o.Evidence))))
-	if !o.Why.IsZero() {
-		w.sentence(o.Why)
+	for _, why := range o.Findings.Reasons() {
+		w.sentence(why)
 	}
 	for i := range o.Fields {
 		if field := &o.Fields[i]; field.Path != "" && (w.All || field.Effect != preview.UpdatesField) {
 			w.field(field, o.Verdict)
 		}
 	}
+	w.attempted(o.Attempted)
 	w.force(o)
 	if o.RestartsPods {
 		w.line("  Pods restart.")
@@ -45,7 +46,7 @@ func (w *previewWriter) object(o *preview.ObjectVerdict) {
 	for _, line := range caveats(o.Evidence) {
 		w.line("  ", line)
 	}
-	if !o.Validated && !o.AwaitsEarlier && o.Verdict != preview.Unknown {
+	if !o.Validated && !o.AwaitsEarlier && o.Verdict != preview.Unknown && !o.Findings.Has(reason.NotValidated) {
 		w.line("  This was not validated by a dry run.")
 	}
 }
@@ -57,9 +58,16 @@ func acceptedText(isAccepted bool) string {
 	return ""
 }
 
+// attempted lists what a refused apply would change.
+func (w *previewWriter) attempted(fields []preview.FieldEffect) {
+	for _, field := range fields {
+		w.line("  ", padded("changes"), printable.Text(strings.TrimSpace(field.Path+"  "+briefValues(&field))))
+	}
+}
+
 // force says what forcing an apply's conflicts would take.
 func (w *previewWriter) force(o *preview.ObjectVerdict) {
-	if o.Why.Code != reason.Conflicts {
+	if !o.Findings.Has(reason.Conflicts) {
 		return
 	}
 	w.line("  --force-conflicts would take these fields from their holders, and give them the next values.")

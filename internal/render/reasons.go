@@ -55,6 +55,13 @@ var sentences = reason.Sentences{
 	reason.ReleaseUnread: "Helm's record of the release could not be read, so nothing shows its state, what it drops or what was removed. " +
 		"With --desired and without --component, the given objects alone are judged. The cause",
 
+	reason.OwnDryRunForbidden: "You may not read all that Helm's own dry run needs, such as the Secrets that hold the release, " +
+		"so nothing was checked. Run the gate as a user who may. Helm says",
+	reason.CRDsUnread:   "An install starts with the chart's crds folders, which could not be read. --skip-crds leaves them out. The cause",
+	reason.NotValidated: "You may not make this change, not even as a dry run, so nothing shows whether the API server takes it",
+	reason.HookMayMend: "The API server refuses it now, but the hook {about} runs first, and may put that right. " +
+		"Accept the object if the hook does. The refusal",
+
 	reason.BothMethods: "The owner has entries of both a server-side and a client-side apply, and either may be left over. " +
 		"--method settles it",
 	reason.NoOwnerEntry: "No entry of the owner's was found, so nothing shows how it applies. --method settles it",
@@ -129,7 +136,26 @@ var sentences = reason.Sentences{
 	reason.LostLastManifest: lostLastManifest,
 	reason.IsBeingDeleted:   "Someone has deleted it, and it goes as soon as its finalizers let it. This run does not prevent that",
 
-	reason.LosesClaim: "The owner deletes the claim. Its volume {about} goes with it, and all the data, unless the volume is set to Retain",
+	reason.RedoesRolledBack: "Someone has rolled back revision {about}, and this run sends the same again. `helm history` shows when",
+
+	reason.ResetsField:    "The run gives the field the manifest's value, in place of someone's",
+	reason.RemovesField:   "The run removes a field that someone has added",
+	reason.RestoresField:  "The run puts back a field that someone has removed",
+	reason.LeavesField:    "Someone has changed the field, and the run leaves it so",
+	reason.UpdatesFields:  "The next manifest changes it",
+	reason.DoesNotArrive:  "The manifest has {about}, but that value will not be stored",
+	reason.BlanksCABundle: "The manifest has no CA, so the run removes the injected one, and calls fail until its injector writes it again",
+
+	reason.LosesReleasedVolume: "The volume has no claim any more, and only Retain keeps it. " +
+		"Under {about}, Kubernetes erases its data at once",
+	reason.LosesStoredFields: "The next schema lacks fields that stored objects have, and the API server drops them: {about}",
+	reason.UnmountsClaims:    "Its next pods no longer mount these claims, and start without their data: {about}",
+	reason.AbandonsClaims: "The run puts a workload with another name in its place. " +
+		"That one does not mount these claims, and starts without their data: {about}",
+	reason.DeletesNeeded:    "The run deletes it, though the next pods of {about} still need it",
+	reason.RemovesNeededKey: "The run removes the key {about}, which the next pods of these still need",
+	reason.LosesClaim: "The owner deletes the claim. " +
+		"Its volume {about} goes with it, and all the data, unless the volume is set to Retain",
 	reason.LosesRetainedClaim: "The owner deletes the claim. Its volume {about} is retained, " +
 		"but no claim gets at its data until someone binds it again",
 	reason.LosesUnboundClaim: "The owner deletes the claim, and any volume that it has by then. It has none yet",
@@ -188,6 +214,10 @@ var sentences = reason.Sentences{
 	reason.LastRunFailed: "The last revision of {about} failed. What it wrote counts as Helm's own, and not as someone's change",
 	reason.AssumesInstall: "The release {about} is not installed, so this is its install by Helm 4. " +
 		"For Helm 3, give --method three-way",
+	reason.RetriesFailed: "Revision {about} failed and was rolled back, and this run sends the same again",
+	reason.ForgetsValues: "The last revision was given these values, and this command leaves them to the chart: {about}",
+	reason.CRDsDiffer: "An upgrade never installs or changes the CRDs of a chart's crds folder, " +
+		"and these differ from the cluster's or are missing there: {about}",
 	reason.HooksNotPreviewed: "The run's hooks make {objects}. What a hook does when it runs is not previewed",
 	reason.StartsFurtherRuns: "The run changes {objects} from which a controller installs others, such as {about}. " +
 		"What that controller then changes or deletes is not previewed; give its next manifests to a gate of their own",
@@ -201,7 +231,7 @@ var sentences = reason.Sentences{
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
 		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
 	reason.Masked:          "The manifests of {objects} have masks in place of a Secret's values. Those values were not compared",
-	reason.AcceptsNothing:  "--accept {about} matches nothing that would be undone, destroyed or left",
+	reason.AcceptsNothing:  "--accept {about} matches no finding that can be accepted",
 	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
 	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",
 }

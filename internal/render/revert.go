@@ -77,7 +77,7 @@ func UndoText(out io.Writer, folder *revert.Folder) error {
 		}
 		what := "who holds its fields; no value changes"
 		if len(paths) > 0 {
-			what = firstOf(paths, 3)
+			what = printable.FirstOf(paths, 3)
 		}
 		page.Line("%s: %s", cluster.KeyOf(saved.Object), what)
 	}

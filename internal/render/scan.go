@@ -180,7 +180,7 @@ func (t *ScanTable) printManagers(page *printable.Page) {
 	mostFirst := func(a, b string) int { return cmp.Or(t.managers[b].objects-t.managers[a].objects, cmp.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(t.managers), mostFirst) {
 		totals := t.managers[name]
-		users := firstOf(slices.Sorted(maps.Keys(totals.users)), 3)
+		users := printable.FirstOf(slices.Sorted(maps.Keys(totals.users)), 3)
 		t.row(page, usersAt, name, printable.Number(totals.objects), printable.Number(totals.fields), cellTime(totals.latest), users)
 	}
 	page.Text()

@@ -107,7 +107,7 @@ func (t *textReport) writers() {
 			w.User,
 			printable.Number(w.Count),
 			printable.Number(w.Findings),
-			firstOf(w.Kinds, 3),
+			printable.FirstOf(w.Kinds, 3),
 			cellTime(w.First),
 			cellTime(w.Last),
 		}

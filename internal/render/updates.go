@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
@@ -64,6 +65,8 @@ type updateSummary struct {
 	images, labels, others updates
 	// objects has the names of those that a word is true of.
 	objects map[string][]string
+	// remarks are whole lines.
+	remarks []string
 }
 
 var (
@@ -73,27 +76,37 @@ var (
 )
 
 func (s *updateSummary) add(o *preview.ObjectVerdict) {
-	name := o.Key().String()
+	name, isBlanked := o.Key().String(), map[string]bool{}
+	var secretKeys []string
 	if o.Fate != "" && o.Verdict == preview.Updates {
 		s.objects[fateWords[o.Fate]] = append(s.objects[fateWords[o.Fate]], name)
+	}
+	for _, finding := range o.Findings {
+		if finding.Code == reason.BlanksCABundle {
+			s.remarks = append(s.remarks, padded("blanks")+printable.Text("the caBundle of "+name+". "+Sentence(finding.Why)))
+			isBlanked[finding.Path] = true
+		}
 	}
 	if o.RestartsPods {
 		s.objects["restarts"] = append(s.objects["restarts"], name)
 	}
 	for _, f := range o.Fields {
 		switch label := labelPath.FindStringSubmatch(f.Path); {
-		case f.Effect != preview.UpdatesField || f.Path == "":
+		case f.Effect != preview.UpdatesField || f.Path == "" || isBlanked[f.Path]:
 		case imagePath.MatchString(f.Path) && !f.Withheld:
 			s.images.add(readable(f.Live)+" → "+readable(f.Next), "", name)
 		case label != nil:
 			s.labels.add("the label "+label[1], briefValues(&f), name)
 		case o.Kind == "Secret" && strings.HasPrefix(f.Path, ".data"):
-			s.objects["rewrites"] = append(s.objects["rewrites"], name)
+			secretKeys = append(secretKeys, strings.TrimPrefix(f.Path, ".data."))
 		case f.Reordered:
 			s.others.add("the order of "+f.Path, "", name)
 		default:
 			s.others.add(f.Path, briefValues(&f), name)
 		}
+	}
+	if len(secretKeys) > 0 {
+		s.remarks = append(s.remarks, padded("rewrites")+printable.Text(name+": "+strings.Join(secretKeys, ", ")))
 	}
 }
 
@@ -114,16 +127,25 @@ func (w *previewWriter) updates(objects []preview.ObjectVerdict) {
 			s.add(&objects[i])
 		}
 	}
-	if len(s.objects)+len(s.images.list)+len(s.labels.list)+len(s.others.list) == 0 {
+	if len(s.remarks)+len(s.objects)+len(s.images.list)+len(s.labels.list)+len(s.others.list) == 0 {
 		return
 	}
 	w.begin(string(preview.Updates), "the summary of updates")
 	w.line(string(preview.Updates), "  ", w.styled(faint, "(--all lists every field)"))
 	w.updateLines("image", s.images.list, maxImages, "more image")
-	for _, word := range []string{"creates", "deletes", "remakes", "rewrites", "restarts"} {
-		if names := slices.Compact(s.objects[word]); len(names) > 0 {
-			w.line("  ", padded(word), printable.Text(firstOf(names, maxNames)))
+	for _, name := range s.objects["deletes"] {
+		w.line("  ", padded("deletes"), printable.Text(name))
+	}
+	for _, name := range s.objects["remakes"] {
+		w.line("  ", padded("remakes"), printable.Text(name))
+	}
+	for _, word := range []string{"creates", "restarts"} {
+		if names := s.objects[word]; len(names) > 0 {
+			w.line("  ", padded(word), printable.Text(printable.FirstOf(names, maxNames)))
 		}
+	}
+	for _, remark := range slices.Compact(s.remarks) {
+		w.line("  ", remark)
 	}
 	slices.SortStableFunc(s.others.list, func(a, b *update) int { return cmp.Or(a.rank()-b.rank(), len(b.objects)-len(a.objects)) })
 	w.updateLines("changes", s.others.list, maxChanges, "more field")

@@ -104,11 +104,3 @@ func cellTime(at time.Time) string {
 	}
 	return outlook.TimeText(at)
 }
-
-// firstOf lists the first names, and counts the rest.
-func firstOf(names []string, shown int) string {
-	if len(names) > shown {
-		return strings.Join(names[:shown], ", ") + " and " + printable.Number(len(names)-shown) + " more"
-	}
-	return cmp.Or(strings.Join(names, ", "), "-")
-}

@@ -26,7 +26,10 @@ var (
 	dryRunWords      = regexp.MustCompile(`does not support dry run|denied the request: (?i:.*\bdry[ -]?run\b)`)
 	misfitWords      = regexp.MustCompile(`failed to (create typed|create manager for|convert new object)|invalid group/version`)
 	lostVersionWords = regexp.MustCompile(`invalid group/version: ([\w./-]+)`)
-	notFoundWords    = regexp.MustCompile(`not found|was found`)
+	immutableWords   = regexp.MustCompile(`immutable|are forbidden|may not change|cannot change`)
+	// missingWords is the clause that says what is missing, without the name of the refused object before it.
+	missingWords = regexp.MustCompile(`((?:[^:]|:\S)*) (?:not|was) found`)
+	nameInClause = regexp.MustCompile(`(?:[\w.-]+/)?([\w.:-]+)`)
 )
 
 // IsUnvalidated reports whether a dry run could not be made.
@@ -68,9 +71,24 @@ func isForWantOfPermission(err error) bool {
 
 // isForWantOf is true of a pod without its service account, or of a binding without its role.
 func isForWantOf(key cluster.Key, err error) bool {
-	text := strings.ToLower(err.Error())
-	isNamed := strings.Contains(text, strings.ToLower(key.Kind)) && strings.Contains(text, key.Name)
-	return isNamed && notFoundWords.MatchString(text) && !isOfMissingNamespace(err) && !isByDeadWebhook(err)
+	clause := missingWords.FindStringSubmatch(err.Error())
+	if clause == nil || isOfMissingNamespace(err) || isByDeadWebhook(err) {
+		return false
+	}
+	// The API server reports a binding's missing role under the binding's kind.
+	kind := strings.ToLower(strings.TrimPrefix(key.Kind, "Cluster"))
+	isNamed := slices.ContainsFunc(nameInClause.FindAllStringSubmatch(clause[1], -1), func(word []string) bool { return word[1] == key.Name })
+	return isNamed && strings.Contains(strings.ToLower(clause[1]), kind)
+}
+
+// isOfValidation is true of a refusal by the kind's schema, and not by admission or for a conflict.
+func isOfValidation(err error) bool {
+	return !isByAdmission(err) && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || misfitWords.MatchString(err.Error())) &&
+		LostVersion(err) == ""
+}
+
+func isOfImmutableField(err error) bool {
+	return immutableWords.MatchString(err.Error())
 }
 
 // isByRule is true of a refusal by one of the API server's own admission plugins, such as that of quotas.

@@ -21,13 +21,13 @@ import (
 // It settles nothing for a user who may not send it, or if the object has changed since it was read.
 func (r Rehearser) ask(ctx context.Context, rehearsal *Rehearsal, intent Intent) (isSettled bool, _ error) {
 	request := *rehearsal.Request
-	stored, err := r.Server.send(ctx, &request)
+	answer, err := r.Server.send(ctx, &request)
 	var conflicts []Conflict
 	if isOfConflicts(err) {
 		conflicts, request.Forces = r.conflictsIn(err, intent), true
-		stored, err = r.Server.send(ctx, &request)
+		answer, err = r.Server.send(ctx, &request)
 	}
-	isOutdated := apierrors.IsConflict(err) || (err == nil && stored.GetResourceVersion() != r.Live.GetResourceVersion())
+	isOutdated := apierrors.IsConflict(err) || (err == nil && answer.Stored.GetResourceVersion() != r.Live.GetResourceVersion())
 	namesNoHolder := request.Forces != rehearsal.Request.Forces && len(conflicts) == 0
 	switch {
 	case IsUnvalidated(err):
@@ -36,7 +36,8 @@ func (r Rehearser) ask(ctx context.Context, rehearsal *Rehearsal, intent Intent)
 	case isOutdated, namesNoHolder:
 		return false, nil
 	case err == nil:
-		rehearsal.Object = stored
+		rehearsal.Object = answer.Stored
+		rehearsal.warnings = answer.Warnings
 	case len(conflicts) > 0:
 		rehearsal.Object = cmp.Or(rehearsal.Object, r.Live)
 	}

@@ -44,21 +44,6 @@ func (k *Kind) Changes(before, after *unstructured.Unstructured) []shape.Change 
 	return shape.Diff(k.Open(contentOf(before)), k.Open(contentOf(after)))
 }
 
-// Sent opens a manifest, with a Secret's stringData where it will be stored.
-func (k *Kind) Sent(manifest *unstructured.Unstructured) *shape.Node {
-	if k.KeepsNulls {
-		return k.Open(contentWithNulls(manifest))
-	}
-	return k.Open(contentOf(WithStringDataEncoded(manifest)))
-}
-
-// ForStored returns the kind for objects that the API server has stored, where a custom kind's null is a value.
-func (k *Kind) ForStored() *Kind {
-	exact := *k
-	exact.KeepsNulls = builtIn(k.kind) == nil
-	return &exact
-}
-
 // bothAsStored spells two objects' values as the API server does: 0.5 CPUs as 500m, and false or "" not at all.
 // If one does not fit the kind's Go type, both stay as they are. The dry run then tells whether it is invalid, or only newer.
 func bothAsStored(a, b *unstructured.Unstructured) (_, _ *unstructured.Unstructured) {
@@ -129,27 +114,6 @@ func contentWithNulls(object *unstructured.Unstructured) shape.Tree {
 	// The kind shows which values may be credentials.
 	content["apiVersion"], content["kind"], content["metadata"] = object.GetAPIVersion(), object.GetKind(), metadata
 	return content
-}
-
-func withoutNulls(value any) any {
-	switch value := value.(type) {
-	case shape.Tree:
-		members := make(shape.Tree, len(value))
-		for key, member := range value {
-			if member != nil {
-				members[key] = withoutNulls(member)
-			}
-		}
-		return members
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = withoutNulls(item)
-		}
-		return items
-	default:
-		return value
-	}
 }
 
 // Typed returns an object as its Go type. That is incomplete for a malformed one, whose own step fails.

@@ -52,15 +52,10 @@ func specOf(crd *unstructured.Unstructured) apiextensionsv1.CustomResourceDefini
 func NewDefinition(crd *unstructured.Unstructured, kind schema.GroupVersionKind) (*Definition, error) {
 	versions := specOf(crd).Versions
 	i := slices.IndexFunc(versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == kind.Version })
-	if i < 0 || !versions[i].Served || versions[i].Schema == nil || versions[i].Schema.OpenAPIV3Schema == nil {
+	if i < 0 || !versions[i].Served {
 		return nil, cluster.ErrNotServed
 	}
-	var properties apiextensions.JSONSchemaProps
-	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versions[i].Schema.OpenAPIV3Schema, &properties, nil)
-	if err != nil {
-		return nil, err
-	}
-	structure, err := structuralschema.NewStructural(&properties)
+	structure, err := structureOf(versions[i])
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +75,18 @@ func NewDefinition(crd *unstructured.Unstructured, kind schema.GroupVersionKind)
 	return &Definition{Kind: merging, structure: structure}, nil
 }
 
+func structureOf(version apiextensionsv1.CustomResourceDefinitionVersion) (*structuralschema.Structural, error) {
+	if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+		return nil, cluster.ErrNotServed
+	}
+	var properties apiextensions.JSONSchemaProps
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &properties, nil)
+	if err != nil {
+		return nil, err
+	}
+	return structuralschema.NewStructural(&properties)
+}
+
 // withoutDefaultedRequirements stands in for the API server's defaulting, which comes before its validation.
 func withoutDefaultedRequirements(structure *structuralschema.Structural) {
 	visitor := structuralschema.Visitor{Structural: func(part *structuralschema.Structural) bool {
@@ -96,6 +103,14 @@ func (d *Definition) pruned(object *unstructured.Unstructured) (_ *unstructured.
 	copied := object.DeepCopy()
 	tracking := structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
 	return copied, pruning.PruneWithOptions(copied.Object, d.structure, true, tracking)
+}
+
+func (d *Definition) undelivered(manifest *unstructured.Unstructured) (lost []Undelivered) {
+	_, unknown := d.pruned(manifest)
+	for _, field := range unknown {
+		lost = append(lost, Undelivered{Path: "." + field, Warning: "the next CRD does not declare " + field})
+	}
+	return lost
 }
 
 // validate does not evaluate the CRD's rules in CEL.

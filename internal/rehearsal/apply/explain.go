@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,9 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 			where += fmt.Sprintf("%d %s ", status.ErrStatus.Code, status.ErrStatus.Reason)
 		}
+		if gist := gistOf(err.Error()); gist != "" {
+			return where + gist + " (the rest is withheld, because it may quote a secret)"
+		}
 		return where + "(the message is withheld, because it may quote a secret)"
 	}
 	// The cause stands behind what is quoted.
@@ -41,6 +45,25 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 		return string(runes[:maxExplanation/2]) + " … " + string(runes[len(runes)-maxExplanation/2:])
 	}
 	return strings.TrimSpace(text)
+}
+
+// valuelessPhrases are the parts of the API server's messages that say what is wrong, and quote only names and types.
+var valuelessPhrases = regexp.MustCompile(strings.Join([]string{
+	`\.[\w.-]+: (?:field not declared in schema|expected \w+)`,
+	`unknown field "[\w.\[\]-]+"`,
+	`cannot unmarshal \w+ into Go struct field [\w.]+ of type [\w.\[\]]+`,
+	`illegal base64 data`,
+	`field is immutable`,
+	`Required value`,
+	`Too long: [a-z ]+\d+ bytes`,
+	`a valid [a-z ]+ must[a-z ]+`,
+	`(?:admission webhook|failed calling webhook) "[\w.-]+"(?: denied the request)?`,
+	`ValidatingAdmissionPolicy '[\w.-]+'`,
+	`exceeded quota: [\w.-]+`,
+}, "|"))
+
+func gistOf(message string) string {
+	return strings.Join(slices.Compact(valuelessPhrases.FindAllString(message, 5)), "; ")
 }
 
 // MayHoldSecret reports whether an object, which may be nil, is a Secret or has one in it.
@@ -57,6 +80,9 @@ func MayHoldSecret(object *unstructured.Unstructured) bool {
 func FailureOf(err error, objects ...*unstructured.Unstructured) reason.Reason {
 	if why, isReason := errors.AsType[reason.Reason](err); isReason {
 		return why
+	}
+	if mendable, isMendable := errors.AsType[mendableRefusal](err); isMendable {
+		return reason.Reason{Code: reason.HookMayMend, About: mendable.hook, Message: Explain(mendable.refusal, objects...)}
 	}
 	return reason.Reason{Code: reason.DryRunFailed, Message: Explain(err, objects...)}
 }

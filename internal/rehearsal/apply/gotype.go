@@ -3,10 +3,8 @@ package apply
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
-	"github.com/fieldwatch/fieldwatch/policies"
 )
 
 // WithoutUnknownFields returns a copy that lacks what a built-in kind's Go type has no place for.
@@ -17,33 +15,6 @@ func WithoutUnknownFields(manifest *unstructured.Unstructured) *unstructured.Uns
 		}
 	})
 }
-
-// Wanted is Next as the owner's method has it stored. In a patch a null removes its field. In a whole object it is an empty value.
-func (i Intent) Wanted() *unstructured.Unstructured {
-	if !i.Method.IsServerSide() && i.Method != policies.Replace {
-		return i.Next
-	}
-	return WithEmptyValues(i.Next)
-}
-
-// WithEmptyValues returns a copy in which each null is the empty text, quantity or bytes that a built-in kind stores for it.
-func WithEmptyValues(manifest *unstructured.Unstructured) *unstructured.Unstructured {
-	filled := besideGoType(manifest, func(parent shape.Tree, key string, decoded any) {
-		if _, isText := decoded.(string); isText && parent[key] == nil {
-			parent[key] = decoded
-		}
-	})
-	bytes, _ := filled.Object[bytesIn[filled.GroupVersionKind().GroupKind()]].(shape.Tree)
-	for key, value := range bytes {
-		if value == nil {
-			bytes[key] = ""
-		}
-	}
-	return filled
-}
-
-// bytesIn names the maps of bytes, whose Go type keeps a null that storage does not.
-var bytesIn = map[schema.GroupKind]string{{Kind: "Secret"}: "data", {Kind: "ConfigMap"}: "binaryData"}
 
 // memberEdit may change one member of a map, for which the Go type has a decoded value or nil.
 type memberEdit func(parent shape.Tree, key string, decoded any)

@@ -33,6 +33,8 @@ type Rehearsal struct {
 	Unvalidated error
 	// Changes lead from the start to Object. Where the apply fails, they are what it set out to do.
 	Changes []shape.Change
+
+	warnings []string
 }
 
 // Rehearse starts from Live itself, or from a patched copy of it. An error means that the outcome cannot be told.
@@ -65,6 +67,9 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 	}
 	if err != nil || rehearsal.Object == nil {
 		return rehearsal, err
+	}
+	if definition := r.Server.Earlier.Definition; definition != nil {
+		rehearsal.Object, _ = definition.pruned(rehearsal.Object)
 	}
 	rehearsal.Changes = r.Changes(start, rehearsal.Object)
 	if rehearsal.Unvalidated != nil || rehearsal.Refusal != nil {
@@ -103,7 +108,8 @@ func (k *Kind) LedgerAfter(start *unstructured.Unstructured, intent Intent, outc
 
 // RestartsPods reports whether changes reach the pod template of a workload that then rolls its pods.
 func RestartsPods(object *unstructured.Unstructured, changes []shape.Change) bool {
-	if strategy, _, _ := unstructured.NestedString(object.Object, "spec", "updateStrategy", "type"); strategy == "OnDelete" {
+	strategy, _, _ := unstructured.NestedString(object.Object, "spec", "updateStrategy", "type")
+	if isPaused, _, _ := unstructured.NestedBool(object.Object, "spec", "paused"); isPaused || strategy == "OnDelete" {
 		return false
 	}
 	kind := ownership.GroupKind(object.GetAPIVersion(), object.GetKind())

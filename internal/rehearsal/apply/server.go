@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
@@ -47,11 +48,16 @@ type Earlier struct {
 	Rules []ChangedRule
 	// Definition is set if one of those steps makes or changes the CRD of the object's kind.
 	Definition *Definition
+	// Hook names a pod that has run by then, and that may have changed anything that it has the right to.
+	Hook string
+	// HookMayDelete is true if the hooks are given the right to delete objects of this kind.
+	HookMayDelete bool
 }
 
 // Patch returns what the API server would store.
 func (s Server) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {
-	return s.send(ctx, ownPatch(patch))
+	answer, err := s.send(ctx, ownPatch(patch))
+	return answer.Stored, err
 }
 
 // deleteOptions must have the dry run too, because the API server reads them in place of the URL's.
@@ -63,33 +69,36 @@ func (s Server) Delete(ctx context.Context) error {
 	return err
 }
 
-// Create reports whether the API server would store a new object.
-func (s Server) Create(ctx context.Context, intent Intent) error {
+// Create reports whether the API server would store a new object, and which of its fields it would not.
+func (s Server) Create(ctx context.Context, intent Intent) ([]Undelivered, error) {
 	if intent.Next == nil {
-		return ErrNoManifest
+		return nil, ErrNoManifest
 	}
-	if s.Earlier.Definition != nil {
+	if definition := s.Earlier.Definition; definition != nil {
 		lenient := intent
 		lenient.IsStrict = false
-		return s.tryRedefined(ctx, intent, intent.Next, lenient.posting())
+		return definition.undelivered(intent.Next), s.tryRedefined(ctx, intent, intent.Next, lenient.posting())
 	}
-	_, err := s.send(ctx, intent.creating())
+	s.Earlier.HookMayDelete = false // There is no old object whose deletion could help.
+	answer, err := s.send(ctx, intent.creating())
 	if apierrors.IsNotFound(err) && slices.Contains(s.Earlier.Created, cluster.NamespaceKey(s.Key.Namespace)) {
 		return s.tryElsewhere(ctx, intent)
 	}
-	return err
+	return undelivered(intent.Next, intent.Next, answer), err
 }
 
 // CreateAnew is Create for an object that the owner deletes first. The API server looks for the name last of all.
-func (s Server) CreateAnew(ctx context.Context, intent Intent) error {
+func (s Server) CreateAnew(ctx context.Context, intent Intent) ([]Undelivered, error) {
 	if intent.Next == nil {
-		return ErrNoManifest
+		return nil, ErrNoManifest
 	}
 	intent.IsStrict = intent.refusesUnknownFields()
-	if _, err := s.send(ctx, intent.posting()); !apierrors.IsAlreadyExists(err) {
-		return err
+	s.Earlier.HookMayDelete = false // There is no old object whose deletion could help.
+	answer, err := s.send(ctx, intent.posting())
+	if apierrors.IsAlreadyExists(err) {
+		err = nil
 	}
-	return nil
+	return undelivered(intent.Next, intent.Next, answer), err
 }
 
 // Replace reports whether the API server would take an update.
@@ -99,16 +108,18 @@ func (s Server) Replace(ctx context.Context, intent Intent) error {
 }
 
 // tryElsewhere validates an object whose namespace is yet to be made in one that every cluster has.
-func (s Server) tryElsewhere(ctx context.Context, intent Intent) error {
-	s.Key.Namespace, s.IsOwnersUser, intent.Next = metav1.NamespaceDefault, false, intent.Next.DeepCopy()
+func (s Server) tryElsewhere(ctx context.Context, intent Intent) ([]Undelivered, error) {
+	s.Key.Namespace = metav1.NamespaceDefault
+	s.IsOwnersUser = false
+	intent.Next = intent.Next.DeepCopy()
 	intent.Next.SetNamespace(s.Key.Namespace)
-	switch err := s.CreateAnew(ctx, intent); {
-	case err == nil, errors.Is(err, ErrNotPermitted):
-		return ErrAwaitsEarlier
+	switch lost, err := s.CreateAnew(ctx, intent); {
+	case err == nil:
+		return lost, ErrAwaitsEarlier
 	case IsRefusal(err) && isByAdmission(err):
-		return reason.Reason{Code: reason.RefusedElsewhere, Message: Explain(err, intent.Next)}
+		return nil, reason.Reason{Code: reason.RefusedElsewhere, Message: Explain(err, intent.Next)}
 	default:
-		return err
+		return nil, err
 	}
 }
 
@@ -117,6 +128,7 @@ func (s Server) tryRedefined(ctx context.Context, intent Intent, result *unstruc
 	if err := s.Earlier.Definition.validate(result, intent); err != nil {
 		return err
 	}
+	s.Earlier.Hook = "" // The run has its own definition.
 	_, err := s.send(ctx, lenient)
 	isByValidation := IsRefusal(err) && !isByAdmission(err) && !isByDeadWebhook(err)
 	if err == nil || isByValidation || errors.Is(err, cluster.ErrNotServed) {
@@ -125,9 +137,9 @@ func (s Server) tryRedefined(ctx context.Context, intent Intent, result *unstruc
 	return err
 }
 
-func (s Server) send(ctx context.Context, request *Request) (*unstructured.Unstructured, error) {
-	stored, err := s.DryRunner.DryRun(ctx, s.Key, s.APIVersion, request)
-	return stored, s.marked(err)
+func (s Server) send(ctx context.Context, request *Request) (Answer, error) {
+	answer, err := s.DryRunner.DryRun(ctx, s.Key, s.APIVersion, request)
+	return answer, s.marked(err)
 }
 
 // marked tells the answers that say nothing about the owner's write.
@@ -140,9 +152,31 @@ func (s Server) marked(err error) error {
 		return nil
 	case isForWantOfPermission(err) && !s.IsOwnersUser:
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
-	case slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool { return isForWantOf(created, err) }):
+	case s.isForWantOfCreated(err):
 		return ErrAwaitsEarlier
+	case s.hookMayMend(err):
+		return mendableRefusal{hook: s.Earlier.Hook, refusal: err}
 	default:
 		return err
 	}
 }
+
+func (s Server) isForWantOfCreated(err error) bool {
+	return slices.ContainsFunc(s.Earlier.Created, func(created cluster.Key) bool {
+		return (created.Namespace == "" || created.Namespace == s.Key.Namespace) && isForWantOf(created, err)
+	})
+}
+
+// hookMayMend knows two jobs of a hook: to upgrade a CRD, and to delete an object with a field that cannot change.
+func (s Server) hookMayMend(err error) bool {
+	isByValidation := s.Earlier.Hook != "" && IsRefusal(err) && isOfValidation(err)
+	return isByValidation && (!kinds.IsBuiltIn(s.Key.GroupKind) || (s.Earlier.HookMayDelete && isOfImmutableField(err)))
+}
+
+// mendableRefusal is a refusal that the owner may not get, because a hook runs first. It does not wrap it, so it counts as none.
+type mendableRefusal struct {
+	hook    string
+	refusal error
+}
+
+func (m mendableRefusal) Error() string { return m.hook + " may put a refusal right" }

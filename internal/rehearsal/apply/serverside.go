@@ -92,9 +92,8 @@ func (k *Kind) conflicts(
 	if err != nil {
 		return nil, err
 	}
-	exact := k.Type
-	exact.KeepsNulls = true // An applier claims a field with a null too.
-	content, owners := exact.Open(forced.Object), before.Find(own)
+	content := k.withNullsHeld().Open(forced.Object)
+	owners := before.Find(own)
 	for _, entry := range before.Entries {
 		if entry == owners {
 			continue

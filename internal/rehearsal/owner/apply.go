@@ -27,8 +27,8 @@ type Apply struct {
 	Previous *unstructured.Unstructured
 	// Attempted is what the owner has set out to send since, in runs that failed. Any of it may have arrived.
 	Attempted []*unstructured.Unstructured
-	// IsOnRecord is true if the owner's own record lists the object, and IsAdopted if that record was read and lacks it.
-	IsOnRecord, IsAdopted bool
+	// Listing is what the owner's own record says about the object.
+	Listing Listing
 	// LastManifestKey is the annotation in which the owner keeps its last manifest. It is empty if it keeps that elsewhere.
 	LastManifestKey string
 	// Guessed are the fields of Next of which nothing is sure: markers that were copied from the live object though others hold them,
@@ -43,27 +43,51 @@ type Apply struct {
 	Governor    Governor
 	Recreates   bool
 	Unevaluated reason.Reason
+
+	// beforePrevious, if set, returns the manifest from which the owner patched its way to Previous, or nil.
+	beforePrevious func() *unstructured.Unstructured
 }
+
+// Listing is whether an owner's record lists an object.
+type Listing int
+
+// The listings.
+const (
+	// ListingUnknown is for an owner that keeps no record, or whose record was not read.
+	ListingUnknown Listing = iota
+	Listed
+	// NotListed is for an object that the run adopts.
+	NotListed
+)
 
 // NewApply works out what the owner sends to an object, and under which name.
 func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
+	owner, isGate := &present.Ownership.Spec.Owner, present.Given != nil
+	if owner.Applies.ReplacesMetadata {
+		settings.Overwrites = AllMetadata
+	}
 	a := &Apply{
-		Present:     *present,
-		Intent:      apply.Intent{Method: method.Method, Overwrites: settings.Overwrites, IsStrict: settings.IsStrict},
+		Present: *present,
+		Intent: apply.Intent{
+			Method:      method.Method,
+			Overwrites:  settings.Overwrites,
+			SentBefore:  settings.SentBefore,
+			TriesFirst:  settings.TriesFirst,
+			IsPatchedIn: settings.IsPatchedIn,
+			IsStrict:    settings.IsStrict,
+			IsGate:      isGate,
+			IsUsersOwn:  isGate && owner.RunByPeople,
+		},
 		MethodFrom:  method.From,
 		Doubt:       method.Doubt,
 		MayForce:    method.MayForce,
+		Listing:     settings.Listing,
 		Guessed:     fieldpath.NewSet(),
 		Governor:    settings.Governor,
 		Recreates:   settings.Recreates,
 		Unevaluated: settings.Unevaluated,
 	}
-	a.TriesFirst, a.IsPatchedIn, a.SentBefore = settings.TriesFirst, settings.IsPatchedIn, settings.SentBefore
-	a.IsGate = present.Given != nil
-	a.IsUsersOwn = a.IsGate && a.Ownership.Spec.Owner.RunByPeople
-	if a.Ownership.Spec.Owner.Applies.ReplacesMetadata {
-		a.Overwrites = AllMetadata
-	}
+	a.Rehearser.Server.IsOwnersUser = settings.IsOwnersUser
 	a.chooseEntry(settings)
 	if settings.Record != nil {
 		a.takeRecordedManifests(settings)
@@ -77,6 +101,30 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		}
 	}
 	return a
+}
+
+// after returns a copy that knows what the steps before it make.
+func (a *Apply) after(earlier apply.Earlier) *Apply {
+	later := *a
+	later.Rehearser.Server.Earlier = earlier
+	if earlier.Definition != nil {
+		later.Rehearser.Kind = earlier.Definition.Kind
+	}
+	return &later
+}
+
+// AsLastPatched returns the object as the owner's last patch left it, or nil if that is not known.
+// A patch can lose a field that its manifest has: an order to delete one of two variables of one name deletes both.
+func (a *Apply) AsLastPatched() *unstructured.Unstructured {
+	if a.beforePrevious == nil || a.Previous == nil {
+		return nil
+	}
+	earlier := a.beforePrevious()
+	if earlier == nil {
+		return nil
+	}
+	outcome, _ := a.Rehearser.CarryOut(earlier, apply.Intent{Method: policies.ThreeWay, Last: earlier, Next: a.Previous})
+	return outcome.Object // It is nil beside an error.
 }
 
 // OrFail returns the action for an object that stays: the apply, unless the owner gives up before it has sent anything.

@@ -20,7 +20,8 @@ type madeSoFar struct {
 	crds  map[schema.GroupKind]*unstructured.Unstructured
 	rules []ruleChange
 	// gone has the Namespaces that are deleted, and each kind whose CRD is, as a key without a name.
-	gone []cluster.Key
+	gone  []cluster.Key
+	hooks hooksSoFar
 }
 
 // take returns a step's action with the knowledge of the steps before it, and notes what it makes.
@@ -31,19 +32,18 @@ func (m *madeSoFar) take(step Step) Action {
 		if slices.Contains(m.gone, cluster.NamespaceKey(step.Namespace)) || slices.Contains(m.gone, cluster.Key{GroupKind: step.GroupKind}) {
 			return Fail{Why: reason.Reason{Code: reason.NeedsWhatIsGone}}
 		}
-		action.Server.Earlier, m.created = earlier, append(m.created, step.Key)
+		action.Server.Earlier = earlier
 		step.Action = action
+		m.created = append(m.created, step.Key)
 		m.noteWrite(step.Key, action.Next, nil)
+		m.hooks.note(step, action.Next)
 	case *Apply:
-		action.Rehearser.Server.Earlier = earlier
-		if earlier.Definition != nil {
-			action.Rehearser.Kind = earlier.Definition.Kind
-		}
+		step.Action = action.after(earlier)
 		m.noteWrite(step.Key, action.Given, action.Live)
 	case Delete:
 		m.noteDeletion(step.Key, action.Unchanged.Live)
 		return action
-	default:
+	case Remake, Keep, MayDelete, Fail, Unknown:
 		return action
 	}
 	if errors.Is(err, cluster.ErrNotServed) {
@@ -55,6 +55,7 @@ func (m *madeSoFar) take(step Step) Action {
 // before returns an error for a CRD that is of no use. Any fault but a version that it lacks fails the CRD's own step.
 func (m *madeSoFar) before(step Step) (earlier apply.Earlier, err error) {
 	earlier.Created = slices.Clip(m.created)
+	earlier.Hook, earlier.HookMayDelete = m.hooks.before(step)
 	for _, change := range m.rules {
 		if rule := change.ruleFor(step); rule.Name != "" {
 			earlier.Rules = append(earlier.Rules, rule)

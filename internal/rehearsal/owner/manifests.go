@@ -26,11 +26,15 @@ func (a *Apply) takeRecordedManifests(settings Settings) {
 	switch {
 	case last != nil:
 		last.SetAPIVersion(next.GetAPIVersion()) // The owner compares the two as they are.
-		a.Last, a.Previous, a.IsOnRecord = last, a.withOwnersMarkers(record.Mark(last), settings.AddedLabels), true
+		a.Last = last
+		a.Previous = a.withOwnersMarkers(record.Mark(last), settings.AddedLabels)
+		a.Listing = Listed
+		a.beforePrevious = record.BeforeLast
 	case record.IsRead && len(a.Attempted) > 0:
 		a.Last, a.Previous = a.Next, a.Attempted[0]
 	case record.IsRead:
-		a.Last, a.IsAdopted = a.Next, true
+		a.Last = a.Next
+		a.Listing = NotListed
 	}
 }
 

@@ -31,6 +31,8 @@ type Reading struct {
 	IsGate, IsWhole bool
 	// ChosenMethod is that of --method.
 	ChosenMethod policies.Method
+	// ReadMore reads an object that the run applies, and that is no part of the component. It returns nil if there is none.
+	ReadMore func(ctx context.Context, manifest *unstructured.Unstructured) (*Present, error)
 }
 
 // WithManifests returns a copy in which each manifest has been through a function, as the owner puts it.

@@ -1,6 +1,8 @@
 package owner
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
@@ -16,19 +18,42 @@ type Run struct {
 	Component Component
 	// Name is what a user of the owner calls the run, such as "helm upgrade".
 	Name string
-	// Obstacle says why the run would not start, if it would not.
-	Obstacle reason.Reason
-	// Doubt says why the steps may not be all that the run does.
-	Doubt reason.Reason
-	// Basis is zero unless the last manifests come from a record that each run writes to.
-	Basis Basis
+	// IsGate is true if the next manifests were given.
+	IsGate bool
 	// Steps are in the owner's order.
 	Steps []Step
+	Overall
+}
+
+// Overall is what is known about a run beyond its steps.
+type Overall struct {
+	// Obstacle says why the run would not start, if it would not.
+	Obstacle reason.Reason
+	// Undoing says what it undoes as a whole, such as a rollback.
+	Undoing reason.Reason
+	// Doubts say why the steps may not be all that the run does.
+	Doubts []reason.Reason
+	// Basis is zero unless the last manifests come from a record that each run writes to.
+	Basis Basis
 	// Records make what the owner stores about the run beforehand. They get no verdict, and count against a quota.
 	Records []Step
 	// Notes say what the run rests on, such as the owner's defaults for a resource that could not be read.
-	// Any other gap is a Doubt, or makes a step Unknown.
+	// Any other gap is a doubt, or makes a step Unknown.
 	Notes []reason.Reason
+}
+
+// NewRun adds the notes that the steps call for.
+func NewRun(name string, reading Reading, steps []Step, overall Overall) *Run {
+	overall.Notes = slices.Clip(overall.Notes)
+	for _, step := range steps {
+		if step.Hook != "" {
+			overall.Notes = append(overall.Notes, reason.Reason{Code: reason.HooksNotPreviewed, Count: 1})
+		}
+		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
+			overall.Notes = append(overall.Notes, reason.Reason{Code: reason.GovernorUnread, About: applied.Governor.Kind, Count: 1})
+		}
+	}
+	return &Run{Policy: reading.Policy, Component: reading.Component, Name: name, IsGate: reading.IsGate, Steps: steps, Overall: overall}
 }
 
 // Basis is one version of an object of the core group.
@@ -58,15 +83,28 @@ func (s Step) Sent() (*unstructured.Unstructured, apply.Server) {
 	if create, isCreate := s.Action.(Create); isCreate {
 		return create.Next, create.Server
 	}
+	if remake, isRemake := s.Action.(Remake); isRemake {
+		return remake.Unchanged.Next, remake.Unchanged.Rehearser.Server
+	}
 	if applied, isApply := s.Action.(*Apply); isApply && !applied.IsLeftAlone() {
 		return applied.Next, applied.Rehearser.Server
 	}
 	return nil, apply.Server{}
 }
 
+// Live returns the object that a step meets, or nil.
+func (s Step) Live() *unstructured.Unstructured {
+	if versions := s.Action.objects(); len(versions) > 0 {
+		return versions[0]
+	}
+	return nil
+}
+
 // Action is a Create, an *Apply, a Remake, a Delete, a Keep, a MayDelete, a Fail or an Unknown.
+//
+//sumtype:decl
 type Action interface {
-	// objects are the versions of the object that it has, each of which may be nil.
+	// objects are the versions of the object that it has, the live one first. Each may be nil.
 	objects() objects
 }
 
@@ -119,7 +157,7 @@ type Fail struct{ Why reason.Reason }
 // Unknown is a step that cannot be told.
 type Unknown struct{ Why reason.Reason }
 
-func (c Create) objects() objects    { return objects{c.Next, c.Replaces} }
+func (c Create) objects() objects    { return objects{c.Replaces, c.Next} }
 func (a *Apply) objects() objects    { return append(objects{a.Live, a.Next, a.Last}, a.Attempted...) }
 func (d Delete) objects() objects    { return d.Unchanged.objects() }
 func (r Remake) objects() objects    { return r.Unchanged.objects() }

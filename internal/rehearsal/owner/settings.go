@@ -19,6 +19,10 @@ type Settings struct {
 	IsStrict bool
 	// Record is set for an owner that keeps its manifests outside the objects.
 	Record *Record
+	// Listing is for an owner whose record has only the objects' names.
+	Listing Listing
+	// IsOwnersUser is true if the owner will write as the very user who asks.
+	IsOwnersUser bool
 
 	// Recreates is true if the owner deletes and creates an object whose update is refused.
 	Recreates bool
@@ -51,6 +55,8 @@ type Settings struct {
 type Record struct {
 	// Last is the manifest as it was rendered, or nil if the record lacks it or could not be read.
 	Last *unstructured.Unstructured
+	// BeforeLast, if set, returns the manifest from which a client-side run patched its way to Last, or nil. It may make a request.
+	BeforeLast func() *unstructured.Unstructured
 	// Attempted are the manifests of the runs that have failed since, the latest first.
 	Attempted []*unstructured.Unstructured
 	// IsRead is false if the object's entries stand in for the record.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
-	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -35,8 +34,8 @@ func compareSteps(a, b Step) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Compare(b.Key))
 }
 
-// NewRun puts the prerequisites first and the dropped objects last, and tells each step what those before it make.
-func NewRun(name string, reading Reading, actions Actions) *Run {
+// NewSteps puts the prerequisites first and the dropped objects last, and tells each step what those before it make.
+func NewSteps(reading Reading, actions Actions) []Step {
 	steps := slices.Clone(reading.Unread)
 	var model *Apply
 	for _, present := range reading.Present {
@@ -53,18 +52,12 @@ func NewRun(name string, reading Reading, actions Actions) *Run {
 	for _, dropped := range reading.Dropped {
 		steps = append(steps, Step{Ref: dropped.Ref, Action: actions.Dropped(dropped)})
 	}
-	run := &Run{Policy: reading.Policy, Component: reading.Component, Name: name, Steps: slices.Concat(actions.Before, steps, actions.After)}
+	steps = slices.Concat(actions.Before, steps, actions.After)
 	made := madeSoFar{crds: map[schema.GroupKind]*unstructured.Unstructured{}}
-	for i, step := range run.Steps {
-		run.Steps[i].Action = made.take(step)
-		if step.Hook != "" {
-			run.Notes = append(run.Notes, reason.Reason{Code: reason.HooksNotPreviewed, Count: 1})
-		}
-		if applied, isApply := step.Action.(*Apply); isApply && applied.Governor.IsAssumed() {
-			run.Notes = append(run.Notes, reason.Reason{Code: reason.GovernorUnread, About: applied.Governor.Kind, Count: 1})
-		}
+	for i, step := range steps {
+		steps[i].Action = made.take(step)
 	}
-	return run
+	return steps
 }
 
 // creation sends a manifest as the owner sends another of its objects, if there is one to go by.

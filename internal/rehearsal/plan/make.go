@@ -154,13 +154,14 @@ func (c Choice) forStep(ctx context.Context, step owner.Step) Plan {
 		}
 		return p.plan
 	case owner.Create:
-		plan.setVerdicts(preview.JudgeStep(ctx, step))
+		plan.setVerdicts(preview.JudgeStep(ctx, step).ObjectVerdict)
 		if len(c.Managers) == 0 && plan.AfterPatch != preview.Updates {
 			plan.Fields = []PlannedField{missingObject(plan.AfterPatch)}
 		}
 	case owner.Fail, owner.Unknown:
-		plan.setVerdicts(preview.JudgeStep(ctx, step))
+		plan.setVerdicts(preview.JudgeStep(ctx, step).ObjectVerdict)
 		plan.Fault = plan.WithoutPatchWhy
+	case owner.Delete, owner.Remake, owner.Keep, owner.MayDelete: // No patch would change what becomes of these.
 	}
 	return plan
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 // applyRules leaves the fields that no patch may touch, whatever a rehearsal would show.
@@ -80,7 +81,7 @@ func (p *planner) obstacle(f *field, revert habits.Revert) reason.Reason {
 	case revert.OwnerKeeps && p.Given == nil:
 		// The owner's last manifest has the live value there, too.
 		return reason.Reason{Code: reason.OwnerKeeps}
-	case !p.Ownership.HasOwner() && !p.IsOnRecord:
+	case !p.Ownership.HasOwner() && p.Listing != owner.Listed:
 		return reason.Reason{Code: reason.MayBeOwner}
 	case p.mayBeOwnersLastManifest(f):
 		return reason.Reason{Code: reason.IsLastManifest}

@@ -92,7 +92,7 @@ func (s *scene) edit(writer, patch string) {
 	s.write(testfields.Request{Object: edited, Manager: manager, Subresource: subresource})
 }
 
-func (s *scene) DryRun(_ context.Context, _ cluster.Key, _ string, request *apply.Request) (*unstructured.Unstructured, error) {
+func (s *scene) DryRun(_ context.Context, _ cluster.Key, _ string, request *apply.Request) (none apply.Answer, _ error) {
 	s.dryRuns++
 	text, sent := request.Body, &unstructured.Unstructured{}
 	isApply := request.PatchType == types.ApplyYAMLPatchType
@@ -101,14 +101,14 @@ func (s *scene) DryRun(_ context.Context, _ cluster.Key, _ string, request *appl
 		text, err = testapi.Patched(s.live, request.PatchType, text)
 	}
 	if err := cmp.Or(err, sent.UnmarshalJSON(text)); err != nil {
-		return nil, err
+		return none, err
 	}
 	stored, err := s.server.Write(s.live, testfields.Request{Object: sent, Manager: request.Manager, Apply: isApply, Force: request.Forces})
 	if err == nil && s.refuses != nil && s.refuses(stored) != "" {
-		return nil, apierrors.NewInvalid(stored.GroupVersionKind().GroupKind(), "app",
+		return none, apierrors.NewInvalid(stored.GroupVersionKind().GroupKind(), "app",
 			validation.ErrorList{validation.Forbidden(validation.NewPath(s.refuses(stored)), "refused")})
 	}
-	return stored, err
+	return apply.Answer{Stored: stored}, err
 }
 
 func (s *scene) Patch(ctx context.Context, patch shape.Patch) (*unstructured.Unstructured, error) {

@@ -33,22 +33,21 @@ type budget struct {
 	line corev1.ResourceName
 }
 
-// judgeTogether fails the steps for which those before them have left too little of a budget.
-func judgeTogether(ctx context.Context, run *owner.Run, objects []ObjectVerdict) {
+// budgetCheck fails the steps for which those before them have left too little of a budget.
+func (r *judgedRun) budgetCheck(ctx context.Context) stepCheck {
 	used, ofRecords := map[budget]resource.Quantity{}, map[string]corev1.ResourceList{}
-	for _, record := range run.Records {
+	for _, record := range r.Records {
 		ofRecords[record.Namespace] = needsOf(record)
 	}
-	for i, step := range run.Steps {
-		object, needs := &objects[i], needsOf(step)
-		if len(needs) == 0 || object.Verdict == Fails {
+	findings := make([]Findings, len(r.steps))
+	for i, step := range r.steps {
+		needs := needsOf(step.Step)
+		if len(needs) == 0 || step.judgement.Verdict == Fails {
 			continue
 		}
 		_, server := step.Sent()
 		left, err := budgetsFor(ctx, server, needs)
-		if err != nil && graver(object.Verdict, Unknown) == Unknown {
-			object.Verdict, object.Why = Unknown, reason.ForUnread("the quotas of "+step.Namespace, err)
-		}
+		findings[i] = unread("the quotas of "+step.Namespace, err)
 		for _, b := range slices.SortedFunc(maps.Keys(left), budget.compare) {
 			sum, isShared := used[b]
 			if !isShared {
@@ -56,10 +55,11 @@ func judgeTogether(ctx context.Context, run *owner.Run, objects []ObjectVerdict)
 			}
 			sum.Add(needs[b.line])
 			if used[b] = sum; isShared && sum.Cmp(left[b]) > 0 {
-				object.Verdict, object.Why = Fails, reason.Reason{Code: reason.UsedUp, About: string(b.line) + " of " + b.name}
+				findings[i] = append(findings[i], found(Fails, reason.Reason{Code: reason.UsedUp, About: string(b.line) + " of " + b.name})...)
 			}
 		}
 	}
+	return func(_ context.Context, step int) Findings { return findings[step] }
 }
 
 func (b budget) compare(other budget) int {
@@ -106,8 +106,8 @@ func needsOf(step owner.Step) corev1.ResourceList {
 		return nil
 	}
 	needs := useOf(server.Cluster, manifest)
-	if applied, isApply := step.Action.(*owner.Apply); isApply {
-		had := useOf(server.Cluster, applied.Live)
+	if live := step.Live(); live != nil {
+		had := useOf(server.Cluster, live)
 		for line, amount := range needs {
 			amount.Sub(had[line])
 			if needs[line] = amount; amount.Sign() <= 0 {

@@ -3,8 +3,6 @@ package preview
 import (
 	"cmp"
 	"slices"
-
-	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 // ComponentName names a release, an application or a module.
@@ -18,14 +16,13 @@ type ComponentName struct {
 type Component struct {
 	ComponentName `json:",inline"`
 	Verdict       Verdict `json:"verdict"`
-	// Accepted is true if that of each object with this verdict is.
+	// Accepted is true if each finding with this verdict is, here and in the objects.
 	Accepted bool `json:"accepted,omitzero"`
 	// Run is what a user of the owner calls the run that the verdict is about.
 	Run string `json:"run"`
-	// Obstacle says why the run would not start, and Doubt why it cannot be told whole. Reason is either in words.
-	Obstacle reason.Reason `json:"-"`
-	Doubt    reason.Reason `json:"-"`
-	Reason   string        `json:"reason,omitzero"`
+	// Findings are about the run as a whole, with the gravest first. Reason is that of the first, in words.
+	Findings Findings `json:"findings"`
+	Reason   string   `json:"reason,omitzero"`
 	// Counts has how many objects have each verdict, and NotValidated how many lacked a dry run.
 	Counts       map[Verdict]int `json:"counts"`
 	NotValidated int             `json:"notValidated,omitzero"`
@@ -41,7 +38,7 @@ type Component struct {
 
 // sumUp returns the components, and the objects that are not clean, each with the gravest first.
 func sumUp(judged []RunVerdict) ([]Component, []ObjectVerdict) {
-	judged = slices.DeleteFunc(judged, func(run RunVerdict) bool { return len(run.Objects) == 0 && cmp.Or(run.Obstacle, run.Doubt).IsZero() })
+	judged = slices.DeleteFunc(judged, func(run RunVerdict) bool { return len(run.Objects) == 0 && len(run.Findings) == 0 })
 	placeClusterScoped(judged)
 	components, objects, index := []Component{}, []ObjectVerdict{}, map[ComponentName]int{}
 	for _, run := range judged {
@@ -83,12 +80,8 @@ func placeClusterScoped(judged []RunVerdict) {
 }
 
 func (c *Component) add(run RunVerdict) {
-	if !run.Doubt.IsZero() {
-		c.Verdict, c.Doubt = graver(c.Verdict, Unknown), run.Doubt
-	}
-	if !run.Obstacle.IsZero() {
-		c.Verdict, c.Obstacle = Fails, run.Obstacle
-	}
+	c.Findings = slices.Concat(c.Findings, run.Findings).sorted()
+	c.Verdict = graver(c.Verdict, c.Findings.Verdict())
 	for _, object := range run.Objects {
 		if object.Hook != "" {
 			c.Hooks++
@@ -100,7 +93,7 @@ func (c *Component) add(run RunVerdict) {
 		if object.AwaitsEarlier {
 			c.AwaitEarlier++
 		}
-		if !object.Validated && object.Verdict != Unknown {
+		if !object.Validated && (object.Verdict != Unknown || object.isNotPermitted) {
 			c.NotValidated++
 		}
 		if object.Paused {

@@ -38,8 +38,11 @@ func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unst
 	var fields []FieldEffect
 	for _, change := range changes {
 		effect := effectOf(change)
-		if j.Guessed.Has(change.At) {
+		switch {
+		case j.Guessed.Has(change.At):
 			effect = UnknownEffect
+		case j.isInjectedCA(j.holderOf(change), change.At):
+			effect = UpdatesField
 		}
 		fields = append(fields, j.fieldOf(change, effect))
 	}
@@ -105,18 +108,32 @@ func undoing(change shape.Change) Effect {
 // effectByDrift takes the drift from the last manifest, and from each that the owner has attempted since.
 func (j judge) effectByDrift(drift *fieldpath.Set, fromAttempts []*fieldpath.Set) func(shape.Change) Effect {
 	previous := j.Rehearser.Sent(j.Previous)
-	created := sync.OnceValue(func() *shape.Node { return j.Rehearser.Sent(apply.WithEmptyValues(j.Previous)) })
+	removesStoredNull := j.Rehearser.RemovesStoredNull(j.Previous)
+	restoresOwnLoss := j.restoresOwnLoss()
 	isAddition := func(leaf fieldpath.Path) bool { return !previous.Has(leaf) }
 	return func(change shape.Change) Effect {
 		others := j.othersOn(change)
 		isAsAttempted := slices.ContainsFunc(fromAttempts, func(drift *fieldpath.Set) bool { return !ownership.Overlaps(drift, orderOf(change)) })
-		// A null in a manifest is stored as an empty value by a create, and removed by a patch.
-		wasNull := len(change.After) == 0 && shape.Equal(change.Before, created().At(change.At))
-		isOwnersDoing := len(others) == 0 && (isAsAttempted || wasNull)
-		if slices.ContainsFunc(others, isAddition) || (ownership.Overlaps(drift, orderOf(change)) && !isOwnersDoing) {
+		isDrift := ownership.Overlaps(drift, orderOf(change))
+		isOwnersDoing := isDrift && len(others) == 0 && (isAsAttempted || removesStoredNull(change) || restoresOwnLoss(change))
+		if slices.ContainsFunc(others, isAddition) || (isDrift && !isOwnersDoing) {
 			return undoing(change)
 		}
 		return UpdatesField
+	}
+}
+
+// restoresOwnLoss returns a test of whether a change puts back what the owner's own last patch has lost.
+func (j judge) restoresOwnLoss() func(shape.Change) bool {
+	asPatched := sync.OnceValue(func() *shape.Node {
+		if object := j.AsLastPatched(); object != nil {
+			return j.Rehearser.Sent(object)
+		}
+		return nil
+	})
+	previous := j.Rehearser.Sent(j.Previous)
+	return func(change shape.Change) bool {
+		return len(change.Before) == 0 && previous.Has(change.At) && asPatched() != nil && !asPatched().Has(change.At)
 	}
 }
 
@@ -136,7 +153,7 @@ func (j judge) effectByHolders(change shape.Change) Effect {
 		return undoing(change)
 	case isHeld && losesDuplicate && !j.IsOwnersOwn(j.holderOf(change)):
 		return undoing(change)
-	case len(change.After) == 0, isNeverEdited, j.IsAdopted, isHeld && isReplaced:
+	case len(change.After) == 0, isNeverEdited, j.Listing == owner.NotListed, isHeld && isReplaced:
 		return UpdatesField
 	default:
 		return Sets

@@ -5,11 +5,14 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 func (j judge) newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect Effect) FieldEffect {
@@ -29,6 +32,17 @@ func (j judge) isKeptUpBy(holder *ownership.LedgerEntry, at fieldpath.Path) bool
 	return (isInjected || isScaled) && !strings.HasPrefix(holder.Manager, "kubectl")
 }
 
+// isInjectedCA is true of a CA that a program has filled in, where the owner's manifest leaves room for it.
+func (j judge) isInjectedCA(holder *ownership.LedgerEntry, at fieldpath.Path) bool {
+	isCA := len(at) > 0 && ptr.Deref(at[len(at)-1].FieldName, "") == "caBundle"
+	if !isCA || holder == nil || j.IsOwnersOwn(holder) || strings.HasPrefix(holder.Manager, "kubectl") || j.Next == nil {
+		return false
+	}
+	const emptyLine = "Cg==" // Kubebuilder's placeholder.
+	sent := j.Rehearser.Sent(j.Next).At(at)
+	return len(sent) == 0 || sent[0].Value == "" || sent[0].Value == emptyLine
+}
+
 // isHandedOver rests on the rule that any edit takes a field from the owner.
 func (j judge) isHandedOver(change shape.Change) bool {
 	holders := j.Ownership.Ledger.Holders(change.At)
@@ -40,20 +54,27 @@ func (j judge) isHandedOver(change shape.Change) bool {
 func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
 	field := j.newField(change.At, j.holderOf(change), effect)
 	field.setValues(change.Before, change.After)
-	field.IsHandedOver = verdictOf[effect] == Undoes && j.isHandedOver(change)
+	if effect == UpdatesField && j.isInjectedCA(field.Holder, change.At) {
+		field.cause = reason.BlanksCABundle
+	}
+	field.IsHandedOver = effect.Verdict() == Undoes && j.isHandedOver(change)
 	if change.Reordered && !field.Withheld {
 		field.Reordered = true
 		field.Live = itemNames(change.Before[0])
 		field.Next = itemNames(change.After[0])
+		field.IsFreeText = slices.ContainsFunc(change.Before[0].Children(), func(item *shape.Node) bool {
+			return strings.Contains(freetext.Top(j.Live.Object).PathBelow(item.Path()), freetext.WithheldItem)
+		})
 	}
 	return field
 }
 
-// unexpectedFields leaves out those to which the owner gives the same value, and the mark of a restart.
+// unexpectedFields leaves out those to which the owner gives the same value, and what is part of an object's normal life.
 func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffect {
 	fields, live := []FieldEffect{}, j.Rehearser.Open(j.Live.Object)
 	for _, hold := range holds {
-		if j.Ownership.SharedWithOwner(hold) || hold.IsRestart() || slices.Contains(putBack, ownership.PathOf(hold.At).String()) {
+		isRoutine := hold.IsRestart() || j.isInjectedCA(hold.Entry, hold.At) || slices.Contains(putBack, ownership.PathOf(hold.At).String())
+		if isRoutine || j.Ownership.SharedWithOwner(hold) {
 			continue
 		}
 		field := j.newField(hold.At, hold.Entry, effect)
@@ -67,8 +88,8 @@ func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffec
 	return fields
 }
 
-// undelivered returns the fields that the next manifest drops, and that stay because another manager holds them too.
-func (j judge) undelivered(start, result *unstructured.Unstructured) (fields []FieldEffect) {
+// droppedInVain returns the fields that the next manifest drops, and that stay because another manager holds them too.
+func (j judge) droppedInVain(start, result *unstructured.Unstructured) (fields []FieldEffect) {
 	ledger, err := ownership.LedgerOf(start)
 	if err != nil || j.Given == nil || !j.Method.IsServerSide() {
 		return nil
@@ -88,6 +109,7 @@ func (j judge) undelivered(start, result *unstructured.Unstructured) (fields []F
 			if isShared && isDropped && after.Has(path) {
 				field := j.newField(path.Copy(), entry, LeavesField)
 				field.setValues(after.At(path), after.At(path))
+				field.cause = reason.DropDoesNotArrive
 				fields = append(fields, field)
 			}
 		})

@@ -35,6 +35,13 @@ func TestWhatOpensAGate(t *testing.T) {
 		w.Install(Revision{}, Deployment)
 		w.Edit("helm", Deployment, "spec: {replicas: 5}")
 	}
+	noAnswer := func(w *World) { hotfix(w); w.Break("patch", "Deployment") }
+	rolledBack := func(w *World) {
+		second := strings.Replace(Deployment, "app:1", "app:2", 1)
+		w.Store(Revision{Number: 2, Status: "superseded"}, second)
+		w.Install(Revision{Number: 3, Description: "Rollback to 1"}, Deployment)
+		w.DryRun("upgrade", "", second)
+	}
 	for name, test := range map[string]struct {
 		story  func(*World)
 		accept string
@@ -60,15 +67,18 @@ func TestWhatOpensAGate(t *testing.T) {
 			story:  func(w *World) { hotfix(w); w.Edit("helm", Deployment, "spec: {replicas: null}") },
 			accept: "*/*:*.image", stands: preview.Undoes,
 		},
-		"no answer": {story: func(w *World) { hotfix(w); w.Break("patch", "Deployment") }, accept: "*", stands: preview.Unknown, isIdle: true},
+		"no answer":                {story: noAnswer, accept: "*/*:.spec", stands: preview.Unknown, isIdle: true},
+		"no answer, and no matter": {story: noAnswer, accept: "deployment/app", stands: preview.Clean},
+		"a rollback":               {story: rolledBack, accept: "deployment/*", stands: preview.Undoes, isIdle: true},
+		"a rollback, by its name":  {story: rolledBack, accept: "release/shop", stands: preview.Updates},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := New(t)
 			test.story(w)
 			w.Accept = strings.Fields(test.accept)
 			previews := w.Preview()
-			standing := append(previews.Standing(preview.Undoes), preview.Clean)
-			assert.Equal(t, test.stands, slices.MinFunc(standing, preview.Verdict.Compare), Gist(previews))
+			open := slices.DeleteFunc(previews.AllFindings(), func(finding preview.Finding) bool { return finding.Accepted })
+			assert.Equal(t, test.stands, open.Verdict(), Gist(previews))
 			assert.Equal(t, test.stands != previews.Verdict(), previews.Components[0].Accepted)
 			isOfIdle := func(note reason.Reason) bool { return note.Code == reason.AcceptsNothing }
 			assert.Equal(t, test.isIdle, slices.ContainsFunc(previews.Remarks, isOfIdle))
@@ -81,8 +91,31 @@ func TestWhatMayBeNewIsAtWorstUndone(t *testing.T) {
 	w.Apply("kustomize-controller", Marked(ConfigMap, "labels: {kustomize.toolkit.fluxcd.io/name: apps}"))
 	w.Desired = strings.Replace(ConfigMap, "level: info", "level: info, new: a", 1)
 	previews := w.Preview()
-	assert.Equal(t, []preview.Verdict{preview.Unknown}, previews.Standing(preview.Undoes))
-	assert.Empty(t, previews.Standing(preview.Destroys))
+	assert.Equal(t, preview.Undecided, previews.Gate(preview.Undoes))
+	assert.Equal(t, preview.Open, previews.Gate(preview.Destroys))
+}
+
+func TestAMilderThresholdHidesNoCheckThatFailed(t *testing.T) {
+	w := New(t)
+	w.Install(Revision{}, ConfigMap, Gadget)
+	w.Edit("kubectl-edit", Gadget, "spec: {size: 2}")
+	w.Forbid("list", "PersistentVolumeClaim")
+	w.DryRun("upgrade", "", ConfigMap)
+	previews := w.Preview()
+	assert.Equal(t, preview.Shut, previews.Gate(preview.Undoes))
+	assert.Equal(t, preview.Undecided, previews.Gate(preview.Destroys))
+	assert.Equal(t, preview.Undecided, previews.Gate(preview.Fails))
+}
+
+func TestAHandOverIsNoConsentToALoss(t *testing.T) {
+	const volume = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: app}, spec: {persistentVolumeReclaimPolicy: Delete}}"
+	w := New(t)
+	w.Install(Revision{}, volume)
+	w.Edit("helm", volume, "{spec: {persistentVolumeReclaimPolicy: Retain}, status: {phase: Released}}")
+	w.DryRun("upgrade", "", volume)
+	previews := w.Preview()
+	assert.True(t, previews.Objects[0].Fields[0].Accepted)
+	assert.Equal(t, preview.Shut, previews.Gate(preview.Destroys))
 }
 
 func TestOnlyAProgramWritesAgain(t *testing.T) {

@@ -21,6 +21,8 @@ type Judgement struct {
 	ObjectVerdict
 	// Rehearsal is nil if there was none.
 	Rehearsal *apply.Rehearsal
+	// undelivered is what a creation sends in vain.
+	undelivered []apply.Undelivered
 }
 
 // judge reads verdicts off the rehearsals of one apply.
@@ -39,7 +41,7 @@ func JudgeApply(ctx context.Context, applied *owner.Apply, start *unstructured.U
 		return Judgement{ObjectVerdict: j.unknown(unexpected, reason.Of(err))}
 	}
 	slices.SortStableFunc(object.Fields, func(a, b FieldEffect) int {
-		return cmp.Or(verdictOf[a.Effect].Compare(verdictOf[b.Effect]), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
+		return cmp.Or(a.Effect.Verdict().Compare(b.Effect.Verdict()), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager))
 	})
 	return Judgement{ObjectVerdict: object, Rehearsal: rehearsal}
 }
@@ -74,17 +76,26 @@ func (j judge) verdictOn(
 	unexpected, object.Adopted = j.notOwnersValues(unexpected)
 	switch {
 	case len(rehearsal.Conflicts) > 0:
-		j.judgeConflicts(&object, rehearsal, start)
+		object.Fields = j.conflictingFields(rehearsal, start)
 		object.IfForced = j.lossesByForce(ctx, rehearsal, start)
+		object.add(j.checkConflicts(rehearsal))
 	case rehearsal.Refusal == nil:
-		err = j.judgeChanges(ctx, &object, rehearsal, start, unexpected)
+		object.Fields, err = j.fieldsAfter(ctx, rehearsal, start, unexpected)
+		object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
+		object.add(
+			j.checkLiveState(),
+			findingsOn(object.Fields),
+			lossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object),
+			j.lossThroughOwner(ctx, rehearsal.Object),
+		)
 	case apply.LostVersion(rehearsal.Refusal) != "":
-		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.LostVersion, About: apply.LostVersion(rehearsal.Refusal)}
+		object.add(found(Fails, reason.Reason{Code: reason.LostVersion, About: apply.LostVersion(rehearsal.Refusal)}))
 	case j.Recreates && apply.IsInvalid(rehearsal.Refusal):
 		object = j.remaking(ctx, j.Explain(rehearsal.Refusal))
 	default:
-		object.Verdict, object.Fields = Fails, j.unexpectedFields(unexpected, LeavesField)
-		object.Why = reason.Reason{Code: reason.Refused, Message: j.Explain(rehearsal.Refusal)}
+		object.Fields = j.unexpectedFields(unexpected, LeavesField)
+		object.Attempted = j.attempted(rehearsal)
+		object.add(found(Fails, reason.Reason{Code: reason.Refused, Message: j.Explain(rehearsal.Refusal)}))
 	}
 	return object, err
 }
@@ -100,26 +111,52 @@ func (j judge) newVerdict() ObjectVerdict {
 
 func (j judge) unknown(unexpected []habits.Hold, why reason.Reason) ObjectVerdict {
 	object := j.newVerdict()
-	object.Verdict, object.Why, object.Fields = Unknown, why, j.unexpectedFields(unexpected, UnknownEffect)
+	object.Fields = j.unexpectedFields(unexpected, UnknownEffect)
+	object.add(found(Unknown, why))
 	return object
 }
 
-func (j judge) judgeConflicts(object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured) {
+func (j judge) conflictingFields(rehearsal *apply.Rehearsal, start *unstructured.Unstructured) (fields []FieldEffect) {
 	before, after := j.Rehearser.Open(start.Object), j.Rehearser.Sent(rehearsal.Object)
 	for _, conflict := range rehearsal.Conflicts {
 		field := j.newField(conflict.At, j.Ownership.Ledger.Find(conflict.Entry), Conflicts)
 		field.Manager = conflict.Entry.Manager
 		field.setValues(before.At(conflict.At), after.At(conflict.At))
-		object.Fields = append(object.Fields, field)
+		fields = append(fields, field)
 	}
+	return fields
+}
+
+func (j judge) checkConflicts(rehearsal *apply.Rehearsal) (findings Findings) {
+	verdict, why := Fails, reason.Reason{Code: reason.Conflicts}
 	switch {
 	case rehearsal.Refusal != nil:
-		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.ConflictsAndRefused, Message: j.Explain(rehearsal.Refusal)}
+		why = reason.Reason{Code: reason.ConflictsAndRefused, Message: j.Explain(rehearsal.Refusal)}
 	case j.MayForce:
-		object.Verdict, object.Why = Unknown, reason.Reason{Code: reason.MayForce}
-	default:
-		object.Verdict, object.Why = Fails, reason.Reason{Code: reason.Conflicts}
+		verdict, why = Unknown, reason.Reason{Code: reason.MayForce}
 	}
+	for _, conflict := range rehearsal.Conflicts {
+		findings = append(findings, foundAt(ownership.PathOf(conflict.At), verdict, why))
+	}
+	return findings
+}
+
+// checkLiveState finds what is wrong with the object, and what no apply puts right.
+func (j judge) checkLiveState() (findings Findings) {
+	if j.Live.GetDeletionTimestamp() != nil {
+		findings = found(Leaves, reason.Reason{Code: reason.IsBeingDeleted})
+	}
+	if j.HasLostLastManifest() {
+		findings = append(findings, found(Leaves, reason.Reason{Code: reason.LostLastManifest})...)
+	}
+	return findings
+}
+
+func (j judge) attempted(rehearsal *apply.Rehearsal) (fields []FieldEffect) {
+	for _, change := range j.withoutBookkeeping(rehearsal.Changes) {
+		fields = append(fields, j.fieldOf(change, Blocked))
+	}
+	return fields
 }
 
 // lossesByForce is empty if they cannot be told.
@@ -131,36 +168,15 @@ func (j judge) lossesByForce(ctx context.Context, rehearsal *apply.Rehearsal, st
 	return slices.DeleteFunc(fields, func(field FieldEffect) bool { return field.Effect == UpdatesField })
 }
 
-func (j judge) judgeChanges(
-	ctx context.Context, object *ObjectVerdict, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
-) error {
+// fieldsAfter returns those that an apply changes, and those of others' that it leaves.
+func (j judge) fieldsAfter(
+	ctx context.Context, rehearsal *apply.Rehearsal, start *unstructured.Unstructured, unexpected []habits.Hold,
+) ([]FieldEffect, error) {
 	changed, err := Effects(ctx, j.Apply, start, rehearsal.Changes)
-	if err != nil {
-		return err
-	}
 	paths := shape.Paths(rehearsal.Changes)
 	untouched := slices.DeleteFunc(slices.Clone(unexpected), func(hold habits.Hold) bool { return ownership.Overlaps(paths, hold.At) })
-	undelivered := j.undelivered(start, rehearsal.Object)
-	object.Fields = slices.Concat(j.unexpectedFields(untouched, LeavesField), undelivered, changed)
-	for _, field := range object.Fields {
-		object.Verdict = graver(object.Verdict, verdictOf[field.Effect])
-	}
-	object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
-	switch {
-	case slices.ContainsFunc(changed, func(field FieldEffect) bool { return field.Effect == UnknownEffect }):
-		object.Why = reason.Reason{Code: reason.MayNotCorrect}
-	case object.Verdict == Unknown:
-		object.Why = reason.Reason{Code: reason.MayBeNew}
-	case j.Live.GetDeletionTimestamp() != nil:
-		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.IsBeingDeleted}
-	case j.HasLostLastManifest():
-		object.Verdict, object.Why = graver(object.Verdict, Leaves), reason.Reason{Code: reason.LostLastManifest}
-	case len(undelivered) > 0:
-		object.Why = reason.Reason{Code: reason.DropDoesNotArrive}
-	}
-	object.takeLoss(lossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object))
-	object.takeLoss(j.lossThroughOwner(ctx, rehearsal.Object))
-	return nil
+	left := append(j.unexpectedFields(untouched, LeavesField), j.droppedInVain(start, rehearsal.Object)...)
+	return append(left, changed...), err
 }
 
 // notOwnersValues sets apart the paths of the fields that have the very value that the owner sends.

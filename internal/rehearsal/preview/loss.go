@@ -3,12 +3,12 @@ package preview
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,73 +28,86 @@ var (
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
 
-// takeLoss takes the data that goes with a step, which is zero if there is none, or the failure to find out.
-func (o *ObjectVerdict) takeLoss(loss reason.Reason, err error) {
-	switch {
-	case err != nil && graver(o.Verdict, Unknown) == Unknown:
-		o.Verdict, o.Why = Unknown, reason.ForUnread("what goes with it", err)
-	case !loss.IsZero():
-		o.Verdict, o.Why = Destroys, loss
-	}
-}
-
-// lossWith says what data goes with an object that is deleted.
-func lossWith(ctx context.Context, client *cluster.Client, live *unstructured.Unstructured) (reason.Reason, error) {
+// lossWith finds the data that goes with an object that is deleted.
+func lossWith(ctx context.Context, client *cluster.Client, live *unstructured.Unstructured) Findings {
 	switch key := cluster.KeyOf(live); {
 	case key.GroupKind == claimKind:
-		return lossWithClaim(ctx, client, live), nil
+		return found(Destroys, lossWithClaim(ctx, client, live))
 	case key.GroupKind == volumeKind:
-		return reason.Reason{Code: reason.LosesVolume, About: textAt(live, "spec", "persistentVolumeReclaimPolicy")}, nil
+		return found(Destroys, reason.Reason{Code: reason.LosesVolume, About: textAt(live, "spec", "persistentVolumeReclaimPolicy")})
 	case key == cluster.NamespaceKey(key.Name):
-		return reason.Reason{Code: reason.LosesNamespace, About: contentsOf(ctx, client, key.Name)}, nil
+		return found(Destroys, reason.Reason{Code: reason.LosesNamespace, About: contentsOf(ctx, client, key.Name)})
 	case key.GroupKind == apply.DefinitionKind:
 		kind, _ := apply.Redefines(live, nil)
 		count, err := client.Count(ctx, kind, "")
 		if count == 0 {
-			return reason.Reason{}, err
+			return unread(whatGoesWithIt, err)
 		}
-		return reason.Reason{Code: reason.LosesObjects, About: kind.Kind, Count: count}, nil
+		return found(Destroys, reason.Reason{Code: reason.LosesObjects, About: kind.Kind, Count: count})
 	case key.GroupKind == statefulSetKind:
 		return lossOfReplicas(ctx, client, live, "whenDeleted", func(int64) bool { return true })
 	case key.Namespace != "" && key.Kind != "Pod": // A pod's own claims are ephemeral.
-		loss, err := lossOfClaims(ctx, client, key.Namespace, func(claim *metav1.ObjectMeta) bool {
+		names, err := claimsWhere(ctx, client, key.Namespace, func(claim *metav1.ObjectMeta) bool {
 			return slices.ContainsFunc(claim.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == live.GetUID() })
 		})
 		if apierrors.IsForbidden(err) && kinds.IsBuiltIn(key.GroupKind) {
 			err = nil // No controller of Kubernetes' makes such an object the owner of a claim.
 		}
-		return loss, err
+		return lossOf(reason.LosesClaims, names, err)
 	default:
-		return reason.Reason{}, nil
+		return nil
 	}
 }
 
-// lossThroughOwner says what data goes with the objects that an owner deletes when this one changes, or goes if after is nil.
-func (j judge) lossThroughOwner(ctx context.Context, after *unstructured.Unstructured) (reason.Reason, error) {
+const whatGoesWithIt = "what goes with it"
+
+// lossOf takes the names of what is lost, which may be none, and the failure to find out.
+func lossOf(code reason.Code, names []string, err error) Findings {
+	if len(names) == 0 {
+		return unread(whatGoesWithIt, err)
+	}
+	return append(found(Destroys, reason.Reason{Code: code, About: strings.Join(names, ", ")}), unread(whatGoesWithIt, err)...)
+}
+
+// lossThroughOwner finds the data that goes with the objects that an owner deletes when this one changes, or goes if after is nil.
+func (j judge) lossThroughOwner(ctx context.Context, after *unstructured.Unstructured) Findings {
 	if j.GoneWith == nil {
-		return reason.Reason{}, nil
+		return nil
 	}
 	gone, err := j.GoneWith(ctx, j.Live, after)
 	var names []string
+	var doubts Findings
 	for _, object := range gone {
-		loss, lossErr := lossWith(ctx, j.Rehearser.Server.Cluster, object)
-		if err = cmp.Or(err, lossErr); !loss.IsZero() {
+		if loss := lossWith(ctx, j.Rehearser.Server.Cluster, object); loss.Verdict() == Destroys {
 			names = append(names, cluster.KeyOf(object).String())
+		} else if len(doubts) == 0 {
+			doubts = loss
 		}
 	}
-	if len(names) == 0 {
-		return reason.Reason{}, err
-	}
-	return reason.Reason{Code: reason.LosesThroughOwner, About: strings.Join(names, ", ")}, nil
+	return append(lossOf(reason.LosesThroughOwner, names, err), doubts...)
 }
 
-// lossByUpdate says what data goes with a change of an object that stays.
-func lossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) (reason.Reason, error) {
-	if cluster.KeyOf(before).GroupKind != statefulSetKind || ordinalsOf(after).covers(ordinalsOf(before)) {
-		return reason.Reason{}, nil
+// lossByUpdate finds the data that goes with a change of an object that stays.
+func lossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) Findings {
+	switch kind := cluster.KeyOf(before).GroupKind; {
+	case kind == volumeKind && isReleased(before) && isRetained(before) && !isRetained(after):
+		return found(Destroys, reason.Reason{Code: reason.LosesReleasedVolume, About: textAt(after, "spec", "persistentVolumeReclaimPolicy")})
+	case kind == statefulSetKind && !ordinalsOf(after).covers(ordinalsOf(before)):
+		was, is := ordinalsOf(before), ordinalsOf(after)
+		return lossOfReplicas(ctx, client, after, "whenScaled", func(ordinal int64) bool { return was.has(ordinal) && !is.has(ordinal) })
+	default:
+		return nil
 	}
-	was, is := ordinalsOf(before), ordinalsOf(after)
-	return lossOfReplicas(ctx, client, after, "whenScaled", func(ordinal int64) bool { return was.has(ordinal) && !is.has(ordinal) })
+}
+
+// isReleased is true of a volume whose claim has been deleted.
+func isReleased(volume *unstructured.Unstructured) bool {
+	phase := corev1.PersistentVolumePhase(textAt(volume, "status", "phase"))
+	return phase == corev1.VolumeReleased || phase == corev1.VolumeFailed
+}
+
+func isRetained(volume *unstructured.Unstructured) bool {
+	return textAt(volume, "spec", "persistentVolumeReclaimPolicy") == "Retain"
 }
 
 // ordinals are those of a StatefulSet's pods, without the end.
@@ -126,7 +139,7 @@ func lossWithClaim(ctx context.Context, client *cluster.Client, claim *unstructu
 		return reason.Reason{Code: reason.LosesUnboundClaim}
 	}
 	volume, err := client.Get(ctx, cluster.Key{GroupKind: volumeKind, Name: name}, "")
-	if err == nil && textAt(volume, "spec", "persistentVolumeReclaimPolicy") == "Retain" {
+	if err == nil && isRetained(volume) {
 		return reason.Reason{Code: reason.LosesRetainedClaim, About: name}
 	}
 	return reason.Reason{Code: reason.LosesClaim, About: name}
@@ -135,35 +148,37 @@ func lossWithClaim(ctx context.Context, client *cluster.Client, claim *unstructu
 // lossOfReplicas is that of the claims of a StatefulSet's pods that go, if its policy for that event deletes them.
 func lossOfReplicas(
 	ctx context.Context, client *cluster.Client, set *unstructured.Unstructured, event string, goes func(ordinal int64) bool,
-) (reason.Reason, error) {
+) Findings {
 	if textAt(set, "spec", "persistentVolumeClaimRetentionPolicy", event) != "Delete" {
-		return reason.Reason{}, nil
+		return nil
 	}
-	ordinalOf := regexp.MustCompile("-" + regexp.QuoteMeta(set.GetName()) + `-(\d+)$`)
-	return lossOfClaims(ctx, client, set.GetNamespace(), func(claim *metav1.ObjectMeta) bool {
-		found := ordinalOf.FindStringSubmatch(claim.Name)
-		if found == nil {
-			return false
-		}
-		ordinal, _ := strconv.ParseInt(found[1], 10, 64) // It has only digits.
-		return goes(ordinal)
+	templates := apply.Typed[appsv1.StatefulSet](set).Spec.VolumeClaimTemplates
+	names, err := claimsWhere(ctx, client, set.GetNamespace(), func(claim *metav1.ObjectMeta) bool {
+		return slices.ContainsFunc(templates, func(template corev1.PersistentVolumeClaim) bool {
+			ordinal, isOfTemplate := ordinalIn(claim.Name, template.Name+"-"+set.GetName())
+			return isOfTemplate && goes(ordinal)
+		})
 	})
+	return lossOf(reason.LosesClaims, names, err)
 }
 
-func lossOfClaims(
-	ctx context.Context, client *cluster.Client, namespace string, goes func(*metav1.ObjectMeta) bool,
-) (reason.Reason, error) {
+// ordinalIn reads the name of a StatefulSet's claim, which is TEMPLATE-SET-ORDINAL.
+func ordinalIn(claim, templateAndSet string) (ordinal int64, isOfTemplate bool) {
+	digits, hasPrefix := strings.CutPrefix(claim, templateAndSet+"-")
+	ordinal, err := strconv.ParseInt(digits, 10, 64)
+	return ordinal, hasPrefix && err == nil
+}
+
+func claimsWhere(
+	ctx context.Context, client *cluster.Client, namespace string, matches func(*metav1.ObjectMeta) bool,
+) (names []string, err error) {
 	claims, err := cluster.ListOnce[metav1.PartialObjectMetadata](ctx, client, claimKind, namespace)
-	var names []string
 	for _, claim := range claims {
-		if goes(&claim.Content.ObjectMeta) {
+		if matches(&claim.Content.ObjectMeta) {
 			names = append(names, claim.Content.Name)
 		}
 	}
-	if len(names) == 0 {
-		return reason.Reason{}, err
-	}
-	return reason.Reason{Code: reason.LosesClaims, About: strings.Join(names, ", ")}, nil
+	return names, err
 }
 
 // contentsOf counts a namespace's objects by kind.

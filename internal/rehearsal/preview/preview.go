@@ -34,20 +34,15 @@ type Previews struct {
 
 // Verdict is the gravest of all. It is no better than unknown if something could not be read, or if nothing was judged.
 func (p *Previews) Verdict() Verdict {
-	verdict := Clean
-	if len(p.Components) == 0 || len(p.Gaps) > 0 {
-		verdict = Unknown
-	}
-	for _, component := range p.Components {
-		verdict = graver(verdict, component.Verdict)
-	}
-	return verdict
+	return p.AllFindings().Verdict()
 }
 
 // Options says what to preview.
 type Options struct {
 	runs.Options
 	Accept []Acceptance
+	// AllowsUnvalidated lets a gate pass the writes that the user may not try.
+	AllowsUnvalidated bool
 }
 
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.
@@ -59,7 +54,7 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Previe
 	var mutex sync.Mutex
 	var judged []RunVerdict
 	totals, err := finder.Each(ctx, func(run *owner.Run) {
-		verdict := judgeRun(ctx, run, options.ShowsValues)
+		verdict := judgeRun(ctx, client, run, options)
 		mutex.Lock()
 		defer mutex.Unlock()
 		judged = append(judged, verdict)
@@ -93,32 +88,5 @@ func (p *Previews) noteFurtherRuns() {
 	}
 	if len(names) > 0 {
 		p.Remarks = append(p.Remarks, reason.Reason{Code: reason.StartsFurtherRuns, About: names[0], Count: len(names)})
-	}
-}
-
-// RunVerdict is what one run comes to.
-type RunVerdict struct {
-	Of       ComponentName
-	Name     string
-	Obstacle reason.Reason
-	Doubt    reason.Reason
-	Objects  []ObjectVerdict
-}
-
-func judgeRun(ctx context.Context, run *owner.Run, showsValues bool) RunVerdict {
-	objects := cluster.Concurrently(run.Steps, func(step owner.Step) ObjectVerdict {
-		object := JudgeStep(ctx, step)
-		if !showsValues {
-			object.withhold(step)
-		}
-		return object
-	})
-	judgeTogether(ctx, run, objects)
-	return RunVerdict{
-		Of:       ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace},
-		Name:     run.Name,
-		Obstacle: run.Obstacle,
-		Doubt:    run.Doubt,
-		Objects:  objects,
 	}
 }

@@ -118,7 +118,7 @@ func TestWhatADryRunAdds(t *testing.T) {
 			Why: reason.CreateRefused,
 		},
 		"no permission": {
-			Story: upgraded(func(w *World) { w.Forbid("patch", "Deployment") }), Want: "updates Deployment | updates .image helm",
+			Story: upgraded(func(w *World) { w.Forbid("patch", "Deployment") }), Want: "unknown Deployment | updates .image helm",
 			Check: isNotValidated,
 		},
 		"no answer": {
@@ -192,4 +192,14 @@ func TestWhereAManifestBelongs(t *testing.T) {
 		_, err := w.TryPreview()
 		assert.ErrorContains(t, err, refusal)
 	}
+}
+
+func TestASetsItemIsWithheldInItsPath(t *testing.T) {
+	const path = `.metadata.finalizers[="example.com/password=hunter22"]`
+	w := New(t)
+	w.Install(Revision{IsServerSide: true}, Marked(ConfigMap, "finalizers: [a]"))
+	w.DryRun("upgrade", "ssa", Marked(ConfigMap, "finalizers: [a, example.com/password=hunter22]"))
+	assert.Equal(t, "updates ConfigMap | updates .metadata.finalizers[=(withheld)]", Gist(w.Preview()))
+	w.ShowsValues = true
+	assert.Equal(t, "updates ConfigMap | updates "+path, Gist(w.Preview()))
 }

@@ -17,34 +17,35 @@ import (
 )
 
 // JudgeStep gives the verdict on one object as it is.
-func JudgeStep(ctx context.Context, step owner.Step) ObjectVerdict {
-	object := newVerdict(step.Ref)
+func JudgeStep(ctx context.Context, step owner.Step) Judgement {
+	judgement := Judgement{ObjectVerdict: newVerdict(step.Ref)}
 	switch action := step.Action.(type) {
 	case *owner.Apply:
-		object = JudgeApply(ctx, action, action.Live, action.Ownership.Unexpected).ObjectVerdict
-	case owner.Delete:
-		object = judge{action.Unchanged}.deletion(ctx, action.IfRefused)
-	case owner.Remake:
-		object = judge{action.Unchanged}.remaking(ctx, "")
-	case owner.Keep:
-		object = judge{action.Unchanged}.keeping()
-	case owner.MayDelete:
-		object = judge{action.Unchanged}.unknown(action.Unchanged.Ownership.Unexpected, reason.Reason{Code: reason.MayPrune})
+		judgement = JudgeApply(ctx, action, action.Live, action.Ownership.Unexpected)
 	case owner.Create:
-		judgeCreation(ctx, &object, action)
+		judgement = judgeCreation(ctx, step.Ref, action)
+	case owner.Delete:
+		judgement.ObjectVerdict = judge{action.Unchanged}.deletion(ctx, action.IfRefused)
+	case owner.Remake:
+		judgement.ObjectVerdict = judge{action.Unchanged}.remaking(ctx, "")
+	case owner.Keep:
+		judgement.ObjectVerdict = judge{action.Unchanged}.keeping()
+	case owner.MayDelete:
+		judgement.ObjectVerdict = judge{action.Unchanged}.unknown(action.Unchanged.Ownership.Unexpected, reason.Reason{Code: reason.MayPrune})
 	case owner.Fail:
-		object.Verdict, object.Why, object.Validated = Fails, action.Why, true
+		judgement.setValidated(nil)
+		judgement.add(found(Fails, action.Why))
 	case owner.Unknown:
-		object.Verdict, object.Why = Unknown, action.Why
+		judgement.add(found(Unknown, action.Why))
 	}
-	object.Hook = step.Hook
-	return object
+	judgement.Hook = step.Hook
+	return judgement
 }
 
 func newVerdict(ref owner.Ref) ObjectVerdict {
 	return ObjectVerdict{
 		APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name,
-		Verdict: Clean, Fields: []FieldEffect{},
+		Verdict: Clean, Findings: Findings{}, Fields: []FieldEffect{},
 	}
 }
 
@@ -59,42 +60,59 @@ var creations = map[owner.History]struct {
 	owner.NoRecord:   {Sets, reason.CreatesAbsent},
 }
 
-func judgeCreation(ctx context.Context, object *ObjectVerdict, create owner.Create) {
+func judgeCreation(ctx context.Context, ref owner.Ref, create owner.Create) Judgement {
 	try := create.Server.Create
 	if create.Replaces != nil {
 		try = create.Server.CreateAnew
 	}
-	switch err := try(ctx, create.Intent); {
-	case errors.Is(err, cluster.ErrNotServed):
-		object.Verdict, object.Why, object.Validated = Fails, reason.Reason{Code: reason.NotServed, About: object.APIVersion}, true
-		if create.History == owner.NoRecord {
-			object.Verdict = Unknown
+	object := newVerdict(ref)
+	undelivered, err := try(ctx, create.Intent)
+	if failure := checkCreation(create, err); len(failure) > 0 {
+		object.Validated = failure.Verdict() == Fails
+		object.add(failure)
+		return Judgement{ObjectVerdict: object}
+	}
+	creation := creations[create.History]
+	object.setValidated(err)
+	object.Fate = Created
+	object.Fields = []FieldEffect{{Effect: creation.effect}}
+	object.add(found(creation.effect.Verdict(), reason.Reason{Code: creation.code}))
+	if create.Replaces != nil {
+		object.Fate = MadeAnew
+		if edits := handEditsIn(create.Replaces); len(edits) > 0 {
+			object.Fields = edits
+			object.add(found(Undoes, reason.Reason{Code: reason.RecreatesEdited}))
 		}
-	case apply.IsRefusal(err):
-		object.Verdict, object.Validated = Fails, true
-		object.Why = reason.Reason{Code: reason.CreateRefused, Message: apply.Explain(err, create.Next)}
-	case err != nil && !apply.IsUnvalidated(err):
-		object.Verdict, object.Why = Unknown, apply.FailureOf(err, create.Next)
+		object.add(lossWith(ctx, create.Server.Cluster, create.Replaces))
+	}
+	return Judgement{ObjectVerdict: object, undelivered: undelivered}
+}
+
+// checkCreation takes the answer to its dry run.
+func checkCreation(create owner.Create, answer error) Findings {
+	notServed := reason.Reason{Code: reason.NotServed, About: create.Server.APIVersion}
+	switch {
+	case answer == nil, apply.IsUnvalidated(answer):
+		return nil
+	case errors.Is(answer, cluster.ErrNotServed) && create.History == owner.NoRecord:
+		return found(Unknown, notServed)
+	case errors.Is(answer, cluster.ErrNotServed):
+		return found(Fails, notServed)
+	case apply.IsRefusal(answer):
+		return found(Fails, reason.Reason{Code: reason.CreateRefused, Message: apply.Explain(answer, create.Next)})
 	default:
-		creation := creations[create.History]
-		object.Verdict, object.Why, object.Fate = verdictOf[creation.effect], reason.Reason{Code: creation.code}, Created
-		object.Fields = []FieldEffect{{Effect: creation.effect}}
-		object.setValidated(err)
-		if create.Replaces != nil {
-			object.Fate = MadeAnew
-			object.takeHandEdits(create.Replaces)
-			object.takeLoss(lossWith(ctx, create.Server.Cluster, create.Replaces))
-		}
+		return found(Unknown, apply.FailureOf(answer, create.Next))
 	}
 }
 
-// takeHandEdits is for an object that no policy manages, such as a hook, and in which only kubectl's entries are surely edits.
-func (o *ObjectVerdict) takeHandEdits(deleted *unstructured.Unstructured) {
+// handEditsIn is for an object that no policy manages, such as a hook, and in which only kubectl's entries are surely edits.
+func handEditsIn(deleted *unstructured.Unstructured) (edits []FieldEffect) {
 	for _, entry := range deleted.GetManagedFields() {
 		if strings.HasPrefix(entry.Manager, "kubectl") && entry.Subresource != "status" {
-			o.Verdict, o.Why.Code, o.Fields = Undoes, reason.RecreatesEdited, []FieldEffect{{Effect: Removes, Manager: entry.Manager}}
+			edits = append(edits, FieldEffect{Effect: Removes, Manager: entry.Manager})
 		}
 	}
+	return edits
 }
 
 var refusedDeletions = map[reason.Code]Verdict{
@@ -103,38 +121,58 @@ var refusedDeletions = map[reason.Code]Verdict{
 
 // deletion names what goes with an object that the next manifests lack.
 func (j judge) deletion(ctx context.Context, ifRefused reason.Code) ObjectVerdict {
-	object := j.newVerdict()
-	switch err := j.Rehearser.Server.Delete(ctx); {
-	case apply.IsRefusal(err):
-		object.Verdict, object.Validated = refusedDeletions[ifRefused], true
-		object.Why = reason.Reason{Code: ifRefused, Message: j.Explain(err)}
-		return object
-	case err == nil, apply.IsUnvalidated(err):
-		object.setValidated(err)
-	case !apierrors.IsNotFound(err):
-		return j.unknown(nil, apply.FailureOf(err, j.Live))
+	err := j.Rehearser.Server.Delete(ctx)
+	if apply.IsRefusal(err) {
+		return j.refused(refusedDeletions[ifRefused], reason.Reason{Code: ifRefused, Message: j.Explain(err)})
 	}
-	object.Fate = Deleted
-	return j.withAllGone(ctx, object, reason.Deletes, reason.DeletesEdited)
+	if apierrors.IsNotFound(err) {
+		err = nil
+	}
+	return j.withAllGone(ctx, Deleted, err, reason.Reason{Code: reason.Deletes}, reason.Reason{Code: reason.DeletesEdited})
 }
 
-// withAllGone completes the verdict on an object that is deleted, for good or to be made anew.
-func (j judge) withAllGone(ctx context.Context, object ObjectVerdict, ifUntouched, ifEdited reason.Code) ObjectVerdict {
+// remaking is the verdict on an object that the owner deletes and creates, because its update is refused, or because it is told to.
+func (j judge) remaking(ctx context.Context, refusal string) ObjectVerdict {
+	_, err := j.Rehearser.Server.CreateAnew(ctx, j.Intent)
+	if apply.IsRefusal(err) {
+		return j.refused(Fails, reason.Reason{Code: reason.Refused, Message: j.Explain(err)})
+	}
+	ifUntouched := reason.Reason{Code: reason.Recreates, Message: refusal}
+	ifEdited := reason.Reason{Code: reason.RecreatesEdited, Message: refusal}
+	return j.withAllGone(ctx, MadeAnew, err, ifUntouched, ifEdited)
+}
+
+func (j judge) refused(verdict Verdict, why reason.Reason) ObjectVerdict {
+	object := j.newVerdict()
+	object.setValidated(nil)
+	object.add(found(verdict, why))
+	return object
+}
+
+// withAllGone is the verdict on an object that is deleted, for good or to be made anew. The answer to its dry run is no refusal.
+func (j judge) withAllGone(ctx context.Context, fate Fate, answer error, ifUntouched, ifEdited reason.Reason) ObjectVerdict {
+	object := j.newVerdict()
+	object.Fate = fate
+	object.setValidated(answer)
+	if answer != nil && !apply.IsUnvalidated(answer) {
+		object.add(found(Unknown, apply.FailureOf(answer, j.Live, j.Next)))
+	}
 	edits := j.unexpectedFields(slices.DeleteFunc(slices.Clone(j.Ownership.Unexpected), habits.Hold.IsProgramsFinalizer), Removes)
 	isEdited, err := len(edits) > 0, error(nil)
 	if !isEdited && j.Previous != nil {
 		isEdited, err = j.hasLostField(ctx)
 	}
-	object.Verdict, object.Why.Code, object.Fields = Updates, ifUntouched, []FieldEffect{{Effect: UpdatesField}}
 	switch {
 	case err != nil:
-		object.Verdict, object.Why, object.Fields = Unknown, reason.Of(err), []FieldEffect{}
+		object.add(found(Unknown, reason.Of(err)))
 	case isEdited:
-		object.Verdict, object.Why.Code = Undoes, ifEdited
 		object.Fields = append([]FieldEffect{{Effect: Removes}}, edits...)
+		object.add(found(Undoes, ifEdited))
+	default:
+		object.Fields = []FieldEffect{{Effect: UpdatesField}}
+		object.add(found(Updates, ifUntouched))
 	}
-	object.takeLoss(lossWith(ctx, j.Rehearser.Server.Cluster, j.Live))
-	object.takeLoss(j.lossThroughOwner(ctx, nil))
+	object.add(lossWith(ctx, j.Rehearser.Server.Cluster, j.Live), j.lossThroughOwner(ctx, nil))
 	return object
 }
 
@@ -150,27 +188,13 @@ func (j judge) hasLostField(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(effects, func(field FieldEffect) bool { return field.Effect == Restores }), err
 }
 
-// remaking is the verdict on an object that the owner deletes and creates, because its update is refused, or because it is told to.
-func (j judge) remaking(ctx context.Context, why string) ObjectVerdict {
-	object := j.newVerdict()
-	switch err := j.Rehearser.Server.CreateAnew(ctx, j.Intent); {
-	case apply.IsRefusal(err):
-		object.Verdict, object.Why, object.Validated = Fails, reason.Reason{Code: reason.Refused, Message: j.Explain(err)}, true
-		return object
-	case err == nil, apply.IsUnvalidated(err):
-		object.setValidated(err)
-	default:
-		return j.unknown(j.Ownership.Unexpected, apply.FailureOf(err, j.Live, j.Next))
-	}
-	object.Fate, object.Why.Message = MadeAnew, why
-	return j.withAllGone(ctx, object, reason.Recreates, reason.RecreatesEdited)
-}
-
 func (j judge) keeping() ObjectVerdict {
 	object := j.newVerdict()
-	object.Validated, object.Fields = true, j.unexpectedFields(j.Ownership.Unexpected, LeavesField)
-	if len(object.Fields) > 0 {
-		object.Verdict, object.Why = Leaves, reason.Reason{Code: reason.KeepsDropped}
+	object.setValidated(nil)
+	object.Fields = j.unexpectedFields(j.Ownership.Unexpected, LeavesField)
+	for i := range object.Fields {
+		object.Fields[i].cause = reason.KeepsDropped
 	}
+	object.add(findingsOn(object.Fields))
 	return object
 }

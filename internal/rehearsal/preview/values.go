@@ -1,24 +1,45 @@
 package preview
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 // withhold takes the free text of a step out of its verdict.
 func (o *ObjectVerdict) withhold(step owner.Step) {
-	o.Why = step.Scrubbed(o.Why)
-	for _, fields := range [][]FieldEffect{o.Fields, o.IfForced} {
+	scrubbed := map[reason.Reason]reason.Reason{}
+	for _, why := range o.Findings.Reasons() {
+		scrubbed[why] = step.Scrubbed(why)
+	}
+	withheldPaths := map[string]string{}
+	for _, fields := range [][]FieldEffect{o.Fields, o.IfForced, o.Attempted} {
 		for i := range fields {
-			if field := &fields[i]; field.IsFreeText && !field.Reordered {
+			field := &fields[i]
+			if path := o.top().PathBelow(field.At); path != field.Path {
+				withheldPaths[field.Path] = path
+				field.Path = path
+			}
+			if field.IsFreeText {
 				field.Withheld, field.Live, field.Next = true, nil, nil
 			}
 		}
 	}
+	o.Why = scrubbed[o.Why]
+	for i, finding := range o.Findings {
+		o.Findings[i].Why = cmp.Or(scrubbed[finding.Why], finding.Why)
+		o.Findings[i].Path = cmp.Or(withheldPaths[finding.Path], finding.Path)
+	}
+}
+
+func (o *ObjectVerdict) top() freetext.Place {
+	return freetext.Top(map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind})
 }
 
 // setValues is the only way in which a value gets into a preview.

@@ -86,14 +86,20 @@ func EffectBetween(before, after []*shape.Node) Effect {
 	}
 }
 
-var verdictOf = map[Effect]Verdict{
-	Conflicts: Fails, Resets: Undoes, Removes: Undoes, Restores: Undoes,
-	Sets: Unknown, UnknownEffect: Unknown, LeavesField: Leaves, UpdatesField: Updates,
-}
-
 // Verdict is the one that the effect gives an object.
 func (e Effect) Verdict() Verdict {
-	return verdictOf[e]
+	switch e {
+	case Conflicts, Blocked:
+		return Fails
+	case Resets, Removes, Restores:
+		return Undoes
+	case LeavesField:
+		return Leaves
+	case UpdatesField:
+		return Updates
+	case Sets, UnknownEffect:
+	}
+	return Unknown
 }
 
 // Fate is what a run does to an object as a whole.
@@ -127,13 +133,16 @@ type ObjectVerdict struct {
 	RestartsPods  bool `json:"restartsPods"`
 	// Fate is what happens to the object as a whole. It is empty for one that is applied or left.
 	Fate Fate `json:"fate,omitzero"`
-	// Why explains the verdict, or what happens to the object as a whole. Reason is that in words.
-	Why    reason.Reason `json:"-"`
-	Reason string        `json:"reason"`
-	Fields []FieldEffect `json:"fields"`
+	// Findings have the gravest first. Why is the first of their reasons, and Reason that in words.
+	Findings Findings      `json:"findings"`
+	Why      reason.Reason `json:"-"`
+	Reason   string        `json:"reason"`
+	Fields   []FieldEffect `json:"fields"`
 
 	// IfForced is what an apply that meets conflicts would take away, if it forced them.
 	IfForced []FieldEffect `json:"ifForced,omitempty"`
+	// Attempted are the changes of an apply that is refused. The API server does not always say which of them is at fault.
+	Attempted []FieldEffect `json:"attempted,omitempty"`
 
 	// HasLastManifest is true if a revert needs no --desired, and IsRunByPeople if the owner waits for someone to run it.
 	HasLastManifest bool `json:"-"`
@@ -142,17 +151,19 @@ type ObjectVerdict struct {
 	IsUntracked bool `json:"-"`
 	// Adopted are the paths of others' edits that the next manifest has too. A revert to the last manifest would lose them.
 	Adopted []string `json:"-"`
-	// isAcceptedWhole is true if --accept names the object, and no path.
-	isAcceptedWhole bool
 	// Of is the object's component, whose namespace need not be the object's.
 	Of ComponentName `json:"-"`
 	// audited names the object in an audit log.
 	audited auditlog.Target
+	// isNotPermitted is true if the user may not make the dry run.
+	isNotPermitted bool
 }
 
 // setValidated takes the reason why a dry run could not be made, or nil.
 func (o *ObjectVerdict) setValidated(unvalidated error) {
-	o.Validated, o.AwaitsEarlier = unvalidated == nil, errors.Is(unvalidated, apply.ErrAwaitsEarlier)
+	o.Validated = unvalidated == nil
+	o.AwaitsEarlier = errors.Is(unvalidated, apply.ErrAwaitsEarlier)
+	o.isNotPermitted = errors.Is(unvalidated, apply.ErrNotPermitted)
 }
 
 // Key names the object.
@@ -215,4 +226,6 @@ type FieldEffect struct {
 	IsHandedOver bool `json:"-"`
 	// isForeign is true if the Holder is not the owner's own entry.
 	isForeign bool
+	// cause is set where the effect alone would mislead.
+	cause reason.Code
 }

@@ -33,6 +33,8 @@ type Manifest struct {
 	File string
 	// record is zero unless the input itself says whose the manifest is.
 	record types.NamespacedName
+	// isNeverHook is true if the input shows that the owner passes over the manifest's hook annotations.
+	isNeverHook bool
 }
 
 // ReadDesired fails on any fault, because a field that is missing from a manifest would pass for an addition.
@@ -81,7 +83,11 @@ func (d *Desired) read(source io.Reader, file string) error {
 // addRendering takes a named release that has no object, because its upgrade deletes all.
 func (d *Desired) addRendering(rendering *helm.Rendering, file string) error {
 	d.renderings = append(d.renderings, rendering)
+	first := len(d.manifests)
 	err := d.add(strings.NewReader(rendering.Manifests), Manifest{File: file, record: rendering.Release})
+	for i := first; i < len(d.manifests); i++ {
+		d.manifests[i].isNeverHook = rendering.MarkListItem(d.manifests[i].Unstructured)
+	}
 	if rendering.Release.Name != "" && errors.Is(err, manifest.ErrNoObjects) {
 		return nil
 	}

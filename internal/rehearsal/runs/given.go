@@ -114,7 +114,7 @@ func (f *Finder) candidateOf(
 
 // isHook asks the owners of the components that a manifest may have, or all if nothing shows its component.
 func (f *Finder) isHook(manifest Manifest, components []ownedComponent) bool {
-	isHookOf := func(o owner.Interface) bool { return o.IsHook(manifest.GetAnnotations()) }
+	isHookOf := func(o owner.Interface) bool { return !manifest.isNeverHook && o.IsHook(manifest.GetAnnotations()) }
 	if len(components) == 0 {
 		return slices.ContainsFunc(f.owners, isHookOf)
 	}

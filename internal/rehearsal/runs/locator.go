@@ -83,7 +83,9 @@ func (p *locator) bestFits(manifest Manifest) []ownedComponent {
 	votes, components := p.votes[manifest.File], p.fits(manifest)
 	if manifest.GetNamespace() == "" && p.isNamespaced(manifest.GroupVersionKind().GroupKind()) {
 		// An object that is new in one release can have the name of another release's.
-		components = slices.DeleteFunc(components, func(h ownedComponent) bool { return votes[h] < p.mostVotes[manifest.File] && 2*votes[h] < p.sizes[h] })
+		components = slices.DeleteFunc(components, func(h ownedComponent) bool {
+			return votes[h] < p.mostVotes[manifest.File] && 2*votes[h] < p.sizes[h]
+		})
 	}
 	components = namedBy(manifest, components)
 	most := 0

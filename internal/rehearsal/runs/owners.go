@@ -20,7 +20,9 @@ import (
 
 // allOwners are asked in this order whose an object is. The last one takes any.
 // It also returns the way from a record that the input names to its component.
-func allOwners(ctx context.Context, client *cluster.Client, desired *Desired) ([]owner.Interface, func(types.NamespacedName) ownedComponent) {
+func allOwners(
+	ctx context.Context, client *cluster.Client, desired *Desired,
+) ([]owner.Interface, func(types.NamespacedName) ownedComponent) {
 	base := generic.Owner{Cluster: client}
 	releases := helm.New(base, cmp.Or(desired, &Desired{}).renderings)
 	return []owner.Interface{

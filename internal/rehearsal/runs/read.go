@@ -71,7 +71,27 @@ func (f *Finder) newReading(of runKey) *owner.Reading {
 	return &owner.Reading{
 		Policy: of.policy, Component: of.component.Component, ChosenMethod: f.options.Method,
 		IsGate: isGate, IsWhole: isAskedByName && len(scope.Targets) == 0 && scope.Selector.Empty(),
+		ReadMore: func(ctx context.Context, manifest *unstructured.Unstructured) (*owner.Present, error) {
+			return f.readMore(ctx, f.policyOfComponent(of.component), manifest)
+		},
 	}
+}
+
+func (f *Finder) readMore(ctx context.Context, policy *policies.FieldPolicy, manifest *unstructured.Unstructured) (*owner.Present, error) {
+	live, err := f.client.Get(ctx, cluster.KeyOf(manifest), manifest.GetAPIVersion())
+	switch {
+	case cluster.IsAbsent(err):
+		return nil, nil
+	case err != nil:
+		return nil, reason.ForUnread("the object", err)
+	case policy == nil:
+		return nil, reason.Reason{Code: reason.Unmanaged}
+	}
+	present, err := f.present(ctx, live, &policy.Spec, manifest, true)
+	if err == nil {
+		present.Ownership.Unexpected = nil // The owner does not manage it, so nobody's field is unexpected.
+	}
+	return present, err
 }
 
 func (f *Finder) read(ctx context.Context, original *candidate) *readResult {

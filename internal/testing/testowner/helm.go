@@ -22,6 +22,8 @@ type Revision struct {
 	// StoredIn is the namespace of its record, if that is another.
 	StoredIn string
 	Manager  string
+	// Description is what `helm history` shows, and Values are the user's, as JSON.
+	Description, Values string
 }
 
 // Install stores a revision, and writes its objects as Helm does.
@@ -62,7 +64,10 @@ func (w *World) DryRun(status, method string, manifests ...string) {
 // Store writes a revision's record alone.
 func (w *World) Store(revision Revision, manifests ...string) {
 	namespace, number := cmp.Or(revision.Namespace, "shop"), max(revision.Number, 1)
-	record := map[string]string{"name": "shop", "namespace": namespace, "manifest": Join(manifests...), "apply_method": "csa"}
+	record := map[string]any{
+		"name": "shop", "namespace": namespace, "manifest": Join(manifests...), "apply_method": "csa",
+		"info": map[string]string{"description": revision.Description}, "config": json.RawMessage(cmp.Or(revision.Values, "null")),
+	}
 	if revision.IsServerSide {
 		record["apply_method"] = "ssa"
 	}

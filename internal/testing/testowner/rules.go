@@ -91,7 +91,7 @@ func (w *World) TryPreview() (*preview.Previews, error) {
 		accept[i], err = preview.ParseAcceptance(text)
 		require.NoError(w, err)
 	}
-	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept})
+	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept, AllowsUnvalidated: w.AllowsUnvalidated})
 }
 
 // Plan makes a plan with the same flags.

@@ -34,6 +34,8 @@ type Controller struct {
 	IsMask func(value string) bool
 	// Before and After are steps around those of its objects, such as hooks.
 	Before, After []owner.Step
+	// Notes say what the run rests on.
+	Notes []reason.Reason
 }
 
 // RunOn says what it does with a component's objects.
@@ -48,11 +50,12 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 		if choice.Method != policies.NoMethod {
 			choice.Doubt = cmp.Or(choice.Doubt, doubt)
 		}
-		applied := owner.NewApply(present, choice, settings)
-		applied.IsAdopted = c.Inventory != nil && !c.Inventory.Has(present.Key)
-		return applied, settings
+		if c.Inventory != nil && !c.Inventory.Has(present.Key) {
+			settings.Listing = owner.NotListed
+		}
+		return owner.NewApply(present, choice, settings), settings
 	}
-	run := owner.NewRun(c.Run, reading, owner.Actions{
+	steps := owner.NewSteps(reading, owner.Actions{
 		Before: c.Before, After: c.After,
 		Present: func(present *owner.Present) owner.Action {
 			applied, settings := applyOf(present)
@@ -73,10 +76,11 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 			return create.Known(c.Inventory.Has(create.Server.Key), nil)
 		},
 	})
+	notes := slices.Clip(c.Notes)
 	if masked > 0 {
-		run.Notes = append(run.Notes, reason.Reason{Code: reason.Masked, Count: masked})
+		notes = append(notes, reason.Reason{Code: reason.Masked, Count: masked})
 	}
-	return run
+	return owner.NewRun(c.Run, reading, steps, owner.Overall{Notes: notes})
 }
 
 func (c Controller) drop(unchanged *owner.Apply) owner.Action {

@@ -127,6 +127,19 @@ func (a *Arguments) Release() string {
 	return cmp.Or(a.Values("")...)
 }
 
+// Chart is empty if there is no such argument.
+func (a *Arguments) Chart() string {
+	if plain := a.Values(""); len(plain) > 1 {
+		return plain[1]
+	}
+	return ""
+}
+
+// only returns some of the flags, as words.
+func (a *Arguments) only(names ...string) []string {
+	return (&Arguments{options: slices.Clone(a.options)}).Take(func(name string) bool { return slices.Contains(names, name) })
+}
+
 func (a *Arguments) flags() Flags {
 	return Flags{
 		Replaces: a.isOn("--force", "--force-replace"), ForcesConflicts: a.isOn("--force-conflicts"), TakesOwnership: a.isOn("--take-ownership"),

@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldwatch/fieldwatch/internal/habits"
@@ -15,7 +17,7 @@ type blindUpgrade struct {
 }
 
 func (u blindUpgrade) run(reading owner.Reading, unread error) *owner.Run {
-	run := owner.NewRun(u.program.Run, reading, owner.Actions{
+	steps := owner.NewSteps(reading, owner.Actions{
 		Present: func(present *owner.Present) owner.Action { return u.apply(present) },
 		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: u.apply(present)} },
 		Missing: func(create owner.Create) owner.Action {
@@ -23,13 +25,13 @@ func (u blindUpgrade) run(reading owner.Reading, unread error) *owner.Run {
 			return create
 		},
 	})
+	overall := owner.Overall{Notes: slices.Concat(u.program.Notes, hooksNote(len(reading.Hooks)))}
 	if reading.IsWhole {
-		run.Doubt = reason.Reason{Code: reason.ReleaseUnread, Message: unread.Error()}
+		overall.Doubts = []reason.Reason{{Code: reason.ReleaseUnread, Message: unread.Error()}}
 	} else if count := len(reading.Present) + len(reading.Dropped); count > 0 {
-		run.Notes = append(run.Notes, reason.Reason{Code: reason.RecordUnread, Count: count})
+		overall.Notes = append(overall.Notes, reason.Reason{Code: reason.RecordUnread, Count: count})
 	}
-	run.Notes = append(run.Notes, hooksNote(len(reading.Hooks))...)
-	return run
+	return owner.NewRun(u.program.Run, reading, steps, overall)
 }
 
 func (u blindUpgrade) apply(present *owner.Present) *owner.Apply {

@@ -4,15 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os/exec"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 // DryRun has Helm itself render and check an upgrade.
@@ -20,11 +26,18 @@ type DryRun struct {
 	// Program is Helm's name or path.
 	Program   string
 	Arguments *Arguments
-	// Namespace is the release's. Stdin is for `--values -`.
+	// Namespace is the release's. Stdin is read only if the arguments name it.
 	Namespace string
-	Stdin     []byte
+	Stdin     io.Reader
 	// ShowsValues lets Helm's message quote the user's values.
 	ShowsValues bool
+	// Patience is how long Helm may go without an answer.
+	Patience time.Duration
+	// Connect leads to the cluster that Helm uses.
+	Connect func() (*cluster.Client, error)
+
+	streams streams
+	chart   func() (chartFiles, error)
 }
 
 var dryRunFlags = []string{"--dry-run=server", "--output=json"}
@@ -39,88 +52,136 @@ var upgradeOnly = []string{
 
 var (
 	jsonStart      = regexp.MustCompile(`(?m)^\{`)
-	errorStart     = regexp.MustCompile(`(?m)^Error: `)
 	lacksFirstCRDs = regexp.MustCompile(`(?s)^unable to build kubernetes objects from release manifest.*no matches for kind`)
 )
 
-// Render returns an error only if Helm gave no answer. Its refusal is in the rendering.
-func (d DryRun) Render(ctx context.Context, connect func() (*cluster.Client, error)) (*Rendering, error) {
-	printed, failure, err := d.call(ctx, append([]string{"upgrade"}, dryRunFlags...), overruled)
+// Render returns an error only if Helm gave no verdict on the upgrade. Its refusal is in the rendering.
+func (d DryRun) Render(ctx context.Context) (*Rendering, error) {
+	var err error
+	if d.streams, err = d.readStreams(ctx); err != nil {
+		return nil, err
+	}
+	d.chart = sync.OnceValues(func() (chartFiles, error) { return d.readChart(ctx) })
+	rendering, err := d.render(ctx)
+	if crashed, isCrash := errors.AsType[crash](err); isCrash && crashed.said != "" {
+		return nil, fmt.Errorf("%w. It said: %s", err, d.shown(ctx, crashed.said))
+	} else if err != nil {
+		return nil, err
+	}
+	rendering.Flags = d.Arguments.flags()
+	rendering.Labels = d.Arguments.labels()
+	rendering.version = sync.OnceValue(func() string { return d.version(ctx) })
+	return rendering, nil
+}
+
+func (d DryRun) render(ctx context.Context) (*Rendering, error) {
+	words := slices.Concat([]string{"upgrade", logsRequests}, dryRunFlags, d.streams.forHelm(d.Arguments).words(overruled...))
+	printed, refused, err := d.call(ctx, words...)
 	if err != nil {
 		return nil, err
 	}
-	rendering := &Rendering{Release: types.NamespacedName{Namespace: d.Namespace, Name: d.Arguments.Release()}, Failure: failure}
-	switch start := jsonStart.FindIndex(printed); {
-	case lacksFirstCRDs.MatchString(failure):
-		rendering, err = d.renderWithCRDs(ctx, rendering, connect)
-	case failure != "":
-	case start == nil:
-		rendering = nil
-	default:
+	if refused != nil {
+		return d.afterRefusal(ctx, refused)
+	}
+	var rendering *Rendering
+	if start := jsonStart.FindIndex(printed); start != nil {
 		rendering, err = ReadRendering(printed[start[0]:])
 	}
 	if err != nil || rendering == nil || !rendering.isOfDryRun() {
 		return nil, cmp.Or(err, fmt.Errorf("%s has not printed a release", d.Program))
 	}
-	rendering.Flags, rendering.Labels = d.Arguments.flags(), d.Arguments.labels()
-	if rendering.Failure == "" {
+	if isWorthReading := rendering.mayHaveCRDs || d.Arguments.hasLocalChart(); !isWorthReading || d.Arguments.flags().SkipsCRDs {
 		return rendering, nil
 	}
-	client, err := connect()
-	if err != nil {
-		return nil, err
-	}
-	rendering.Failure = d.privateTexts(ctx, client).Scrub(rendering.Failure)
-	return rendering, nil
+	return d.withCRDs(ctx, rendering)
 }
 
-// renderWithCRDs is for a first install whose templates use the CRDs of its crds folder. Helm's dry run does not make those, and fails.
-func (d DryRun) renderWithCRDs(ctx context.Context, failed *Rendering, connect func() (*cluster.Client, error)) (*Rendering, error) {
-	client, err := connect()
+// afterRefusal knows that the dry run of a first install does not make the CRDs of the crds folders, and so fails on their kinds.
+func (d DryRun) afterRefusal(ctx context.Context, refused *refusal) (*Rendering, error) {
+	release := types.NamespacedName{Namespace: d.Namespace, Name: d.Arguments.Release()}
+	if lacksFirstCRDs.MatchString(refused.message) && !d.Arguments.flags().SkipsCRDs {
+		install := &Rendering{Release: release, IsInstall: true, ApplyMethod: d.methodOfInstall(ctx)}
+		if rendering, err := d.withCRDs(ctx, install); err != nil || rendering.isFromHelm {
+			return rendering, err
+		}
+	}
+	failure, err := d.failureOf(ctx, refused)
+	return &Rendering{Release: release, Failure: failure}, err
+}
+
+// withCRDs adds those of the crds folders, which no dry run shows. An install renders its templates only once it has made them.
+func (d DryRun) withCRDs(ctx context.Context, dryRun *Rendering) (*Rendering, error) {
+	rendering := *dryRun
+	chart, err := d.chart()
+	if err == nil {
+		rendering.folderCRDs, err = folderCRDsIn(chart.crds())
+	}
+	if err != nil {
+		rendering.crdsUnread = reason.Reason{Code: reason.CRDsUnread, Message: err.Error()}
+	}
+	if len(rendering.folderCRDs) == 0 {
+		return &rendering, ctx.Err()
+	}
+	client, err := d.Connect()
 	if err != nil {
 		return nil, err
 	}
+	served := client.AllServed()
+	plain, refused, err := d.template(ctx, client, served)
+	if err != nil {
+		return nil, err
+	} else if refused == nil {
+		rendering.folderCRDs = plain.folderCRDs // It knows which subcharts are enabled.
+	}
+	newKinds := slices.DeleteFunc(kindsOf(rendering.folderCRDs), sets.New(served...).Has)
+	if !rendering.IsInstall || len(newKinds) == 0 {
+		return &rendering, nil
+	}
+	afterCRDs, refusedAfter, err := d.template(ctx, client, slices.Concat(served, newKinds))
+	switch {
+	case err != nil:
+		return nil, err
+	case refusedAfter != nil && refused == nil:
+		rendering.Failure, err = d.failureOf(ctx, refusedAfter)
+		rendering.takeManifests("")
+	case refusedAfter == nil && (refused != nil || !dryRun.isFromHelm || afterCRDs.Manifests != plain.Manifests):
+		rendering.takeManifests(withoutFolderCRDs(afterCRDs.Manifests))
+		rendering.folderCRDs = afterCRDs.folderCRDs
+	}
+	return &rendering, err
+}
+
+// template renders the chart for a cluster that serves these kinds. It lacks what lookup would find.
+func (d DryRun) template(ctx context.Context, client *cluster.Client, served []schema.GroupVersionKind) (*Rendering, *refusal, error) {
 	version, err := client.Version()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	template := []string{"template", "--include-crds", "--kube-version=" + version}
-	for _, kind := range client.AllServed() {
-		template = append(template, fmt.Sprintf("--api-versions=%s,%[1]s/%s", kind.GroupVersion(), kind.Kind))
+	words := []string{"template", "--include-crds", "--kube-version=" + version}
+	for _, kind := range served {
+		words = append(words, fmt.Sprintf("--api-versions=%s,%[1]s/%s", kind.GroupVersion(), kind.Kind))
 	}
-	printed, failure, err := d.call(ctx, template, slices.Concat(overruled, upgradeOnly))
-	if err != nil || failure != "" {
-		return failed, err
+	printed, refused, err := d.call(ctx, append(words, d.streams.forHelm(d.Arguments).words(slices.Concat(overruled, upgradeOnly)...)...)...)
+	if err != nil || refused != nil {
+		return nil, refused, err
 	}
 	rendering, err := ReadRendering(printed[max(bytes.Index(printed, []byte("---\n")), 0):])
-	if err != nil || rendering == nil || len(rendering.folderCRDs) == 0 {
-		return failed, err
-	}
-	rendering.Release, rendering.IsInstall = failed.Release, true
-	short, err := exec.CommandContext(ctx, d.Program, "version", "--short").Output()
-	if !bytes.HasPrefix(short, []byte("v3.")) {
-		rendering.ApplyMethod = "ssa"
-	}
-	if ways := d.Arguments.Values("--server-side"); len(ways) > 0 && ways[len(ways)-1] == "false" {
-		rendering.ApplyMethod = "csa"
-	}
-	return rendering, err
+	return cmp.Or(rendering, &Rendering{}), nil, err
 }
 
-// call does not pass Helm's warnings on, because they can quote the user's values.
-func (d DryRun) call(ctx context.Context, first, without []string) (printed []byte, failure string, err error) {
-	command := exec.CommandContext(ctx, d.Program, slices.Concat(first, d.Arguments.words(without...))...)
-	var complaints bytes.Buffer
-	command.Stdin, command.Stderr = bytes.NewReader(d.Stdin), &complaints
-	printed, err = command.Output()
-	start := errorStart.FindIndex(complaints.Bytes())
-	switch {
-	case err == nil:
-		return printed, "", nil
-	case start == nil:
-		return nil, "", fmt.Errorf("running Helm: %w", err)
+// version is empty if Helm does not say.
+func (d DryRun) version(ctx context.Context) string {
+	printed, _, _ := d.call(ctx, "version", "--short")
+	return strings.TrimSpace(string(printed))
+}
+
+func (d DryRun) methodOfInstall(ctx context.Context) string {
+	switch given := d.Arguments.Values("--server-side"); {
+	case strings.HasPrefix(d.version(ctx), "v3."):
+		return ""
+	case len(given) > 0 && given[len(given)-1] == "false":
+		return "csa"
 	default:
-		failure = strings.TrimSpace(complaints.String()[start[1]:])
-		return nil, strings.TrimPrefix(failure, "UPGRADE FAILED: "), nil
+		return "ssa"
 	}
 }

@@ -33,7 +33,11 @@ type Owner struct {
 
 // New reads no release until one is needed. The renderings are those among the next manifests.
 func New(base generic.Owner, renderings []*Rendering) *Owner {
-	return &Owner{Owner: base, Releases: NewReleases(base.Cluster), renderings: renderings}
+	releases := NewReleases(base.Cluster)
+	if slices.ContainsFunc(renderings, func(rendering *Rendering) bool { return rendering.version != nil }) {
+		releases = NewDriversReleases(base.Cluster) // Helm has run in this process's environment.
+	}
+	return &Owner{Owner: base, Releases: releases, renderings: renderings}
 }
 
 // Component returns that of a release.
@@ -96,7 +100,7 @@ func (o *Owner) Components(ctx context.Context, namespace string) (components []
 // Inventory is the manifest of the revision that an upgrade starts from.
 func (o *Owner) Inventory(ctx context.Context, component owner.Component) (owner.Inventory, error) {
 	release, err := o.Releases.Open(ctx, component.Record)
-	if IsUnavailable(err) || o.renderingOf(component).Failure != "" {
+	if IsUnavailable(err) || !o.renderingOf(component).Failure.IsZero() {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

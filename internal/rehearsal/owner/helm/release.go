@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -43,6 +44,14 @@ type Release struct {
 	hooks int
 	// kinds are those of the manifests.
 	kinds []schema.GroupVersionKind
+
+	// records are those of all revisions, the latest first. The manifests are from current, which has this description.
+	records     []revisionRecord
+	current     revisionRecord
+	description string
+	cluster     *cluster.Client
+	// previous returns the manifests that a client-side upgrade to the current ones started from, or nil.
+	previous func() owner.Inventory
 }
 
 // maxReleaseBytes is far above real releases, which must fit into 1 MiB when packed.
@@ -58,7 +67,11 @@ type revision struct {
 	Manifest    string `json:"manifest"`
 	Namespace   string `json:"namespace"`
 	ApplyMethod string `json:"apply_method"`
-	Hooks       []struct {
+	Info        struct {
+		Status      string `json:"status"`
+		Description string `json:"description"`
+	} `json:"info"`
+	Hooks []struct {
 		Manifest string   `json:"manifest"`
 		Events   []string `json:"events"`
 	} `json:"hooks"`
@@ -147,6 +160,9 @@ func (r *Release) leftInPlace(key cluster.Key) bool {
 // recordOf returns what the release has about one object.
 func (r *Release) recordOf(key cluster.Key) *owner.Record {
 	record := &owner.Record{Last: r.Manifests.Manifest(key), WasServerSide: r.WasServerSide, IsRead: true}
+	if r.previous != nil {
+		record.BeforeLast = func() *unstructured.Unstructured { return r.previous().Manifest(key) }
+	}
 	for _, attempt := range r.Attempts {
 		if attempt.Has(key) {
 			record.Attempted = append(record.Attempted, attempt.Manifest(key))

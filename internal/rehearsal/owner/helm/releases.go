@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,7 @@ var (
 var (
 	ErrNotInstalled = errors.New("it is not installed")
 	ErrHidden       = errors.New("you may not list the Secrets in which Helm keeps its releases")
+	errOtherDriver  = errors.New("HELM_DRIVER names a store outside the cluster")
 )
 
 // IsUnavailable reports whether a release is not there for this user, as opposed to a failure to read it.
@@ -46,6 +48,8 @@ func IsUnavailable(err error) bool {
 // Releases reads Helm's releases from Secrets and ConfigMaps, each at most once. It is safe to share.
 type Releases struct {
 	cluster *cluster.Client
+	// stores are where releases are looked for. The first that has one wins.
+	stores []schema.GroupVersionResource
 
 	mutex sync.Mutex
 	// listed has the namespaces that have been listed, with "" for all, and whether the user may read their Secrets.
@@ -53,14 +57,41 @@ type Releases struct {
 	found  map[types.NamespacedName]func() (*Release, error)
 }
 
-// NewReleases makes no request.
+// NewReleases makes no request. It looks in both stores, since each release may have been installed with another HELM_DRIVER.
 func NewReleases(client *cluster.Client) *Releases {
-	return &Releases{cluster: client, listed: map[string]bool{}, found: map[types.NamespacedName]func() (*Release, error){}}
+	releases := NewDriversReleases(client)
+	for _, store := range []schema.GroupVersionResource{secrets, configMaps} {
+		if !slices.Contains(releases.stores, store) {
+			releases.stores = append(releases.stores, store)
+		}
+	}
+	return releases
+}
+
+// NewDriversReleases has only those that Helm sees under this process's HELM_DRIVER.
+func NewDriversReleases(client *cluster.Client) *Releases {
+	releases := &Releases{cluster: client, listed: map[string]bool{}, found: map[types.NamespacedName]func() (*Release, error){}}
+	switch os.Getenv("HELM_DRIVER") {
+	case "", "secret", "secrets":
+		releases.stores = append(releases.stores, secrets)
+	case "configmap", "configmaps":
+		releases.stores = append(releases.stores, configMaps)
+	}
+	return releases
+}
+
+// kindOfNew is that of the objects in which a new release would be stored. It is empty for a store outside the cluster.
+func (r *Releases) kindOfNew() string {
+	if len(r.stores) == 0 {
+		return ""
+	}
+	return storageKinds[r.stores[0]]
 }
 
 // revisionRecord is where one revision is stored.
 type revisionRecord struct {
 	resource        schema.GroupVersionResource
+	namespace       string
 	name, status    string
 	resourceVersion string
 	version         int
@@ -89,6 +120,8 @@ func (r *Releases) Open(ctx context.Context, name types.NamespacedName) (*Releas
 		return open()
 	case err != nil:
 		return nil, err
+	case len(r.stores) == 0:
+		return nil, errOtherDriver
 	case isPermitted:
 		return nil, ErrNotInstalled
 	default:
@@ -101,12 +134,14 @@ func (r *Releases) list(ctx context.Context, namespace string) error {
 		return nil
 	}
 	records, isPermitted := map[types.NamespacedName][]revisionRecord{}, true
-	for _, resource := range []schema.GroupVersionResource{secrets, configMaps} {
-		err := r.listRecords(ctx, resource, namespace, records)
+	for _, resource := range slices.Backward(r.stores) {
+		inStore := map[types.NamespacedName][]revisionRecord{}
+		err := r.listRecords(ctx, resource, namespace, inStore)
+		maps.Copy(records, inStore)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return fmt.Errorf("listing Helm's releases: %w", err)
 		}
-		isPermitted = isPermitted && (err == nil || resource != secrets)
+		isPermitted = isPermitted && (err == nil || resource != r.stores[0])
 	}
 	r.listed[namespace] = isPermitted
 	for name, revisions := range records {
@@ -134,6 +169,7 @@ func (r *Releases) listRecords(
 			name := types.NamespacedName{Namespace: stored.Namespace, Name: stored.Labels["name"]}
 			into[name] = append(into[name], revisionRecord{
 				resource:        resource,
+				namespace:       stored.Namespace,
 				name:            stored.Name,
 				status:          stored.Labels["status"],
 				version:         version,
@@ -150,14 +186,16 @@ const maxAttempts = 10
 // read takes the revisions latest first. An upgrade starts from the last one that was deployed, or else from the latest.
 func (r *Releases) read(ctx context.Context, name types.NamespacedName, records []revisionRecord) (*Release, error) {
 	deployed := slices.IndexFunc(records, func(record revisionRecord) bool { return record.status == "deployed" })
-	release := &Release{Name: name, Status: records[0].status, IsDeployed: deployed >= 0}
 	base := max(deployed, 0)
+	release := &Release{
+		Name: name, Status: records[0].status, IsDeployed: deployed >= 0, records: records, current: records[base], cluster: r.cluster,
+	}
 	for i, record := range records {
 		isAttempt := i != base && i < maxAttempts && (i < deployed || !release.IsDeployed)
 		if i != base && !isAttempt {
 			continue
 		}
-		stored, err := r.readRevision(ctx, name.Namespace, record)
+		stored, err := readStored[revision](ctx, release, record)
 		release.Name.Namespace = cmp.Or(stored.Namespace, name.Namespace)
 		manifests, kinds, manifestErr := stored.inventory(release.Name.Namespace, r.cluster.IsNamespaced)
 		if err := cmp.Or(err, manifestErr); err != nil {
@@ -173,21 +211,31 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 			release.basis = owner.Basis{
 				Kind: storageKinds[record.resource], Namespace: name.Namespace, Name: record.name, ResourceVersion: record.resourceVersion,
 			}
-			release.WasServerSide, release.hooks = stored.isServerSide(), stored.upgradeHooks()
+			release.WasServerSide = stored.isServerSide()
+			release.hooks = stored.upgradeHooks()
+			release.description = stored.Info.Description
 		}
+	}
+	if !release.WasServerSide && base+1 < len(records) {
+		release.previous = sync.OnceValue(func() owner.Inventory {
+			stored, _ := readStored[revision](ctx, release, records[base+1]) // Without it, what is missing counts as someone's removal.
+			manifests, _, _ := stored.inventory(release.Name.Namespace, r.cluster.IsNamespaced)
+			return manifests
+		})
 	}
 	return release, nil
 }
 
-func (r *Releases) readRevision(ctx context.Context, namespace string, record revisionRecord) (revision, error) {
-	stored, err := r.cluster.Objects.Resource(record.resource).Namespace(namespace).Get(ctx, record.name, metav1.GetOptions{})
+// readStored returns those keys of a stored revision that T has.
+func readStored[T any](ctx context.Context, release *Release, record revisionRecord) (none T, _ error) {
+	stored, err := release.cluster.Objects.Resource(record.resource).Namespace(record.namespace).Get(ctx, record.name, metav1.GetOptions{})
 	if err != nil {
-		return revision{}, err
+		return none, err
 	}
 	packed, _, _ := unstructured.NestedString(stored.Object, "data", "release")
 	if record.resource == secrets {
 		decoded, _ := base64.StdEncoding.DecodeString(packed) // The API server encoded it.
 		packed = string(decoded)
 	}
-	return unpack[revision](packed)
+	return unpack[T](packed)
 }

@@ -6,18 +6,17 @@ import (
 	"encoding/base64"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
-	"github.com/fieldwatch/fieldwatch/internal/fields/rawjson"
-	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
 // Rendering is a release's next revision, as `helm template` or Helm's own dry run prints it. It has none of the user's values.
@@ -32,15 +31,25 @@ type Rendering struct {
 	Flags       Flags
 	// Labels are those of --labels, which go onto the revision's Secret.
 	Labels map[string]string
-	// Failure is the message of a dry run that gave nothing else.
-	Failure string
+	// Failure is set for a dry run that gave nothing else.
+	Failure reason.Reason
 
 	// isFromHelm is false for the zero value.
 	isFromHelm bool
-	// folderCRDs are the names of the CRDs from the chart's crds folders.
-	folderCRDs []string
+	// folderCRDs are those of the chart's crds folders. They are among the Manifests too if hasFolderCRDs is true.
+	folderCRDs    []*unstructured.Unstructured
+	hasFolderCRDs bool
+	// mayHaveCRDs is false if a dry run shows no sign of any, and crdsUnread says why those that there may be are not known.
+	mayHaveCRDs bool
+	crdsUnread  reason.Reason
+	// hookAnnotations has those of each List, under the keys of its items.
+	hookAnnotations map[cluster.Key]map[string]string
 	// isTooLarge is true if the revision does not fit into the Secret in which Helm would store it.
 	isTooLarge bool
+	// inputs is zero for `helm template`.
+	inputs fingerprint
+	// version is set if Helm can be asked for it.
+	version func() string
 }
 
 // Flags are those of `helm upgrade` that change what a run does, and that its dry run does not show.
@@ -72,18 +81,24 @@ func ReadRendering(text []byte) (*Rendering, error) {
 	if hiddenLine.MatchString(rendering.Manifests) {
 		return nil, errHidden
 	}
-	rendering.isFromHelm, rendering.folderCRDs = true, folderCRDsIn(rendering.Manifests)
+	rendering.takeManifests(rendering.Manifests)
+	rendering.folderCRDs, _ = folderCRDsIn(rendering.Manifests) // A fault is found when all the manifests are read.
+	rendering.hasFolderCRDs = len(rendering.folderCRDs) > 0
 	return rendering, nil
+}
+
+func (r *Rendering) takeManifests(manifests string) {
+	r.Manifests = manifests
+	r.isFromHelm = true
+	r.hookAnnotations = hookAnnotationsOfLists(manifests)
 }
 
 // readDryRun returns nil unless the text is a release as JSON.
 func readDryRun(text []byte) *Rendering {
 	var printed struct {
 		revision `json:",inline"`
+		inputs   `json:",inline"`
 		Name     string `json:"name"`
-		Info     struct {
-			Status string `json:"status"`
-		} `json:"info"`
 	}
 	err := json.Unmarshal(text, &printed, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil || printed.Name == "" || printed.Info.Status == "" {
@@ -93,14 +108,17 @@ func readDryRun(text []byte) *Rendering {
 	for _, hook := range printed.Hooks {
 		documents = append(documents, hook.Manifest)
 	}
+	isInstall := printed.Info.Status == "pending-install"
 	return &Rendering{
 		Manifests:   strings.Join(documents, "\n---\n"),
 		Release:     types.NamespacedName{Namespace: printed.Namespace, Name: printed.Name},
-		IsInstall:   printed.Info.Status == "pending-install",
+		IsInstall:   isInstall,
 		ApplyMethod: printed.ApplyMethod,
 		// Helm has checked that it may adopt each object.
-		Flags:      Flags{TakesOwnership: true},
-		isTooLarge: !fitsIntoSecret(text),
+		Flags:       Flags{TakesOwnership: true},
+		isTooLarge:  !fitsIntoSecret(text),
+		inputs:      printed.fingerprint(),
+		mayHaveCRDs: isInstall || printed.mayHaveCRDs() || strings.Contains(printed.Manifest, "/charts/"),
 	}
 }
 
@@ -117,20 +135,13 @@ func fitsIntoSecret(revision []byte) bool {
 	return packed.Len() <= limit
 }
 
-// folderCRDsIn goes by the comment with which Helm starts each file. A fault in one is found when all are read.
-func folderCRDsIn(manifests string) (names []string) {
-	files := sourceLine.Split(manifests, -1)[1:]
-	for i, source := range sourceLine.FindAllStringSubmatch(manifests, -1) {
-		if crdsFolder.MatchString(source[1]) {
-			_ = manifest.Read(strings.NewReader(files[i]), func(crd rawjson.Value) { names = append(names, crd.Get("metadata", "name").Str()) })
-		}
+// patchesRepeated reports whether a client-side upgrade patches a new object that it has just made, as Helm does since 3.22 and 4.2.
+func (r *Rendering) patchesRepeated() bool {
+	if r.version == nil {
+		return r.ApplyMethod != ""
 	}
-	return names
-}
-
-// isOfFolder reports whether an object is a CRD that Helm makes before an install, and that is no part of the release.
-func (r *Rendering) isOfFolder(key cluster.Key) bool {
-	return key.GroupKind == apply.DefinitionKind && slices.Contains(r.folderCRDs, key.Name)
+	parsed, err := version.ParseGeneric(r.version())
+	return err == nil && (parsed.AtLeast(version.MajorMinor(4, 2)) || (parsed.Major() == 3 && parsed.Minor() >= 22))
 }
 
 // isOfDryRun is true if Helm itself will run the upgrade, and has said how.

@@ -25,6 +25,8 @@ type Program struct {
 	Unlocks bool
 	// SettingsOf is what its own resources say about an object.
 	SettingsOf func(*owner.Present) owner.Settings
+	// Notes say what any run of it rests on.
+	Notes []reason.Reason
 }
 
 // Run is the release's next upgrade, or its install.
@@ -41,17 +43,16 @@ func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 	if rendering.isOfDryRun() {
 		program.IsServerSide = new(revision{ApplyMethod: rendering.ApplyMethod}.isServerSide())
 	}
-	run := o.RunBy(ctx, program, reading)
 	if !reading.IsGate && reading.Component.HasRecord() {
-		run.Notes = append(run.Notes, reason.Reason{Code: reason.UnchangedRender})
+		program.Notes = []reason.Reason{{Code: reason.UnchangedRender}}
 	}
-	return run
+	return o.RunBy(ctx, program, reading)
 }
 
 // RunBy is Run for any program.
 func (o *Owner) RunBy(ctx context.Context, program Program, reading owner.Reading) *owner.Run {
 	if !reading.Component.HasRecord() {
-		return generic.Controller{Run: program.Run, SettingsOf: program.SettingsOf}.RunOn(reading)
+		return generic.Controller{Run: program.Run, SettingsOf: program.SettingsOf, Notes: program.Notes}.RunOn(reading)
 	}
 	u := upgrade{program: program, cluster: o.Cluster, rendering: o.renderingOf(reading.Component), chosen: reading.ChosenMethod}
 	u.mark = func(manifest *unstructured.Unstructured) *unstructured.Unstructured {
@@ -60,20 +61,29 @@ func (o *Owner) RunBy(ctx context.Context, program Program, reading owner.Readin
 	release, err := o.Releases.Open(ctx, reading.Component.Record)
 	mayBeInstall := u.rendering.isFromHelm && !u.rendering.isOfDryRun() && reading.IsWhole
 	u.isInstall = u.rendering.IsInstall || (mayBeInstall && errors.Is(err, ErrNotInstalled))
-	switch {
-	case u.rendering.Failure != "":
-		run := owner.NewRun(program.Run, reading, owner.Actions{})
-		if err == nil {
-			run.Obstacle = release.obstacle(o.Cluster.Kinds)
-		}
-		run.Obstacle.Code, run.Obstacle.Message = cmp.Or(run.Obstacle.Code, reason.OwnDryRunFails), u.rendering.Failure
-		return run
-	case u.isInstall:
+	u.release = release
+	if u.isInstall || err != nil {
 		u.release = &Release{Name: reading.Component.Record, IsServerSide: true, IsDeployed: true}
-	case err != nil:
+	}
+	u.store = cmp.Or(u.release.basis.Kind, o.Releases.kindOfNew())
+	switch {
+	case !u.rendering.Failure.IsZero():
+		return owner.NewRun(program.Run, reading, nil, u.afterFailedDryRun(ctx))
+	case err != nil && !u.isInstall:
 		return blindUpgrade{program: program, mark: u.mark}.run(reading, err)
 	default:
-		u.release = release
+		return u.run(ctx, reading)
 	}
-	return u.run(ctx, reading)
+}
+
+// afterFailedDryRun takes a want of permission for a failure only if this user is the one who will run Helm.
+func (u upgrade) afterFailedDryRun(ctx context.Context) owner.Overall {
+	failure := u.rendering.Failure
+	if failure.Code == reason.OwnDryRunForbidden {
+		if isRunner, _ := u.tryStoring(ctx); !isRunner {
+			return owner.Overall{Doubts: []reason.Reason{failure}}
+		}
+		failure.Code = reason.OwnDryRunFails
+	}
+	return owner.Overall{Obstacle: cmp.Or(u.release.obstacle(u.cluster.Kinds), failure)}
 }

@@ -16,21 +16,23 @@ import (
 // revisionStep stores a revision, under a number that no real one has.
 func (u upgrade) revisionStep() owner.Step {
 	name, last := u.release.Name, u.release.basis
-	record := owner.Stub(cmp.Or(last.Kind, "Secret"), cmp.Or(last.Namespace, name.Namespace), "sh.helm.release.v1."+name.Name+".v0")
+	record := owner.Stub(cmp.Or(u.store, "Secret"), cmp.Or(last.Namespace, name.Namespace), "sh.helm.release.v1."+name.Name+".v0")
 	record.SetLabels(labels.Merge(u.rendering.Labels, labels.Set{"owner": "helm", "name": name.Name}))
-	record.Object["type"] = "helm.sh/release.v1"
+	if record.GetKind() == "Secret" {
+		record.Object["type"] = "helm.sh/release.v1"
+	}
 	return u.creationStep(record)
 }
 
 // tryStoring makes dry runs of the writes that come before any object's: that of --create-namespace, and those of the revision's Secret.
 // A user who may store a revision is taken for the one who will run Helm, and any other for one who only previews.
 func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason.Reason) {
-	if !u.rendering.isOfDryRun() || u.release.basis.Kind == storageKinds[configMaps] {
+	if !u.rendering.isOfDryRun() || u.store == "" {
 		return false, obstacle
 	}
 	name := u.release.Name
 	secret := u.revisionStep().Action.(owner.Create)
-	err := secret.Server.CreateAnew(ctx, secret.Intent)
+	_, err := secret.Server.CreateAnew(ctx, secret.Intent)
 	if errors.Is(err, apply.ErrNotPermitted) {
 		return false, obstacle
 	}
@@ -43,7 +45,7 @@ func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason
 	}
 	if u.isInstall && u.program.Flags.CreatesNamespace {
 		namespace := u.creationStep(owner.Stub("Namespace", "", name.Namespace)).Action.(owner.Create)
-		if err := namespace.Server.Create(ctx, namespace.Intent); errors.Is(err, apply.ErrNotPermitted) {
+		if _, err := namespace.Server.Create(ctx, namespace.Intent); errors.Is(err, apply.ErrNotPermitted) {
 			return true, reason.Reason{Code: reason.MayNotMakeNamespace}
 		}
 	}

@@ -32,6 +32,8 @@ type upgrade struct {
 	chosen  policies.Method
 	cluster *cluster.Client
 	mark    func(*unstructured.Unstructured) *unstructured.Unstructured
+	// store is the kind of the objects that hold the revisions, or empty if they are outside the cluster.
+	store string
 	// isByUser is true if the user who asks will run it.
 	isByUser bool
 	// made has what the steps before the release's own leave behind.
@@ -43,24 +45,46 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	u.made = map[cluster.Key]bool{}
 	isByUser, refusal := u.tryStoring(ctx)
 	u.isByUser = isByUser
-	preparations, obstacle := u.prepare(ctx, &reading)
+	reading = u.withoutFolderCRDs(reading)
+	preparations, obstacle := u.prepare(ctx, reading)
 	before, after := u.hooks(ctx, reading.Hooks)
-	run := owner.NewRun(u.program.Run, reading, owner.Actions{
+	steps := owner.NewSteps(reading, owner.Actions{
 		Before: append(preparations, before...), Present: u.update, Missing: u.create, Dropped: u.drop, After: after,
 	})
-	run.Obstacle, run.Basis = cmp.Or(u.obstacle(reading), obstacle, refusal), u.release.basis
-	run.Doubt = u.doubtOfNewWebhooks(ctx, run.Steps)
-	run.Records = []owner.Step{u.revisionStep()}
+	var ofRollback owner.Overall
+	if reading.IsGate {
+		ofRollback = u.checkRollback(ctx, reading)
+	}
+	doubts := append([]reason.Reason{u.doubtOfNewWebhooks(ctx, steps)}, ofRollback.Doubts...)
+	if u.isInstall {
+		doubts = append(doubts, u.rendering.crdsUnread)
+	}
+	return owner.NewRun(u.program.Run, reading, steps, owner.Overall{
+		Obstacle: cmp.Or(u.obstacle(reading), obstacle, refusal),
+		Undoing:  ofRollback.Undoing,
+		Doubts:   slices.DeleteFunc(doubts, reason.Reason.IsZero),
+		Basis:    u.release.basis,
+		Records:  []owner.Step{u.revisionStep()},
+		Notes:    slices.Concat(u.program.Notes, ofRollback.Notes, u.notes(ctx, reading)),
+	})
+}
+
+func (u upgrade) notes(ctx context.Context, reading owner.Reading) (notes []reason.Reason) {
 	if !reading.IsGate && !u.program.Flags.SkipsHooks {
-		run.Notes = append(run.Notes, hooksNote(u.release.hooks)...)
+		notes = hooksNote(u.release.hooks)
 	}
 	if u.release.Status == "failed" {
-		run.Notes = append(run.Notes, reason.Reason{Code: reason.LastRunFailed, About: u.release.Name.String()})
+		notes = append(notes, reason.Reason{Code: reason.LastRunFailed, About: u.release.Name.String()})
 	}
-	if u.isInstall && !u.rendering.isOfDryRun() {
-		run.Notes = append(run.Notes, reason.Reason{Code: reason.AssumesInstall, About: u.release.Name.String()})
+	switch {
+	case u.isInstall && !u.rendering.isOfDryRun():
+		return append(notes, reason.Reason{Code: reason.AssumesInstall, About: u.release.Name.String()})
+	case u.isInstall:
+		return notes
+	case u.rendering.isOfDryRun():
+		notes = append(notes, u.noteOfForgottenValues(ctx)...)
 	}
-	return run
+	return append(notes, u.noteOfCRDs(ctx)...)
 }
 
 func (u upgrade) isServerSide() bool {
@@ -95,31 +119,52 @@ func (u upgrade) obstacle(reading owner.Reading) reason.Reason {
 	}
 }
 
-// prepare takes the CRDs of the crds folders out of the reading. It returns what an install makes before its hooks.
-func (u upgrade) prepare(ctx context.Context, reading *owner.Reading) (steps []owner.Step, obstacle reason.Reason) {
-	for _, missing := range reading.Missing {
-		if u.rendering.isOfFolder(missing.Key) && u.isInstall && !u.program.Flags.SkipsCRDs {
-			steps = append(steps, u.creationStep(missing.Manifest))
-			kind, _ := apply.Redefines(missing.Manifest, nil)
-			u.made[cluster.Key{GroupKind: kind}] = true
-		}
-	}
-	reading.Missing = slices.DeleteFunc(reading.Missing, func(m owner.Missing) bool { return u.rendering.isOfFolder(m.Key) })
-	reading.Present = slices.DeleteFunc(reading.Present, func(p *owner.Present) bool { return u.rendering.isOfFolder(p.Key) })
+// prepare returns what an install makes before its hooks.
+func (u upgrade) prepare(ctx context.Context, reading owner.Reading) (steps []owner.Step, obstacle reason.Reason) {
 	if !u.isInstall {
-		return steps, obstacle
+		return nil, obstacle
 	}
+	steps = u.crdSteps(ctx, reading)
 	key := cluster.NamespaceKey(u.release.Name.Namespace)
-	switch _, err := u.cluster.Get(ctx, key, "v1"); {
-	case !apierrors.IsNotFound(err): // The objects' own dry runs show any other fault.
-	case u.program.Flags.CreatesNamespace:
-		namespace := owner.Stub(key.Kind, "", key.Name)
-		namespace.SetLabels(map[string]string{"name": key.Name})
-		steps, u.made[key] = append(steps, u.creationStep(namespace)), true
-	default:
+	namespace := owner.Stub(key.Kind, "", key.Name)
+	namespace.SetLabels(map[string]string{"name": key.Name})
+	_, err := u.cluster.Get(ctx, key, "v1") // The objects' own dry runs show any fault but its absence.
+	switch isAbsent := apierrors.IsNotFound(err); {
+	case isAbsent && !u.program.Flags.CreatesNamespace:
 		obstacle = reason.Reason{Code: reason.NoNamespace, Message: err.Error()}
+	case isAbsent:
+		u.made[key] = true
+		steps = append(steps, u.creationStep(namespace))
+	case err == nil && u.program.Flags.CreatesNamespace:
+		steps = append(steps, u.ensure(ctx, reading, namespace)...)
 	}
 	return steps, obstacle
+}
+
+// ensure is for an object that is no part of the release. If it exists, a server-side install applies it, and any other leaves it.
+func (u upgrade) ensure(ctx context.Context, reading owner.Reading, manifest *unstructured.Unstructured) []owner.Step {
+	step := u.creationStep(manifest)
+	switch present, err := reading.ReadMore(ctx, manifest); {
+	case err != nil:
+		step.Action = owner.Unknown{Why: reason.Of(err)}
+	case present == nil:
+	case u.isServerSide():
+		step.Action = u.applyOutsideRelease(present)
+	default:
+		return nil
+	}
+	return []owner.Step{step}
+}
+
+func (u upgrade) applyOutsideRelease(present *owner.Present) *owner.Apply {
+	choice := owner.MethodChoice{Method: policies.ServerSide, From: u.program.Source}
+	if u.program.Flags.ForcesConflicts {
+		choice.Method = policies.ServerSideForced
+	}
+	unmarked := func(manifest *unstructured.Unstructured) *unstructured.Unstructured { return manifest }
+	return owner.NewApply(present, choice, owner.Settings{
+		Sender: manager, IsStrict: true, IsOwnersUser: u.isByUser, Record: &owner.Record{IsRead: true, WasServerSide: true, Mark: unmarked},
+	})
 }
 
 func (u upgrade) creationStep(manifest *unstructured.Unstructured) owner.Step {
@@ -146,7 +191,7 @@ func (u upgrade) create(create owner.Create) owner.Action {
 	switch {
 	case errors.Is(err, cluster.ErrNotServed) && !u.made[cluster.Key{GroupKind: key.GroupKind}]:
 		return owner.Fail{Why: reason.Reason{Code: reason.NotServed, About: version}}
-	case (u.made[key] || create.IsRepeated) && !u.isServerSide():
+	case (u.made[key] || create.IsRepeated) && !u.isServerSide() && (u.isInstall || !u.rendering.patchesRepeated()):
 		return owner.Fail{Why: reason.Reason{Code: reason.MadeTwice}}
 	}
 	create.Next = u.mark(create.Next)
@@ -223,9 +268,8 @@ func (u upgrade) apply(present *owner.Present) *owner.Apply {
 	}
 	settings.IsStrict = choice.Method.IsServerSide() || (choice.Method == policies.Replace && u.rendering.ApplyMethod != "")
 	settings.Overwrites = owner.AllMetadata
-	applied := owner.NewApply(present, choice, settings)
-	applied.Rehearser.Server.IsOwnersUser = u.isByUser
-	return applied
+	settings.IsOwnersUser = u.isByUser
+	return owner.NewApply(present, choice, settings)
 }
 
 // chooseMethod knows that Helm forces only when it is told to, and has its own way with custom kinds.

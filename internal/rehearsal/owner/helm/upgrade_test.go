@@ -1,7 +1,6 @@
 package helm_test
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +21,8 @@ const (
   names: {kind: Gadget}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {
     spec: {type: object, properties: {size: {type: integer}}}}}}}]}}`
 	set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: app}, " +
-		"spec: {replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}}}"
+		"spec: {replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}, " +
+		"volumeClaimTemplates: [{metadata: {name: data}}]}}"
 )
 
 var replicasClaim = strings.Replace(claim, "app", "data-app-1", 1)
@@ -53,7 +53,7 @@ func hasNote(code reason.Code) func(*World, *preview.Previews) {
 func isAsAWhole(verdict preview.Verdict, code reason.Code) func(*World, *preview.Previews) {
 	return func(w *World, previews *preview.Previews) {
 		assert.Equal(w, verdict, previews.Verdict())
-		assert.Equal(w, code, cmp.Or(previews.Components[0].Obstacle, previews.Components[0].Doubt).Code)
+		assert.Equal(w, code, previews.Components[0].Findings[0].Code)
 	}
 }
 
@@ -100,6 +100,11 @@ func TestWhatGoesWithADeletion(t *testing.T) {
 		"a set whose ordinals move": {
 			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "2, ordinals: {start: 2}", 1)), creating(replicasClaim)),
 			Want:  "destroys StatefulSet | updates .spec.ordinals",
+		},
+		"a set that shrinks, beside one whose name ends alike": {
+			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "1", 1)),
+				creating(strings.Replace(claim, "app", "data-shop-app-1", 1))),
+			Want: "updates StatefulSet | updates .spec.replicas helm",
 		},
 		"a set that grows": {
 			Story: upgrading(serverSide, all(set), all(strings.Replace(set, "2", "3", 1)), creating(replicasClaim)),
@@ -301,16 +306,28 @@ func TestWhatTheUserMayNotDo(t *testing.T) {
 		"fails for one who may store a revision": {
 			Story: func(w *World) { upgrade(w); w.Forbid("patch", "ConfigMap") }, Want: "fails ConfigMap", Why: reason.Refused,
 		},
-		"is not validated for one who only previews": {
+		"is unknown for one who only previews": {
 			Story: func(w *World) { upgrade(w); w.Forbid("patch", "ConfigMap"); w.Forbid("create", "Secret") },
+			Want:  "unknown ConfigMap | updates .data.level helm", Why: reason.NotValidated,
+		},
+		"passes if that one says so": {
+			Story: func(w *World) {
+				upgrade(w)
+				w.Forbid("patch", "ConfigMap")
+				w.Forbid("create", "Secret")
+				w.AllowsUnvalidated = true
+			},
 			Want:  "updates ConfigMap | updates .data.level helm",
 			Check: func(w *World, previews *preview.Previews) { assert.False(w, previews.Objects[0].Validated) },
+		},
+		"does not matter if nothing changes": {
+			Story: upgrading(serverSide, nil, nil, func(w *World) { w.Forbid("patch", "ConfigMap"); w.Forbid("create", "Secret") }),
 		},
 		"keeps Helm from finishing its record": {
 			Story: func(w *World) { upgrade(w); w.Forbid("update", "Secret") },
 			Want:  "updates ConfigMap | updates .data.level helm",
 			Check: func(w *World, p *preview.Previews) {
-				assert.Equal(w, reason.RecordRefused, p.Components[0].Obstacle.Code)
+				assert.Equal(w, reason.RecordRefused, p.Components[0].Findings[0].Code)
 			},
 		},
 	})

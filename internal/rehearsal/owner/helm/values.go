@@ -1,19 +1,21 @@
 package helm
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
+	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 )
 
 var (
@@ -41,58 +43,93 @@ func (a *Arguments) privateWords() (words []string) {
 // MayBeRepeated reports whether the arguments may be printed, and would then do the same.
 func (d DryRun) MayBeRepeated() bool {
 	isPrivate := len(d.Arguments.privateWords()) > 0 && !d.ShowsValues
-	return !isPrivate && d.Stdin == nil
+	return !isPrivate && !d.Arguments.ReadsStdin() && !slices.ContainsFunc(d.Arguments.valueFiles(), isPiped)
 }
 
-// privateTexts are those that Helm's message may quote and that must not be shown: the user's values, those that the release
-// has stored, and the data of the namespace's Secrets, which a template may look up.
-func (d DryRun) privateTexts(ctx context.Context, client *cluster.Client) freetext.Texts {
-	texts := freetext.Texts{Public: []string{d.Arguments.Release(), d.Namespace}}
-	if !d.ShowsValues {
-		d.addUsersTexts(&texts)
+var (
+	callsLookup = regexp.MustCompile(`(?s)\{\{(?:[^}]|\}[^}])*\blookup\s+["$.(]`)
+	readsFiles  = regexp.MustCompile(`\.Files\b`)
+)
+
+// quotableTexts are those that Helm's message may quote, and that must not be shown. They are not all if any source could not be read.
+func (d DryRun) quotableTexts(ctx context.Context) (texts freetext.Texts, areAll bool) {
+	chart, chartErr := d.chart()
+	stored, storedErr := d.storedValues(ctx)
+	if chartErr != nil || storedErr != nil || chart.anyTemplateHas(callsLookup) {
+		return texts, false
 	}
-	// Helm makes the same request before it renders anything, so after a failure of this one it has nothing to quote.
-	all, _ := cluster.ListOnce[corev1.Secret](ctx, client, schema.GroupKind{Kind: "Secret"}, d.Namespace)
-	for _, listed := range all {
-		switch secret := &listed.Content; {
-		case secret.Labels["owner"] != "helm":
-			for _, value := range secret.Data {
-				texts.Free = append(texts.Free, string(value), base64.StdEncoding.EncodeToString(value))
-			}
-		case secret.Labels["name"] == d.Arguments.Release() && !d.ShowsValues:
-			stored, _ := unpack[storedValues](string(secret.Data["release"])) // Nor can Helm read a damaged one.
-			texts.AddAll(stored.Config)
-		}
-	}
-	return texts
-}
-
-type storedValues struct {
-	Config any `json:"config"`
-}
-
-// addUsersTexts adds those in the arguments, and in the files of values that are on this machine.
-func (d DryRun) addUsersTexts(texts *freetext.Texts) {
+	texts.AddAll(stored)
 	for _, word := range d.Arguments.privateWords() {
-		key, value, isPair := strings.Cut(word, "=")
-		if texts.Free = append(texts.Free, word, value); isPair {
-			texts.Public = append(texts.Public, key)
+		addArgument(&texts, word)
+	}
+	for _, path := range d.Arguments.valueFiles() {
+		content := d.streams.content(path)
+		addFile(&texts, content)
+		if !slices.Contains(d.Arguments.Items("--values"), path) {
+			texts.AddAll(string(content))
 		}
 	}
-	files := [][]byte{d.Stdin}
-	for _, path := range d.Arguments.Items("--values") {
-		text, _ := os.ReadFile(path) // Helm has said what is wrong with one that cannot be read.
-		files = append(files, text)
+	hasFilesRead := chart.anyTemplateHas(readsFiles)
+	for name, content := range chart {
+		isCodeOrProse := templatesFolder.MatchString(name) || crdsFolder.MatchString(name) || aboutChart.MatchString(name)
+		if strings.HasSuffix(name, "/values.yaml") || (hasFilesRead && !isCodeOrProse) {
+			addFile(&texts, content)
+		}
 	}
-	for _, pair := range d.Arguments.Items("--set-file") {
-		_, path, _ := strings.Cut(pair, "=")
-		text, _ := os.ReadFile(path)
-		texts.AddAll(string(text))
+	isFetched := slices.ContainsFunc(d.Arguments.valueFiles(), func(path string) bool { return strings.Contains(path, "://") })
+	switch {
+	case slices.ContainsFunc(texts.Free, callsLookup.MatchString): // A template may pass a value to tpl.
+		return texts, false
+	case d.ShowsValues:
+		return freetext.Texts{}, true
 	}
-	for _, text := range files {
+	for _, text := range texts.Free {
+		texts.Free = append(texts.Free, base64.StdEncoding.EncodeToString([]byte(text)))
+	}
+	texts.Public = append(texts.Public, d.Arguments.Release(), d.Namespace)
+	return texts, !isFetched && len(d.Arguments.Values("--post-renderer")) == 0
+}
+
+var aboutChart = regexp.MustCompile(`/(Chart\.(yaml|lock)|values\.schema\.json|README\.md|LICENSE|\.helmignore)$`)
+
+// storedValues are none if Helm cannot read them either.
+func (d DryRun) storedValues(ctx context.Context) (map[string]any, error) {
+	client, err := d.Connect()
+	if err != nil {
+		return nil, err
+	}
+	release, err := NewDriversReleases(client).Open(ctx, types.NamespacedName{Namespace: d.Namespace, Name: d.Arguments.Release()})
+	if IsUnavailable(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	stored, err := readStored[inputs](ctx, release, release.current)
+	return stored.Config, err
+}
+
+// setSyntax is what Helm takes out of the value of a --set.
+var setSyntax = strings.NewReplacer("{", " ", "}", " ", `\`, "")
+
+func addArgument(texts *freetext.Texts, word string) {
+	key, value, isPair := strings.Cut(word, "=")
+	texts.Free = append(texts.Free, word, value, strings.TrimSpace(setSyntax.Replace(cmp.Or(value, word))))
+	if isPair {
+		texts.Public = append(texts.Public, key)
+	}
+	var decoded any
+	if json.Unmarshal([]byte(value), &decoded) == nil {
+		texts.AddAll(decoded)
+	}
+}
+
+// addFile takes a file that is not YAML for one text.
+func addFile(texts *freetext.Texts, content []byte) {
+	for document, err := range manifest.Documents(bytes.NewReader(content)) {
 		var values any
-		if yaml.Unmarshal(text, &values) != nil {
-			values = string(text)
+		if err != nil || yaml.Unmarshal(document, &values) != nil {
+			texts.AddAll(string(content))
+			return
 		}
 		texts.AddAll(values)
 	}

@@ -35,7 +35,7 @@ func (Owner) Claim(_ context.Context, spec *policies.FieldPolicySpec, object *ow
 
 // Run deletes nothing, because kubectl prunes only when it is told to.
 func (Owner) Run(_ context.Context, reading owner.Reading) *owner.Run {
-	return owner.NewRun("kubectl apply", reading, owner.Actions{
+	steps := owner.NewSteps(reading, owner.Actions{
 		Present: func(present *owner.Present) owner.Action { return applyOf(present) },
 		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: applyOf(present)} },
 		Missing: func(create owner.Create) owner.Action {
@@ -46,6 +46,7 @@ func (Owner) Run(_ context.Context, reading owner.Reading) *owner.Run {
 			return create
 		},
 	})
+	return owner.NewRun("kubectl apply", reading, steps, owner.Overall{})
 }
 
 func applyOf(present *owner.Present) *owner.Apply {
@@ -71,9 +72,10 @@ func applyOf(present *owner.Present) *owner.Apply {
 		last.SetNamespace(present.Namespace)
 		settings.Record = &owner.Record{Last: last, IsRead: true, WasServerSide: true, Mark: (*unstructured.Unstructured).DeepCopy}
 	}
-	applied := owner.NewApply(present, choice, settings)
-	applied.IsOnRecord = applied.IsOnRecord || choice.From == owner.FromFlag // The user vouches that kubectl applies it.
-	return applied
+	if choice.From == owner.FromFlag {
+		settings.Listing = owner.Listed // The user vouches that kubectl applies it.
+	}
+	return owner.NewApply(present, choice, settings)
 }
 
 // overrides reports whether the manifest has another value for a field that the object has.

@@ -3,14 +3,16 @@ package render
 import (
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
-// Gate is what it takes to tell the ways on from a preview that sets the exit code.
+// Gate is what it takes to tell how to go on from a preview that sets the exit code.
 type Gate struct {
 	Threshold preview.Verdict
 	// Command is the user's own. It is nil if it cannot be repeated, or may have a credential in it.
@@ -24,11 +26,13 @@ type Gate struct {
 	RevertFlags, Desired []string
 }
 
-// ways are the commands that open a gate.
-type ways struct {
+// remedies are the commands that open a gate.
+type remedies struct {
 	*Gate
 	keep, spare, revert, accept    []string
 	forces, revertsWhole, losesAny bool
+	// lacksPermission is true if a change could not be validated.
+	lacksPermission bool
 	// needsNext and needsDeployed say which manifests a revert takes on standard input.
 	needsNext, needsDeployed bool
 }
@@ -36,28 +40,25 @@ type ways struct {
 // maxAcceptedPaths of one object are named. For more, the object is.
 const maxAcceptedPaths = 5
 
-func (w *ways) add(o *preview.ObjectVerdict) {
-	shuts := func(verdict preview.Verdict) bool { return verdict.Shuts(w.Threshold) }
-	atStake := slices.DeleteFunc(slices.Clone(o.Fields), func(f preview.FieldEffect) bool {
-		return !f.Counts(w.Threshold) || (!shuts(f.Effect.Verdict()) && f.Effect != preview.Sets)
-	})
-	lost, isWhole := atStake, o.Fate != "" || len(atStake) == 0
-	switch {
-	case o.Why.Code == reason.Conflicts:
-		w.forces, lost = true, o.IfForced
-	case o.Verdict == preview.Fails:
-		lost, atStake, isWhole = nil, o.Fields, false
-	case o.Why.Code == reason.MayPrune && !o.Accepted:
-	case len(atStake) == 0 && !slices.ContainsFunc(o.Standing(w.Threshold), shuts):
+func (w *remedies) add(o *preview.ObjectVerdict) {
+	isConflict := o.Findings.Has(reason.Conflicts)
+	open := slices.DeleteFunc(slices.Clone(o.Findings), func(f preview.Finding) bool { return f.Gate(w.Threshold) == preview.Open })
+	if len(open) == 0 {
 		return
 	}
-	w.losesAny = w.losesAny || o.Verdict != preview.Unknown
-	if name := o.Kind + "/" + o.Name; isWhole || o.Verdict == preview.Destroys || len(lost) > maxAcceptedPaths {
-		w.accept = append(w.accept, "--accept", name)
-	} else {
-		for _, f := range lost {
-			w.accept = append(w.accept, "--accept", name+":"+f.Path)
-		}
+	isOpen := map[string]bool{}
+	for _, finding := range open {
+		isOpen[finding.Path] = true
+	}
+	atStake := slices.DeleteFunc(slices.Clone(o.Fields), func(f preview.FieldEffect) bool { return !isOpen[f.Path] })
+	switch {
+	case isConflict:
+		w.forces, w.losesAny = true, true
+		w.addAccepts(o, pathsOf(o.IfForced))
+	case o.Verdict == preview.Fails:
+		atStake = o.Fields
+	default:
+		w.addOpen(o, open)
 	}
 	if o.Fate == "" {
 		w.addRevert(o, slices.Concat(atStake, o.IfForced))
@@ -67,12 +68,58 @@ func (w *ways) add(o *preview.ObjectVerdict) {
 	}
 }
 
-func (w *ways) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect) {
+func (w *remedies) addOpen(o *preview.ObjectVerdict, open preview.Findings) {
+	var paths []string
+	for _, finding := range open {
+		if finding.Code == reason.NotValidated {
+			w.lacksPermission = true
+			continue
+		}
+		paths = append(paths, finding.Path)
+		w.losesAny = w.losesAny || finding.Verdict != preview.Unknown
+	}
+	w.addAccepts(o, paths)
+}
+
+func pathsOf(fields []preview.FieldEffect) (paths []string) {
+	for _, field := range fields {
+		paths = append(paths, field.Path)
+	}
+	return paths
+}
+
+// addAccepts takes an empty path for the whole object.
+func (w *remedies) addAccepts(o *preview.ObjectVerdict, paths []string) {
+	name := o.Kind + "/" + o.Name
+	if len(paths) > maxAcceptedPaths || slices.Contains(paths, "") {
+		w.accept = append(w.accept, "--accept", name)
+		return
+	}
+	for _, path := range paths {
+		w.accept = append(w.accept, "--accept", name+":"+nameable(path))
+	}
+}
+
+// nameable cuts a path before an item whose name is withheld.
+func nameable(path string) string {
+	path, _, _ = strings.Cut(path, freetext.WithheldItem)
+	return path
+}
+
+func (w *remedies) addRun(c *preview.Component) {
+	if c.Findings.Verdict() != preview.Fails && c.Findings.Gate(w.Threshold) != preview.Open && !c.Findings.Has(reason.OwnDryRunForbidden) {
+		w.accept = append(w.accept, "--accept", preview.RunKind+"/"+c.Component)
+		w.losesAny = w.losesAny || c.Findings.Verdict() != preview.Unknown
+	}
+}
+
+func (w *remedies) addRevert(o *preview.ObjectVerdict, fields []preview.FieldEffect) {
 	var only []string
-	isWhole := o.Why.Code == reason.ConflictsAndRefused
+	isWhole := o.Findings.Has(reason.ConflictsAndRefused)
 	for _, f := range fields {
-		if !f.Rewritten && !f.Reordered && f.Effect != preview.Sets {
-			only = append(only, "--only="+f.Path)
+		isEdit := f.Effect != preview.Sets && f.Effect != preview.UnknownEffect && f.Effect != preview.UpdatesField
+		if isEdit && !f.Rewritten && !f.Reordered {
+			only = append(only, "--only="+nameable(f.Path))
 			isWhole = isWhole || mayBeHalf(&f)
 		}
 	}
@@ -103,7 +150,7 @@ func mayBeHalf(f *preview.FieldEffect) bool {
 }
 
 // naming returns the arguments that lead kubectl or fieldwatch to an object.
-func (w *ways) naming(o *preview.ObjectVerdict) []string {
+func (w *remedies) naming(o *preview.ObjectVerdict) []string {
 	words := []string{o.Key().GroupKind.String() + "/" + o.Name}
 	if o.Namespace != "" {
 		words = append(words, "-n", o.Namespace)
@@ -112,7 +159,7 @@ func (w *ways) naming(o *preview.ObjectVerdict) []string {
 }
 
 // valuesFor returns the flags that say which values a revert writes. Those must not be the next manifests', which nobody has released yet.
-func (w *ways) valuesFor(o *preview.ObjectVerdict) []string {
+func (w *remedies) valuesFor(o *preview.ObjectVerdict) []string {
 	switch {
 	case o.HasLastManifest && o.Policy == kubectl.Preset:
 		return []string{"--now", "--policy=" + kubectl.Preset}
@@ -128,17 +175,20 @@ func (w *ways) valuesFor(o *preview.ObjectVerdict) []string {
 	}
 }
 
-// waysOn writes nothing if no change of anyone's shuts the gate.
-func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
-	found := ways{Gate: w.Gate}
-	for i := range objects {
-		found.add(&objects[i])
+// remedies writes nothing if there is none.
+func (w *previewWriter) remedies(previews *preview.Previews) {
+	found := remedies{Gate: w.Gate}
+	for i := range previews.Components {
+		found.addRun(&previews.Components[i])
 	}
-	if len(found.accept)+len(found.revert) == 0 && !found.forces {
+	for i := range previews.Objects {
+		found.add(&previews.Objects[i])
+	}
+	if len(found.accept)+len(found.revert) == 0 && !found.forces && !found.lacksPermission {
 		return
 	}
-	w.begin(waysHeading, "the ways on")
-	w.line(w.styled(bold, waysHeading))
+	w.begin(remediesHeading, "the remedies")
+	w.line(w.styled(bold, remediesHeading))
 	way := func(text string, commands ...string) {
 		if len(commands) > 0 {
 			w.line("  ", text)
@@ -151,7 +201,11 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	way("Keep the data: have Helm leave the object behind:", found.spare...)
 	flags, text := found.accept, "Accept the loss"
 	if !found.losesAny {
-		text = "Accept these if they are your manifests' own doing"
+		text = "Accept what could not be checked, if you know it to be right"
+	}
+	if found.lacksPermission {
+		w.line("  Have the changes validated: run the gate as a user who may make them. It only makes dry runs.")
+		flags = append(flags, "--allow-unvalidated")
 	}
 	if found.forces {
 		flags, text = append([]string{found.Forcing}, flags...), text+", and give the real run --force-conflicts"
@@ -176,4 +230,4 @@ func (w *previewWriter) waysOn(objects []preview.ObjectVerdict) {
 	way(text+":", found.revert...)
 }
 
-const waysHeading = "The ways on"
+const remediesHeading = "To go on, do one of these:"

@@ -1,0 +1,134 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
+	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
+)
+
+// Acceptance is a user's consent to the findings about an object, about a field of it, or about a run as a whole.
+type Acceptance struct {
+	// kind is in any of kubectl's spellings. rest is NAME or NAME:PATH, and a name may have a colon of its own.
+	kind, rest string
+}
+
+// ParseAcceptance reads KIND/NAME[:PATH].
+func ParseAcceptance(text string) (Acceptance, error) {
+	kind, rest, _ := strings.Cut(text, "/")
+	if text == "*" {
+		rest = "*"
+	}
+	if kind == "" || rest == "" {
+		return Acceptance{}, fmt.Errorf("--accept %s: give KIND/NAME or KIND/NAME:PATH, as in deployment/api:.spec.replicas", text)
+	}
+	return Acceptance{kind: kind, rest: rest}, nil
+}
+
+func (a Acceptance) String() string {
+	return a.kind + "/" + a.rest
+}
+
+// on returns whether it names all of an object, and else which of its paths.
+func (a Acceptance) on(o *ObjectVerdict, resource metav1.APIResource) (isWhole bool, paths []string) {
+	if !kinds.AnswersTo(resource, a.kind) && !a.isOfKind(o.Kind) {
+		return false, nil
+	}
+	for i, character := range a.rest {
+		if character == ':' && pattern.Matches(a.rest[:i], o.Name) {
+			paths = append(paths, a.rest[i+1:])
+		}
+	}
+	return pattern.Matches(a.rest, o.Name), paths
+}
+
+// RunKind stands in --accept for a component's run as a whole. Helm's word does too.
+const RunKind = "component"
+
+func (a Acceptance) namesRunOf(c *Component) bool {
+	return (a.isOfKind(RunKind) || a.isOfKind("release")) && pattern.Matches(a.rest, c.Component)
+}
+
+func (a Acceptance) isOfKind(kind string) bool {
+	return pattern.Matches(strings.ToLower(a.kind), strings.ToLower(kind))
+}
+
+// CanBeAccepted is false for a failure, which no consent prevents, and for an update, which needs none.
+func (v Verdict) CanBeAccepted() bool {
+	return v != Fails && v.Compare(Leaves) <= 0
+}
+
+// accept marks what the user has consented to. In a gate, that includes what a revert has handed over.
+func (p *Previews) accept(acceptances []Acceptance, isGate bool, served *cluster.Kinds) {
+	for i := range p.Objects {
+		if isGate {
+			p.Objects[i].acceptHandedOver()
+		}
+	}
+	for _, acceptance := range acceptances {
+		isUsed := false
+		for i := range p.Objects {
+			o := &p.Objects[i]
+			isUsed = o.accept(acceptance.on(o, served.Preferred(o.Key().GroupKind))) || isUsed
+		}
+		for i := range p.Components {
+			c := &p.Components[i]
+			isUsed = c.Findings.accept(func(*Finding) bool { return acceptance.namesRunOf(c) }) || isUsed
+		}
+		if !isUsed {
+			p.Remarks = append(p.Remarks, reason.Reason{Code: reason.AcceptsNothing, About: acceptance.String()})
+		}
+	}
+	ofComponent := map[ComponentName]Findings{}
+	for i := range p.Objects {
+		o := &p.Objects[i]
+		o.Accepted = o.Findings.areAccepted(o.Verdict)
+		ofComponent[o.Of] = append(ofComponent[o.Of], o.Findings...)
+	}
+	for i := range p.Components {
+		c := &p.Components[i]
+		c.Accepted = slices.Concat(c.Findings, ofComponent[c.ComponentName]).areAccepted(c.Verdict)
+	}
+}
+
+func (findings Findings) accept(isNamed func(*Finding) bool) (isUsed bool) {
+	for i := range findings {
+		if finding := &findings[i]; finding.Verdict.CanBeAccepted() && isNamed(finding) {
+			finding.Accepted, isUsed = true, true
+		}
+	}
+	return isUsed
+}
+
+// acceptHandedOver is consent to the loss of an edit, and never to that of data.
+func (o *ObjectVerdict) acceptHandedOver() {
+	isHandedOver := map[string]bool{}
+	for i := range o.Fields {
+		if field := &o.Fields[i]; field.IsHandedOver {
+			field.Accepted = true
+			isHandedOver[ownership.PathOf(field.At).String()] = true
+		}
+	}
+	o.Findings.accept(func(finding *Finding) bool { return finding.Verdict == Undoes && isHandedOver[finding.at.String()] })
+}
+
+func (o *ObjectVerdict) accept(isWhole bool, paths []string) (isUsed bool) {
+	if !isWhole && len(paths) == 0 {
+		return false
+	}
+	covers := pattern.NewPaths(paths).Covers
+	isUsed = o.Findings.accept(func(finding *Finding) bool { return isWhole || covers(finding.at) })
+	for i := range o.Fields {
+		if field := &o.Fields[i]; isUsed && field.Effect.Verdict().CanBeAccepted() && (isWhole || covers(ownership.PathOf(field.At))) {
+			field.Accepted = true
+		}
+	}
+	return isUsed
+}
