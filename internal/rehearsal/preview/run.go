@@ -43,7 +43,7 @@ type stepCheck func(ctx context.Context, step int) Findings
 func judgeRun(ctx context.Context, client *cluster.Client, run *owner.Run, options Options) RunVerdict {
 	r := &judgedRun{Run: run, client: client}
 	r.steps = cluster.Concurrently(run.Steps, func(step owner.Step) judgedStep { return newJudgedStep(step, JudgeStep(ctx, step)) })
-	checks := []stepCheck{r.budgetCheck(ctx)}
+	checks := []stepCheck{r.budgetCheck(ctx), r.mountCheck(), r.needCheck(), r.checkStoredFields}
 	if run.IsGate {
 		checks = append(checks, r.checkDelivery)
 	}
