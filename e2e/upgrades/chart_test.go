@@ -29,6 +29,8 @@ type object struct {
 	annotations         string
 	// of is the CRD of a custom object.
 	of string
+	// born is the name that it had first, and uses that of the ConfigMap or the claim that a Deployment mounts.
+	born, uses, usesKind string
 	// fault is in one version of the chart only.
 	fault string
 }
@@ -40,8 +42,13 @@ var bodies = map[string]string{
 	"Secret": `data: {a: {{ b64enc "` + secretWord + `-VERSION" }}«, extra: eA==»,
   kept: {{ dig "data" "kept" (randAlphaNum 8 | b64enc) (lookup "v1" "Secret" .Release.Namespace "NAME") }} }`,
 	"Deployment": `spec: {replicas: 2, selector: {matchLabels: {app: NAME}}, template: {metadata: {labels: {app: NAME}},
-  spec: {containers: [{name: app, image: "app:VERSION",
+  spec: {volumes: [{name: data, VOLUME}], containers: [{name: app, image: "app:VERSION", volumeMounts: [{name: data, mountPath: /app}],
   env: [{name: A, value: ` + secretWord + `-VERSION}«, {name: EXTRA, value: x}»]}]}}}`,
+	"StatefulSet": `spec: {replicas: 1«0», selector: {matchLabels: {app: NAME}}, template: {metadata: {labels: {app: NAME}},
+  spec: {containers: [{name: db, image: "BORN:VERSION", volumeMounts: [{name: data, mountPath: /BORN}]}]}},
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}`,
+	"PersistentVolume": `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /NAME},
+  persistentVolumeReclaimPolicy: {{ ternary "Delete" "Retain" (eq "«x»" "x") }} }`,
 	"Service": `spec: {selector: {app: NAME}, ports: [{name: a, port: 80, targetPort: 80VERSION}«, {name: b, port: 81}»]}`,
 	"Job": `spec: {«ttlSecondsAfterFinished: 5, »template: {spec: {restartPolicy: Never,
   containers: [{name: job, image: "job:VERSION", args: [--password=` + secretWord + `]}]}}}`,
@@ -55,9 +62,14 @@ versions: [{name: v1, served: true,
 }
 
 var (
-	apiVersions = map[string]string{"Deployment": "apps/v1", "Job": "batch/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1"}
-	extras      = regexp.MustCompile(`«([^»]*)»`)
-	faults      = map[string]func(manifest string) string{
+	apiVersions = map[string]string{
+		"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+	}
+	volumes = map[string]string{
+		"": "emptyDir: {}", "ConfigMap": "configMap: {name: USES}", "PersistentVolumeClaim": "persistentVolumeClaim: {claimName: USES}",
+	}
+	extras = regexp.MustCompile(`«([^»]*)»`)
+	faults = map[string]func(manifest string) string{
 		"a misspelt field": func(manifest string) string { return manifest + "\nspek: {a: b}" },
 		"an invalid label": func(manifest string) string { return strings.Replace(manifest, "tier: web", "tier: 'not valid'", 1) },
 		"a null label": func(manifest string) string {
@@ -76,7 +88,7 @@ func (o object) gvk() schema.GroupVersionKind {
 }
 
 func (o object) isNamespaced() bool {
-	return o.kind != "Namespace" && o.kind != "CustomResourceDefinition"
+	return !slices.Contains([]string{"Namespace", "CustomResourceDefinition", "PersistentVolume"}, o.kind)
 }
 
 func (o object) isHook() bool {
@@ -90,7 +102,10 @@ func (o object) manifest() string {
 		metadata += ", namespace: " + o.namespace
 	}
 	body := extras.ReplaceAllString(bodies[o.kind], map[bool]string{true: "$1"}[o.hasExtra])
-	body = strings.NewReplacer("VERSION", strconv.Itoa(o.version), "NAME", o.name, "GROUP", strings.TrimPrefix(o.name, "parts.")).Replace(body)
+	body = strings.NewReplacer(
+		"VERSION", strconv.Itoa(o.version), "NAME", o.name, "BORN", o.born, "GROUP", strings.TrimPrefix(o.name, "parts."),
+		"VOLUME", strings.Replace(volumes[o.usesKind], "USES", o.uses, 1),
+	).Replace(body)
 	manifest := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: { %s }\n%s", o.gvk().GroupVersion(), o.kind, metadata, body)
 	if o.fault != "" {
 		return faults[o.fault](manifest)
@@ -98,14 +113,24 @@ func (o object) manifest() string {
 	return manifest
 }
 
+// writeChart leaves it to the value "next" to drop an object, so that a gate that loses the values misses the deletion.
 func (s *story) writeChart() {
 	var manifests []string
 	for _, o := range s.chart {
 		manifests = append(manifests, o.manifest())
 	}
+	for _, o := range s.deployed {
+		if !hasName(s.chart, o.name) {
+			manifests = append(manifests, "{{ if not .Values.next }}\n"+o.manifest()+"\n{{ end }}")
+		}
+	}
 	require.NoError(s, os.MkdirAll(filepath.Join(s.dir, "templates"), 0o700))
 	require.NoError(s, os.WriteFile(filepath.Join(s.dir, "templates", "all.yaml"), []byte(strings.Join(manifests, "\n---\n")), 0o600))
 	require.NoError(s, os.WriteFile(filepath.Join(s.dir, "Chart.yaml"), []byte("{apiVersion: v2, name: shop, version: 1.0.0}"), 0o600))
+}
+
+func hasName(objects []object, name string) bool {
+	return slices.ContainsFunc(objects, func(o object) bool { return o.name == name })
 }
 
 func (s *story) newObject(kind string) object {
@@ -114,10 +139,19 @@ func (s *story) newObject(kind string) object {
 	if kind == "CustomResourceDefinition" {
 		o.name = "parts." + o.name + ".example.com"
 	}
+	o.born = o.name
+	if kind == "Deployment" && !s.oneIn(3) {
+		s.mountSomething(&o)
+	}
 	if s.oneIn(10) {
 		o.annotations = "helm.sh/resource-policy: keep"
 	}
 	return o
+}
+
+func (s *story) mountSomething(deployment *object) {
+	used := s.chosen(func(o object) bool { return volumes[o.kind] != "" && o.namespace == "" && !o.isHook() })
+	deployment.uses, deployment.usesKind = used.name, used.kind
 }
 
 // chosen returns a template for which a test holds, or one that is not in the chart.
@@ -136,7 +170,7 @@ func ofKind(kind string) func(object) bool {
 	return func(o object) bool { return o.kind == kind }
 }
 
-var plainKinds = []string{"ConfigMap", "ConfigMap", "Secret", "Deployment", "Service", "Job", "PersistentVolumeClaim"}
+var plainKinds = []string{"ConfigMap", "ConfigMap", "Secret", "Deployment", "StatefulSet", "Service", "Job", "PersistentVolumeClaim"}
 
 // changes are what a chart's next version does.
 var changes = map[string]func(*story){
@@ -149,6 +183,16 @@ var changes = map[string]func(*story){
 		s.chart = slices.DeleteFunc(s.chart, func(o object) bool { return o.name == name || o.of == name || o.namespace == name })
 	},
 	"a renamed object": func(s *story) { o := s.chosen(object.isNamespaced); o.name = s.newObject(o.kind).name },
+	"a renamed set":    func(s *story) { o := s.chosen(ofKind("StatefulSet")); o.name = s.newObject(o.kind).name },
+	"another mount":    func(s *story) { s.mountSomething(s.chosen(ofKind("Deployment"))) },
+	"an emptyDir":      func(s *story) { s.chosen(ofKind("Deployment")).usesKind = "" },
+	"a volume, or its other policy": func(s *story) {
+		if volume := s.chosen(ofKind("PersistentVolume")); volume.name != "" {
+			volume.hasExtra = !volume.hasExtra
+		} else {
+			s.chart = append(s.chart, s.newObject("PersistentVolume"))
+		}
+	},
 	"a namespace": func(s *story) {
 		namespace, inside := s.newObject("Namespace"), s.newObject(pick(s, plainKinds...))
 		inside.namespace = namespace.name

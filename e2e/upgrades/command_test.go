@@ -2,6 +2,7 @@ package upgrades
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ func TestNoArgumentsMakeItUpgrade(t *testing.T) {
 		before := s.live(s.chart[0])
 		for flags, exitCode := range map[string]int{
 			"--dry-run=none": 0, "--dry-run=false --output text": 0, "--description --dry-run=none": 0,
-			"--description": 2, "-f": 2, "-- --dry-run=none": 2,
+			"--description": 2, "-f": 2, "--instal": 2, "-- --dry-run=none": 2,
 		} {
 			said, _ := cluster.Dev.Gate(s.helm, s.arguments(strings.Fields(flags))...)
 			assert.Equal(s, exitCode, said.ExitCode, "%s: %s", flags, said.Stderr)
@@ -51,18 +52,105 @@ func TestNoArgumentsMakeItUpgrade(t *testing.T) {
 	})
 }
 
-func TestFirstInstallWithCRDs(t *testing.T) {
-	underEachHelm(t, func(s *story) {
-		crd := object{kind: "CustomResourceDefinition", name: "parts." + s.namespace + ".example.com"}
-		require.NoError(s, os.Mkdir(filepath.Join(s.dir, "crds"), 0o700))
-		require.NoError(s, os.WriteFile(filepath.Join(s.dir, "crds", "parts.yaml"), []byte(crd.manifest()), 0o600))
-		s.chart = append(s.chart, object{kind: "Part", name: "part", of: crd.name})
-		s.writeChart()
-		said, err := cluster.Dev.Gate(s.helm, s.arguments([]string{"--install", "--create-namespace"})...)
-		require.NoError(s, err, said.Stdout)
-		assert.Contains(s, said.Stdout, "updates: 4")
-		s.install()
-	})
+// withFolderCRD puts a CRD with the extra field into the chart's crds folder.
+func (s *story) withFolderCRD(change func(manifest string) string) object {
+	crd := object{kind: "CustomResourceDefinition", name: "parts." + s.namespace + ".example.com", hasExtra: true}
+	folder := filepath.Join(s.dir, "charts", "parts")
+	require.NoError(s, os.MkdirAll(filepath.Join(folder, "crds"), 0o700))
+	require.NoError(s, os.WriteFile(filepath.Join(folder, "Chart.yaml"), []byte("{apiVersion: v2, name: parts, version: 1.0.0}"), 0o600))
+	require.NoError(s, os.WriteFile(filepath.Join(folder, "crds", "parts.yaml"), []byte(change(crd.manifest())), 0o600))
+	return crd
+}
+
+func asItIs(manifest string) string { return manifest }
+
+// gateAndRun checks the gate's verdict on an install, and then whether the real one works.
+func (s *story) gateAndRun(verdict string, flags ...string) (said string) {
+	s.writeChart()
+	flags = append(flags, "--install", "--create-namespace")
+	gate, _ := cluster.Dev.Gate(s.helm, s.arguments(flags)...)
+	assert.Regexp(s, `^VERDICT.*\n`+verdict+" ", gate.Stdout, gate.Stderr)
+	result := s.run(flags...)
+	assert.Equal(s, verdict == "fails", result.ExitCode != 0, result.Stderr)
+	return gate.Stdout
+}
+
+func (s *story) byHelm(three, four string) string {
+	if s.helm == "helm3" {
+		return three
+	}
+	return four
+}
+
+func TestFolderCRDs(t *testing.T) {
+	for name, test := range map[string]func(*story){
+		"used": func(s *story) {
+			s.chart = append(s.chart, object{kind: "Part", name: "part", of: s.withFolderCRD(asItIs).name})
+			assert.Contains(s, s.gateAndRun("updates"), "updates: 4")
+			assert.NotContains(s, s.gateAndRun("updates"), "crds folder")
+			s.withFolderCRD(strings.NewReplacer("extra:", "newer:").Replace)
+			assert.Contains(s, s.gateAndRun("clean"), "crds folder")
+		},
+		"invalid": func(s *story) {
+			s.withFolderCRD(strings.NewReplacer("scope: Namespaced", "scope: Elsewhere").Replace)
+			s.gateAndRun("fails")
+		},
+		"asked-for": func(s *story) {
+			crd := s.withFolderCRD(asItIs)
+			template := fmt.Sprintf("{{ if .Capabilities.APIVersions.Has %q }}\n%s\n{{ end }}",
+				strings.TrimPrefix(crd.name, "parts.")+"/v1", object{kind: "ConfigMap", name: "late", fault: "an invalid label"}.manifest())
+			s.writeChart()
+			require.NoError(s, os.WriteFile(filepath.Join(s.dir, "templates", "late.yaml"), []byte(template), 0o600))
+			s.gateAndRun("fails")
+		},
+		"held": func(s *story) {
+			s.create(s.withFolderCRD(strings.NewReplacer("extra:", "newer:").Replace))
+			s.gateAndRun(s.byHelm("updates", "fails"))
+		},
+		"narrowed": func(s *story) {
+			crd := s.withFolderCRD(strings.NewReplacer("extra:", "newer:").Replace)
+			require.NoError(s, cluster.Dev.Apply("helm", crd.manifest()))
+			part := object{kind: "Part", name: "theirs", of: crd.name, namespace: "default", hasExtra: true}
+			require.NoError(s, testcluster.Poll(func() (bool, error) { s.create(part); return s.live(part) != nil, nil }))
+			s.gateAndRun(s.byHelm("updates", "destroys"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) { underEachHelm(t, test) })
+	}
+}
+
+func TestHelmsHabits(t *testing.T) {
+	for name, test := range map[string]func(*story){
+		"name-label": func(s *story) {
+			namespace := object{kind: "Namespace", name: s.namespace}.manifest()
+			require.NoError(s, cluster.Dev.Apply("platform", strings.Replace(namespace, "tier: web", "name: other", 1)))
+			s.gateAndRun(s.byHelm("updates", "fails"))
+		},
+		"twice": func(s *story) {
+			s.gateAndRun("updates", "--no-hooks")
+			s.chart = append(s.chart, object{kind: "Service", name: "a"}, object{kind: "Service", name: "a"})
+			s.gateAndRun(s.byHelm("fails", "updates"), strings.Fields(s.byHelm("", "--server-side=false"))...)
+		},
+		"driver": func(s *story) {
+			s.gateAndRun("updates")
+			cluster.Dev.HelmVariables = []string{"HELM_DRIVER=configmap"}
+			defer func() { cluster.Dev.HelmVariables = nil }()
+			s.chart = []object{{kind: "PersistentVolumeClaim", name: "data"}}
+			assert.NotContains(s, s.gateAndRun("updates"), "ConfigMap")
+			s.chart = []object{{kind: "Service", name: "a"}}
+			assert.NotContains(s, s.gateAndRun("destroys"), "ConfigMap")
+		},
+		"unknown-field": func(s *story) {
+			crd := object{kind: "CustomResourceDefinition", name: "parts." + s.namespace + ".example.com"}
+			s.chart = append(s.chart, crd)
+			s.gateAndRun("updates")
+			s.chart = append(s.chart, object{kind: "Part", name: "part", of: crd.name, hasExtra: true})
+			assert.Contains(s, s.gateAndRun(s.byHelm("leaves", "fails")), ".spec.extra")
+			assert.Contains(s, s.gateAndRun(s.byHelm("leaves", "fails")), ".spec.extra")
+		},
+	} {
+		t.Run(name, func(t *testing.T) { underEachHelm(t, test) })
+	}
 }
 
 // installPlugin does without a build, as the archive does.

@@ -3,6 +3,7 @@ package upgrades
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -103,7 +104,7 @@ func (s *story) holdings() map[types.UID]object {
 			parts, err := s.client(object{kind: "Part", of: o.name}).List(s.Context(), metav1.ListOptions{})
 			hasObjects = err == nil && len(parts.Items) > 0
 		}
-		if hasObjects || o.kind == "Namespace" || o.kind == "PersistentVolumeClaim" {
+		if hasObjects || o.kind == "Namespace" || strings.HasPrefix(o.kind, "PersistentVolume") {
 			holdings[live.GetUID()] = o
 		}
 	}

@@ -78,14 +78,14 @@ func fromGuide(t *testing.T, heading, language string) string {
 
 const gateOfShop = "fieldwatch helm upgrade shop ./chart -n shop --set image=example.com/api:2.0"
 
-func TestTheWaysOnWorkAsPrinted(t *testing.T) {
+func TestTheRemediesWorkAsPrinted(t *testing.T) {
 	for _, helm := range []string{"helm3", "helm"} {
 		t.Run(helm, func(t *testing.T) {
 			s := shop(t, helm)
 			s.mustShell(`kubectl -n shop patch configmap api -p '{"data": {"file": null}}'`)
 			said := s.shell(gateOfShop)
 			require.Equal(t, 1, said.ExitCode, said.Stderr)
-			_, ways, _ := strings.Cut(said.Stdout, "The ways on")
+			_, ways, _ := strings.Cut(said.Stdout, "To go on")
 			commands := regexp.MustCompile(`(?m)^    .*`).FindAllString(ways, -1)
 			require.Len(t, commands, 5, said.Stdout)
 			s.mustShell(strings.Join(commands, "\n"))

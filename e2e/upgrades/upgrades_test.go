@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testcluster"
@@ -29,6 +30,8 @@ var (
 
 	cluster *testcluster.Cluster
 	objects dynamic.Interface
+	// limited are the users who may not upgrade: one may read everything, and the other no Secret.
+	limited = map[string]*testcluster.User{"reader": nil, "viewer": nil}
 )
 
 func TestMain(m *testing.M) {
@@ -45,9 +48,16 @@ func withCluster(run func()) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	objects = dynamic.NewForConfigOrDie(cluster.Dev.Config)
-	if _, err := cluster.Admin.Kubectl("", "apply", "-f", testcluster.Root("e2e", "upgrades", "testdata", "admission.yaml")); err != nil {
+	quiet := rest.CopyConfig(cluster.Dev.Config)
+	quiet.WarningHandler = rest.NoWarnings{}
+	objects = dynamic.NewForConfigOrDie(quiet)
+	if _, err := cluster.Admin.Kubectl("", "apply", "-f", testcluster.Root("e2e", "upgrades", "testdata")); err != nil {
 		return err
+	}
+	for name := range limited {
+		if limited[name], err = cluster.AddUser(name); err != nil {
+			return err
+		}
 	}
 	run()
 	return nil
@@ -80,9 +90,14 @@ type story struct {
 	helm, dir, namespace string
 	// deployed is the chart of the last upgrade that worked.
 	chart, deployed, everMade []object
-	names                     int
-	edits                     []edit
-	told                      []string
+	// earlier is the chart of the revision before the deployed one, if that worked too.
+	earlier []object
+	// isRolledBack is true while the chart is the one that a rollback has taken back.
+	isRolledBack bool
+	hasFailed    bool
+	names        int
+	edits        []edit
+	told         []string
 }
 
 func (s *story) oneIn(n int) bool { return s.random.IntN(n) == 0 }
@@ -94,8 +109,8 @@ func (s *story) tell(format string, args ...any) {
 }
 
 func (s *story) play(tools []string) {
-	for _, kind := range []string{"ConfigMap", "Deployment", pick(s, plainKinds...),
-		pick(s, "CustomResourceDefinition", "PersistentVolumeClaim")} {
+	for _, kind := range []string{"ConfigMap", pick(s, "CustomResourceDefinition", "PersistentVolumeClaim"),
+		"Deployment", pick(s, plainKinds...), pick(s, "StatefulSet", "PersistentVolume")} {
 		s.chart = append(s.chart, s.newObject(kind))
 	}
 	s.changeChart(pick(s, 0, 1))
@@ -109,6 +124,11 @@ func (s *story) play(tools []string) {
 			s.tell("timed out: %d", s.run("--wait", "--timeout=300ms").ExitCode)
 			s.settle(false)
 		}
+		s.actAsOthers()
+		if s.earlier != nil && s.oneIn(4) {
+			s.rollBack()
+			s.upgrade(s.flags()...)
+		}
 		for range pick(s, 0, 0, 1, 1, 2) {
 			s.editSomething()
 		}
@@ -120,6 +140,21 @@ func (s *story) play(tools []string) {
 		} else {
 			s.upgrade(s.flags()...)
 		}
+	}
+}
+
+// rollBack leaves the chart as it is, for a pipeline to send it again.
+func (s *story) rollBack() {
+	manifestOf := func() string {
+		result, _ := cluster.Dev.Helm(s.helm, "get", "manifest", "shop", "-n", s.namespace)
+		return result.Stdout
+	}
+	before := manifestOf()
+	result, _ := cluster.Dev.Helm(s.helm, "rollback", "shop", "-n", s.namespace)
+	s.tell("rolled back: %d", result.ExitCode)
+	if result.ExitCode == 0 {
+		s.deployed = s.earlier
+		s.isRolledBack = manifestOf() != before
 	}
 }
 
@@ -151,26 +186,43 @@ func (s *story) arguments(flags []string) []string {
 }
 
 func (s *story) run(flags ...string) testcluster.Result {
-	result, _ := cluster.Dev.Helm(s.helm, s.arguments(flags)...)
+	result, _ := cluster.Dev.Helm(s.helm, append(s.arguments(flags), "--set=next=true")...)
 	return result
+}
+
+// withValues are the ways in which the gate gets the value that the real run has.
+var withValues = []string{
+	`"$@" --set next=true`,
+	`echo 'next: true' | "$@" -f -`,
+	`echo 'next: true' | "$@" -f /dev/stdin`,
+	`printf true | "$@" --set-file next=-`,
+	`"$@" -f <(echo 'next: true')`,
+	`cd "$(mktemp -d)" && mkfifo pipe && { echo 'next: true' >pipe & } && "$@" -f pipe; code=$?; rm -r "$PWD"; exit $code`,
 }
 
 // upgrade asks the gate, and then upgrades whatever it says.
 func (s *story) upgrade(flags ...string) {
 	s.tell("%s %s", s.helm, flags)
 	s.edits = slices.DeleteFunc(s.edits, func(e edit) bool { return !s.stands(e) })
-	holdings := s.holdings()
-	said, _ := cluster.Dev.Gate(s.helm, append(s.arguments(flags), "-o", "json")...)
+	holdings, before, line := s.holdings(), s.state(), pick(s, withValues...)
+	gate := append(s.arguments(flags), "-o", "json")
+	said, _ := cluster.Dev.GateIn(line, s.helm, gate...)
+	limitedUser := pick(s, "reader", "reader", "viewer")
+	saidToLimited, _ := limited[limitedUser].GateIn(line, s.helm, gate...)
 	require.Equal(s, holdings, s.holdings(), "the gate has changed something")
-	assert.NotContains(s, said.Stdout+said.Stderr, secretWord)
+	assert.NotContains(s, said.Stdout+said.Stderr+saidToLimited.Stdout+saidToLimited.Stderr, secretWord)
 	var previews preview.Previews
 	require.NoError(s, json.Unmarshal([]byte(said.Stdout), &previews), said.Stderr)
 
 	result := s.run(flags...)
-	truth := s.truthOf(result, holdings)
+	truth := s.truthOf(result, holdings, before)
 	s.counts["upgrades"]++
 	s.counts["truth: "+truth]++
 	about := fmt.Sprintf("%s\ntruth: %s %.700s\ngate: %s", strings.Join(s.told, "\n"), truth, result.Stderr, gist(&previews))
+	s.counts[fmt.Sprintf("the %s's exit code %d", limitedUser, saidToLimited.ExitCode)]++
+	assert.False(s, saidToLimited.ExitCode == 0 && truth != "good", "it has passed the %s's gate:\n%s", limitedUser, about)
+	assert.False(s, saidToLimited.ExitCode == 1 && said.ExitCode == 0,
+		"only the %s's gate is shut:\n%s\n%s", limitedUser, about, saidToLimited.Stdout)
 	switch verdict := string(previews.Verdict()); {
 	case said.ExitCode == 0:
 		assert.Equal(s, "good", truth, "it has passed the gate:\n%s", about)
@@ -188,7 +240,7 @@ func (s *story) upgrade(flags ...string) {
 	s.settle(result.ExitCode == 0)
 }
 
-func (s *story) truthOf(result testcluster.Result, holdings map[types.UID]object) string {
+func (s *story) truthOf(result testcluster.Result, holdings map[types.UID]object, before state) string {
 	if result.ExitCode != 0 {
 		return "fails"
 	}
@@ -196,6 +248,15 @@ func (s *story) truthOf(result testcluster.Result, holdings map[types.UID]object
 		if live := s.live(o); live == nil || live.GetUID() != uid {
 			return "destroys"
 		}
+	}
+	if loss := s.lossSince(before); loss != "" {
+		s.tell("  %s", loss)
+		s.counts["lost without a deletion of data"]++
+		return "destroys"
+	}
+	if s.isRolledBack {
+		s.counts["rollbacks undone"]++
+		return "undoes"
 	}
 	for _, e := range s.edits {
 		// Nothing shows whether a failed revision got as far as to make what is missing now.
@@ -219,11 +280,16 @@ func (s *story) settle(hasWorked bool) {
 			s.chart[i].fault = ""
 		}
 	}
+	s.isRolledBack, s.earlier = false, nil
 	if hasWorked {
+		if !s.hasFailed {
+			s.earlier = s.deployed
+		}
 		s.deployed = slices.Clone(s.chart)
 	} else if s.deployed != nil && !s.oneIn(3) {
 		s.chart = slices.Clone(s.deployed)
 	}
+	s.hasFailed = !hasWorked
 }
 
 func gist(previews *preview.Previews) (text string) {

@@ -107,6 +107,8 @@ type User struct {
 	Kubeconfig string
 	Config     *rest.Config
 	Client     *kubernetes.Clientset
+	// HelmVariables are added to the environment of Helm and of the gate.
+	HelmVariables []string
 
 	kubectl string
 }
@@ -142,6 +144,12 @@ func (u *User) Gate(tool string, args ...string) (Result, error) {
 	return u.withHelm(tool, filepath.Join(filepath.Dir(u.Kubeconfig), "fieldwatch"), append([]string{"helm"}, args...))
 }
 
+// GateIn is Gate within a line of bash, in which "$@" stands for the command.
+func (u *User) GateIn(line, tool string, args ...string) (Result, error) {
+	gate := []string{"-c", line, "bash", filepath.Join(filepath.Dir(u.Kubeconfig), "fieldwatch"), "helm"}
+	return u.withHelm(tool, "bash", append(gate, args...))
+}
+
 func (u *User) withHelm(tool, program string, args []string) (Result, error) {
 	path, err := Tool(tool)
 	if err != nil {
@@ -150,6 +158,7 @@ func (u *User) withHelm(tool, program string, args []string) (Result, error) {
 	command := Command(u.Kubeconfig, cmp.Or(program, path), args...)
 	home := filepath.Join(filepath.Dir(u.Kubeconfig), "helm")
 	command.Env = append(command.Env, "HELM_BIN="+path, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
+	command.Env = append(command.Env, u.HelmVariables...)
 	return Run(command, "")
 }
 
