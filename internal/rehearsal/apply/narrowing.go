@@ -12,9 +12,10 @@ import (
 
 // Narrowing is a change of a CRD after which the API server prunes a field that it has stored so far.
 type Narrowing struct {
-	// Kind has the version in which the objects are stored.
-	Kind schema.GroupVersionKind
-	next Definition
+	Kind string
+	// Resource has the version in which the objects are stored.
+	Resource schema.GroupVersionResource
+	next     Definition
 }
 
 // NarrowingOf returns nil unless the next CRD lacks a field that the live one has.
@@ -31,8 +32,8 @@ func NarrowingOf(live, next *unstructured.Unstructured) *Narrowing {
 	if beforeErr != nil || afterErr != nil || !dropsField(before, after) {
 		return nil
 	}
-	kind := schema.GroupVersionKind{Group: was.Group, Version: was.Versions[stored].Name, Kind: was.Names.Kind}
-	return &Narrowing{Kind: kind, next: Definition{structure: after}}
+	resource := schema.GroupVersionResource{Group: was.Group, Version: was.Versions[stored].Name, Resource: was.Names.Plural}
+	return &Narrowing{Kind: was.Names.Kind, Resource: resource, next: Definition{structure: after}}
 }
 
 func dropsField(before, after *structuralschema.Structural) bool {

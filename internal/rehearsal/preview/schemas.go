@@ -37,7 +37,7 @@ func (r *judgedRun) checkStoredFields(ctx context.Context, i int) Findings {
 			objects.Insert(cluster.KeyOf(stored).String())
 		}
 	})
-	findings := unread("the objects of the kind "+narrowing.Kind.Kind+", whose schema loses a field", err)
+	findings := unread("the objects of the kind "+narrowing.Kind+", whose schema loses a field", err)
 	if objects.Len() == 0 {
 		return findings
 	}
@@ -46,10 +46,7 @@ func (r *judgedRun) checkStoredFields(ctx context.Context, i int) Findings {
 }
 
 func (r *judgedRun) eachStored(ctx context.Context, narrowing *apply.Narrowing, visit func(*unstructured.Unstructured)) error {
-	objects, err := r.client.For(cluster.Key{GroupKind: narrowing.Kind.GroupKind()}, narrowing.Kind.GroupVersion().String())
-	if err != nil {
-		return err
-	}
+	objects := r.client.Objects.Resource(narrowing.Resource)
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return objects.List(ctx, options)
 	})

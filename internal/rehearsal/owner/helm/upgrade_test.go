@@ -18,7 +18,7 @@ const (
 	job       = "{apiVersion: batch/v1, kind: Job, metadata: {name: app}, spec: {ttlSecondsAfterFinished: 1}}"
 	namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: other}}"
 	crd       = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: app}, spec: {group: example.com,
-  names: {kind: Gadget}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {
+  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {
     spec: {type: object, properties: {size: {type: integer}}}}}}}]}}`
 	set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: app}, " +
 		"spec: {replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}, " +
