@@ -38,7 +38,7 @@ func dryRunOf(t *testing.T, script, line string, chart ...string) DryRun {
 }
 
 func archiveOf(t *testing.T, pairs ...string) []byte {
-	files := fstest.MapFS{}
+	files := fstest.MapFS{"shop/templates/db.yaml": {Data: []byte(`{{ fail (print "too weak: " .Values.password) }}`)}}
 	for i := 0; i < len(pairs); i += 2 {
 		files["shop/"+pairs[i]] = &fstest.MapFile{Data: []byte(pairs[i+1])}
 	}
@@ -186,5 +186,12 @@ func TestEachCallOfHelmGetsThePipes(t *testing.T) {
 		printed, _, err := dryRun.call(t.Context(), dryRun.streams.forHelm(dryRun.Arguments).only("--set-file")...)
 		require.NoError(t, err)
 		assert.Equal(t, "from a pipe and from standard input", string(printed))
+	}
+}
+
+func TestAValueThatATemplateHasAlteredIsWithheldToo(t *testing.T) {
+	for _, altered := range []string{"HUNTER22", "dTpodW50ZXIyMg==", "hunter%32%32", "hunt"} {
+		dryRun := dryRunOf(t, strings.Replace(tooWeak, "hunter22", altered, 1), "--set password=hunter22")
+		assert.Equal(t, scrubbed, failureOf(t, dryRun).Message)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
@@ -46,10 +47,34 @@ func (d DryRun) failureOf(ctx context.Context, refused *refusal) (reason.Reason,
 
 // shown returns Helm's message without the values, if all that it could quote is known, and otherwise its gist.
 func (d DryRun) shown(ctx context.Context, message string) string {
-	if texts, areAll := d.quotableTexts(ctx); areAll {
-		return texts.Scrub(message)
+	texts, areAll := d.quotableTexts(ctx)
+	switch {
+	case !areAll:
+		return gistOf(message)
+	case d.ShowsValues:
+		return message
 	}
-	return gistOf(message)
+	if start := computedText.FindStringIndex(message); start != nil {
+		chart, _ := d.chart() // It has been read for the texts.
+		message = message[:start[1]] + withOnlyWordsOf(chart, message[start[1]:])
+	}
+	return texts.Scrub(message)
+}
+
+var (
+	// computedText starts what a template has put together. That may have a value in any encoding, or a part of one.
+	computedText = regexp.MustCompile(`execution error at \(.*?\): |error calling (?:fail|required|must\w+|from\w+|b\d\ddec): `)
+	messageWord  = regexp.MustCompile(`\S+`)
+)
+
+// withOnlyWordsOf withholds each word that no template has as it stands.
+func withOnlyWordsOf(chart chartFiles, text string) string {
+	return messageWord.ReplaceAllStringFunc(text, func(word string) string {
+		if chart.anyTemplateHas(regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(strings.Trim(word, `.,:;"'()`), "?")))) {
+			return word
+		}
+		return freetext.Withheld
+	})
 }
 
 var (
@@ -77,7 +102,9 @@ const maxPhrases = 8
 func gistOf(message string) string {
 	const advice = " may quote a credential. To read it, run the same `helm upgrade` with --dry-run=server."
 	phrases := slices.Compact(valuelessPhrases.FindAllString(chartsOwnText.ReplaceAllString(message, "$1"), maxPhrases))
-	if len(phrases) == 0 {
+	if len(phrases) == 1 && phrases[0] == message {
+		return message
+	} else if len(phrases) == 0 {
 		return "Its message" + advice
 	}
 	return strings.Join(phrases, ": ") + ". The rest of the message" + advice

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,17 +76,10 @@ func (d DryRun) quotableTexts(ctx context.Context) (texts freetext.Texts, areAll
 		}
 	}
 	isFetched := slices.ContainsFunc(d.Arguments.valueFiles(), func(path string) bool { return strings.Contains(path, "://") })
-	switch {
-	case slices.ContainsFunc(texts.Free, callsLookup.MatchString): // A template may pass a value to tpl.
-		return texts, false
-	case d.ShowsValues:
-		return freetext.Texts{}, true
-	}
-	for _, text := range texts.Free {
-		texts.Free = append(texts.Free, base64.StdEncoding.EncodeToString([]byte(text)))
-	}
+	hasLookup := slices.ContainsFunc(texts.Free, callsLookup.MatchString) // A template may pass a value to tpl.
+	areRead := !isFetched && len(d.Arguments.Values("--post-renderer")) == 0
 	texts.Public = append(texts.Public, d.Arguments.Release(), d.Namespace)
-	return texts, !isFetched && len(d.Arguments.Values("--post-renderer")) == 0
+	return texts, !hasLookup && (areRead || d.ShowsValues)
 }
 
 var aboutChart = regexp.MustCompile(`/(Chart\.(yaml|lock)|values\.schema\.json|README\.md|LICENSE|\.helmignore)$`)
