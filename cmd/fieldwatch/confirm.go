@@ -23,7 +23,7 @@ func (f *revertFlags) confirm(command *cobra.Command, question string) error {
 		return nil
 	}
 	keyboard, isFile := command.InOrStdin().(*os.File)
-	isStdinSpent := f.saved == "-" || slices.Contains(f.desired, "-")
+	isStdinSpent := f.saved == "-" || slices.Contains(slices.Concat(f.desired, f.base), "-")
 	if isStdinSpent {
 		if terminal, err := os.Open("/dev/tty"); err == nil {
 			defer terminal.Close()

@@ -37,22 +37,12 @@ func (f *gateFlags) checkGate(command *cobra.Command) error {
 	if !slices.Contains(preview.Thresholds, preview.Verdict(f.failOn)) {
 		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes or leaves", f.failOn)
 	}
-	for _, text := range f.accept {
-		acceptance, err := preview.ParseAcceptance(text)
-		if err != nil {
-			return err
-		}
-		f.acceptances = append(f.acceptances, acceptance)
-	}
-	return nil
+	var err error
+	f.acceptances, err = preview.ParseAcceptances(f.accept)
+	return err
 }
 
 // newGate has what the remedies of any preview share.
-func (f *previewFlags) newGate(command *cobra.Command) *render.Gate {
-	gate := &render.Gate{Threshold: preview.Verdict(f.failOn), Program: os.Args[0], Connection: f.kubectl.givenFlags()}
-	gate.RevertFlags = givenWords(command.Flags(), "policy", "policy-settings", "ignore-bindings")
-	if !isTerminal(command.OutOrStdout()) {
-		gate.RevertFlags = append(gate.RevertFlags, "--yes")
-	}
-	return gate
+func (f *previewFlags) newGate() *render.Gate {
+	return &render.Gate{Threshold: preview.Verdict(f.failOn), Program: os.Args[0], Connection: f.kubectl.givenFlags()}
 }

@@ -115,7 +115,7 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	if r.options.Desired, err = runs.DesiredOf(rendering); err != nil {
 		return fmt.Errorf("the manifests of Helm's dry run: %w", err)
 	}
-	gate := f.newGate(command)
+	gate := f.newGate()
 	gate.Forcing = "--force-conflicts"
 	if dryRun.MayBeRepeated() {
 		gate.Command = os.Args

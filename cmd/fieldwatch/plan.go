@@ -4,17 +4,20 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 
 type planFlags struct {
 	rehearsalFlags
 	plan.Choice
+	accept []string
 }
 
 var planFormats = map[string]func(io.Writer, *plan.Plans) error{
@@ -32,7 +35,7 @@ func newPlanCommand() *cobra.Command {
 			"and say what the owner's next apply does without it and with it.\n" +
 			"It only reads and makes dry runs. The exit code is 2 if any object could not be planned for.",
 		Example: "  fieldwatch plan --component shop -n shop\n" +
-			"  fieldwatch plan deployment/api -n kyma-system --desired module.yaml --keep .spec.replicas -o script > revert.sh",
+			"  fieldwatch plan deployment/api -n kyma-system --base module.yaml --keep .spec.replicas -o script > revert.sh",
 		RunE: f.run,
 	}
 	f.addTo(command, "text", "json", "script")
@@ -46,6 +49,9 @@ func (f *planFlags) addTo(command *cobra.Command, formats ...string) {
 	command.Flags().StringArrayVar(&f.Keep, "keep", nil,
 		"leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
 	command.Flags().StringArrayVar(&f.Only, "only", nil, "revert only the field at this `path`, and all below it; takes * (repeatable)")
+	command.Flags().BoolVar(&f.Additions, "additions", false, "also remove the fields that others have added, and that the owner does not send")
+	command.Flags().StringArrayVar(&f.accept, "accept", nil, "revert `KIND/NAME` even if that loses data; takes * (repeatable)")
+	command.Flags().Lookup("all-namespaces").Usage = "take all namespaces; without it, a revert or a named object keeps to that of the context"
 	command.Flags().BoolVar(&f.Now, "now", false, "write the owner's values at once, and do not wait for its next run")
 }
 
@@ -64,12 +70,21 @@ func (f *planFlags) plan(command *cobra.Command, targets []string) (*plan.Plans,
 }
 
 func (f *planFlags) run(command *cobra.Command, targets []string) error {
+	var err error
+	if f.Accept, err = preview.ParseAcceptances(f.accept); err != nil {
+		return err
+	}
+	f.keepsToOwnNamespace = slices.ContainsFunc(targets, func(target string) bool { return strings.Contains(target, "/") })
 	plans, _, err := f.plan(command, targets)
 	if err != nil {
 		return err
 	}
 	if f.output.value == "text" && len(plans.WithPatches()) > 0 {
-		plans.Notes = append(plans.Notes, "Nothing was changed. `fieldwatch revert`, with the same arguments, applies the plan.")
+		arguments := "the same arguments"
+		if !f.keepsToOwnNamespace && !f.allNamespaces && *f.kubectl.Namespace == "" {
+			arguments += " and -A"
+		}
+		plans.Notes = append(plans.Notes, "Nothing was changed. `fieldwatch revert`, with "+arguments+", applies the plan.")
 	}
 	if err := planFormats[f.output.value](command.OutOrStdout(), plans); err != nil {
 		return err

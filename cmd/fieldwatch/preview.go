@@ -54,19 +54,16 @@ func (f *previewFlags) addTo(command *cobra.Command) {
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
-	if err := errors.Join(f.checkGate(command), f.auditLog.check(slices.Concat(f.desired, f.files)...)); err != nil {
+	if err := errors.Join(f.checkGate(command), f.auditLog.check(slices.Concat(f.desired, f.files, f.base)...)); err != nil {
 		return err
 	}
 	r, err := f.prepare(command, targets)
 	if err != nil {
 		return err
 	}
-	gate := f.newGate(command)
+	gate := f.newGate()
 	gate.Forcing = "--method=" + string(policies.ServerSideForced)
-	for _, path := range f.desired {
-		gate.Desired = append(gate.Desired, "--desired="+path)
-	}
-	if !slices.Contains(f.desired, "-") && !command.Flags().Changed("token") && !command.Flags().Changed("password") {
+	if !slices.ContainsFunc(slices.Concat(f.desired, f.base), isReadOnce) && !command.Flags().Changed("token") && !command.Flags().Changed("password") {
 		gate.Command = os.Args
 	}
 	return f.preview(command, r, gate)
@@ -74,6 +71,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 
 func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *render.Gate) error {
 	options := preview.Options{Options: r.options, Accept: f.acceptances, AllowsUnvalidated: f.allowsUnvalidated}
+	options.KeepsApplies = f.exitCode && f.output.value != "json"
 	previews, err := preview.Make(command.Context(), r.client, options)
 	r.progress.clear()
 	if err != nil {
@@ -87,6 +85,7 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 	}
 	view := render.PreviewView{Terminal: terminalOf(command.OutOrStdout()), All: f.all}
 	if f.exitCode {
+		gate.Reverts = f.rehearseReverts(command, r, previews, gate.Threshold)
 		view.Gate = gate
 	}
 	switch err := previewFormats[f.output.value](command.OutOrStdout(), previews, view); {

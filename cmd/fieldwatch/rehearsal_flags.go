@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,10 +21,12 @@ import (
 // rehearsalFlags are shared by preview and plan.
 type rehearsalFlags struct {
 	objectFlags
-	desired, files []string
-	method         string
-	output         formatFlag
-	showValues     bool
+	desired, files, base []string
+	// keepsToOwnNamespace makes the context's namespace the default, as it is for kubectl.
+	keepsToOwnNamespace bool
+	method              string
+	output              formatFlag
+	showValues          bool
 }
 
 // rehearsing is what those flags come to.
@@ -48,6 +51,8 @@ func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.desired, "desired", nil, "the owner's next manifests: a `file`, a folder, or - for stdin (repeatable)")
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "the same as --desired `file`")
+	flags.StringArrayVar(&f.base, "base", nil,
+		"the manifests that the owner has now, such as the base branch's: a `file`, a folder, or - for stdin (repeatable)")
 	flags.StringVar(&f.method, "method", "",
 		"the `method` by which the owner applies, whatever the evidence says: "+strings.Join(methodNames(), ", "))
 	flags.BoolVar(&f.showValues, "show-values", false,
@@ -61,9 +66,7 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	var scanErr, desiredErr, methodErr error
 	r.options.Scan, scanErr = f.options(command, targets)
 	f.desired = append(f.desired, f.files...)
-	if len(f.desired) > 0 {
-		r.options.Desired, desiredErr = runs.ReadDesired(f.desired, command.InOrStdin())
-	}
+	desiredErr = f.readManifests(command, &r.options)
 	if f.method != "" && !slices.Contains(methodNames(), f.method) {
 		methodErr = fmt.Errorf("unknown --method %q; use %s", f.method, strings.Join(methodNames(), ", "))
 	}
@@ -77,16 +80,41 @@ func (f *rehearsalFlags) prepare(command *cobra.Command, targets []string) (*reh
 	if err != nil {
 		return nil, err
 	}
+	f.narrowToContext(r)
 	r.client, err = cluster.Connect(config)
 	if err != nil {
 		return nil, err
 	}
-	if r.notes, err = f.fitToCluster(command, r.client, config, &r.options.Scan); err != nil {
+	notes, err := f.fitToCluster(command, r.client, config, &r.options.Scan)
+	if err != nil {
 		return nil, err
 	}
+	r.notes = append(r.notes, notes...)
 	r.options.Scan.Progress = r.progress.showReading
 	r.options.Progress = func(done, total int) { r.progress.show(fmt.Sprintf("rehearsed %d of %d objects", done, total)) }
 	return r, nil
+}
+
+func (f *rehearsalFlags) readManifests(command *cobra.Command, options *runs.Options) error {
+	if slices.Contains(f.desired, "-") && slices.Contains(f.base, "-") {
+		return errors.New("--desired and --base cannot both read standard input; save one of them in a file")
+	}
+	var desiredErr, baseErr error
+	if len(f.desired) > 0 {
+		options.Desired, desiredErr = runs.ReadDesired(f.desired, command.InOrStdin())
+	}
+	if len(f.base) > 0 {
+		options.Base, baseErr = runs.ReadBase(f.base, command.InOrStdin())
+	}
+	return errors.Join(desiredErr, baseErr)
+}
+
+func (f *rehearsalFlags) narrowToContext(r *rehearsing) {
+	own, manifests := r.options.DefaultNamespace, cmp.Or(r.options.Base, r.options.Desired)
+	if f.keepsToOwnNamespace && r.options.Scan.Namespace == "" && !f.allNamespaces && !manifests.NamesOtherNamespaceThan(own) {
+		r.options.Scan.Namespace = own
+		r.notes = append(r.notes, "Only the namespace "+own+", that of your context, was looked at. -n takes another, and -A takes all.")
+	}
 }
 
 func (f *rehearsalFlags) showsValues(command *cobra.Command) bool {
@@ -99,5 +127,5 @@ func (f *rehearsalFlags) showsValues(command *cobra.Command) bool {
 
 // allNotes puts a result's own notes between those on its scan and those on the flags.
 func (r *rehearsing) allNotes(result *scan.Result, own []reason.Reason) []string {
-	return slices.Concat(render.SurveyNotes(result, r.options.Desired != nil), render.Sentences(own), r.notes)
+	return slices.Concat(render.SurveyNotes(result, cmp.Or(r.options.Desired, r.options.Base) != nil), render.Sentences(own), r.notes)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/revert"
 	"github.com/fieldwatch/fieldwatch/internal/render"
 )
@@ -47,13 +48,17 @@ func newRevertCommand() *cobra.Command {
 }
 
 func (f *revertFlags) run(command *cobra.Command, targets []string) error {
-	switch {
+	var err error
+	switch f.Accept, err = preview.ParseAcceptances(f.accept); {
+	case err != nil:
+		return err
 	case command.Flags().Changed("undo"):
 		return f.undo(command, targets)
 	case command.Flags().Changed("plan"):
 		return f.applySaved(command, targets)
 	}
 	f.IsNeverSaved = true
+	f.keepsToOwnNamespace = true
 	plans, client, err := f.plan(command, targets)
 	if err != nil {
 		return err
@@ -67,7 +72,7 @@ func (f *revertFlags) run(command *cobra.Command, targets []string) error {
 	if err := f.apply(command, client, plans); err != nil || !f.Now || !plans.LacksManifest() {
 		return err
 	}
-	warn(command, "Without the owner's manifest, --now has no values to write, and those edits are still live. Give --desired.")
+	warn(command, "Without the owner's manifest, --now has no values to write, and those edits are still live. Give --base.")
 	return exitCode(exitFindings)
 }
 
@@ -106,20 +111,20 @@ func (f *revertFlags) apply(command *cobra.Command, client *cluster.Client, plan
 	count := len(plans.WithPatches())
 	if count == 0 {
 		command.Println("There is nothing to patch.")
-	} else if err := f.confirm(command, "Patch "+printable.Count(count, "object")+"?"); err != nil {
+	} else if err := f.confirm(command, render.RevertQuestion(plans)); err != nil {
 		return err
 	}
 	report := newOutcomeReport(command, render.Reverting, count)
 	ctx, interrupt, stop := untilInterrupted(command.Context())
 	defer stop()
-	folder := revert.Writer{Cluster: client, Observer: report, Interrupt: interrupt}.Apply(ctx, plans, ".")
+	folder := revert.Writer{Cluster: client, Observer: report, Interrupt: interrupt, Accept: f.Accept}.Apply(ctx, plans, ".")
 	report.progress.clear()
 	warn(command, render.PlanFaults(plans)...)
 	report.say(render.AfterRevert(plans, report.hasSucceeded)...)
 	if folder != "" {
 		report.say("To undo this, run: " + f.undoCommand(folder))
 	}
-	if report.failures > 0 || !plans.IsComplete() {
+	if report.failures > 0 || !plans.IsComplete() || slices.ContainsFunc(plans.Plans, func(p plan.Plan) bool { return p.IsUnfinished }) {
 		return exitCode(exitFindings)
 	}
 	return nil
@@ -141,6 +146,9 @@ func (f *revertFlags) undo(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
+	for _, key := range (revert.Writer{Cluster: client}).Overtaken(command.Context(), folder) {
+		warn(command, render.OvertakenText(key))
+	}
 	if len(keys) == 0 {
 		command.Println("The revert changed no object, so there is nothing to put back.")
 	} else if err := f.confirm(command, "Put back "+printable.Count(len(keys), "object")+"?"); err != nil {
@@ -149,7 +157,7 @@ func (f *revertFlags) undo(command *cobra.Command, targets []string) error {
 	report := newOutcomeReport(command, render.Undoing, len(keys))
 	ctx, interrupt, stop := untilInterrupted(command.Context())
 	defer stop()
-	revert.Writer{Cluster: client, Observer: report, Interrupt: interrupt}.Undo(ctx, folder)
+	revert.Writer{Cluster: client, Observer: report, Interrupt: interrupt, Accept: f.Accept}.Undo(ctx, folder)
 	report.progress.clear()
 	if report.failures > 0 {
 		return exitCode(exitFindings)
@@ -161,7 +169,8 @@ func (f *revertFlags) undo(command *cobra.Command, targets []string) error {
 func (f *revertFlags) connectFor(command *cobra.Command, targets []string, clusterID string, keys []cluster.Key) (*cluster.Client, error) {
 	idle := slices.Clone(targets)
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if f.kubectl.set.Lookup(flag.Name) == nil && !slices.Contains([]string{"plan", "undo", "yes", "output", "show-values"}, flag.Name) {
+		isInUse := slices.Contains([]string{"plan", "undo", "yes", "accept", "output", "show-values"}, flag.Name)
+		if f.kubectl.set.Lookup(flag.Name) == nil && !isInUse {
 			idle = append(idle, "--"+flag.Name)
 		}
 	})

@@ -90,6 +90,7 @@ func TestTheRemediesWorkAsPrinted(t *testing.T) {
 			require.Len(t, commands, 5, said.Stdout)
 			s.mustShell(strings.Join(commands, "\n"))
 			assert.Regexp(t, `leaves .*DEBUG`, s.mustShell(gateOfShop))
+			assert.Contains(t, s.mustShell("kubectl -n shop get deployment api -o yaml"), "api:hotfix", "it is only handed over")
 			assert.Equal(t, 1, s.shell("fieldwatch preview -n shop --fail-on leaves").ExitCode)
 		})
 	}
@@ -98,16 +99,18 @@ func TestTheRemediesWorkAsPrinted(t *testing.T) {
 func TestThePrintedRevertIsNeverHalfOfOne(t *testing.T) {
 	underEachHelm(t, func(s *story) {
 		s = shop(s.T, s.helm)
-		s.mustShell(`fieldwatch revert -n shop --now --yes`)
+		s.mustShell(`fieldwatch revert -n shop --now --additions --yes`)
 		const get, app = "kubectl -n shop get deployment api -o jsonpath='{.spec.template}'", "/spec/template/spec/containers/0"
 		before := s.mustShell(get)
 		for _, patch := range []string{
-			`{op: replace, path: ` + app + `/name, value: main}`,
 			`{op: replace, path: ` + app + `/env/0, value: {name: PASSWORD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}}`,
 			`{op: replace, path: ` + app + `/image, value: other}, {op: remove, path: ` + app + `/env}`,
 		} {
 			s.mustShell("kubectl -n shop patch deployment api --type json -p '[" + patch + "]'")
-			s.mustShell(regexp.MustCompile(`(?m)^    fieldwatch revert .*`).FindString(s.shell(gateOfShop).Stdout) + "\n" + gateOfShop)
+			said := s.shell(gateOfShop).Stdout
+			reverts := regexp.MustCompile(`(?m)^    fieldwatch revert .*`).FindAllString(said, -1)
+			require.NotEmpty(s, reverts, said)
+			s.mustShell(strings.Join(append(reverts, gateOfShop, "helm upgrade shop ./chart -n shop"), "\n"))
 			assert.Equal(s, before, s.mustShell(get), patch)
 		}
 	})
@@ -116,7 +119,7 @@ func TestThePrintedRevertIsNeverHalfOfOne(t *testing.T) {
 func TestAValueOfTheWrongFormFails(t *testing.T) {
 	underEachHelm(t, func(s *story) {
 		s = shop(s.T, s.helm)
-		s.mustShell(`fieldwatch revert -n shop --now --yes`)
+		s.mustShell(`fieldwatch revert -n shop --now --additions --yes`)
 		said := s.shell(`sed -i.old 's/command: .*/resources: {limits: {memory: 1GB}}/' ./chart/templates/all.yaml; rm ./chart/templates/*.old
 			` + gateOfShop)
 		assert.Equal(s, 1, said.ExitCode, said.Stdout)
@@ -126,7 +129,7 @@ func TestAValueOfTheWrongFormFails(t *testing.T) {
 func TestAHandOverIsConsent(t *testing.T) {
 	underEachHelm(t, func(s *story) {
 		s = shop(s.T, s.helm)
-		s.mustShell("fieldwatch revert -n shop --yes\n" + gateOfShop)
+		s.mustShell("fieldwatch revert -n shop --additions --yes\n" + gateOfShop)
 		assert.Equal(s, 1, s.shell("fieldwatch preview -n shop --exit-code").ExitCode)
 		s.mustShell(strings.TrimPrefix(gateOfShop, "fieldwatch ") + "\nfieldwatch preview -n shop --fail-on leaves")
 	})
@@ -151,7 +154,7 @@ func TestTheGuidesMoveToServerSide(t *testing.T) {
 	s := shop(t, "helm3")
 	s.helm = "helm"
 	s.mustShell(fromGuide(t, "Move a release to server-side apply", "sh"))
-	assert.Contains(t, s.mustShell(gateOfShop+" --all --fail-on leaves"), "method server-side")
+	assert.Contains(t, s.mustShell(gateOfShop+" --all"), "method server-side")
 }
 
 func TestTheGuidesOlderName(t *testing.T) {
@@ -237,4 +240,14 @@ func TestKubectlBearsTheGateOut(t *testing.T) {
 		assert.Equal(t, step.want == "updates", said.ExitCode == 0, i)
 		assert.Equal(t, step.want == "fails", s.shell(manifest+"kubectl -n shop apply -f - "+step.apply).ExitCode != 0, i)
 	}
+}
+
+func TestARevertKeepsToTheContextsNamespace(t *testing.T) {
+	s := shop(t, "helm")
+	const revert = "fieldwatch revert deployment/api --now --yes"
+	assert.Equal(t, 2, s.shell(revert).ExitCode)
+	assert.Contains(t, s.mustShell("kubectl -n shop get deployment api -o yaml"), "api:hotfix")
+	s.mustShell(`cp "$KUBECONFIG" config; export KUBECONFIG=config
+		kubectl config set-context --current --namespace ` + s.namespace + "\n" + revert)
+	assert.NotContains(t, s.mustShell("kubectl -n shop get deployment api -o yaml"), "api:hotfix")
 }

@@ -214,6 +214,14 @@ func (s *story) upgrade(flags ...string) {
 	var previews preview.Previews
 	require.NoError(s, json.Unmarshal([]byte(said.Stdout), &previews), said.Stderr)
 
+	if said.ExitCode == 1 && s.oneIn(3) {
+		if flags, isFollowed := s.followAdvice(flags); isFollowed {
+			result := s.run(flags...)
+			assert.Zero(s, result.ExitCode, "it fails after the advice:\n%s\n%s", strings.Join(s.told, "\n"), result.Stderr)
+			s.settle(result.ExitCode == 0)
+			return
+		}
+	}
 	result := s.run(flags...)
 	truth := s.truthOf(result, holdings, before)
 	s.counts["upgrades"]++

@@ -45,32 +45,33 @@ const (
 
 // Why a run or a step fails.
 const (
-	Pending             Code = "pending"
-	NeverDeployed       Code = "never-deployed"
-	OwnDryRunFails      Code = "own-dry-run-fails"
-	ReleaseTooLarge     Code = "release-too-large"
-	ReplacesServerSide  Code = "replaces-server-side"
-	ForcesClientSide    Code = "forces-client-side"
-	RecordRefused       Code = "record-refused"
-	MayNotMakeNamespace Code = "may-not-make-namespace"
-	NoNamespace         Code = "no-namespace"
-	MadeTwice           Code = "made-twice"
-	UsedUp              Code = "used-up"
-	NeedsWhatIsGone     Code = "needs-what-is-gone"
-	HookNeedsName       Code = "hook-needs-name"
-	HookLingers         Code = "hook-lingers"
-	HookInTheWay        Code = "hook-in-the-way"
-	OfOtherRelease      Code = "of-other-release"
-	DeleteRefused       Code = "delete-refused"
-	RecordNotServed     Code = "record-not-served"
-	NotServed           Code = "not-served"
-	NotAdoptable        Code = "not-adoptable"
-	NeedsLastManifest   Code = "needs-last-manifest"
-	Conflicts           Code = "conflicts"
-	ConflictsAndRefused Code = "conflicts-and-refused"
-	Refused             Code = "refused"
-	LostVersion         Code = "lost-version"
-	CreateRefused       Code = "create-refused"
+	Pending               Code = "pending"
+	NeverDeployed         Code = "never-deployed"
+	OwnDryRunFails        Code = "own-dry-run-fails"
+	ReleaseTooLarge       Code = "release-too-large"
+	ReplacesServerSide    Code = "replaces-server-side"
+	ForcesClientSide      Code = "forces-client-side"
+	RecordRefused         Code = "record-refused"
+	MayNotMakeNamespace   Code = "may-not-make-namespace"
+	NoNamespace           Code = "no-namespace"
+	MadeTwice             Code = "made-twice"
+	UsedUp                Code = "used-up"
+	NeedsWhatIsGone       Code = "needs-what-is-gone"
+	HookNeedsName         Code = "hook-needs-name"
+	HookLingers           Code = "hook-lingers"
+	HookInTheWay          Code = "hook-in-the-way"
+	OfOtherRelease        Code = "of-other-release"
+	DeleteRefused         Code = "delete-refused"
+	RecordNotServed       Code = "record-not-served"
+	NotServed             Code = "not-served"
+	NotAdoptable          Code = "not-adoptable"
+	NeedsLastManifest     Code = "needs-last-manifest"
+	Conflicts             Code = "conflicts"
+	ConflictsAndRefused   Code = "conflicts-and-refused"
+	Refused               Code = "refused"
+	LostVersion           Code = "lost-version"
+	LastAppliedHasVersion Code = "last-applied-has-version"
+	CreateRefused         Code = "create-refused"
 )
 
 // What happens to an object as a whole.
@@ -146,6 +147,11 @@ const (
 
 // Why a plan leaves a field.
 const (
+	IsAddition        Code = "is-addition"
+	MayBeAddition     Code = "may-be-addition"
+	StopsWork         Code = "stops-work"
+	RevisionsDiffer   Code = "revisions-differ"
+	GoesWithObject    Code = "goes-with-object"
 	NeedsNoPatch      Code = "needs-no-patch"
 	DoesNotExist      Code = "does-not-exist"
 	NotNamedByFlag    Code = "not-named-by-flag"
@@ -164,6 +170,8 @@ const (
 
 // Why an object has no plan.
 const (
+	WouldLoseData    Code = "would-lose-data"
+	WouldWriteOlder  Code = "would-write-older"
 	Untracked        Code = "untracked"
 	RefusedEitherWay Code = "refused-either-way"
 	RestRefused      Code = "rest-refused"
@@ -176,18 +184,19 @@ const (
 
 // Why a revert or an undo does not finish with an object.
 const (
-	ChangedSince  Code = "changed-since"
-	WrittenSince  Code = "written-since"
-	OwnerRanSince Code = "owner-ran-since"
-	UndoneBefore  Code = "undone-before"
-	Replaced      Code = "replaced"
-	Gone          Code = "gone"
-	PatchUnfit    Code = "patch-unfit"
-	NotSaved      Code = "not-saved"
-	WriteFailed   Code = "write-failed"
-	NotTaken      Code = "not-taken"
-	KeepsChanging Code = "keeps-changing"
-	Interrupted   Code = "interrupted"
+	ChangedSince   Code = "changed-since"
+	WrittenSince   Code = "written-since"
+	OwnerRanSince  Code = "owner-ran-since"
+	WriteLosesData Code = "write-loses-data"
+	UndoneBefore   Code = "undone-before"
+	Replaced       Code = "replaced"
+	Gone           Code = "gone"
+	PatchUnfit     Code = "patch-unfit"
+	NotSaved       Code = "not-saved"
+	WriteFailed    Code = "write-failed"
+	NotTaken       Code = "not-taken"
+	KeepsChanging  Code = "keeps-changing"
+	Interrupted    Code = "interrupted"
 )
 
 // Quoted is a reason of which a saved plan has only the words.

@@ -54,7 +54,7 @@ func TestUpdatesFitAScreenWithTheImageFirst(t *testing.T) {
 		for _, path := range []string{".metadata.labels.v", ".spec.template.metadata.labels.v", fmt.Sprint(".spec.own", i),
 			`.spec.template.spec.containers[name="db"].image`} {
 			object.Fields = append(object.Fields,
-				preview.FieldEffect{Path: path, Effect: preview.UpdatesField, Live: []byte("16"), Next: []byte("17")})
+				preview.FieldEffect{Path: path, Effect: preview.UpdatesField, Values: preview.Values{Live: []byte("16"), Next: []byte("17")}})
 		}
 		previews.Objects = append(previews.Objects, object)
 	}

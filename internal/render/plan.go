@@ -8,22 +8,34 @@ import (
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
-// PlanText shows no value, so none of a Secret's.
+// PlanText ends with what the revert changes, so that this stands right above a revert's question.
 func PlanText(out io.Writer, plans *plan.Plans) error {
 	page := printable.NewPage(out)
-	writeOverview(page, plans)
 	for i := range plans.Plans {
-		writePlan(page, &plans.Plans[i])
-		page.Text()
+		if p := &plans.Plans[i]; !hasOnlyLeftAdditions(p) {
+			writePlan(page, p)
+			page.Text()
+		}
 	}
-	for _, line := range slices.Concat(plans.Gaps, planTotals(plans), plans.Notes) {
+	writeOverview(page, plans)
+	for _, line := range slices.Concat(plans.Gaps, planTotals(plans), plans.Notes, planChanges(plans)) {
 		page.Text(line)
 	}
 	return page.Flush()
+}
+
+func isLeftAddition(field plan.PlannedField) bool {
+	return field.LeftAsAddition
+}
+
+func hasOnlyLeftAdditions(p *plan.Plan) bool {
+	isOther := func(field plan.PlannedField) bool { return !isLeftAddition(field) }
+	return len(p.Fields) > 0 && p.AfterPatch != preview.Fails && !slices.ContainsFunc(p.Fields, isOther)
 }
 
 // PlanJSON puts each reason and each field's next apply into words.
@@ -31,6 +43,7 @@ func PlanJSON(out io.Writer, plans *plan.Plans) error {
 	for i := range plans.Plans {
 		p := &plans.Plans[i]
 		p.WithoutPatchReason, p.AfterPatchReason, p.Error = Sentence(p.WithoutPatchWhy), Sentence(p.AfterPatchWhy), Sentence(p.Fault)
+		p.Losses = Sentences(p.LossesWhy)
 		for j := range p.Fields {
 			field := &p.Fields[j]
 			field.Reason, field.NextApply = Sentence(field.Why), effectAfterPatch(field)
@@ -44,13 +57,17 @@ func PlanFaults(plans *plan.Plans) []string {
 	faults := slices.Clone(plans.Gaps)
 	for i := range plans.Plans {
 		if p := &plans.Plans[i]; !p.Fault.IsZero() {
-			faults = append(faults, "No plan for "+p.Key().String()+": "+Sentence(p.Fault))
+			faults = append(faults, "No plan for "+p.Key().String()+": "+faultText(p))
 		}
 	}
 	return faults
 }
 
-// writeOverview lets a bot's fields stand out, and says what the revert does at once.
+func faultText(p *plan.Plan) string {
+	return strings.Join(Sentences(append([]reason.Reason{p.Fault}, p.LossesWhy...)), " ")
+}
+
+// writeOverview lets a bot's fields stand out.
 func writeOverview(page *printable.Page, plans *plan.Plans) {
 	type totals struct {
 		objects map[*plan.Plan]bool
@@ -83,22 +100,16 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 		page.Row(row...)
 	}
 	page.Text()
-	if lines := atOnce(plans); len(lines) > 0 {
-		for _, line := range lines {
-			page.Text(line)
-		}
-		page.Text()
-	}
 }
 
 func writePlan(page *printable.Page, p *plan.Plan) {
 	page.Text(strings.TrimSpace(p.Key().String() + "  " + methodText(p.Evidence)))
 	if !p.Fault.IsZero() {
-		writeIndented(page, "No plan: "+Sentence(p.Fault))
+		writeIndented(page, "No plan: "+faultText(p))
 		return
 	}
 	writeIndented(page, verdictLines(p)...)
-	rows := joinWholeMaps(p.Fields)
+	rows := joinWholeMaps(slices.DeleteFunc(slices.Clone(p.Fields), isLeftAddition))
 	writeFields(page, p, rows)
 	writeIndented(page, slices.Concat(reasonsForLeaving(rows), consequences(p))...)
 }
@@ -147,8 +158,8 @@ func joinWholeMaps(fields []plan.PlannedField) (rows []plan.PlannedField) {
 			count++
 		}
 		differs := func(f plan.PlannedField) bool {
-			f.Path = row.Path
-			return f != row
+			isPlannedAlike := f.Manager == row.Manager && f.Drift == row.Drift && f.Action == row.Action && f.Why == row.Why
+			return !isPlannedAlike || f.WithoutPatch != row.WithoutPatch || f.AfterPatch != row.AfterPatch
 		}
 		if count > 1 && !slices.ContainsFunc(fields[:count], differs) {
 			row.Path = row.Whole + " (" + printable.Count(count, "field") + ")"

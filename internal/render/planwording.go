@@ -165,42 +165,14 @@ func caveats(evidence preview.Evidence) (lines []string) {
 	return lines
 }
 
-// atOnce says what the revert changes, before any apply by the owner.
-func atOnce(plans *plan.Plans) []string {
-	var lines []string
-	hasPatch := false
-	for i := range plans.Plans {
-		p := &plans.Plans[i]
-		hasPatch = hasPatch || p.Patch != nil
-		var paths []string
-		for _, f := range joinWholeMaps(p.Fields) {
-			if f.Action.ChangesValue() {
-				paths = append(paths, f.Path)
-			}
-		}
-		switch {
-		case len(paths) > 0 && p.RestartsAtPatch:
-			lines = append(lines, "  "+p.Key().String()+", whose pods restart: "+printable.FirstOf(paths, 2))
-		case len(paths) > 0:
-			lines = append(lines, "  "+p.Key().String()+": "+printable.FirstOf(paths, 2))
-		}
-	}
-	switch {
-	case len(lines) > 0:
-		return append([]string{"The revert changes these values at once:"}, lines...)
-	case hasPatch:
-		return []string{"The revert changes no value, and restarts no pod. It only hands fields over to their owner."}
-	default:
-		return nil
-	}
-}
-
 func planTotals(plans *plan.Plans) (lines []string) {
 	patches := 0
 	failures := 0
 	stillFailing := 0
+	additions := 0
 	for i := range plans.Plans {
 		p := &plans.Plans[i]
+		additions += len(p.Fields) - len(slices.DeleteFunc(slices.Clone(p.Fields), isLeftAddition))
 		if p.Patch != nil {
 			patches++
 		}
@@ -219,6 +191,10 @@ func planTotals(plans *plan.Plans) (lines []string) {
 		lines = append(lines, "No managed object was found, so there is no patch.")
 	default:
 		lines = append(lines, "There is no patch for the "+examined+".")
+	}
+	if additions > 0 {
+		lines = append(lines, "The plan leaves "+printable.Count(additions, "field")+
+			" that others have added, or that the owner is not known to send. --additions takes those too, and shows them first.")
 	}
 	if stillFailing > 0 {
 		lines = append(lines, stillFails(stillFailing))

@@ -95,6 +95,7 @@ func PreviewJSON(out io.Writer, previews *preview.Previews) error {
 	}
 	for i := range previews.Objects {
 		word(previews.Objects[i].Findings)
+		word(previews.Objects[i].LossesIfForced)
 		previews.Objects[i].Reason = Sentence(previews.Objects[i].Why)
 	}
 	return JSON(out, previews)
@@ -163,7 +164,8 @@ func countsText(c preview.Component) string {
 }
 
 var runWords = map[preview.Verdict]string{
-	preview.Fails: " fails as a whole", preview.Undoes: " undoes someone's work as a whole", preview.Unknown: " cannot be told as a whole",
+	preview.Fails: " fails as a whole", preview.Undoes: " undoes someone's work",
+	preview.Unknown: " could not be checked as a whole",
 }
 
 func (w *previewWriter) runAsWhole(c preview.Component) {

@@ -27,7 +27,7 @@ func previewOf(t *testing.T, terminal Terminal, live, next string) string {
 			},
 		},
 		Objects: []preview.ObjectVerdict{{Verdict: preview.Undoes, Kind: "ConfigMap", Name: "a", Validated: true, Fields: []preview.FieldEffect{
-			{Path: ".data.a", Manager: "kubectl\x1b[8m", Effect: preview.Resets, Live: encode(live), Next: encode(next)},
+			{Path: ".data.a", Manager: "kubectl\x1b[8m", Effect: preview.Resets, Values: preview.Values{Live: encode(live), Next: encode(next)}},
 		}}},
 	}
 	var text strings.Builder

@@ -80,6 +80,9 @@ func (w *previewWriter) force(o *preview.ObjectVerdict) {
 			w.line("  It then also ", string(field.Effect), " ", printable.Text(field.Path), ".")
 		}
 	}
+	for _, loss := range o.LossesIfForced.Reasons() {
+		w.line("  ", w.styled(red, "Force loses data, or may. "), printable.Text(Sentence(loss)))
+	}
 }
 
 const (

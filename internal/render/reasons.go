@@ -112,6 +112,8 @@ var sentences = reason.Sentences{
 	reason.Refused:             "The apply is refused",
 	reason.LostVersion: "An entry of its managedFields is written in {about}, which the API server can no longer convert to. " +
 		"Every server-side apply fails until the CRD lists that version again, which it may do with served: false",
+	reason.LastAppliedHasVersion: "Someone has applied a copy from the cluster, so the annotation {about} has a resourceVersion, " +
+		"and the API server refuses each of the owner's patches. No revert helps. Remove that annotation",
 	reason.CreateRefused: "The API server refuses to create it",
 
 	reason.CreatesNew:   "It is new in the manifest, and the owner creates it",
@@ -165,6 +167,12 @@ var sentences = reason.Sentences{
 	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
 	reason.LosesObjects:      "The owner deletes the CRD, and with it {objects} of the kind {about}, in all namespaces",
 
+	reason.IsAddition:    "The owner does not send it, and it stands in nobody's way. --additions removes it",
+	reason.MayBeAddition: "Without the owner's manifest, it may be an addition. Give the manifest with --base, or give --additions",
+	reason.StopsWork:     "It stops the object's work, which a revert would start at once",
+	reason.RevisionsDiffer: "The last revision failed and may be live, and the one before it has another value here. " +
+		"Either value could give a mixture that no revision had. Run `helm upgrade` or `helm rollback` first",
+	reason.GoesWithObject: "The owner's next run makes the object anew, without this edit. Until then it is live, unless you give --now",
 	reason.NeedsNoPatch:   "The owner's next apply sees to it",
 	reason.DoesNotExist:   "The object does not exist",
 	reason.KeptByFlag:     "--keep names it",
@@ -181,6 +189,8 @@ var sentences = reason.Sentences{
 	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
+	reason.WouldLoseData:   "It is skipped, because its revert would lose data, or may. --accept {about} reverts it all the same",
+	reason.WouldWriteOlder: "It would write a value of the last manifest, which the next one no longer has",
 	reason.Untracked: "It has no managedFields, so nothing says who wrote what. " +
 		"Plan again after the owner's next apply; a server-side one has to force any value that differs",
 	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. " +
@@ -193,19 +203,20 @@ var sentences = reason.Sentences{
 		"an API version that the kind has lost. List that version in the CRD again, and plan again",
 	reason.NoPatchFound: "No patch was found after which the owner's apply puts {about} right",
 
-	reason.ChangedSince:  "Its field {about} has changed since, or has another holder",
-	reason.WrittenSince:  "{about} has written to it since the plan was made",
-	reason.OwnerRanSince: "The owner has run since the plan was made, and may want other values now",
-	reason.UndoneBefore:  "It was put back before, and has changed again since",
-	reason.Replaced:      "It has been deleted and made anew since",
-	reason.Gone:          "It has been deleted since",
-	reason.PatchUnfit:    "It has changed since the plan was made",
-	reason.NotSaved:      "Its copy could not be saved",
-	reason.WriteFailed:   "The write failed",
-	reason.NotTaken:      "The API server accepts the write, and stores something else",
-	reason.KeepsChanging: "Others keep writing to it",
-	reason.Interrupted:   "The run was interrupted before it came to this object",
-	reason.Quoted:        "{about}",
+	reason.ChangedSince:   "Its field {about} has changed since, or has another holder",
+	reason.WrittenSince:   "{about} has written to it since the plan was made",
+	reason.OwnerRanSince:  "The owner has started a run since the plan was made, and may want other values now",
+	reason.WriteLosesData: "The write would lose data, or may, so it needs --accept {about}. At stake",
+	reason.UndoneBefore:   "It was put back before, and has changed again since",
+	reason.Replaced:       "It has been deleted and made anew since",
+	reason.Gone:           "It has been deleted since",
+	reason.PatchUnfit:     "It has changed since the plan was made",
+	reason.NotSaved:       "Its copy could not be saved",
+	reason.WriteFailed:    "The write failed",
+	reason.NotTaken:       "The API server accepts the write, and stores something else",
+	reason.KeepsChanging:  "Others keep writing to it",
+	reason.Interrupted:    "The run was interrupted before it came to this object",
+	reason.Quoted:         "{about}",
 
 	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
 		"so their entries in managedFields stand in for its method and its last manifest",

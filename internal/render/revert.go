@@ -45,6 +45,9 @@ func AfterRevert(plans *plan.Plans, isPatched func(cluster.Key) bool) (lines []s
 	stillFailing, missing, isStillLive := 0, 0, false
 	for i := range plans.Plans {
 		p := &plans.Plans[i]
+		if p.IsUnfinished {
+			lines = append(lines, printable.Text("Not all that you asked for was reverted in "+p.Key().String()+". The plan says why."))
+		}
 		isStillLive = isStillLive || (staysLive(p) && isPatched(p.Key()))
 		if p.Fault.IsZero() && p.AfterPatch == preview.Fails {
 			stillFailing++
@@ -82,4 +85,10 @@ func UndoText(out io.Writer, folder *revert.Folder) error {
 		page.Line("%s: %s", cluster.KeyOf(saved.Object), what)
 	}
 	return page.Flush()
+}
+
+// OvertakenText warns of an undo in an object whose owner has run since the revert.
+func OvertakenText(object cluster.Key) string {
+	return "The owner of " + object.String() + " has run since the revert. An undo brings the edit back on top of that run, " +
+		"and the owner's next run may then conflict with it, or undo it again."
 }

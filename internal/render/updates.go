@@ -98,7 +98,7 @@ func (s *updateSummary) add(o *preview.ObjectVerdict) {
 		case label != nil:
 			s.labels.add("the label "+label[1], briefValues(&f), name)
 		case o.Kind == "Secret" && strings.HasPrefix(f.Path, ".data"):
-			secretKeys = append(secretKeys, strings.TrimPrefix(f.Path, ".data."))
+			secretKeys = append(secretKeys, keyText(&f))
 		case f.Reordered:
 			s.others.add("the order of "+f.Path, "", name)
 		default:
@@ -107,6 +107,18 @@ func (s *updateSummary) add(o *preview.ObjectVerdict) {
 	}
 	if len(secretKeys) > 0 {
 		s.remarks = append(s.remarks, padded("rewrites")+printable.Text(name+": "+strings.Join(secretKeys, ", ")))
+	}
+}
+
+// keyText names a Secret's key, and says if it comes or goes.
+func keyText(f *preview.FieldEffect) string {
+	switch key := strings.TrimPrefix(f.Path, ".data."); {
+	case f.IsAdded:
+		return key + " (added)"
+	case f.IsRemoved:
+		return key + " (removed)"
+	default:
+		return key
 	}
 }
 

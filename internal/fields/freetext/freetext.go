@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 )
@@ -34,7 +35,12 @@ type Place struct {
 
 // Top is the place of a whole object.
 func Top(object map[string]any) Place {
-	return Place{isCustom: !kinds.IsBuiltIn((&unstructured.Unstructured{Object: object}).GroupVersionKind().GroupKind())}
+	return TopOf((&unstructured.Unstructured{Object: object}).GroupVersionKind().GroupKind())
+}
+
+// TopOf is Top for any object of a kind.
+func TopOf(kind schema.GroupKind) Place {
+	return Place{isCustom: !kinds.IsBuiltIn(kind)}
 }
 
 // Below is the place of a map's member.

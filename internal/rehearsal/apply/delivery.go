@@ -19,9 +19,11 @@ import (
 type Undelivered struct {
 	// Path counts the manifest's list items, as the API server does: .spec.ports[0].name.
 	Path string
-	// Warning is the API server's, if it gave one about this field.
+	// Warning says why, if that is known. It is mostly the API server's.
 	Warning string
 }
+
+const sentOnlyOnce = "the owner sends only what differs from its last manifest. Change the value, or run `fieldwatch revert --now`"
 
 var unknownFieldWarning = regexp.MustCompile(`^unknown field "(.*)"$`)
 
@@ -38,7 +40,7 @@ func (r Rehearser) Undelivered(rehearsal *Rehearsal, intent Intent) []Undelivere
 		// It never sends a field twice, so one that an earlier run lost stays lost.
 		for path, isAbsent := range notIn(rehearsal.Local, intent.Next) {
 			if isAbsent {
-				lost = append(lost, Undelivered{Path: path})
+				lost = append(lost, Undelivered{Path: path, Warning: sentOnlyOnce})
 			}
 		}
 	}

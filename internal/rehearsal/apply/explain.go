@@ -1,8 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func Explain(err error, objects ...*unstructured.Unstructured) string {
 			where = ""
 		}
 		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-			where += fmt.Sprintf("%d %s ", status.ErrStatus.Code, status.ErrStatus.Reason)
+			where += cmp.Or(string(status.ErrStatus.Reason), http.StatusText(int(status.ErrStatus.Code))) + " "
 		}
 		if gist := gistOf(err.Error()); gist != "" {
 			return where + gist + " (the rest is withheld, because it may quote a secret)"

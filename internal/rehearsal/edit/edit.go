@@ -134,16 +134,19 @@ func (e *Edit) witness(entry metav1.ManagedFieldsEntry) {
 	}
 }
 
-// ForgetSecrets takes out the digests of what may be a Secret's values, from which a weak one could be guessed.
+// ForgetSecrets takes out the digests of free text and of what may be a Secret's values, from which a weak password could be guessed.
 // Their holders stand witness instead.
 func (e *Edit) ForgetSecrets(kind *apply.Kind, object *unstructured.Unstructured, ledger *ownership.Ledger) {
 	live := kind.ForStored().Sent(object)
 	for i := range e.Values {
 		value := &e.Values[i]
-		if !slices.ContainsFunc(live.At(value.At.Steps()), (*shape.Node).MayBeSecret) {
+		nodes := live.At(value.At.Steps())
+		isSecret := slices.ContainsFunc(nodes, (*shape.Node).MayBeSecret)
+		if !isSecret && !slices.ContainsFunc(nodes, (*shape.Node).HasFreeText) {
 			continue
 		}
-		if value.Is == value.Was || !isAbsent(value.Is) {
+		isInWrites := value.Role == Written && !isSecret
+		if value.Is == value.Was || (!isAbsent(value.Is) && !isInWrites) {
 			value.Is = ""
 		}
 		value.Was = ""

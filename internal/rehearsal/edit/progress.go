@@ -132,6 +132,12 @@ func (s *state) checkWitnesses() error {
 	return nil
 }
 
+// HasWitnessWritten reports whether the owner, or another witness, has written to an object since the edit was described.
+func (e *Edit) HasWitnessWritten(object *unstructured.Unstructured) bool {
+	live, err := holdersOf(object.GetManagedFields())
+	return err == nil && (&state{Edit: e, live: live}).checkWitnesses() != nil
+}
+
 func (s *state) valueOperations(kind *apply.Kind) (shape.Patch, error) {
 	var writes shape.Tree
 	if utiljson.Unmarshal(s.Writes, &writes) != nil {

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -46,6 +47,9 @@ type Apply struct {
 
 	// beforePrevious, if set, returns the manifest from which the owner patched its way to Previous, or nil.
 	beforePrevious func() *unstructured.Unstructured
+	// method and settings are what it was made from.
+	method   MethodChoice
+	settings Settings
 }
 
 // Listing is whether an owner's record lists an object.
@@ -86,6 +90,8 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		Governor:    settings.Governor,
 		Recreates:   settings.Recreates,
 		Unevaluated: settings.Unevaluated,
+		method:      method,
+		settings:    settings,
 	}
 	a.Rehearser.Server.IsOwnersUser = settings.IsOwnersUser
 	a.chooseEntry(settings)
@@ -93,6 +99,9 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		a.takeRecordedManifests(settings)
 	} else {
 		a.takeAnnotatedManifests(settings)
+	}
+	if a.Base.IsGiven {
+		a.takeBase(settings)
 	}
 	a.findKept(settings)
 	if settings.IsPatchedIn && a.Next != nil && ownership.IsSecret(a.Live) {
@@ -111,6 +120,18 @@ func (a *Apply) after(earlier apply.Earlier) *Apply {
 		later.Rehearser.Kind = earlier.Definition.Kind
 	}
 	return &later
+}
+
+// On returns the same apply for a copy of the object with other values and holders. Its dry runs still start from the stored one.
+func (a *Apply) On(changed *unstructured.Unstructured) (*Apply, error) {
+	rehearser := a.Rehearser
+	rehearser.Live = changed
+	present, err := NewPresent(rehearser, a.byListedNames.Spec, a.Flags)
+	if err != nil {
+		return nil, err
+	}
+	present.Rehearser, present.GoneWith = a.Rehearser, a.GoneWith
+	return NewApply(present, a.method, a.settings), nil
 }
 
 // AsLastPatched returns the object as the owner's last patch left it, or nil if that is not known.
@@ -151,6 +172,13 @@ func (a *Apply) IsPaused() bool {
 func (a *Apply) HasLostLastManifest() bool {
 	isLost, _ := a.Ownership.Spec.Owner.HasLostLastManifest(a.Ownership.Object)
 	return isLost && a.Method == policies.ThreeWay
+}
+
+// IsRefusedForLastApplied is true if someone has applied a copy from the cluster.
+// Each later patch then sets out to remove its resourceVersion.
+func (a *Apply) IsRefusedForLastApplied(refusal error) bool {
+	last, hasLast := Decode(a.Live.GetAnnotations()[a.LastManifestIn])
+	return hasLast && last.GetResourceVersion() != "" && strings.Contains(refusal.Error(), "metadata.resourceVersion")
 }
 
 // IsUnremarkable reports whether the object has neither a manifest to be compared with, nor a sign of an edit.

@@ -60,6 +60,25 @@ func (a *Apply) takeAnnotatedManifests(settings Settings) {
 	a.Last = cmp.Or(a.Previous, a.Next)
 }
 
+// takeBase lets --base decide what counts as someone's change. A client-side owner still patches from its own last manifest.
+func (a *Apply) takeBase(settings Settings) {
+	base := withoutStatus(a.Base.Manifest)
+	if base == nil {
+		a.Previous = nil
+		a.Listing = NotListed
+		return
+	}
+	if settings.Record != nil {
+		base = settings.Record.Mark(base)
+	}
+	a.Previous = a.withOwnersMarkers(base, settings.AddedLabels)
+	a.Listing = Listed
+	if a.Given == nil {
+		a.Next = a.Previous
+		a.Last = cmp.Or(a.Last, a.Next)
+	}
+}
+
 // withoutStatus returns a copy, or nil for nil. An apply of the object does not reach its status.
 func withoutStatus(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	if manifest == nil {

@@ -39,9 +39,12 @@ type Reading struct {
 func (r Reading) WithManifests(asSent func(*unstructured.Unstructured) *unstructured.Unstructured) Reading {
 	r.Present, r.Missing = slices.Clone(r.Present), slices.Clone(r.Missing)
 	for i, present := range r.Present {
+		r.Present[i] = new(*present)
 		if present.Given != nil {
-			r.Present[i] = new(*present)
 			r.Present[i].Given = asSent(present.Given)
+		}
+		if present.Base.Manifest != nil {
+			r.Present[i].Base.Manifest = asSent(present.Base.Manifest)
 		}
 	}
 	for i, missing := range r.Missing {
@@ -59,6 +62,14 @@ type Missing struct {
 	Manifest   *unstructured.Unstructured
 	Server     apply.Server
 	IsRepeated bool
+	Base       Base
+}
+
+// Base is what --base says about an object.
+type Base struct {
+	IsGiven bool
+	// Manifest is nil if those manifests lack the object.
+	Manifest *unstructured.Unstructured
 }
 
 // Present is an object that exists.
@@ -90,6 +101,7 @@ func (p *Present) Annotations() map[string]string {
 type Flags struct {
 	// Given is the manifest of --desired.
 	Given *unstructured.Unstructured
+	Base  Base
 	// ChosenMethod is that of --method.
 	ChosenMethod policies.Method
 }

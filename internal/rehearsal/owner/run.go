@@ -62,6 +62,8 @@ type Basis struct {
 	Namespace       string `json:"namespace"`
 	Name            string `json:"name"`
 	ResourceVersion string `json:"resourceVersion"`
+	// Successor is the name of the record that the owner's next run starts by making.
+	Successor string `json:"successor,omitzero"`
 }
 
 // Ref names an object in the API version in which it is read.
@@ -140,6 +142,8 @@ type Delete struct {
 	Unchanged *Apply
 	// IfRefused is DeleteRefused, DeleteSkipped or DeleteMayBeSkipped, by what the owner makes of a refusal.
 	IfRefused reason.Code
+	// KeptBy, if set, is the annotation, as KEY=VALUE, that makes the owner leave the live object.
+	KeptBy string
 }
 
 // Remake is for an object that the owner deletes and creates at every run.

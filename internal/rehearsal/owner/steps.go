@@ -46,7 +46,8 @@ func NewSteps(reading Reading, actions Actions) []Step {
 		steps = append(steps, step)
 	}
 	for _, missing := range reading.Missing {
-		steps = append(steps, Step{Ref: missing.Ref, Action: actions.Missing(missing.creation(model, reading.ChosenMethod))})
+		action := actions.Missing(missing.creation(model, reading.ChosenMethod))
+		steps = append(steps, Step{Ref: missing.Ref, Action: missing.byBase(action)})
 	}
 	slices.SortFunc(steps, compareSteps)
 	for _, dropped := range reading.Dropped {
@@ -69,6 +70,15 @@ func (m Missing) creation(model *Apply, chosen policies.Method) Create {
 		model.copyMarkers(markerKeysOf(model.Ownership.Spec, nil), create.Next.Object, model.Live.Object)
 	}
 	return create
+}
+
+// byBase tells a new object from a deleted one, where the owner's own record does not show that it is new.
+func (m Missing) byBase(action Action) Action {
+	create, isCreate := action.(Create)
+	if !isCreate || !m.Base.IsGiven || create.History == NeverSent {
+		return action
+	}
+	return create.Known(m.Base.Manifest != nil, m.Base.Manifest)
 }
 
 // NewCreate is for an object that is no part of the component, such as a hook, and so gets no marker.

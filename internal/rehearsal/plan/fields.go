@@ -92,6 +92,7 @@ func (p *planner) listUnmet(ctx context.Context, listed map[*ownership.LedgerEnt
 func (p *planner) add(hold habits.Hold) *field {
 	f := &field{Hold: hold, root: hold.At}
 	f.Path = ownership.PathOf(hold.At).String()
+	f.at = hold.At
 	f.PlannedField.Whole = ownership.PathOf(hold.Whole).String()
 	f.Action, f.Why = Leave, reason.Reason{Code: reason.NeedsNoPatch}
 	if hold.Entry != nil {

@@ -29,10 +29,17 @@ type Choice struct {
 	Keep []string
 	// Only, if set, are the only paths to revert, with all below them. They may have wildcards.
 	Only []string
+	// Additions takes the fields that the owner does not send too. So do Managers and Only, for those that they name.
+	Additions bool
+	// Accept names the objects whose revert may lose data.
+	Accept []preview.Acceptance
 	// Now writes the owner's values at once.
 	Now bool
 	// IsNeverSaved is true for a plan that is applied from memory. Only such a plan may have a Secret's values, or digests of them.
 	IsNeverSaved bool
+
+	// clearsWay takes an addition that stands in the way even if Only does not name it.
+	clearsWay bool
 }
 
 // Rereader returns an object's step as it is now, unless it has none any more.
@@ -40,8 +47,17 @@ type Rereader interface {
 	Reread(ctx context.Context, key cluster.Key) (owner.Step, bool)
 }
 
+// runPlanner plans for the steps of one run.
+type runPlanner struct {
+	Choice
+	served *cluster.Kinds
+	losses *preview.LossCheck
+	again  Rereader
+}
+
 // Make plans for a cluster. A failure with one object is in its plan, and does not stop the others.
 func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans, error) {
+	options.Desired = cmp.Or(options.Base, options.Desired) // A revert goes back, and never on to what nobody has released.
 	finder, err := runs.Find(ctx, client, options.Options)
 	if err != nil {
 		return nil, err
@@ -49,7 +65,7 @@ func Make(ctx context.Context, client *cluster.Client, options Options) (*Plans,
 	var mutex sync.Mutex
 	var all []Plan
 	totals, err := finder.Each(ctx, func(run *owner.Run) {
-		plans := options.forRun(ctx, run, finder)
+		plans := options.forRun(ctx, client, run, finder)
 		mutex.Lock()
 		defer mutex.Unlock()
 		all = append(all, plans...)
@@ -101,13 +117,15 @@ func (c Choice) checkPaths(plans []Plan) error {
 }
 
 // forRun returns a plan for each step but the hooks. Nothing is patched for a run that would not start.
-func (o Options) forRun(ctx context.Context, run *owner.Run, again Rereader) []Plan {
+func (o Options) forRun(ctx context.Context, client *cluster.Client, run *owner.Run, again Rereader) []Plan {
+	planner := runPlanner{Choice: o.Choice, served: client.Kinds, losses: preview.NewLossCheck(client, run), again: again}
 	steps := slices.DeleteFunc(slices.Clone(run.Steps), func(step owner.Step) bool { return step.Hook != "" })
 	return cluster.Concurrently(steps, func(step owner.Step) Plan {
 		if !run.Obstacle.IsZero() {
 			step.Action = owner.Fail{Why: run.Obstacle}
 		}
-		plan := o.forChangingStep(ctx, step, again)
+		plan := planner.forChangingStep(ctx, step)
+		plan.IsUnfinished = plan.isUnfinished(o.isNamed(step.Key))
 		if !o.ShowsValues {
 			plan.withhold(step)
 		}
@@ -118,16 +136,21 @@ func (o Options) forRun(ctx context.Context, run *owner.Run, again Rereader) []P
 	})
 }
 
+// isNamed reports whether an argument asks for an object by its name.
+func (o Options) isNamed(key cluster.Key) bool {
+	return slices.ContainsFunc(o.Scan.Targets, func(target string) bool { return strings.HasSuffix(target, "/"+key.Name) })
+}
+
 // attempts is how often a plan is made for an object that keeps changing under it.
 const attempts = 5
 
-func (c Choice) forChangingStep(ctx context.Context, step owner.Step, again Rereader) Plan {
+func (c runPlanner) forChangingStep(ctx context.Context, step owner.Step) Plan {
 	plan := c.forStep(ctx, step)
 	for range attempts - 1 {
 		if plan.Fault.IsZero() || versionOf(step) == "" {
 			break
 		}
-		now, isStep := again.Reread(ctx, step.Key)
+		now, isStep := c.again.Reread(ctx, step.Key)
 		if !isStep || versionOf(now) == versionOf(step) {
 			break
 		}
@@ -144,7 +167,7 @@ func versionOf(step owner.Step) string {
 	return ""
 }
 
-func (c Choice) forStep(ctx context.Context, step owner.Step) Plan {
+func (c runPlanner) forStep(ctx context.Context, step owner.Step) Plan {
 	plan := newPlan(step.Ref)
 	switch action := step.Action.(type) {
 	case *owner.Apply:
@@ -161,7 +184,28 @@ func (c Choice) forStep(ctx context.Context, step owner.Step) Plan {
 	case owner.Fail, owner.Unknown:
 		plan.setVerdicts(preview.JudgeStep(ctx, step).ObjectVerdict)
 		plan.Fault = plan.WithoutPatchWhy
-	case owner.Delete, owner.Remake, owner.Keep, owner.MayDelete: // No patch would change what becomes of these.
+	case owner.Remake:
+		plan = c.forRemade(ctx, step, action.Unchanged)
+	case owner.Delete, owner.Keep, owner.MayDelete: // No patch would change what becomes of these.
+	}
+	return plan
+}
+
+// forRemade lists the edits of an object that each run makes anew. Until then, only a write of the values takes them back.
+func (c runPlanner) forRemade(ctx context.Context, step owner.Step, applied *owner.Apply) Plan {
+	if c.Now {
+		return c.forStep(ctx, owner.Step{Ref: step.Ref, Action: applied})
+	}
+	plan, remade := newPlan(step.Ref), preview.JudgeStep(ctx, step)
+	plan.UID, plan.Evidence = string(applied.Live.GetUID()), remade.Evidence
+	plan.setVerdicts(remade.ObjectVerdict)
+	for _, edit := range remade.Fields {
+		if edit.Path != "" {
+			plan.Fields = append(plan.Fields, PlannedField{
+				Path: edit.Path, Manager: edit.Manager, Drift: Unknown, Action: Leave, Why: reason.Reason{Code: reason.GoesWithObject},
+				WithoutPatch: edit.Effect, AfterPatch: edit.Effect, at: edit.At,
+			})
+		}
 	}
 	return plan
 }

@@ -63,10 +63,10 @@ func TestAPlanThatLosesARaceIsMadeAgain(t *testing.T) {
 	s.live.SetResourceVersion("1")
 	stale := s.step()
 	s.edit("kubectl-set", variables(2))
-	assert.Equal(t, reason.PatchFailed, s.forChangingStep(t.Context(), stale, s).Fault.Code, "an object of the same version is not read again")
+	assert.Equal(t, reason.PatchFailed, s.planFor(stale).Fault.Code, "an object of the same version is not read again")
 
 	s.live.SetResourceVersion("2")
-	plan := s.forChangingStep(t.Context(), stale, s)
+	plan := s.planFor(stale)
 	assert.Empty(t, plan.Fault)
 	assert.Len(t, plan.Fields, 2)
 }

@@ -5,10 +5,13 @@ package plan
 import (
 	"slices"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/cluster/scan"
+	"github.com/fieldwatch/fieldwatch/internal/fields/freetext"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
@@ -114,6 +117,11 @@ type Plan struct {
 	Edit *edit.Edit `json:"edit,omitempty"`
 	// Basis is the owner's record as it was. Once that has changed, the owner may want other values.
 	Basis owner.Basis `json:"basis,omitzero"`
+	// LossesWhy says what data the revert loses, and Losses is that in words. There is then a patch only if the user has accepted it.
+	LossesWhy []reason.Reason `json:"-"`
+	Losses    []string        `json:"losses,omitempty"`
+	// IsUnfinished is true if the plan leaves undone what the arguments ask for by name.
+	IsUnfinished bool `json:"unfinished,omitzero"`
 	// Fault says why there is no plan, and Error is that in words.
 	Fault reason.Reason `json:"-"`
 	Error string        `json:"error,omitzero"`
@@ -141,11 +149,12 @@ func (p *Plan) failed(fault reason.Reason) Plan {
 	failed := newPlan(owner.Ref{Key: p.Key(), APIVersion: p.APIVersion})
 	failed.UID, failed.Evidence, failed.Fault = p.UID, p.Evidence, fault
 	failed.named, failed.lacksManifest = p.named, p.lacksManifest
+	failed.LossesWhy = p.LossesWhy
 	failed.setVerdicts(preview.ObjectVerdict{Verdict: p.WithoutPatch, Why: p.WithoutPatchWhy})
 	return failed
 }
 
-// withhold takes the free text of a step out of the messages.
+// withhold takes the free text of a step out of the messages, the paths and the values.
 func (p *Plan) withhold(step owner.Step) {
 	p.Fault, p.WithoutPatchWhy, p.AfterPatchWhy = step.Scrubbed(p.Fault), step.Scrubbed(p.WithoutPatchWhy), step.Scrubbed(p.AfterPatchWhy)
 	scrubbed := map[reason.Reason]reason.Reason{}
@@ -154,6 +163,8 @@ func (p *Plan) withhold(step owner.Step) {
 			scrubbed[field.Why] = step.Scrubbed(field.Why)
 		}
 		p.Fields[i].Why = scrubbed[field.Why]
+		p.Fields[i].Path = freetext.TopOf(step.GroupKind).PathBelow(field.at)
+		p.Fields[i].WithholdFreeText()
 	}
 }
 
@@ -173,6 +184,10 @@ type PlannedField struct {
 	Reason string        `json:"reason,omitzero"`
 	// Protected is true if the field is left only until --manager names its holder.
 	Protected bool `json:"protected,omitzero"`
+	// LeftAsAddition is true if it is left only until --additions is given.
+	LeftAsAddition bool `json:"leftAsAddition,omitzero"`
+	// Values are those before and after the revert, of a field that the patch changes or hands over.
+	preview.Values `json:",inline"`
 	// WithoutPatch and AfterPatch are what the owner's next apply does to it.
 	WithoutPatch preview.Effect `json:"withoutPatch"`
 	AfterPatch   preview.Effect `json:"afterPatch"`
@@ -181,4 +196,19 @@ type PlannedField struct {
 
 	// Whole is the outermost map around the field in which only this manager has a part, if there is one.
 	Whole string `json:"-"`
+
+	at fieldpath.Path
+	// isAskedFor is true if --only or --manager names it.
+	isAskedFor bool
+}
+
+// isUnfinished reports whether the plan leaves undone what was asked for by name.
+func (p *Plan) isUnfinished(isObjectNamed bool) bool {
+	isUndone := func(f PlannedField) bool {
+		isAsWished := slices.Contains([]reason.Code{reason.NeedsNoPatch, reason.KeptByFlag, reason.NotNamedByFlag}, f.Why.Code)
+		isOwnersField := (f.Drift == Overrides || f.Drift == Missing) && f.Why.Code != reason.Allowed
+		isWanted := f.isAskedFor || (isObjectNamed && isOwnersField) || f.Why.Code == reason.RevisionsDiffer
+		return f.Action == Leave && f.Drift != Shared && !isAsWished && isWanted
+	}
+	return slices.ContainsFunc(p.Fields, isUndone) || (isObjectNamed && p.AfterPatch == preview.Fails)
 }

@@ -18,13 +18,14 @@ import (
 // planner works out one plan, in these steps:
 //
 //  1. Rehearse the owner's next apply as things are, and list the fields that are not as the owner wants (fields.go).
-//  2. Leave those that must not be touched (rules.go).
+//  2. Leave those that must not be touched (rules.go), and the additions that nobody has asked for (additions.go).
 //  3. Find the object that the owner would have without the others, and leave what the API server refuses (target.go).
 //  4. Propose a patch (patch.go), rehearse the apply after it, and escalate each field that is off target (search.go).
-//  5. Read all that the plan says off the first rehearsal and the last (statements.go).
+//  5. Give up if the patch, or the apply after it, would lose data (losses.go).
+//  6. Read all that the plan says off the first rehearsal and the last (statements.go).
 type planner struct {
 	*owner.Apply
-	Choice
+	runPlanner
 	plan Plan
 	// live is the object, and sent the owner's next manifest, which is empty if there is none.
 	live, sent *shape.Node
@@ -55,8 +56,8 @@ func (f *field) leave(why reason.Reason) {
 	f.Action, f.Why, f.isSettled = Leave, why, true
 }
 
-func newPlanner(applied *owner.Apply, choice Choice) *planner {
-	p := &planner{Apply: applied, Choice: choice, plan: newPlan(applied.Ref), insisted: fieldpath.NewSet()}
+func newPlanner(applied *owner.Apply, ofRun runPlanner) *planner {
+	p := &planner{Apply: applied, runPlanner: ofRun, plan: newPlan(applied.Ref), insisted: fieldpath.NewSet()}
 	p.live, p.sent = p.Rehearser.Open(p.Live.Object), p.Rehearser.Open(shape.Tree{})
 	if p.Next != nil {
 		p.sent = p.Rehearser.Sent(p.Wanted())
@@ -74,7 +75,7 @@ func (p *planner) run(ctx context.Context) error {
 	}
 	p.withoutPatch = preview.JudgeApply(ctx, p.Apply, p.Live, p.Ownership.Unexpected)
 	p.plan.setVerdicts(p.withoutPatch.ObjectVerdict)
-	isBeyondPatching := p.withoutPatch.Why.Code == reason.LostVersion
+	isBeyondPatching := p.withoutPatch.Findings.Has(reason.LostVersion) || p.withoutPatch.Findings.Has(reason.LastAppliedHasVersion)
 	if isBeyondPatching || (p.withoutPatch.Rehearsal == nil && !p.mayDoWithoutRehearsal()) {
 		return p.withoutPatch.Why
 	}
@@ -88,6 +89,9 @@ func (p *planner) run(ctx context.Context) error {
 	p.leaveAllocated()
 	proposal, err := p.search(ctx)
 	if err != nil {
+		return err
+	}
+	if err := p.checkLosses(ctx, proposal); err != nil {
 		return err
 	}
 	p.state(proposal)

@@ -28,6 +28,9 @@ func Read(source io.Reader) (*Plans, error) {
 			return nil, fmt.Errorf("plan %d lacks its object's apiVersion, kind or name", i+1)
 		}
 		p.WithoutPatchWhy, p.AfterPatchWhy, p.Fault = quoted(p.WithoutPatchReason), quoted(p.AfterPatchReason), quoted(p.Error)
+		for _, loss := range p.Losses {
+			p.LossesWhy = append(p.LossesWhy, quoted(loss))
+		}
 		for j := range p.Fields {
 			p.Fields[j].Why = quoted(p.Fields[j].Reason)
 		}

@@ -2,13 +2,16 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
@@ -25,18 +28,37 @@ func (p *planner) applyRules() {
 		// What is missing may have made way for a field that is named.
 		isOutside := len(p.Only) > 0 && !p.isNamedBy(p.Only, f)
 		f.isAside = f.isAside || (isOutside && f.Entry == nil)
+		f.isAskedFor = len(p.Only)+len(p.Managers) > 0 && !isOutside && !f.isAside
+		mayBeInWay := p.clearsWay && !f.isSent
 		if p.isNamedBy(p.Keep, f) {
 			f.leave(reason.Reason{Code: reason.KeptByFlag})
-		} else if isOutside && !f.isAside {
+		} else if isOutside && !f.isAside && !mayBeInWay {
 			f.leave(reason.Reason{Code: reason.NotNamedByFlag})
 		} else if obstacle := p.obstacle(f, revert); !obstacle.IsZero() {
 			f.leave(obstacle)
-		} else if protection := p.Ownership.Protection(revert); !protection.IsZero() && !isNamed {
+		} else if protection := cmp.Or(p.Ownership.Protection(revert), p.stopOfWork(f)); !protection.IsZero() && !isNamed {
 			f.leave(protection)
 			f.Protected = true
 		}
 	}
 	p.keepWhatOthersNeed()
+	p.leaveAdditions()
+}
+
+// stopsWork matches the name of a switch, a label or an annotation, as in suspend or autoscaling.keda.sh/paused-replicas.
+var stopsWork = regexp.MustCompile(`(?i)(^|[/.-])(paused?|suspend(ed)?|hibernat(e|ed|ion)|stop(ped)?|shutdown|unschedulable)($|-)`).MatchString
+
+// stopOfWork protects a field with which someone has stopped an object's own work. A revert would start that at once.
+func (p *planner) stopOfWork(f *field) reason.Reason {
+	isOn := func(node *shape.Node) bool { return node.Value != false && node.Value != "false" }
+	isStop := func(path fieldpath.Path) bool {
+		isData := slices.Contains([]string{"data", "binaryData"}, *path[0].FieldName)
+		return !isData && stopsWork(ptr.Deref(path[len(path)-1].FieldName, "")) && slices.ContainsFunc(p.live.At(path), isOn)
+	}
+	if f.isShared || !slices.ContainsFunc(f.Leaves(), isStop) {
+		return reason.Reason{}
+	}
+	return reason.Reason{Code: reason.StopsWork}
 }
 
 // mayOutlastApply is false for an item that the owner removes whole, with the kept fields in it.

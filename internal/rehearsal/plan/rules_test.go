@@ -80,8 +80,8 @@ func TestWhatAPlanLeaves(t *testing.T) {
 			s.edit("other", inContainer("env: [{name: V0, value: other}]"))
 			s.Managers = []string{"kubectl-edit"}
 		}},
-		"a removal that the server refuses": {patch: "spec: {paused: true}", why: reason.RevertRefused, prepare: func(s *scene) {
-			s.refuses = requiring("spec", "paused")
+		"a removal that the server refuses": {patch: "spec: {revisionHistoryLimit: 1}", why: reason.RevertRefused, prepare: func(s *scene) {
+			s.refuses = requiring("spec", "revisionHistoryLimit")
 		}},
 		"a node port": {
 			manifest: "apiVersion: v1\nkind: Service\nspec: {type: NodePort}", patch: "spec: {healthCheckNodePort: 30001}", why: reason.Allocated,

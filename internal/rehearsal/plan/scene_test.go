@@ -23,6 +23,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/generic"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testapi"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -54,6 +55,7 @@ func object(t *testing.T, text string) *unstructured.Unstructured {
 // newScene has the manager "owner" create an object by a method. The manager "allowed" may write .spec.minReadySeconds.
 func newScene(t *testing.T, method policies.Method, manifest string) *scene {
 	s := &scene{T: t, manifest: object(t, manifest+"\nmetadata: {name: app, namespace: shop, labels: {managed: \"true\"}}"), method: method}
+	s.Additions = true
 	kind := s.manifest.GroupVersionKind()
 	converter := builtInTypes
 	if !scheme.Scheme.Recognizes(kind) {
@@ -130,7 +132,12 @@ func (s *scene) Reread(context.Context, cluster.Key) (owner.Step, bool) {
 }
 
 func (s *scene) plan() Plan {
-	return s.forChangingStep(s.Context(), s.step(), s)
+	return s.planFor(s.step())
+}
+
+func (s *scene) planFor(step owner.Step) Plan {
+	losses := preview.NewLossCheck(nil, &owner.Run{Steps: []owner.Step{step}})
+	return runPlanner{Choice: s.Choice, losses: losses, again: s}.forChangingStep(s.Context(), step)
 }
 
 // actions has each field's action under its path, less the way to the container.

@@ -53,10 +53,11 @@ func (p *planner) search(ctx context.Context) (*proposal, error) {
 	}
 }
 
-// needsConsent is true for an edit that an owner whom people run would undo by itself. Their gate lets that pass once it is handed over.
+// needsConsent is true for an edit that the owner would undo by itself, if people run the owner or --only names the edit.
+// A gate lets that pass once it is handed over.
 func (p *planner) needsConsent(f *field) bool {
 	isUndoneAnyway := p.target.changes(f) && ownership.Overlaps(p.insisted, f.At)
-	return p.Ownership.Spec.Owner.RunByPeople && isUndoneAnyway && p.mayHandOver(f)
+	return (p.Ownership.Spec.Owner.RunByPeople || (f.isAskedFor && len(p.Only) > 0)) && isUndoneAnyway && p.mayHandOver(f)
 }
 
 // escalate gives each field the next action that could help it, and reports whether any field had one left.
@@ -86,11 +87,21 @@ func (p *planner) writeAtOnce(f *field) {
 	switch {
 	case !p.mayWrite(f):
 		f.leave(reason.Reason{Code: reason.NeedsSecretValue})
+	case p.differsInAttempts(f):
+		f.leave(reason.Reason{Code: reason.RevisionsDiffer})
 	case len(shape.PlaceOf(p.live, p.sent, f.root).New) > 0:
 		f.Action, f.Why = Restore, reason.Reason{}
 	default:
 		f.Action, f.Why = Remove, reason.Reason{}
 	}
+}
+
+// differsInAttempts is true if a run that has failed since, and that may well be live, has another value for the field.
+// To write either could give a mixture that no revision had.
+func (p *planner) differsInAttempts(f *field) bool {
+	return p.Given == nil && slices.ContainsFunc(p.Attempted, func(attempt *unstructured.Unstructured) bool {
+		return !shape.Equal(p.Rehearser.Sent(attempt).At(f.root), p.sent.At(f.root))
+	})
 }
 
 // mayWrite keeps a Secret's values out of a plan that could be saved, and out of any that does not ask for the values now.

@@ -71,11 +71,11 @@ func TestASuspendedJobMayWedge(t *testing.T) {
 
 func TestNoPatchMakesAWorkingApplyFail(t *testing.T) {
 	s := newScene(t, policies.ServerSide, deployment)
-	s.edit("kubectl-edit", "spec: {paused: true}")
+	s.edit("kubectl-edit", "spec: {revisionHistoryLimit: 1}")
 	// The dry runs of the owner's request and of the target pass. The one after the patch does not.
 	s.refuses = func(object *unstructured.Unstructured) string {
 		if s.dryRuns > 2 {
-			return requiring("spec", "paused")(object)
+			return requiring("spec", "revisionHistoryLimit")(object)
 		}
 		return ""
 	}

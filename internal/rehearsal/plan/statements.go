@@ -27,11 +27,18 @@ func (p *planner) state(final *proposal) {
 
 	effectWithout := p.effects(p.Live, p.withoutPatch.Rehearsal)
 	effectAfter := p.effects(patched, afterPatch.Rehearsal)
+	wanted := p.sent
+	if p.target != nil {
+		wanted = p.Rehearser.Sent(p.target.stored)
+	}
 	for _, f := range p.fields {
 		if f.isAside && f.Action == Leave {
 			continue
 		}
 		f.Drift, f.WithoutPatch, f.AfterPatch = p.driftOf(f), effectWithout(f), effectAfter(f)
+		if f.Action != Leave && f.Drift != Shared {
+			f.Values = preview.ValuesOf(p.live.At(f.At), wanted.At(f.At))
+		}
 		// A Job's template can be changed only while the Job is suspended and has never run.
 		isJobsTemplate := p.GroupKind.String() == "Job.batch" && strings.HasPrefix(f.Path, ".spec.template.")
 		awaitsOwner := f.Action == HandOver && f.AfterPatch != preview.LeavesField

@@ -100,6 +100,8 @@ func TestAPatchAndAnApplyGiveTheOwnersObject(t *testing.T) {
 			if random.IntN(3) == 0 {
 				s.manifest = nil
 			}
+			// Without a manifest, a field that stays can turn shared at the owner's apply, and call for a second patch.
+			s.Additions = s.manifest == nil || seed%2 == 0
 			if random.IntN(4) == 0 {
 				s.Managers = []string{"edit", "git*"}
 			}

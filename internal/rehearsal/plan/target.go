@@ -10,6 +10,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -29,14 +30,18 @@ func (t *target) changes(f *field) bool {
 
 // findTarget leaves each field whose revert the API server refuses, because the owner's apply would be refused likewise.
 func (p *planner) findTarget(ctx context.Context) error {
-	if len(p.openFields()) == 0 {
+	mayBeInWay := p.withoutPatch.Verdict == preview.Fails && len(p.leftAdditions()) > 0
+	if len(p.openFields()) == 0 && !mayBeInWay {
 		return nil
 	}
-	groups := p.groupByRoot()
-	refusal, err := p.tryTarget(ctx, groups)
+	refusal, err := p.tryTarget(ctx, p.groupByRoot())
 	if refusal == nil || err != nil {
 		return err
 	}
+	if isCleared, err := p.clearWay(ctx, refusal); isCleared || err != nil {
+		return err
+	}
+	groups := p.groupByRoot()
 	search := refusalSearch{planner: p, refusals: map[*group]error{}}
 	if err := search.run(ctx, groups, refusal); err != nil {
 		return err

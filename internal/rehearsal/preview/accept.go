@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
@@ -20,8 +18,8 @@ type Acceptance struct {
 	kind, rest string
 }
 
-// ParseAcceptance reads KIND/NAME[:PATH].
-func ParseAcceptance(text string) (Acceptance, error) {
+// parseAcceptance reads KIND/NAME[:PATH].
+func parseAcceptance(text string) (Acceptance, error) {
 	kind, rest, _ := strings.Cut(text, "/")
 	if text == "*" {
 		rest = "*"
@@ -32,13 +30,31 @@ func ParseAcceptance(text string) (Acceptance, error) {
 	return Acceptance{kind: kind, rest: rest}, nil
 }
 
+// ParseAcceptances reads the values of --accept.
+func ParseAcceptances(texts []string) (acceptances []Acceptance, _ error) {
+	for _, text := range texts {
+		acceptance, err := parseAcceptance(text)
+		if err != nil {
+			return nil, err
+		}
+		acceptances = append(acceptances, acceptance)
+	}
+	return acceptances, nil
+}
+
 func (a Acceptance) String() string {
 	return a.kind + "/" + a.rest
 }
 
+// NamesObject reports whether it names all of an object.
+func (a Acceptance) NamesObject(key cluster.Key, served *cluster.Kinds) bool {
+	isWhole, _ := a.on(key, served)
+	return isWhole
+}
+
 // on returns whether it names all of an object, and else which of its paths.
-func (a Acceptance) on(o *ObjectVerdict, resource metav1.APIResource) (isWhole bool, paths []string) {
-	if !kinds.AnswersTo(resource, a.kind) && !a.isOfKind(o.Kind) {
+func (a Acceptance) on(o cluster.Key, served *cluster.Kinds) (isWhole bool, paths []string) {
+	if !kinds.AnswersTo(served.Preferred(o.GroupKind), a.kind) && !a.isOfKind(o.Kind) {
 		return false, nil
 	}
 	for i, character := range a.rest {
@@ -76,7 +92,10 @@ func (p *Previews) accept(acceptances []Acceptance, isGate bool, served *cluster
 		isUsed := false
 		for i := range p.Objects {
 			o := &p.Objects[i]
-			isUsed = o.accept(acceptance.on(o, served.Preferred(o.Key().GroupKind))) || isUsed
+			isUsed = o.accept(acceptance.on(o.Key(), served)) || isUsed
+			isUsed = o.Findings.accept(func(finding *Finding) bool {
+				return finding.alsoAbout.Name != "" && acceptance.NamesObject(finding.alsoAbout, served)
+			}) || isUsed
 		}
 		for i := range p.Components {
 			c := &p.Components[i]

@@ -59,7 +59,7 @@ func (r *judgedRun) budgetCheck(ctx context.Context) stepCheck {
 			}
 		}
 	}
-	return func(_ context.Context, step int) Findings { return findings[step] }
+	return func(_ context.Context, step *judgedStep) Findings { return findings[step.index] }
 }
 
 func (b budget) compare(other budget) int {

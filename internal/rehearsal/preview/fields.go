@@ -19,7 +19,7 @@ func (j judge) newField(at fieldpath.Path, holder *ownership.LedgerEntry, effect
 	field := FieldEffect{Path: ownership.PathOf(at).String(), At: at, Holder: holder, Effect: effect}
 	if holder != nil {
 		field.Manager, field.isForeign = holder.Manager, !j.IsOwnersOwn(holder)
-		field.Rewritten = field.isForeign && effect != UpdatesField && j.isKeptUpBy(holder, at)
+		field.Rewritten = field.isForeign && (effect == Conflicts || effect == Resets) && j.isKeptUpBy(holder, at)
 	}
 	return field
 }
@@ -53,7 +53,7 @@ func (j judge) isHandedOver(change shape.Change) bool {
 
 func (j judge) fieldOf(change shape.Change, effect Effect) FieldEffect {
 	field := j.newField(change.At, j.holderOf(change), effect)
-	field.setValues(change.Before, change.After)
+	field.Values = ValuesOf(change.Before, change.After)
 	if effect == UpdatesField && j.isInjectedCA(field.Holder, change.At) {
 		field.cause = reason.BlanksCABundle
 	}
@@ -79,9 +79,9 @@ func (j judge) unexpectedFields(holds []habits.Hold, effect Effect) []FieldEffec
 		}
 		field := j.newField(hold.At, hold.Entry, effect)
 		if effect == LeavesField {
-			field.setValues(live.At(hold.At), live.At(hold.At))
+			field.Values = ValuesOf(live.At(hold.At), live.At(hold.At))
 		} else {
-			field.setValues(live.At(hold.At), nil)
+			field.Values = ValuesOf(live.At(hold.At), nil)
 		}
 		fields = append(fields, field)
 	}
@@ -108,7 +108,7 @@ func (j judge) droppedInVain(start, result *unstructured.Unstructured) (fields [
 			isDropped := wasSent(path) && !sent.Has(path)
 			if isShared && isDropped && after.Has(path) {
 				field := j.newField(path.Copy(), entry, LeavesField)
-				field.setValues(after.At(path), after.At(path))
+				field.Values = ValuesOf(after.At(path), after.At(path))
 				field.cause = reason.DropDoesNotArrive
 				fields = append(fields, field)
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
@@ -21,6 +22,8 @@ type Finding struct {
 
 	// at is the path with nothing withheld.
 	at ownership.Path
+	// alsoAbout is another object whose name in --accept is consent to it, as that to a claim's deletion is to the loss of its mount.
+	alsoAbout cluster.Key
 }
 
 // Findings are those about one object, or about a run as a whole.

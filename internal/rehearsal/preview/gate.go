@@ -1,6 +1,11 @@
 package preview
 
 import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 )
 
@@ -64,4 +69,32 @@ func (p *Previews) AllFindings() (findings Findings) {
 		findings = append(findings, p.Objects[i].Findings...)
 	}
 	return findings
+}
+
+// PassesAfter reports whether a gate would pass the object once a revert has made it look like this. What is accepted stays so.
+func (o *ObjectVerdict) PassesAfter(ctx context.Context, reverted *unstructured.Unstructured, threshold Verdict) bool {
+	applied, err := o.Apply.On(reverted)
+	if err != nil {
+		return false
+	}
+	after := JudgeApply(ctx, applied, reverted, applied.Ownership.Unexpected)
+	after.acceptHandedOver()
+	after.Findings.accept(func(finding *Finding) bool {
+		return slices.ContainsFunc(o.Findings, func(earlier Finding) bool {
+			return earlier.Accepted && earlier.Code == finding.Code && slices.Equal(earlier.at, finding.at)
+		})
+	})
+	return after.Findings.Gate(threshold) == Open
+}
+
+// AtStake returns others' edits that keep the object from passing a gate. Any of them may be why an apply is refused.
+func (o *ObjectVerdict) AtStake(threshold Verdict) []FieldEffect {
+	isOpen := map[string]bool{}
+	for _, finding := range o.Findings {
+		isOpen[finding.Path] = isOpen[finding.Path] || finding.Gate(threshold) != Open
+	}
+	return slices.DeleteFunc(slices.Concat(o.Fields, o.IfForced), func(field FieldEffect) bool {
+		isEdit := field.Effect.Verdict() != Unknown && field.Effect != UpdatesField && field.Path != "" && !field.Reordered
+		return !isEdit || field.Accepted || (!isOpen[field.Path] && o.Verdict != Fails)
+	})
 }

@@ -73,7 +73,7 @@ func (j judge) verdictOn(
 ) (object ObjectVerdict, err error) {
 	object = j.newVerdict()
 	object.setValidated(rehearsal.Unvalidated)
-	unexpected, object.Adopted = j.notOwnersValues(unexpected)
+	unexpected = j.notOwnersValues(unexpected)
 	switch {
 	case len(rehearsal.Conflicts) > 0:
 		object.Fields = j.conflictingFields(rehearsal, start)
@@ -85,11 +85,13 @@ func (j judge) verdictOn(
 		object.add(
 			j.checkLiveState(),
 			findingsOn(object.Fields),
-			lossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object),
+			LossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object),
 			j.lossThroughOwner(ctx, rehearsal.Object),
 		)
 	case apply.LostVersion(rehearsal.Refusal) != "":
 		object.add(found(Fails, reason.Reason{Code: reason.LostVersion, About: apply.LostVersion(rehearsal.Refusal)}))
+	case j.IsRefusedForLastApplied(rehearsal.Refusal):
+		object.add(found(Fails, reason.Reason{Code: reason.LastAppliedHasVersion, About: j.LastManifestIn}))
 	case j.Recreates && apply.IsInvalid(rehearsal.Refusal):
 		object = j.remaking(ctx, j.Explain(rehearsal.Refusal))
 	default:
@@ -103,8 +105,6 @@ func (j judge) verdictOn(
 func (j judge) newVerdict() ObjectVerdict {
 	object := newVerdict(j.Ref)
 	object.Evidence = EvidenceOf(j.Apply)
-	object.HasLastManifest, object.IsRunByPeople = j.Previous != nil, j.Ownership.Spec.Owner.RunByPeople
-	object.IsUntracked = !j.Ownership.Object.Tracked()
 	object.audited = auditlog.TargetOf(j.Ownership.Object, j.Rehearser.Resource)
 	return object
 }
@@ -121,7 +121,7 @@ func (j judge) conflictingFields(rehearsal *apply.Rehearsal, start *unstructured
 	for _, conflict := range rehearsal.Conflicts {
 		field := j.newField(conflict.At, j.Ownership.Ledger.Find(conflict.Entry), Conflicts)
 		field.Manager = conflict.Entry.Manager
-		field.setValues(before.At(conflict.At), after.At(conflict.At))
+		field.Values = ValuesOf(before.At(conflict.At), after.At(conflict.At))
 		fields = append(fields, field)
 	}
 	return fields
@@ -179,18 +179,11 @@ func (j judge) fieldsAfter(
 	return append(left, changed...), err
 }
 
-// notOwnersValues sets apart the paths of the fields that have the very value that the owner sends.
-func (j judge) notOwnersValues(holds []habits.Hold) (others []habits.Hold, adopted []string) {
+// notOwnersValues leaves out the fields that have the very value that the owner sends.
+func (j judge) notOwnersValues(holds []habits.Hold) []habits.Hold {
 	if j.Next == nil {
-		return holds, nil
+		return holds
 	}
 	live, sent := j.Rehearser.Open(j.Live.Object), j.Rehearser.Sent(j.Next)
-	for _, hold := range holds {
-		if shape.Equal(live.At(hold.At), sent.At(hold.At)) {
-			adopted = append(adopted, ownership.PathOf(hold.At).String())
-		} else {
-			others = append(others, hold)
-		}
-	}
-	return others, adopted
+	return slices.DeleteFunc(slices.Clone(holds), func(hold habits.Hold) bool { return shape.Equal(live.At(hold.At), sent.At(hold.At)) })
 }

@@ -87,8 +87,8 @@ func (j judge) lossThroughOwner(ctx context.Context, after *unstructured.Unstruc
 	return append(lossOf(reason.LosesThroughOwner, names, err), doubts...)
 }
 
-// lossByUpdate finds the data that goes with a change of an object that stays.
-func lossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) Findings {
+// LossByUpdate finds the data that goes with a change of an object that stays.
+func LossByUpdate(ctx context.Context, client *cluster.Client, before, after *unstructured.Unstructured) Findings {
 	switch kind := cluster.KeyOf(before).GroupKind; {
 	case kind == volumeKind && isReleased(before) && isRetained(before) && !isRetained(after):
 		return found(Destroys, reason.Reason{Code: reason.LosesReleasedVolume, About: textAt(after, "spec", "persistentVolumeReclaimPolicy")})

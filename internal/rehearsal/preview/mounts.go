@@ -14,6 +14,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 // claimSource is where a volume's claim comes from: it is named, or a StatefulSet has one for each of its pods.
@@ -98,9 +99,7 @@ func repositoryOf(image string) string {
 // mountCheck finds a workload that goes on, under its own name or another, without the claims that it has mounted.
 func (r *judgedRun) mountCheck() stepCheck {
 	before, after := make([]storage, len(r.steps)), make([]storage, len(r.steps))
-	isDeleted := map[cluster.Key]bool{}
 	for i, step := range r.steps {
-		isDeleted[step.Key] = step.after == nil && step.before != nil
 		if !step.isOneOff() {
 			before[i], after[i] = storageOf(step.before), storageOf(step.after)
 		}
@@ -113,23 +112,23 @@ func (r *judgedRun) mountCheck() stepCheck {
 		}
 		return false
 	}
-	return func(ctx context.Context, i int) Findings {
-		isDropped := func(source claimSource) bool { return !slices.Contains(after[i].sources, source) }
-		if !slices.ContainsFunc(before[i].sources, isDropped) {
+	return func(ctx context.Context, step *judgedStep) Findings {
+		was, is, code := before[step.index], storageOf(step.after), reason.UnmountsClaims
+		if _, isLeftBehind := step.Action.(owner.Keep); isLeftBehind || step.after == nil {
+			is, code = storage{}, reason.AbandonsClaims
+		}
+		dropsSource := slices.ContainsFunc(was.sources, func(source claimSource) bool { return !slices.Contains(is.sources, source) })
+		if !dropsSource || (code == reason.AbandonsClaims && !r.hasSuccessor(step.Namespace, was)) {
 			return nil
 		}
-		code := reason.UnmountsClaims
-		if r.steps[i].after == nil {
-			if code = reason.AbandonsClaims; !r.hasSuccessor(r.steps[i].Namespace, before[i]) {
-				return nil
-			}
-		}
-		names, err := claimsWhere(ctx, r.client, r.steps[i].Namespace, func(claim *metav1.ObjectMeta) bool {
-			// A claim that the run deletes has a finding of its own.
-			hasOwnFinding := isDeleted[cluster.Key{GroupKind: claimKind, Namespace: claim.Namespace, Name: claim.Name}]
-			return before[i].mounts(claim.Name) && !after[i].mounts(claim.Name) && !hasOwnFinding && !isTakenOver(claim)
+		names, err := claimsWhere(ctx, r.client, step.Namespace, func(claim *metav1.ObjectMeta) bool {
+			return was.mounts(claim.Name) && !is.mounts(claim.Name) && !isTakenOver(claim)
 		})
-		return lossOf(code, names, err)
+		findings := lossOf(code, names, err)
+		if len(names) == 1 {
+			findings[0].alsoAbout = cluster.Key{GroupKind: claimKind, Namespace: step.Namespace, Name: names[0]}
+		}
+		return findings
 	}
 }
 

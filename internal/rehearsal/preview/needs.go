@@ -51,8 +51,8 @@ func (r *judgedRun) needCheck() stepCheck {
 		}
 		return strings.Join(names, ", ")
 	}
-	return func(_ context.Context, i int) (findings Findings) {
-		step := &r.steps[i]
+	return func(_ context.Context, step *judgedStep) (findings Findings) {
+		i := step.index
 		if step.before == nil || lastStep[step.Key] != i {
 			return nil
 		}

@@ -43,6 +43,8 @@ type Options struct {
 	Accept []Acceptance
 	// AllowsUnvalidated lets a gate pass the writes that the user may not try.
 	AllowsUnvalidated bool
+	// KeepsApplies is for a caller that will rehearse remedies.
+	KeepsApplies bool
 }
 
 // Make previews a cluster. A failure with one object makes its verdict unknown, and does not stop the others.

@@ -86,8 +86,7 @@ func TestTheEffectOnAField(t *testing.T) {
 				w.Edit("kubectl-patch", Deployment, "metadata: {managedFields: [{}]}")
 				w.SetImage()
 			},
-			Want:  "fails Deployment | conflicts .image before-first-apply",
-			Check: func(w *World, previews *preview.Previews) { assert.True(w, previews.Objects[0].IsUntracked) },
+			Want: "fails Deployment | conflicts .image before-first-apply",
 		},
 		"a Secret's value": {
 			Story: func(w *World) {

@@ -25,6 +25,8 @@ type RunVerdict struct {
 // judgedStep is a step, with what a check of it alone has found.
 type judgedStep struct {
 	owner.Step
+	// index is its place in the run.
+	index     int
 	judgement Judgement
 	// before and after are the object on either side of the step. Each is nil if there is none.
 	before, after *unstructured.Unstructured
@@ -37,30 +39,33 @@ type judgedRun struct {
 	steps  []judgedStep
 }
 
-// stepCheck finds out about one step, by its index, in the light of the others. Several run at once.
-type stepCheck func(ctx context.Context, step int) Findings
+// stepCheck finds out about one step in the light of the others. Several run at once.
+type stepCheck func(ctx context.Context, step *judgedStep) Findings
 
 func judgeRun(ctx context.Context, client *cluster.Client, run *owner.Run, options Options) RunVerdict {
-	r := &judgedRun{Run: run, client: client}
-	r.steps = cluster.Concurrently(run.Steps, func(step owner.Step) judgedStep { return newJudgedStep(step, JudgeStep(ctx, step)) })
-	checks := []stepCheck{r.budgetCheck(ctx), r.mountCheck(), r.needCheck(), r.checkStoredFields}
+	r := newJudgedRun(client, run, cluster.Concurrently(run.Steps, func(step owner.Step) Judgement { return JudgeStep(ctx, step) }))
+	losses := r.newLossCheck()
+	checks := slices.Concat(losses.checks, []stepCheck{r.budgetCheck(ctx)})
 	if run.IsGate {
-		checks = append(checks, r.checkDelivery)
+		checks = append(checks, checkDelivery)
 	}
 	if run.IsGate && !options.AllowsUnvalidated {
-		checks = append(checks, r.checkValidation)
+		checks = append(checks, checkValidation)
 	}
-	indexes := make([]int, len(r.steps))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	objects := cluster.Concurrently(indexes, func(i int) ObjectVerdict {
-		object := r.steps[i].judgement.ObjectVerdict
+	objects := cluster.Concurrently(r.steps, func(step judgedStep) ObjectVerdict {
+		object := step.judgement.ObjectVerdict
 		for _, check := range checks {
-			object.add(check(ctx, i))
+			object.add(check(ctx, &step))
+		}
+		applied, _ := step.Action.(*owner.Apply)
+		if object.Findings.Has(reason.Conflicts) {
+			object.LossesIfForced = losses.Of(ctx, applied, step.judgement.Rehearsal.Object)
+		}
+		if options.KeepsApplies && object.Verdict.Compare(Leaves) <= 0 {
+			object.Apply = applied
 		}
 		if !options.ShowsValues {
-			object.withhold(r.steps[i].Step)
+			object.withhold(step.Step)
 		}
 		return object
 	})
@@ -68,9 +73,17 @@ func judgeRun(ctx context.Context, client *cluster.Client, run *owner.Run, optio
 	return RunVerdict{Of: of, Name: run.Name, Findings: checkOverall(run.Overall), Objects: objects}
 }
 
+func newJudgedRun(client *cluster.Client, run *owner.Run, judgements []Judgement) *judgedRun {
+	r := &judgedRun{Run: run, client: client}
+	for i, step := range run.Steps {
+		r.steps = append(r.steps, newJudgedStep(i, step, judgements[i]))
+	}
+	return r
+}
+
 // newJudgedStep takes a step that fails, or that cannot be told, to leave its object as it is.
-func newJudgedStep(step owner.Step, judgement Judgement) judgedStep {
-	s := judgedStep{Step: step, judgement: judgement, before: step.Live(), after: step.Live()}
+func newJudgedStep(index int, step owner.Step, judgement Judgement) judgedStep {
+	s := judgedStep{Step: step, index: index, judgement: judgement, before: step.Live(), after: step.Live()}
 	switch rehearsal := judgement.Rehearsal; {
 	case judgement.Fate == Deleted:
 		s.after = nil
@@ -91,8 +104,8 @@ func checkOverall(overall owner.Overall) Findings {
 }
 
 // checkValidation finds a write that the API server has not seen, because the user may not send it.
-func (r *judgedRun) checkValidation(_ context.Context, step int) Findings {
-	object := &r.steps[step].judgement
+func checkValidation(_ context.Context, step *judgedStep) Findings {
+	object := &step.judgement
 	isWritten := object.Fate != "" || slices.ContainsFunc(object.Fields, func(field FieldEffect) bool { return field.Effect != LeavesField })
 	if !object.isNotPermitted || !isWritten || object.Verdict == Fails {
 		return nil
@@ -101,10 +114,10 @@ func (r *judgedRun) checkValidation(_ context.Context, step int) Findings {
 }
 
 // checkDelivery finds what a manifest has, and the stored object will not.
-func (r *judgedRun) checkDelivery(_ context.Context, step int) (findings Findings) {
-	judgement := &r.steps[step].judgement
+func checkDelivery(_ context.Context, step *judgedStep) (findings Findings) {
+	judgement := &step.judgement
 	undelivered := judgement.undelivered
-	if applied, isApply := r.steps[step].Action.(*owner.Apply); isApply && judgement.Rehearsal != nil {
+	if applied, isApply := step.Action.(*owner.Apply); isApply && judgement.Rehearsal != nil {
 		undelivered = applied.Rehearser.Undelivered(judgement.Rehearsal, applied.Intent)
 	}
 	for _, field := range undelivered {

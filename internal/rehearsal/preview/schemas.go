@@ -21,8 +21,7 @@ import (
 const maxNamed = 10
 
 // checkStoredFields finds a CRD whose next schema drops a field that stored objects have, in any namespace.
-func (r *judgedRun) checkStoredFields(ctx context.Context, i int) Findings {
-	step := &r.steps[i]
+func (r *judgedRun) checkStoredFields(ctx context.Context, step *judgedStep) Findings {
 	if step.GroupKind != apply.DefinitionKind || step.before == nil || step.after == nil {
 		return nil
 	}

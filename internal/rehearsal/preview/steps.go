@@ -26,6 +26,7 @@ func JudgeStep(ctx context.Context, step owner.Step) Judgement {
 		judgement = judgeCreation(ctx, step.Ref, action)
 	case owner.Delete:
 		judgement.ObjectVerdict = judge{action.Unchanged}.deletion(ctx, action.IfRefused)
+		judgement.KeptBy = action.KeptBy
 	case owner.Remake:
 		judgement.ObjectVerdict = judge{action.Unchanged}.remaking(ctx, "")
 	case owner.Keep:
@@ -73,6 +74,9 @@ func judgeCreation(ctx context.Context, ref owner.Ref, create owner.Create) Judg
 		return Judgement{ObjectVerdict: object}
 	}
 	creation := creations[create.History]
+	if create.Replaces != nil {
+		creation.code = reason.Recreates
+	}
 	object.setValidated(err)
 	object.Fate = Created
 	object.Fields = []FieldEffect{{Effect: creation.effect}}

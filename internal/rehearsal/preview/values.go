@@ -22,13 +22,11 @@ func (o *ObjectVerdict) withhold(step owner.Step) {
 	for _, fields := range [][]FieldEffect{o.Fields, o.IfForced, o.Attempted} {
 		for i := range fields {
 			field := &fields[i]
-			if path := o.top().PathBelow(field.At); path != field.Path {
+			if path := freetext.TopOf(step.GroupKind).PathBelow(field.At); path != field.Path {
 				withheldPaths[field.Path] = path
 				field.Path = path
 			}
-			if field.IsFreeText {
-				field.Withheld, field.Live, field.Next = true, nil, nil
-			}
+			field.WithholdFreeText()
 		}
 	}
 	o.Why = scrubbed[o.Why]
@@ -38,16 +36,33 @@ func (o *ObjectVerdict) withhold(step owner.Step) {
 	}
 }
 
-func (o *ObjectVerdict) top() freetext.Place {
-	return freetext.Top(map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind})
+// Values are a field's before and after a change.
+type Values struct {
+	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be credentials.
+	Live     json.RawMessage `json:"live,omitzero"`
+	Next     json.RawMessage `json:"next,omitzero"`
+	Withheld bool            `json:"withheld,omitzero"`
+	// IsFreeText is true if only --show-values shows the values.
+	IsFreeText bool `json:"-"`
+	// IsAdded and IsRemoved are known of a value that is withheld too.
+	IsAdded, IsRemoved bool `json:"-"`
 }
 
-// setValues is the only way in which a value gets into a preview.
-func (f *FieldEffect) setValues(live, next []*shape.Node) {
-	f.Withheld = slices.ContainsFunc(slices.Concat(live, next), (*shape.Node).MayBeSecret)
-	if !f.Withheld {
-		f.IsFreeText = slices.ContainsFunc(slices.Concat(live, next), (*shape.Node).HasFreeText)
-		f.Live, f.Next = valueOf(live), valueOf(next)
+// ValuesOf is the only way in which a value gets into a preview, or into a plan's fields.
+func ValuesOf(live, next []*shape.Node) Values {
+	both, v := slices.Concat(live, next), Values{IsAdded: len(live) == 0, IsRemoved: len(next) == 0}
+	if v.Withheld = slices.ContainsFunc(both, (*shape.Node).MayBeSecret); !v.Withheld {
+		v.Live, v.Next = valueOf(live), valueOf(next)
+		v.IsFreeText = slices.ContainsFunc(both, (*shape.Node).HasFreeText)
+	}
+	return v
+}
+
+// WithholdFreeText leaves any other values as they are.
+func (v *Values) WithholdFreeText() {
+	if v.IsFreeText {
+		v.Withheld = true
+		v.Live, v.Next = nil, nil
 	}
 }
 

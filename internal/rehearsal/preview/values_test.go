@@ -26,7 +26,7 @@ func TestFreeTextGetsIntoNoResultUnlessItIsAskedFor(t *testing.T) {
 			var previewed, planned strings.Builder
 			require.NoError(t, errors.Join(render.PreviewJSON(&previewed, w.Preview()), render.PlanJSON(&planned, w.Plan(plan.Choice{}))))
 			assert.Equal(t, w.ShowsValues, strings.Contains(previewed.String(), "hunter2"), name)
-			assert.Equal(t, w.ShowsValues && name == "a refusal", strings.Contains(planned.String(), "hunter2"), name)
+			assert.Equal(t, w.ShowsValues && name != "an update", strings.Contains(planned.String(), "hunter2"), name)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -143,14 +142,12 @@ type ObjectVerdict struct {
 	IfForced []FieldEffect `json:"ifForced,omitempty"`
 	// Attempted are the changes of an apply that is refused. The API server does not always say which of them is at fault.
 	Attempted []FieldEffect `json:"attempted,omitempty"`
-
-	// HasLastManifest is true if a revert needs no --desired, and IsRunByPeople if the owner waits for someone to run it.
-	HasLastManifest bool `json:"-"`
-	IsRunByPeople   bool `json:"-"`
-	// IsUntracked is true of an object without managedFields, for which there is no plan.
-	IsUntracked bool `json:"-"`
-	// Adopted are the paths of others' edits that the next manifest has too. A revert to the last manifest would lose them.
-	Adopted []string `json:"-"`
+	// LossesIfForced is the data that such an apply would lose.
+	LossesIfForced Findings `json:"lossesIfForced,omitempty"`
+	// KeptBy is the annotation, as KEY=VALUE, with which the owner would leave an object that it deletes.
+	KeptBy string `json:"-"`
+	// Apply is the step of an object that does not pass at every threshold, so that a remedy can be rehearsed. It is nil for any other.
+	Apply *owner.Apply `json:"-"`
 	// Of is the object's component, whose namespace need not be the object's.
 	Of ComponentName `json:"-"`
 	// audited names the object in an audit log.
@@ -204,10 +201,7 @@ type FieldEffect struct {
 	// Manager is empty if nobody holds the field.
 	Manager string `json:"manager"`
 	Effect  Effect `json:"effect"`
-	// Live and Next are left out where there is no value. Withheld is true if both are, because they may be credentials.
-	Live     json.RawMessage `json:"live,omitzero"`
-	Next     json.RawMessage `json:"next,omitzero"`
-	Withheld bool            `json:"withheld,omitzero"`
+	Values  `json:",inline"`
 	// Reordered is true if the values are the names of a list's items, whose order changes.
 	Reordered bool `json:"reordered,omitzero"`
 
@@ -220,8 +214,6 @@ type FieldEffect struct {
 
 	At     fieldpath.Path         `json:"-"`
 	Holder *ownership.LedgerEntry `json:"-"`
-	// IsFreeText is true if only --show-values shows the values.
-	IsFreeText bool `json:"-"`
 	// IsHandedOver is true if the owner alone holds a value that it did not send, as it does after a revert.
 	IsHandedOver bool `json:"-"`
 	// isForeign is true if the Holder is not the owner's own entry.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/input/manifest"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 // folderSchema is the version of a folder's format. A folder of the first has no folder.json, and needs only its own undo.sh.
@@ -49,9 +50,17 @@ type Folder struct {
 type Saved struct {
 	Object *unstructured.Unstructured
 	Edit   *edit.Edit
+	// Basis is that of the plan.
+	Basis owner.Basis
 
 	// stem is the path of those files, less their endings.
 	stem string
+}
+
+// editFile is what N.edit.json has.
+type editFile struct {
+	*edit.Edit
+	Basis *owner.Basis `json:"basis,omitzero"`
 }
 
 // markUndone keeps a second undo from bringing back an edit that the owner has reset since. A folder that cannot be written goes without.
@@ -86,7 +95,7 @@ func Open(path string) (*Folder, error) {
 		}
 		stem := filepath.Join(path, number)
 		saved := Saved{Object: &unstructured.Unstructured{}, Edit: &edit.Edit{}, stem: stem}
-		if err := cmp.Or(readJSON(stem+".json", saved.Object), readJSON(stem+editSuffix, saved.Edit)); err != nil {
+		if err := cmp.Or(readJSON(stem+".json", saved.Object), readJSON(stem+editSuffix, &editFile{saved.Edit, &saved.Basis})); err != nil {
 			return nil, err
 		}
 		if saved.Edit.UID != saved.Object.GetUID() {
@@ -128,7 +137,7 @@ func (f *newFolder) add(saved Saved) (stem string, err error) {
 	if err := writeJSON(stem+".json", saved.Object); err != nil {
 		return stem, err
 	}
-	return stem, writeJSON(stem+editSuffix, saved.Edit)
+	return stem, writeJSON(stem+editSuffix, editFile{saved.Edit, &saved.Basis})
 }
 
 func (f *newFolder) nextStem() (_ string, err error) {

@@ -9,11 +9,18 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 )
 
-// guardOf returns the tests by which a patch fails on an object that has changed. A resourceVersion would lose to each status write
-// on a busy object, so there it tests all but status and the server's own metadata. Whoever adds what is not tested then changes
-// managedFields, as a status write does at most once a second.
-func guardOf(object *unstructured.Unstructured, isBusy bool) (tests shape.Patch) {
-	if !isBusy || !shape.IsTestable(object.Object) {
+// guard is how a patch is made to fail on an object that has changed.
+type guard int
+
+const (
+	byVersion guard = iota
+	// byContent is for a busy object, on which a resourceVersion would lose to each status write. It tests all but status and the
+	// server's own metadata. Whoever adds what is not tested then changes managedFields, as a status write does at most once a second.
+	byContent
+)
+
+func (g guard) on(object *unstructured.Unstructured) (tests shape.Patch) {
+	if g == byVersion || !shape.IsTestable(object.Object) {
 		return shape.Patch{shape.NewOperation("test", "/metadata/resourceVersion", object.GetResourceVersion())}
 	}
 	for _, key := range slices.Sorted(maps.Keys(object.Object)) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 // Outcome is what became of one object.
@@ -60,6 +62,8 @@ type Writer struct {
 	Observer Observer
 	// Interrupt, once it is closed, keeps further objects from being started. The context ends those under way.
 	Interrupt <-chan struct{}
+	// Accept names the objects whose write may lose data.
+	Accept []preview.Acceptance
 }
 
 // Apply returns the folder with the copies of the objects that it may have changed, or "" if it changed none.
@@ -69,6 +73,7 @@ func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (fo
 	cluster.AtMost(objectsAtOnce, plans.WithPatches(), func(p *plan.Plan) bool {
 		var saved string
 		t := w.newTransaction(owner.Ref{Key: p.Key(), APIVersion: p.APIVersion}, schemas)
+		t.mayLoseData = t.mayLoseData || len(p.LossesWhy) > 0 // Such a plan has a patch only if that was accepted.
 		t.describe = func(kind *apply.Kind, live *unstructured.Unstructured) (*edit.Edit, error) {
 			return w.editOf(ctx, p, kind, live)
 		}
@@ -76,13 +81,13 @@ func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (fo
 			if err := w.checkBasis(ctx, p.Basis); err != nil {
 				return err
 			}
-			if saved, err = copies.add(Saved{Object: live, Edit: made}); err != nil {
+			if saved, err = copies.add(Saved{Object: live, Edit: made, Basis: p.Basis}); err != nil {
 				return reason.Reason{Code: reason.NotSaved, Message: err.Error()}
 			}
 			return nil
 		}
 		outcome := t.run(ctx)
-		if saved != "" && !t.mayHaveWritten {
+		if saved != "" && t.state.writes == noneStored {
 			copies.remove(saved)
 		}
 		w.Observer.Finished(outcome)
@@ -91,20 +96,37 @@ func (w Writer) Apply(ctx context.Context, plans *plan.Plans, within string) (fo
 	return copies.close()
 }
 
-// checkBasis finds a run of the owner's that left no trace in the object. A user who may not look has to go without.
+// checkBasis finds a run of the owner's that has left no trace in the object, or none yet. A user who may not look has to go without.
 func (w Writer) checkBasis(ctx context.Context, basis owner.Basis) error {
-	if basis.Name == "" {
-		return nil
+	for _, record := range []struct{ name, version string }{{basis.Name, basis.ResourceVersion}, {basis.Successor, ""}} {
+		if record.name == "" {
+			continue
+		}
+		key := cluster.Key{GroupKind: schema.GroupKind{Kind: basis.Kind}, Namespace: basis.Namespace, Name: record.name}
+		switch found, err := cluster.GetOnce[metav1.PartialObjectMetadata](ctx, w.Cluster, key); {
+		case apierrors.IsForbidden(err), cluster.IsAbsent(err) && record.version == "":
+		case err != nil && !cluster.IsAbsent(err):
+			return reason.ForUnread(key.String(), err)
+		case err != nil || found.Content.ResourceVersion != record.version:
+			return reason.Reason{Code: reason.OwnerRanSince}
+		}
 	}
-	key := cluster.Key{GroupKind: schema.GroupKind{Kind: basis.Kind}, Namespace: basis.Namespace, Name: basis.Name}
-	switch record, err := cluster.GetOnce[metav1.PartialObjectMetadata](ctx, w.Cluster, key); {
-	case apierrors.IsForbidden(err), err == nil && record.Content.ResourceVersion == basis.ResourceVersion:
+	return nil
+}
+
+// Overtaken returns the objects of a folder whose owner has run since the revert, as far as that can be read.
+func (w Writer) Overtaken(ctx context.Context, folder *Folder) []cluster.Key {
+	return slices.Concat(cluster.Concurrently(folder.Saved, func(saved Saved) []cluster.Key {
+		key := cluster.KeyOf(saved.Object)
+		live, err := w.Cluster.Get(ctx, key, saved.Object.GetAPIVersion())
+		if err != nil || saved.isUndone() {
+			return nil
+		}
+		if saved.Edit.HasWitnessWritten(live) || errors.Is(w.checkBasis(ctx, saved.Basis), reason.Reason{Code: reason.OwnerRanSince}) {
+			return []cluster.Key{key}
+		}
 		return nil
-	case err == nil, cluster.IsAbsent(err):
-		return reason.Reason{Code: reason.OwnerRanSince}
-	default:
-		return reason.ForUnread(key.String(), err)
-	}
+	})...)
 }
 
 // Undo puts back the fields that a revert touched, with their holders.

@@ -44,6 +44,9 @@ func TestARevertAppliesOnlyWhatWasSeen(t *testing.T) {
 		"an upgrade that changes no object": {
 			func(s *story) { s.Store(testowner.Revision{Status: "superseded"}, workload) }, reason.OwnerRanSince,
 		},
+		"an upgrade that is under way": {
+			func(s *story) { s.Store(testowner.Revision{Number: 2, Status: "pending-upgrade"}, workload) }, reason.OwnerRanSince,
+		},
 		"a status write before each of its own": {between: racing(status)},
 		"a new value just before its write":     {racing(newValue), reason.ChangedSince},
 		"the same, on a busy object":            {racing(status, newValue), reason.ChangedSince},
@@ -133,9 +136,9 @@ func TestASavedPlanHasNoSecretAndStillNoticesANewOne(t *testing.T) {
 		isEdited bool
 		want     string
 	}{
-		{choice: plan.Choice{Now: true, IsNeverSaved: true}, want: `{"a":"b3duZXJz"}`},
-		{choice: plan.Choice{Now: true}, want: `{"a":"Zmlyc3Q="}`},
-		{choice: plan.Choice{Now: true}, isEdited: true, want: `{"a":"Zmlyc3Q=","b":"c2Vjb25k"}`},
+		{choice: plan.Choice{Additions: true, Now: true, IsNeverSaved: true}, want: `{"a":"b3duZXJz"}`},
+		{choice: plan.Choice{Additions: true, Now: true}, want: `{"a":"Zmlyc3Q="}`},
+		{choice: plan.Choice{Additions: true, Now: true}, isEdited: true, want: `{"a":"Zmlyc3Q=","b":"c2Vjb25k"}`},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := &story{World: testowner.New(t), manifest: secret, dir: t.TempDir()}
@@ -188,4 +191,24 @@ func TestADamagedFolderIsRefusedWhole(t *testing.T) {
 		require.Error(t, err, file)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestNoWriteErasesAVolumeThatWasReleasedSinceThePlan(t *testing.T) {
+	const volume = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: app}, spec: {persistentVolumeReclaimPolicy: Delete}}"
+	s := &story{World: testowner.New(t), dir: t.TempDir()}
+	s.Install(testowner.Revision{}, volume)
+	s.Edit("kubectl-patch", volume, "spec: {persistentVolumeReclaimPolicy: Retain}")
+	plans := s.Plan(plan.Choice{Now: true})
+	s.Edit("controller", volume, "status: {phase: Released}")
+	assert.Equal(t, reason.WriteLosesData, s.calmly(func(w revert.Writer) { w.Apply(t.Context(), plans, s.dir) }).Why.Code)
+}
+
+func TestAnUndoKnowsOfALaterUpgrade(t *testing.T) {
+	s := newStory(t, 1)
+	s.calmly(func(w revert.Writer) { w.Apply(t.Context(), s.plans, s.dir) })
+	folder, err := revert.Open(s.folder())
+	require.NoError(t, err)
+	assert.Empty(t, revert.Writer{Cluster: s.Connect()}.Overtaken(t.Context(), folder))
+	s.Store(testowner.Revision{Number: 2}, workload)
+	assert.Len(t, revert.Writer{Cluster: s.Connect()}.Overtaken(t.Context(), folder), 1)
 }

@@ -73,7 +73,7 @@ func newStory(t *testing.T, seed uint64) *story {
 	}
 	s.rival = someEdit{inContainer("env: [{name: DEBUG, value: rival}]"), hotfix.path}
 	s.edited = s.state()
-	s.plans = s.Plan(plan.Choice{Now: seed%4 < 2})
+	s.plans = s.Plan(plan.Choice{Now: seed%4 < 2, Additions: true, IsNeverSaved: seed%3 == 1})
 	require.Len(t, s.plans.WithPatches(), 1)
 	return s
 }

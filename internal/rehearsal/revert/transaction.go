@@ -23,6 +23,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/edit"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 )
 
 const (
@@ -44,18 +45,59 @@ type transaction struct {
 	begin func(*unstructured.Unstructured, *edit.Edit) error
 	// mayHoldSecret is an object other than the live one whose values are sent.
 	mayHoldSecret *unstructured.Unstructured
+	// mayLoseData is true if the user has accepted that.
+	mayLoseData bool
 
 	edit *edit.Edit
 	// live is nil when it has to be read.
 	live     *unstructured.Unstructured
 	failures int
-	// last is the latest write, and isBusy true once one has been overtaken by someone else's.
-	last   attempt
-	isBusy bool
-	// hasBegun is what the last reading showed.
-	hasBegun bool
-	// mayHaveWritten is false as long as the API server has turned down each write. isUnanswered is true if one may still be stored.
-	mayHaveWritten, isUnanswered bool
+	last     attempt
+	guard    guard
+	state    state
+}
+
+// state is what the writes so far, and the latest reading, show of the object.
+type state struct {
+	writes   writes
+	progress edit.Progress
+}
+
+// writes is what may have become of those that were sent. A greater value outranks a lesser.
+type writes int
+
+const (
+	noneStored writes = iota
+	mayBeStored
+	// mayBeUnderWay means that one has had no answer, and may yet be stored.
+	mayBeUnderWay
+)
+
+func writesAfter(answer error) writes {
+	switch {
+	case isUnanswered(answer):
+		return mayBeUnderWay
+	case isVerdict(answer):
+		return noneStored
+	default:
+		return mayBeStored
+	}
+}
+
+// outcome takes the error with which the transaction has ended.
+func (s state) outcome(err error) State {
+	switch {
+	case err == nil && s.writes == noneStored:
+		return NothingToDo
+	case err == nil:
+		return Done
+	case s.progress.HasBegun:
+		return Halfway
+	case s.writes == noneStored:
+		return Unchanged
+	default:
+		return Unsure
+	}
 }
 
 // attempt is a write: its changes, the whole patch, the version that it was meant for, and its error.
@@ -66,22 +108,15 @@ type attempt struct {
 }
 
 func (w Writer) newTransaction(ref owner.Ref, schemas *apply.Schemas) *transaction {
-	return &transaction{Writer: w, Ref: ref, schemas: schemas}
+	isAccepted := slices.ContainsFunc(w.Accept, func(a preview.Acceptance) bool { return a.NamesObject(ref.Key, w.Cluster.Kinds) })
+	return &transaction{Writer: w, Ref: ref, schemas: schemas, mayLoseData: isAccepted}
 }
 
 func (t *transaction) run(ctx context.Context) Outcome {
-	outcome := Outcome{Key: t.Key}
-	switch err := t.complete(ctx); {
-	case err == nil && t.mayHaveWritten:
-		outcome.State = Done
-	case err == nil:
-		outcome.State = NothingToDo
-	case t.hasBegun:
-		outcome.State, outcome.Why = Halfway, reason.Of(err)
-	case t.mayHaveWritten:
-		outcome.State, outcome.Why = Unsure, reason.Of(err)
-	default:
-		outcome.State, outcome.Why = Unchanged, reason.Of(err)
+	err := t.complete(ctx)
+	outcome := Outcome{Key: t.Key, State: t.state.outcome(err)}
+	if err != nil {
+		outcome.Why = reason.Of(err)
 	}
 	return outcome
 }
@@ -103,7 +138,7 @@ func (t *transaction) complete(ctx context.Context) error {
 			}
 			continue
 		}
-		next, err := t.nextWrite(kind)
+		next, err := t.nextWrite(ctx, kind)
 		if next == nil || err != nil {
 			return err
 		}
@@ -122,7 +157,7 @@ func (t *transaction) read(ctx context.Context) error {
 		t.live = live
 		return nil
 	case cluster.IsAbsent(err):
-		t.hasBegun = false
+		t.state.progress = edit.Progress{}
 		return reason.Reason{Code: reason.Gone}
 	case isVerdict(err) || !t.mayRetry(ctx):
 		return reason.ForUnread("the object", err)
@@ -132,7 +167,7 @@ func (t *transaction) read(ctx context.Context) error {
 }
 
 // nextWrite returns nil if the edit is complete.
-func (t *transaction) nextWrite(kind *apply.Kind) (_ shape.Patch, err error) {
+func (t *transaction) nextWrite(ctx context.Context, kind *apply.Kind) (_ shape.Patch, err error) {
 	if t.edit == nil {
 		if t.edit, err = t.describe(kind, t.live); err != nil {
 			return nil, err
@@ -142,8 +177,11 @@ func (t *transaction) nextWrite(kind *apply.Kind) (_ shape.Patch, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.hasBegun = progress.HasBegun
-	if !t.hasBegun && t.begin != nil {
+	t.state.progress = progress
+	if !progress.HasBegun && t.begin != nil {
+		if err := t.checkLosses(ctx, progress.Next); err != nil {
+			return nil, err
+		}
 		if err := t.begin(t.live, t.edit); err != nil {
 			return nil, err
 		}
@@ -152,18 +190,37 @@ func (t *transaction) nextWrite(kind *apply.Kind) (_ shape.Patch, err error) {
 	return progress.Next, nil
 }
 
+// checkLosses looks at the object as it is now. A saved plan may be older than a volume's release, and an undo has no plan.
+func (t *transaction) checkLosses(ctx context.Context, patch shape.Patch) error {
+	patched, err := patch.On(t.live)
+	if err != nil || t.mayLoseData {
+		return err
+	}
+	if losses := preview.LossByUpdate(ctx, t.Cluster, t.live, patched); len(losses) > 0 {
+		what := losses[0].Why.About
+		if losses[0].Code == reason.LosesReleasedVolume {
+			what = "the released volume"
+		}
+		return reason.Reason{Code: reason.WriteLosesData, About: t.Kind + "/" + t.Name, Message: what}
+	}
+	return nil
+}
+
 // write returns no error if it is worth going on. A patch that fails because the object has changed looks
 // like one that is refused, so only the very same patch, due a second time, shows a refusal.
 func (t *transaction) write(ctx context.Context, changes shape.Patch) error {
 	last, next := t.last, attempt{changes: changes.JSON(), version: t.live.GetResourceVersion()}
 	wasInVain := last.answer != nil || bytes.Equal(next.changes, last.changes)
-	t.isBusy = t.isBusy || (wasInVain && next.version != last.version)
-	next.patch = slices.Concat(guardOf(t.live, t.isBusy), changes).JSON()
+	if wasInVain && next.version != last.version {
+		t.guard = byContent
+	}
+	next.patch = slices.Concat(t.guard.on(t.live), changes).JSON()
 	if isRepeat := bytes.Equal(next.patch, last.patch); isRepeat && last.answer == nil {
 		return reason.Reason{Code: reason.NotTaken}
 	} else if isRepeat && (isVerdict(last.answer) || !t.mayRetry(ctx)) {
-		// The object has just been read, and the server has answered each write.
-		t.mayHaveWritten = t.mayHaveWritten && (t.hasBegun || t.isUnanswered)
+		if t.state.writes == mayBeStored && !t.state.progress.HasBegun {
+			t.state.writes = noneStored // The object has just been read, and the server has answered each write.
+		}
 		message := apply.Explain(last.answer, t.live, t.mayHoldSecret)
 		return reason.Reason{Code: reason.WriteFailed, Message: scrubbed(message, t.live, changes)}
 	}
@@ -174,8 +231,7 @@ func (t *transaction) write(ctx context.Context, changes shape.Patch) error {
 	options := metav1.PatchOptions{FieldManager: ownership.PlanManager}
 	t.live, next.answer = objects.Patch(ctx, t.Name, types.JSONPatchType, next.patch, options)
 	t.last = next
-	t.mayHaveWritten = t.mayHaveWritten || !isVerdict(next.answer)
-	t.isUnanswered = t.isUnanswered || isUnanswered(next.answer)
+	t.state.writes = max(t.state.writes, writesAfter(next.answer))
 	return nil
 }
 

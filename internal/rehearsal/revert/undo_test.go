@@ -22,7 +22,7 @@ func revertedAtOnce(t *testing.T, manifest, patch string) *story {
 	_, err := objects.Patch(t.Context(), "app", types.JSONPatchType, []byte(patch), metav1.PatchOptions{FieldManager: "kubectl-patch"})
 	require.NoError(t, err)
 	s.edited = s.state()
-	said := s.calmly(func(w revert.Writer) { w.Apply(t.Context(), s.Plan(plan.Choice{Now: true}), s.dir) })
+	said := s.calmly(func(w revert.Writer) { w.Apply(t.Context(), s.Plan(plan.Choice{Now: true, Additions: true}), s.dir) })
 	require.Equal(t, revert.Done, said.State, said.Why)
 	return s
 }

@@ -39,8 +39,17 @@ type Manifest struct {
 
 // ReadDesired fails on any fault, because a field that is missing from a manifest would pass for an addition.
 func ReadDesired(paths []string, stdin io.Reader) (*Desired, error) {
+	return readManifests("--desired", paths, stdin)
+}
+
+// ReadBase is ReadDesired for the manifests that the owner has now.
+func ReadBase(paths []string, stdin io.Reader) (*Desired, error) {
+	return readManifests("--base", paths, stdin)
+}
+
+func readManifests(flag string, paths []string, stdin io.Reader) (*Desired, error) {
 	var faults []error
-	failed := func(name string, err error) { faults = append(faults, fmt.Errorf("--desired %s: %w", name, err)) }
+	failed := func(name string, err error) { faults = append(faults, fmt.Errorf("%s %s: %w", flag, name, err)) }
 	desired := &Desired{}
 	for _, path := range paths {
 		file := ""
@@ -118,6 +127,13 @@ func (d *Desired) records() (names []types.NamespacedName) {
 		}
 	}
 	return names
+}
+
+// NamesOtherNamespaceThan is false for nil.
+func (d *Desired) NamesOtherNamespaceThan(namespace string) bool {
+	return d != nil && slices.ContainsFunc(d.manifests, func(m Manifest) bool {
+		return cmp.Or(m.GetNamespace(), m.record.Namespace, namespace) != namespace
+	})
 }
 
 const maxFaults = 5

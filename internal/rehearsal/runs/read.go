@@ -117,7 +117,7 @@ func (f *Finder) read(ctx context.Context, original *candidate) *readResult {
 	case isMissing && c.namespaceIsGuess:
 		s.err = reason.Reason{Code: reason.NamespaceGuessed, About: c.Namespace}
 	case isMissing:
-		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.serverOf(c.Ref), IsRepeated: c.isRepeated}
+		s.missing = owner.Missing{Ref: c.Ref, Manifest: manifest, Server: f.serverOf(c.Ref), IsRepeated: c.isRepeated, Base: f.base.of(c.Ref)}
 	case getErr != nil:
 		s.err = getErr
 	default:
@@ -163,7 +163,7 @@ func (f *Finder) present(
 		Kind: kind, Live: live, Server: f.serverOf(ref),
 		Resource: f.client.Preferred(ref.GroupKind).Name, HasStatus: f.client.HasStatus(live.GroupVersionKind()),
 	}
-	present, err := owner.NewPresent(rehearser, spec, owner.Flags{Given: given, ChosenMethod: f.options.Method})
+	present, err := owner.NewPresent(rehearser, spec, owner.Flags{Given: given, Base: f.base.of(ref), ChosenMethod: f.options.Method})
 	if err != nil || isSet || present.OwnersVersion() == ref.APIVersion {
 		return present, err
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Scan scan.Options
 	// Desired, if set, makes it a gate, in which only the manifests' objects are looked at.
 	Desired *Desired
+	// Base, if set, are the manifests that the owner has now. Without Desired, they are the next ones too.
+	Base *Desired
 	// DefaultNamespace is the last guess for manifests that name none.
 	DefaultNamespace string
 	// Method, if set, overrides all other evidence.
@@ -79,6 +81,7 @@ type Finder struct {
 	selects func(resource metav1.APIResource, name string) bool
 	known   *survey
 	chosen  candidates
+	base    baseManifests
 	// hooks are those among the manifests.
 	hooks map[ownedComponent][]*unstructured.Unstructured
 	// isGivenWhole has the components whose every object is among the manifests, so that any other counts as dropped.
@@ -91,6 +94,7 @@ type Finder struct {
 
 // Find scans the cluster and its owners' records. It reads no object whole.
 func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder, error) {
+	options.Desired = cmp.Or(options.Desired, options.Base)
 	f := &Finder{
 		options:      options,
 		client:       client,
@@ -100,6 +104,7 @@ func Find(ctx context.Context, client *cluster.Client, options Options) (*Finder
 		schemas:      apply.NewSchemas(client.OpenAPI),
 		selects:      scan.Selects(options.Scan.Targets, client.AllPreferred()),
 	}
+	f.base = f.indexBase()
 	f.owners, f.componentOfRecord = allOwners(ctx, client, options.Desired)
 	scope := options.Scan
 	switch {

@@ -86,12 +86,9 @@ func (w *World) TryPreview() (*preview.Previews, error) {
 	if err != nil {
 		return nil, err
 	}
-	accept := make([]preview.Acceptance, len(w.Accept))
-	for i, text := range w.Accept {
-		accept[i], err = preview.ParseAcceptance(text)
-		require.NoError(w, err)
-	}
-	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept, AllowsUnvalidated: w.AllowsUnvalidated})
+	accept, err := preview.ParseAcceptances(w.Accept)
+	require.NoError(w, err)
+	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept, AllowsUnvalidated: w.AllowsUnvalidated, KeepsApplies: true})
 }
 
 // Plan makes a plan with the same flags.
@@ -101,6 +98,17 @@ func (w *World) Plan(choice plan.Choice) *plan.Plans {
 	plans, err := plan.Make(w.Context(), w.Connect(), plan.Options{Options: options, Choice: choice})
 	require.NoError(w, err)
 	return plans
+}
+
+// Advise returns the gate's advice on its first object.
+func (w *World) Advise() plan.Advice {
+	stopped := &w.Preview().Objects[0]
+	options, err := w.options()
+	require.NoError(w, err)
+	options.Desired = nil
+	advice, err := plan.Advise(w.Context(), w.Connect(), options, []*preview.ObjectVerdict{stopped}, preview.Undoes)
+	require.NoError(w, err)
+	return advice[stopped.Key()]
 }
 
 // Connect returns a client that has read nothing yet.
@@ -119,6 +127,9 @@ func (w *World) options() (options runs.Options, err error) {
 	}
 	if w.Desired != "" {
 		options.Desired, err = runs.ReadDesired([]string{"-"}, strings.NewReader(w.Desired))
+	}
+	if w.Base != "" && err == nil {
+		options.Base, err = runs.ReadBase([]string{"-"}, strings.NewReader(w.Base))
 	}
 	return options, err
 }

@@ -251,11 +251,11 @@ func TestTheWholeKustomization(t *testing.T) {
 		},
 		"it tries before it takes over": {
 			Story: kustomized("", func(w *World) {
-				w.Edit("kubectl-edit", Deployment, "spec: {paused: true}")
-				w.Refuse(`"paused":true,"replicas":3`)
+				w.Edit("kubectl-edit", Deployment, "spec: {minReadySeconds: 1}")
+				w.Refuse(`"minReadySeconds":1,"replicas":3`)
 				w.Desired = strings.Replace(Deployment, "replicas: 2", "replicas: 3", 1)
 			}),
-			Want:  "fails Deployment | leaves .spec.paused kubectl-edit | leaves .image kubectl-set",
+			Want:  "fails Deployment | leaves .spec.minReadySeconds kubectl-edit | leaves .image kubectl-set",
 			Check: func(w *World, _ *preview.Previews) { assert.NotEmpty(w, w.Plan(plan.Choice{}).WithPatches()) },
 		},
 	})

@@ -43,6 +43,10 @@ func TestAWorkloadThatLosesItsClaims(t *testing.T) {
 			Story: upgrading(serverSide, all(database), all(renamed), func(w *World) { w.Forbid("list", "PersistentVolumeClaim") }),
 			Want:  "unknown StatefulSet/db | updates\nupdates StatefulSet/pg | updates",
 		},
+		"a set under a new name, though the old one is kept": {
+			Story: upgrading(serverSide, all(Marked(database, "annotations: {helm.sh/resource-policy: keep}")), all(renamed), dataClaim),
+			Want:  "destroys StatefulSet/db\nupdates StatefulSet/pg | updates",
+		},
 		"a set that goes, beside a new and unrelated workload": {
 			Story: upgrading(serverSide, all(database), all(Deployment), dataClaim),
 			Want:  "updates Deployment | updates\nupdates StatefulSet/db | updates",
@@ -73,6 +77,12 @@ func TestWhatTheNextPodsNeed(t *testing.T) {
 	CheckRules(t, map[string]Rule{
 		"a mounted ConfigMap": {
 			Story: upgrading(serverSide, all(mounting, extra), all(mounting)), Want: "destroys ConfigMap/extra | updates", Why: reason.DeletesNeeded,
+		},
+		"one that turns into a hook, and so loses its guard": {
+			Story: upgrading(serverSide, all(mounting, Marked(extra, "annotations: {helm.sh/resource-policy: keep}")), nil, func(w *World) {
+				w.DryRun("upgrade", "ssa", ConfigMap, mounting, Marked(extra, "annotations: {helm.sh/hook: pre-upgrade}"))
+			}),
+			Want: "destroys ConfigMap/extra | updates",
 		},
 		"an optional one": {Story: upgrading(serverSide, all(optional, extra), all(optional)), Want: "updates ConfigMap/extra | updates"},
 		"one that they stop mounting": {

@@ -29,7 +29,7 @@ func TestAPlanSendsNoAddressThatADryRunMadeUp(t *testing.T) {
 			return nil
 		}
 	}
-	planned := w.Plan(plan.Choice{Now: true}).Plans[0]
+	planned := w.Plan(plan.Choice{Now: true, Additions: true}).Plans[0]
 	assert.Empty(t, planned.Fault)
 	assert.Equal(t, preview.Clean, planned.AfterPatch)
 }

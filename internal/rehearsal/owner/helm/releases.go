@@ -210,6 +210,7 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 			release.Manifests, release.kinds = manifests, kinds
 			release.basis = owner.Basis{
 				Kind: storageKinds[record.resource], Namespace: name.Namespace, Name: record.name, ResourceVersion: record.resourceVersion,
+				Successor: fmt.Sprintf("sh.helm.release.v1.%s.v%d", name.Name, records[0].version+1),
 			}
 			release.WasServerSide = stored.isServerSide()
 			release.hooks = stored.upgradeHooks()

@@ -38,6 +38,8 @@ type upgrade struct {
 	isByUser bool
 	// made has what the steps before the release's own leave behind.
 	made map[cluster.Key]bool
+	// firstHooks are the steps before the release's own.
+	firstHooks []owner.Step
 }
 
 // run follows Helm's order: its checks, an install's CRDs and namespace, the first hooks, the objects, the deletions, the last hooks.
@@ -48,6 +50,7 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 	reading = u.withoutFolderCRDs(reading)
 	preparations, obstacle := u.prepare(ctx, reading)
 	before, after := u.hooks(ctx, reading.Hooks)
+	u.firstHooks = before
 	steps := owner.NewSteps(reading, owner.Actions{
 		Before: append(preparations, before...), Present: u.update, Missing: u.create, Dropped: u.drop, After: after,
 	})
@@ -231,9 +234,15 @@ func IsKept(live *unstructured.Unstructured) bool {
 
 // drop knows that Helm 4 fails on a deletion that is refused, and that Helm 3 goes on.
 func (u upgrade) drop(present *owner.Present) owner.Action {
-	deletion := owner.Delete{Unchanged: u.apply(present), IfRefused: reason.DeleteMayBeSkipped}
+	deletion := owner.Delete{Unchanged: u.apply(present), IfRefused: reason.DeleteMayBeSkipped, KeptBy: resourcePolicyKey + "=keep"}
+	byThen := present.Live
+	for _, hook := range u.firstHooks {
+		if create, isCreate := hook.Action.(owner.Create); isCreate && hook.Key == present.Key && create.Replaces != nil {
+			byThen, deletion.KeptBy = create.Next, "" // It has turned into a hook, which is made anew first.
+		}
+	}
 	switch {
-	case IsKept(present.Live):
+	case IsKept(byThen):
 		return owner.Keep{Unchanged: deletion.Unchanged}
 	case u.isServerSide(), u.rendering.ApplyMethod != "":
 		deletion.IfRefused = reason.DeleteRefused
