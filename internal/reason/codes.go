@@ -22,6 +22,7 @@ const (
 	OwnDryRunForbidden Code = "own-dry-run-forbidden"
 	CRDsUnread         Code = "crds-unread"
 	NotValidated       Code = "not-validated"
+	UnknownSetting     Code = "unknown-setting"
 	HookMayMend        Code = "hook-may-mend"
 )
 
@@ -105,6 +106,8 @@ const (
 	LeavesField    Code = "leaves-field"
 	UpdatesFields  Code = "updates-fields"
 	DoesNotArrive  Code = "does-not-arrive"
+	MayChange      Code = "may-change"
+	TakesFromOther Code = "takes-from-other"
 	BlanksCABundle Code = "blanks-ca-bundle"
 )
 
@@ -149,6 +152,7 @@ const (
 const (
 	IsAddition        Code = "is-addition"
 	MayBeAddition     Code = "may-be-addition"
+	IsMasked          Code = "is-masked"
 	StopsWork         Code = "stops-work"
 	RevisionsDiffer   Code = "revisions-differ"
 	GoesWithObject    Code = "goes-with-object"
@@ -219,7 +223,8 @@ const (
 	ManifestsLackEdited Code = "manifests-lack-edited"
 	NoVerdict           Code = "no-verdict"
 	NoRehearsal         Code = "no-rehearsal"
-	Masked              Code = "masked"
+	GatesChild          Code = "gates-child"
+	PruneWouldDelete    Code = "prune-would-delete"
 	AcceptsNothing      Code = "accepts-nothing"
 	NoFieldOfChosen     Code = "no-field-of-chosen"
 	PassedOver          Code = "passed-over"

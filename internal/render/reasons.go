@@ -39,10 +39,10 @@ var sentences = reason.Sentences{
 	reason.NamespaceGuessed: "Its manifest names no namespace. It is not in {about}, but that namespace is only a guess; " +
 		"give -n and --component",
 	reason.Nameless:   "Its manifest has generateName and no name, and it is no hook of this owner's",
-	reason.NoManifest: "No manifest was found for it. Give the owner's with --desired",
+	reason.NoManifest: "No manifest was found for it. " + giveBase,
 	reason.MayNotCorrect: "The owner sets out to correct the Secret, and in some versions fails at it for good. " +
 		"`fieldwatch revert --now` does it",
-	reason.MaskedAndChanged: "Its manifest masks the key {about}, which is missing or which someone else holds, so nothing shows what changes",
+	reason.MaskedAndChanged: "Its manifest masks the key {about}, and someone else holds that, so the run may or may not undo an edit",
 	reason.NoManifestLeft:   lostLastManifest + ". Give the owner's manifest with --desired",
 	reason.DryRunFailed:     "A dry run failed",
 	reason.RefusesAnyWrite:  "Admission refuses even your dry run of no change, and may or may not refuse the owner",
@@ -59,6 +59,8 @@ var sentences = reason.Sentences{
 		"so nothing was checked. Run the gate as a user who may. Helm says",
 	reason.CRDsUnread:   "An install starts with the chart's crds folders, which could not be read. --skip-crds leaves them out. The cause",
 	reason.NotValidated: "You may not make this change, not even as a dry run, so nothing shows whether the API server takes it",
+	reason.UnknownSetting: "The owner has a setting that fieldwatch does not know, and that may make this run do something else: {about}. " +
+		"Accept the component if it does not",
 	reason.HookMayMend: "The API server refuses it now, but the hook {about} runs first, and may put that right. " +
 		"Accept the object if the hook does. The refusal",
 
@@ -119,7 +121,7 @@ var sentences = reason.Sentences{
 	reason.CreatesNew:   "It is new in the manifest, and the owner creates it",
 	reason.CreatesAgain: "It has been deleted, and the owner creates it again",
 	reason.CreatesAbsent: "It does not exist, and the owner creates it. " +
-		"Only the owner's last manifest could show whether it is new, or was deleted",
+		"Only the owner's last manifest could show whether it is new, or was deleted. --base gives that",
 	reason.CreatesAsTold:      "It does not exist, and is created. Nothing shows whether it ever did",
 	reason.CreatesExpired:     "Kubernetes deletes it once it has finished, and the owner creates it again, so it runs again",
 	reason.Recreates:          "The owner deletes it and creates it anew",
@@ -129,12 +131,12 @@ var sentences = reason.Sentences{
 	reason.DropDoesNotArrive:  "The new manifest drops a field that another manager holds too, so that change will not arrive",
 	reason.Deletes:            "The new manifest drops it, so the owner deletes it",
 	reason.DeletesEdited:      "The new manifest drops it, so the owner deletes it, and others' changes with it",
-	reason.MayPrune:           "It is not among the manifests. If the owner prunes it, any data and others' changes go with it",
+	reason.MayPrune:           "It is not among the manifests, and nothing shows whether the owner prunes it. If it does, any edits go with it",
 	reason.KeepsDropped:       "The new manifest drops it, but the owner is told to keep it",
 	reason.MayBeFromCRDs: "It is not part of the release. " +
 		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",
 	reason.MayBeNew: "The apply works. Only the owner's last manifest could show whether what it sets is new, " +
-		"or puts back what someone changed, removed or moved",
+		"or puts back what someone changed, removed or moved. --base gives that",
 	reason.LostLastManifest: lostLastManifest,
 	reason.IsBeingDeleted:   "Someone has deleted it, and it goes as soon as its finalizers let it. This run does not prevent that",
 
@@ -146,7 +148,9 @@ var sentences = reason.Sentences{
 	reason.LeavesField:    "Someone has changed the field, and the run leaves it so",
 	reason.UpdatesFields:  "The next manifest changes it",
 	reason.DoesNotArrive:  "The manifest has {about}, but that value will not be stored",
-	reason.BlanksCABundle: "The manifest has no CA, so the run removes the injected one, and calls fail until its injector writes it again",
+	reason.MayChange:      "Its manifest masks the Secret's values, so they may or may not change",
+	reason.TakesFromOther: "The run takes it from {about}. If that still has it too, the two will overwrite each other",
+	reason.BlanksCABundle: "The run removes its injected caBundle, and calls fail until the injector writes that again",
 
 	reason.LosesReleasedVolume: "The volume has no claim any more, and only Retain keeps it. " +
 		"Under {about}, Kubernetes erases its data at once",
@@ -162,13 +166,14 @@ var sentences = reason.Sentences{
 		"but no claim gets at its data until someone binds it again",
 	reason.LosesUnboundClaim: "The owner deletes the claim, and any volume that it has by then. It has none yet",
 	reason.LosesClaims:       "Kubernetes then deletes these claims, with what they hold: {about}",
-	reason.LosesThroughOwner: "Its controller then uninstalls what it has installed, with the data of {about}",
+	reason.LosesThroughOwner: "What it owns or has installed then goes too, with the data of {about}",
 	reason.LosesVolume:       "The owner deletes the volume, whose reclaim policy is {about}",
 	reason.LosesNamespace:    "The owner deletes the namespace, and all that is in it: {about}",
 	reason.LosesObjects:      "The owner deletes the CRD, and with it {objects} of the kind {about}, in all namespaces",
 
 	reason.IsAddition:    "The owner does not send it, and it stands in nobody's way. --additions removes it",
 	reason.MayBeAddition: "Without the owner's manifest, it may be an addition. Give the manifest with --base, or give --additions",
+	reason.IsMasked:      "The manifest masks its value, so there is none to write",
 	reason.StopsWork:     "It stops the object's work, which a revert would start at once",
 	reason.RevisionsDiffer: "The last revision failed and may be live, and the one before it has another value here. " +
 		"Either value could give a mixture that no revision had. Run `helm upgrade` or `helm rollback` first",
@@ -238,13 +243,18 @@ var sentences = reason.Sentences{
 	reason.ManifestsLack:       "The manifests lack {objects} of their components. " + giveComponent,
 	reason.ManifestsLackEdited: "The manifests lack {objects} of their components, and others have edited {about}. " + giveComponent,
 	reason.NoVerdict: "No manifest was found for {objects} without unexpected fields, and without one there is no verdict. " +
-		"Give the owner's manifests with --desired, from `flux build`, `argocd app manifests` or the like",
+		giveBase,
 	reason.NoRehearsal: "No manifest was found for {objects}. " +
-		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --desired",
-	reason.Masked:          "The manifests of {objects} have masks in place of a Secret's values. Those values were not compared",
+		"Without one, removed fields and deleted objects do not show; give the owner's manifests with --base",
+	reason.GatesChild: "The run gives the Application {about} another revision, whose own sync is not previewed. This gates it",
+	reason.PruneWouldDelete: "kubectl has applied these too, and the manifests lack them: {about}. `kubectl apply --prune` would delete " +
+		"those that it selects. To have that judged, give the manifests that were last applied with --base",
 	reason.AcceptsNothing:  "--accept {about} matches no finding that can be accepted",
 	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
 	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",
 }
 
 const giveComponent = "If the manifests are whole, give --component, and `fieldwatch preview` says what their deletion would undo"
+
+const giveBase = "Give the owner's manifests with --base, as in `flux build kustomization NAME --path FOLDER | " +
+	"fieldwatch preview --component NAME --base -`, or from `argocd app manifests NAME`"

@@ -71,6 +71,10 @@ type updateSummary struct {
 
 var (
 	fateWords = map[preview.Fate]string{preview.Created: "creates", preview.Deleted: "deletes", preview.MadeAnew: "remakes"}
+	// remarkWords start the lines of the updates that need a sentence.
+	remarkWords = map[reason.Code]string{
+		reason.BlanksCABundle: "blanks", reason.MayChange: "masked", reason.TakesFromOther: "takes", reason.MayPrune: "may prune",
+	}
 	imagePath = regexp.MustCompile(`ontainers\[name=[^]]*\]\.image$`)
 	labelPath = regexp.MustCompile(`\.metadata\.labels\.(.+)`)
 )
@@ -78,14 +82,16 @@ var (
 func (s *updateSummary) add(o *preview.ObjectVerdict) {
 	name, isBlanked := o.Key().String(), map[string]bool{}
 	var secretKeys []string
-	if o.Fate != "" && o.Verdict == preview.Updates {
+	if o.Fate != "" && o.Verdict == preview.Updates && !o.Findings.Has(reason.MayPrune) {
 		s.objects[fateWords[o.Fate]] = append(s.objects[fateWords[o.Fate]], name)
 	}
-	for _, finding := range o.Findings {
-		if finding.Code == reason.BlanksCABundle {
-			s.remarks = append(s.remarks, padded("blanks")+printable.Text("the caBundle of "+name+". "+Sentence(finding.Why)))
-			isBlanked[finding.Path] = true
+	for _, why := range o.Findings.Reasons() {
+		if word := remarkWords[why.Code]; word != "" && o.Verdict == preview.Updates {
+			s.remarks = append(s.remarks, padded(word)+printable.Text(name+". "+Sentence(why)))
 		}
+	}
+	for _, finding := range o.Findings {
+		isBlanked[finding.Path] = isBlanked[finding.Path] || finding.Code == reason.BlanksCABundle
 	}
 	if o.RestartsPods {
 		s.objects["restarts"] = append(s.objects["restarts"], name)

@@ -29,6 +29,8 @@ spec:
       additionsOf: [kubectl-client-side-apply]
     applies:
       forces: true
+      adds:
+        annotations: [argocd.argoproj.io/installation-id]
       lastManifestIn: kubectl.kubernetes.io/last-applied-configuration
       replacesAs: [argocd-application-controller, argocd]
       replacesMetadata: true

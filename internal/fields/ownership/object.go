@@ -201,3 +201,11 @@ func (o *Object) Holders(keys ...string) []string {
 	}
 	return holds.managers()
 }
+
+// KeysAt returns those of the map that some keys lead to.
+func (o *Object) KeysAt(keys ...string) (found []string) {
+	for key := range o.json.Get(keys...).Members() {
+		found = append(found, key)
+	}
+	return found
+}

@@ -36,6 +36,9 @@ type Apply struct {
 	// and a Secret's values in a patch, which some owners mask by mistake.
 	Guessed *fieldpath.Set
 
+	// Masked are the fields of Next that only stand in for the owner's values. No revert may write them.
+	Masked *fieldpath.Set
+
 	// Entry is the one that the owner writes to. It is nil if there is none yet.
 	Entry *ownership.LedgerEntry
 	// EntryInDoubt is true if the owner may apply under another of its names, which would never take up what Entry is handed.
@@ -87,6 +90,7 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		MayForce:    method.MayForce,
 		Listing:     settings.Listing,
 		Guessed:     fieldpath.NewSet(),
+		Masked:      fieldpath.NewSet(),
 		Governor:    settings.Governor,
 		Recreates:   settings.Recreates,
 		Unevaluated: settings.Unevaluated,
@@ -104,6 +108,9 @@ func NewApply(present *Present, method MethodChoice, settings Settings) *Apply {
 		a.takeBase(settings)
 	}
 	a.findKept(settings)
+	for _, key := range settings.MaskedKeys {
+		a.Masked.Insert(pathOf([]string{"data", key}))
+	}
 	if settings.IsPatchedIn && a.Next != nil && ownership.IsSecret(a.Live) {
 		for key := range mapAt(apply.WithStringDataEncoded(a.Next).Object, "data") {
 			a.Guessed.Insert(pathOf([]string{"data", key}))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
@@ -27,6 +28,8 @@ type Interface interface {
 	IsHook(annotations map[string]string) bool
 	// Uninstalls returns the objects that the owner deletes when one of its own resources changes, or goes if after is nil.
 	Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error)
+	// NoteOnChange says how to gate the run that a change of one of its own resources starts. It may be zero.
+	NoteOnChange(live, next *unstructured.Unstructured) reason.Reason
 	// Run says what the owner will do with a component's objects.
 	Run(ctx context.Context, reading Reading) *Run
 }

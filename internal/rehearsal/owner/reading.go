@@ -12,6 +12,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -81,6 +82,8 @@ type Present struct {
 	Ownership *habits.Ownership
 	Flags
 
+	// TakenFrom names the other component whose markers the live object has, if there is one.
+	TakenFrom reason.Reason
 	// GoneWith, if set, returns what any owner deletes when this object changes, or goes if after is nil.
 	GoneWith func(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error)
 	// byListedNames counts only the names in the policy's owner.managers.

@@ -33,6 +33,8 @@ type Overall struct {
 	Undoing reason.Reason
 	// Doubts say why the steps may not be all that the run does.
 	Doubts []reason.Reason
+	// UnknownSettings are the keys that the owner has been given, and of which nothing is known. Each may be there several times.
+	UnknownSettings []string
 	// Basis is zero unless the last manifests come from a record that each run writes to.
 	Basis Basis
 	// Records make what the owner stores about the run beforehand. They get no verdict, and count against a quota.

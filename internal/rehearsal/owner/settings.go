@@ -41,6 +41,8 @@ type Settings struct {
 	// AddedLabels are those that the owner puts on the manifest.
 	AddedLabels map[string]string
 
+	// MaskedKeys are those of a Secret whose values the next manifest does not show.
+	MaskedKeys []string
 	// Ignored are JSON Pointers to the fields whose live values the owner keeps.
 	Ignored []string
 	// IgnoredManagers are those whose values the owner keeps, where its manifest has others.

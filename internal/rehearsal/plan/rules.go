@@ -98,6 +98,8 @@ func (p *planner) obstacle(f *field, revert habits.Revert) reason.Reason {
 	switch {
 	case p.IsLeftAlone():
 		return reason.Reason{Code: reason.NotReconciled}
+	case ownership.Overlaps(p.Masked, f.At):
+		return reason.Reason{Code: reason.IsMasked}
 	case !p.Unevaluated.IsZero():
 		return p.Unevaluated
 	case revert.OwnerKeeps && p.Given == nil:

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/habits"
@@ -46,7 +47,19 @@ func Effects(ctx context.Context, applied *owner.Apply, start *unstructured.Unst
 		}
 		fields = append(fields, j.fieldOf(change, effect))
 	}
+	j.excuseRestartMark(fields)
 	return fields, nil
+}
+
+// excuseRestartMark makes an update of the loss of what `kubectl rollout restart` wrote, if the pods are replaced anyway.
+func (j judge) excuseRestartMark(fields []FieldEffect) {
+	isMark := func(field FieldEffect) bool { return habits.Hold{At: field.At}.IsRestart() }
+	restartsPods := func(field FieldEffect) bool {
+		return field.Effect == UpdatesField && !isMark(field) && kinds.InPodTemplate(j.GroupKind.String(), field.Path+".")
+	}
+	if i := slices.IndexFunc(fields, isMark); i >= 0 && slices.ContainsFunc(fields, restartsPods) {
+		fields[i].Effect = UpdatesField
+	}
 }
 
 // withoutBookkeeping leaves out the transient fields, what Kubernetes puts back by itself, and the owner's own update

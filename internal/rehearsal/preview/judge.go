@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
@@ -84,6 +85,8 @@ func (j judge) verdictOn(
 		object.RestartsPods = apply.RestartsPods(rehearsal.Object, rehearsal.Changes)
 		object.add(
 			j.checkLiveState(),
+			j.checkMasks(),
+			found(Updates, j.TakenFrom),
 			findingsOn(object.Fields),
 			LossByUpdate(ctx, j.Rehearser.Server.Cluster, start, rehearsal.Object),
 			j.lossThroughOwner(ctx, rehearsal.Object),
@@ -149,6 +152,22 @@ func (j judge) checkLiveState() (findings Findings) {
 	if j.HasLostLastManifest() {
 		findings = append(findings, found(Leaves, reason.Reason{Code: reason.LostLastManifest})...)
 	}
+	return findings
+}
+
+// checkMasks finds the keys of a Secret that may change though no comparison shows it. One that is missing is a change like any other.
+func (j judge) checkMasks() (findings Findings) {
+	live := j.Rehearser.Open(j.Live.Object)
+	isOthers := func(entry *ownership.LedgerEntry) bool { return !j.Ownership.IsOwners(entry) }
+	j.Masked.Iterate(func(at fieldpath.Path) {
+		switch path := ownership.PathOf(at); {
+		case j.IsLeftAlone(), !live.Has(at):
+		case slices.ContainsFunc(j.Ownership.Ledger.Holders(at), isOthers):
+			findings = append(findings, foundAt(path, Unknown, reason.Reason{Code: reason.MaskedAndChanged, About: *at[1].FieldName}))
+		default:
+			findings = append(findings, foundAt(path, Updates, reason.Reason{Code: reason.MayChange}))
+		}
+	})
 	return findings
 }
 

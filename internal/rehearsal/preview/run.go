@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/printable"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
@@ -70,7 +71,7 @@ func judgeRun(ctx context.Context, client *cluster.Client, run *owner.Run, optio
 		return object
 	})
 	of := ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace}
-	return RunVerdict{Of: of, Name: run.Name, Findings: checkOverall(run.Overall), Objects: objects}
+	return RunVerdict{Of: of, Name: run.Name, Findings: append(checkOverall(run.Overall), r.checkSettings()...), Objects: objects}
 }
 
 func newJudgedRun(client *cluster.Client, run *owner.Run, judgements []Judgement) *judgedRun {
@@ -103,11 +104,24 @@ func checkOverall(overall owner.Overall) Findings {
 	return findings
 }
 
+// checkSettings finds a setting of the owner's that may make the run do anything else. That matters only if the run does something.
+func (r *judgedRun) checkSettings() Findings {
+	isWritten := func(step judgedStep) bool { return step.Hook == "" && step.judgement.isWritten() }
+	if len(r.UnknownSettings) == 0 || !slices.ContainsFunc(r.steps, isWritten) {
+		return nil
+	}
+	keys := slices.Compact(slices.Sorted(slices.Values(r.UnknownSettings)))
+	return found(Unknown, reason.Reason{Code: reason.UnknownSetting, About: printable.FirstOf(keys, maxNamed)})
+}
+
+func (o *ObjectVerdict) isWritten() bool {
+	return o.Fate != "" || slices.ContainsFunc(o.Fields, func(field FieldEffect) bool { return field.Effect != LeavesField })
+}
+
 // checkValidation finds a write that the API server has not seen, because the user may not send it.
 func checkValidation(_ context.Context, step *judgedStep) Findings {
 	object := &step.judgement
-	isWritten := object.Fate != "" || slices.ContainsFunc(object.Fields, func(field FieldEffect) bool { return field.Effect != LeavesField })
-	if !object.isNotPermitted || !isWritten || object.Verdict == Fails {
+	if !object.isNotPermitted || !object.isWritten() || object.Verdict == Fails {
 		return nil
 	}
 	return found(Unknown, reason.Reason{Code: reason.NotValidated})

@@ -32,7 +32,7 @@ func JudgeStep(ctx context.Context, step owner.Step) Judgement {
 	case owner.Keep:
 		judgement.ObjectVerdict = judge{action.Unchanged}.keeping()
 	case owner.MayDelete:
-		judgement.ObjectVerdict = judge{action.Unchanged}.unknown(action.Unchanged.Ownership.Unexpected, reason.Reason{Code: reason.MayPrune})
+		judgement.ObjectVerdict = judge{action.Unchanged}.possibleDeletion(ctx)
 	case owner.Fail:
 		judgement.setValidated(nil)
 		judgement.add(found(Fails, action.Why))
@@ -133,6 +133,22 @@ func (j judge) deletion(ctx context.Context, ifRefused reason.Code) ObjectVerdic
 		err = nil
 	}
 	return j.withAllGone(ctx, Deleted, err, reason.Reason{Code: reason.Deletes}, reason.Reason{Code: reason.DeletesEdited})
+}
+
+// possibleDeletion passes an object that may as well go as stay.
+func (j judge) possibleDeletion(ctx context.Context) ObjectVerdict {
+	why := reason.Reason{Code: reason.MayPrune}
+	ifDeleted := j.withAllGone(ctx, Deleted, nil, why, why)
+	if ifDeleted.Verdict == Updates {
+		return ifDeleted
+	}
+	object := j.unknown(j.Ownership.Unexpected, why)
+	for _, loss := range ifDeleted.Findings {
+		if loss.Code != reason.MayPrune {
+			object.add(found(Unknown, loss.Why))
+		}
+	}
+	return object
 }
 
 // remaking is the verdict on an object that the owner deletes and creates, because its update is refused, or because it is told to.

@@ -36,13 +36,19 @@ func (f *Finder) assign(ctx context.Context, s *readResult, live, manifest *unst
 		claimed = f.claimedComponent(ctx, &managing[0].Spec, marked)
 	}
 	isMarkedAsThatComponent := claimed == c.component
+	isOfGovernor := c.component.IsGoverned() && componentsPolicy != nil
+	if isOfGovernor && c.given != nil && len(managing) > 0 && f.options.Scan.Component == c.component.Name {
+		s.takenFrom = f.otherGovernorOf(ctx, &managing[0].Spec, live, c.component)
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case isListedInRecord && !isMarkedAsThatComponent:
+	case !s.takenFrom.IsZero(), isListedInRecord && !isMarkedAsThatComponent:
+		return componentsPolicy, nil
+	case isOfGovernor && c.isDropped && len(managing) == 0: // A governor may prune what it has never written.
 		return componentsPolicy, nil
 	case len(managing) > 0:
-	case c.given == nil:
+	case c.given == nil && (!c.isDropped || f.base.of(c.Ref).Manifest == nil):
 		return nil, errNotAsked
 	case f.options.Scan.Component == "" && (live != nil || componentsPolicy == nil):
 		managing, err = policies.Load(kubectl.Preset)
@@ -66,6 +72,21 @@ func (f *Finder) assign(ctx context.Context, s *readResult, live, manifest *unst
 	default:
 		return managing[0], nil
 	}
+}
+
+// otherGovernorOf names the one whose markers a live object has, which may be nil, unless that is the component's own.
+func (f *Finder) otherGovernorOf(
+	ctx context.Context, spec *policies.FieldPolicySpec, live *unstructured.Unstructured, own ownedComponent,
+) (other reason.Reason) {
+	if live == nil {
+		return other
+	}
+	if object, err := ownership.FromObject(live); err == nil {
+		if claimed := f.claimedComponent(ctx, spec, object); claimed.IsGoverned() && claimed.Governor != own.Governor {
+			return reason.Reason{Code: reason.TakesFromOther, About: claimed.Governor.String()}
+		}
+	}
+	return other
 }
 
 // policyOfComponent is that of the objects that the scan found, or else the one that manages an object

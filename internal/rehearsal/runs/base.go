@@ -38,3 +38,26 @@ func (b baseManifests) of(ref owner.Ref) owner.Base {
 	manifest.SetAPIVersion(cmp.Or(ref.APIVersion, manifest.GetAPIVersion()))
 	return owner.Base{IsGiven: true, Manifest: manifest}
 }
+
+// chooseDroppedFromBase takes the objects that the base has and the next manifests lack, also where no owner lists its objects.
+func (f *Finder) chooseDroppedFromBase(here *locator) error {
+	if f.options.Base == nil || f.options.Base == f.options.Desired {
+		return nil
+	}
+	for _, manifest := range f.options.Base.manifests {
+		components := here.componentsOf(manifest)
+		c, err := f.place(manifest, components, false)
+		if err != nil {
+			return err
+		}
+		isHook := f.isHook(manifest, components)
+		if known := f.known.objects[c.Key]; known != nil {
+			c.component = known.component
+		}
+		if f.chosen[c.Key] == nil && !isHook && f.isTarget(c.Key) && f.isInScope(c) {
+			c.given, c.isDropped = nil, true
+			f.chosen[c.Key] = c
+		}
+	}
+	return nil
+}

@@ -129,6 +129,11 @@ func (d *Desired) records() (names []types.NamespacedName) {
 	return names
 }
 
+// isForRecord reports whether the manifests come from an owner that keeps a record of them, even if they do not name it.
+func (d *Desired) isForRecord() bool {
+	return len(d.renderings) > 0
+}
+
 // NamesOtherNamespaceThan is false for nil.
 func (d *Desired) NamesOtherNamespaceThan(namespace string) bool {
 	return d != nil && slices.ContainsFunc(d.manifests, func(m Manifest) bool {

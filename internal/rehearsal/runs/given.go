@@ -66,7 +66,7 @@ func (f *Finder) chooseDesired(ctx context.Context) error {
 		}
 	}
 	maps.Copy(f.chosen, f.dropped(ctx, components))
-	return nil
+	return f.chooseDroppedFromBase(here)
 }
 
 // freshRecord is that of a --component of which the cluster has nothing yet, if the manifests show which owner will keep one.
@@ -74,7 +74,7 @@ func (f *Finder) freshRecord() types.NamespacedName {
 	scope := f.options.Scan
 	isKnown := len(f.known.objects) > 0 || len(f.known.recorded) > 0
 	isOneName := scope.Component != "" && !strings.Contains(scope.Component, "*")
-	if isKnown || !isOneName || len(f.options.Desired.renderings) == 0 {
+	if isKnown || !isOneName || !f.options.Desired.isForRecord() {
 		return types.NamespacedName{}
 	}
 	return types.NamespacedName{Namespace: cmp.Or(scope.Namespace, f.options.DefaultNamespace), Name: scope.Component}
@@ -97,9 +97,9 @@ func (f *Finder) candidateOf(
 	}
 	if isNarrowed := f.options.Scan.Namespace != "" || f.options.Scan.Component != ""; isNarrowed && len(components) == 0 {
 		all, err := everywhere()
-		// Only Helm's output can be that of a release elsewhere. Any other manifest without a namespace is for that of -n.
+		// Only manifests for a record can be those of one elsewhere. Any other manifest without a namespace is for that of -n.
 		isElsewhere := func(h ownedComponent) bool {
-			return !h.HasRecord() || f.options.Scan.Component != "" || len(f.options.Desired.renderings) > 0
+			return !h.HasRecord() || f.options.Scan.Component != "" || f.options.Desired.isForRecord()
 		}
 		if err != nil || (slices.ContainsFunc(all.componentsOf(manifest), isElsewhere) && !f.mayExistHere(ctx, manifest)) {
 			return nil, false, err

@@ -28,10 +28,11 @@ type runKey struct {
 // readResult is what became of the read of a candidate. Unless it has an error, it is either present or missing.
 type readResult struct {
 	*candidate
-	run     runKey
-	present *owner.Present
-	missing owner.Missing
-	err     error
+	run       runKey
+	present   *owner.Present
+	missing   owner.Missing
+	takenFrom reason.Reason
+	err       error
 }
 
 // runsOf reads a batch. That is one run, unless its objects turn out to have several owners or policies.
@@ -123,9 +124,25 @@ func (f *Finder) read(ctx context.Context, original *candidate) *readResult {
 	default:
 		if s.present, s.err = f.present(ctx, live, &policy.Spec, c.given, manifest != nil); s.err == nil {
 			s.present.GoneWith = f.goneWith
+			s.present.TakenFrom = s.takenFrom
+			f.noteChange(live, c.given)
 		}
 	}
 	return s
+}
+
+// noteChange asks each owner about a manifest, which may be nil, because any of them may install others from it.
+func (f *Finder) noteChange(live, next *unstructured.Unstructured) {
+	if next == nil {
+		return
+	}
+	for _, o := range f.owners {
+		if note := o.NoteOnChange(live, next); !note.IsZero() {
+			f.mutex.Lock()
+			f.note(note)
+			f.mutex.Unlock()
+		}
+	}
 }
 
 // get returns an error that is a reason, unless the object is absent.

@@ -31,7 +31,7 @@ var served = map[string][]string{
 	"apiextensions.k8s.io/v1":           {"CustomResourceDefinition"},
 	"rbac.authorization.k8s.io/v1":      {"ClusterRole", "RoleBinding"},
 	"example.com/v1":                    {"Gadget"},
-	"argoproj.io/v1alpha1":              {"Application"},
+	"argoproj.io/v1alpha1":              {"Application", "ApplicationSet"},
 	"helm.toolkit.fluxcd.io/v2":         {"HelmRelease"},
 	"kustomize.toolkit.fluxcd.io/v1":    {"Kustomization"},
 	"resources.gardener.cloud/v1alpha1": {"ManagedResource"},

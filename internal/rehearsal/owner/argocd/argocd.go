@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -79,6 +80,9 @@ func (*Owner) Mark(component owner.Component, object *unstructured.Unstructured)
 
 // Uninstalls knows that only a finalizer makes an Application's objects go with it.
 func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	if cluster.KeyOf(before).GroupKind == applicationSetKind && after != nil {
+		return o.droppedApplications(ctx, before, after)
+	}
 	cascades := func(finalizer string) bool {
 		return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
 	}
@@ -91,7 +95,8 @@ func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unst
 		return nil, err
 	}
 	return o.Existing(ctx, app.inventory, func(live *unstructured.Unstructured) bool {
-		return slices.Concat(optionsOf(live), app.Content.Spec.SyncPolicy.SyncOptions).value("Delete") == "false" || helm.IsKept(live)
+		isSpared := slices.Concat(optionsOf(live), app.Content.Spec.SyncPolicy.SyncOptions).value("Delete") == "false"
+		return isSpared || helm.IsKept(live) || cluster.KeyOf(live).GroupKind == apply.DefinitionKind
 	})
 }
 
@@ -103,6 +108,7 @@ func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 		SettingsOf: func(present *owner.Present) owner.Settings { return o.settings(ctx, present, app, unread) },
 		IsMask:     func(value string) bool { return len(value) >= len("++++++++") && strings.Trim(value, "+") == "" },
 	}
+	controller.UnknownSettings = unknownSettings(app, reading)
 	controller.Before, controller.After = o.hooks(ctx, reading.Hooks)
 	if app != nil {
 		// An Application lists what its newest revision has, also before it has synced that.
@@ -192,7 +198,7 @@ func (s syncOptions) isOn(name string) bool {
 func setMethod(settings *owner.Settings, present *owner.Present, ofApplication syncOptions) {
 	ofObject := slices.Concat(optionsOf(present.Given), optionsOf(present.Live))
 	// It first reconciles a binding as kubectl auth reconcile does, which makes it anew for another role.
-	settings.Recreates = ofObject.isOn("Force") || strings.HasSuffix(present.Kind, "RoleBinding")
+	settings.Recreates = ofObject.isOn("Force") || (present.Group == rbacv1.GroupName && strings.HasSuffix(present.Kind, "RoleBinding"))
 	switch {
 	case slices.Concat(ofObject, ofApplication).isOn("Replace"):
 		settings.Recorded, settings.Manager = fromGovernor(policies.Replace), "argocd-application-controller"
@@ -201,6 +207,7 @@ func setMethod(settings *owner.Settings, present *owner.Present, ofApplication s
 		settings.Remakes = ofObject.isOn("Force") && !isUpdated
 	case slices.Concat(optionsOf(cmp.Or(present.Given, present.Live)), ofApplication).value("ServerSideApply") == "true":
 		settings.Recorded, settings.Manager = fromGovernor(policies.ServerSideForced), manager
+		settings.Recreates = false
 	}
 }
 

@@ -126,7 +126,7 @@ func TestWhatASyncIgnores(t *testing.T) {
 			w.Create("admin", `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd},
   data: {resource.customizations: 'apps/Deployment: {ignoreDifferences: "`+imagePointer+`"}'}}`)
 		})},
-		"the rule is in jq":                {Story: synced(ignoring("jqPathExpressions: [.spec]")), Want: doubt},
+		"the rule is in jq":                {Story: synced(ignoring("jqPathExpressions: [.spec | .template]")), Want: doubt},
 		"the rule names a manager":         {Story: synced(ignoring("managedFieldsManagers: [kubectl-set]")), Want: left},
 		"the rule names an absent manager": {Story: synced(ignoring("managedFieldsManagers: [other]")), Want: reset},
 		"only what is out of sync":         {Story: synced(ignoresImage + options("ApplyOutOfSyncOnly=true")), Want: doubt},
@@ -175,12 +175,12 @@ func TestTheWholeSync(t *testing.T) {
 			then(w)
 		}
 	}
-	drops := func(w *World) { w.Desired, w.Component = masked, "shop" }
+	drops := func(w *World) { w.Desired, w.Component = secret, "shop" }
 	CheckRules(t, map[string]Rule{
-		"a mask is not compared": {Story: installed("", func(w *World) { w.Desired = masked })},
+		"a mask may hide a change": {Story: installed("", func(w *World) { w.Desired = masked }), Want: "updates Secret", Why: reason.MayChange},
 		"a masked key that someone has edited": {
 			Story: installed("", func(w *World) { w.Desired = masked; w.Edit("kubectl-edit", secret, "data: {a: eQ==}") }),
-			Want:  "unknown Secret | unknown .data.a kubectl-edit", Why: reason.MaskedAndChanged,
+			Want:  "unknown Secret", Why: reason.MaskedAndChanged,
 		},
 		"a deleted object": {Story: installed("", func(w *World) { w.Delete(claim) }), Want: "undoes PersistentVolumeClaim | restores"},
 		"a missing one may be new in git": {

@@ -18,6 +18,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/kinds"
 	"github.com/fieldwatch/fieldwatch/internal/fields/pattern"
+	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"
@@ -61,6 +62,8 @@ func (o *Owner) addIgnored(
 	if respects {
 		for _, rule := range rules {
 			settings.Ignored = append(settings.Ignored, rule.JSONPointers...)
+			pointers, _ := rule.plainPaths()
+			settings.Ignored = append(settings.Ignored, pointers...)
 			settings.IgnoredManagers = append(settings.IgnoredManagers, rule.ManagedFieldsManagers...)
 			settings.Unevaluated = cmp.Or(rule.doubtOn(live), settings.Unevaluated)
 		}
@@ -117,15 +120,35 @@ var listIndex = regexp.MustCompile(`/\d+(/|$)`)
 
 // doubtOn says why what the rule keeps of an object cannot be told, if it cannot.
 func (d *ignoredDifference) doubtOn(live *unstructured.Unstructured) reason.Reason {
-	inList := slices.IndexFunc(d.JSONPointers, listIndex.MatchString)
+	pointers, areAllPlain := d.plainPaths()
+	pointers = append(pointers, d.JSONPointers...)
+	inList := slices.IndexFunc(pointers, listIndex.MatchString)
 	switch {
-	case len(d.JQPathExpressions) > 0:
+	case !areAllPlain:
 		return unevaluated("jqPathExpressions")
 	case inList >= 0 && !kinds.IsBuiltIn(live.GroupVersionKind().GroupKind()):
-		return reason.Reason{Code: reason.IgnoresInList, About: d.JSONPointers[inList]}
+		return reason.Reason{Code: reason.IgnoresInList, About: pointers[inList]}
 	default:
 		return reason.Reason{}
 	}
+}
+
+// jqStep is .key, ."key", ["key"] or [0].
+var jqStep = regexp.MustCompile(`\.(\w+)\??|\."([^"\\]*)"\??|\.?\["([^"\\]*)"\]\??|\.?\[(\d+)\]\??`)
+
+// plainPaths returns the rule's jq expressions that only lead to a field, as JSON Pointers.
+func (d *ignoredDifference) plainPaths() (pointers []string, areAll bool) {
+	for _, expression := range d.JQPathExpressions {
+		if expression = strings.TrimSpace(expression); expression == "" || jqStep.ReplaceAllString(expression, "") != "" {
+			continue
+		}
+		pointer := ""
+		for _, step := range jqStep.FindAllStringSubmatch(expression, -1) {
+			pointer = shape.MemberPointer(pointer, cmp.Or(step[1:]...))
+		}
+		pointers = append(pointers, pointer)
+	}
+	return pointers, len(pointers) == len(d.JQPathExpressions)
 }
 
 func unevaluated(rule string) reason.Reason {

@@ -218,7 +218,7 @@ func TestTheWholeKustomization(t *testing.T) {
 			then(w)
 		}
 	}
-	drops := func(w *World) { w.Desired, w.Component = masked, "apps" }
+	drops := func(w *World) { w.Desired, w.Component = secret, "apps" }
 	const withParent = "destroys Kustomization/apps | removes | removes .spec.prune flux | removes .status.inventory.entries flux"
 	CheckRules(t, map[string]Rule{
 		"it goes with a parent": {Want: withParent, Story: installed("prune: true", func(w *World) {
@@ -230,8 +230,9 @@ func TestTheWholeKustomization(t *testing.T) {
 			w.Apply("kustomize-controller", Marked(ConfigMap, ofParent))
 			w.Desired, w.Component = ConfigMap, "parent"
 		})},
-		"it prunes":         {Story: installed("prune: true", drops), Want: "destroys PersistentVolumeClaim | updates"},
-		"it does not prune": {Story: installed("", drops)},
+		"it prunes":                {Story: installed("prune: true", drops), Want: "destroys PersistentVolumeClaim | updates"},
+		"it does not prune":        {Story: installed("", drops)},
+		"a mask may hide a change": {Story: installed("", func(w *World) { w.Desired = masked }), Want: "updates Secret"},
 		"the object forbids it": {Story: installed("prune: true", func(w *World) {
 			w.Apply("kustomize-controller", Marked(claim, ofKustomization+", annotations: {kustomize.toolkit.fluxcd.io/prune: Disabled}"))
 			drops(w)
@@ -295,6 +296,13 @@ func TestWhatGoesWithAPrunedHelmRelease(t *testing.T) {
 			Check: func(w *World, previews *preview.Previews) {
 				assert.Contains(w, previews.Remarks, reason.Reason{Code: reason.StartsFurtherRuns, About: "HelmRelease shop/shop", Count: 1})
 			},
+		},
+		"so is another chart": {
+			Story: func(w *World) {
+				next(claim, strings.Replace(resource, "releaseName: shop", "releaseName: shop, chart: {spec: {chart: new}}", 1))(w)
+				w.Edit("kustomize-controller", resource, "spec: {chart: {spec: {chart: old}}}")
+			},
+			Want: "destroys HelmRelease/shop | updates .spec.chart.spec.chart kustomize-controller",
 		},
 		"another name is another release": {
 			Story: next(claim, strings.Replace(resource, "releaseName: shop", "releaseName: store", 1)),

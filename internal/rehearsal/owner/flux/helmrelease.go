@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -102,10 +103,10 @@ func (c HelmController) Mark(component owner.Component, object *unstructured.Uns
 	return marked(policies.HelmRelease, component, c.Owner.Mark(component, object))
 }
 
-// Uninstalls knows that a release goes with its HelmRelease, and also when that gives it another name or place.
+// Uninstalls knows that a release goes with its HelmRelease, and also when that gives it another name, place or chart.
 func (c HelmController) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	key := cluster.KeyOf(before)
-	if key.GroupKind.String() != string(policies.HelmRelease) || (after != nil && releaseOf(before) == releaseOf(after)) {
+	if key.GroupKind.String() != string(policies.HelmRelease) || (after != nil && !reinstalls(before, after)) {
 		return nil, nil
 	}
 	governor, err := cluster.GetOnce[helmRelease](ctx, c.Cluster, key)
@@ -120,6 +121,15 @@ func (c HelmController) Uninstalls(ctx context.Context, before, after *unstructu
 		return nil, err
 	}
 	return c.Existing(ctx, release.Manifests, release.OutlastsUninstall)
+}
+
+func reinstalls(before, after *unstructured.Unstructured) bool {
+	was, _, _ := unstructured.NestedString(before.Object, "spec", "chart", "spec", "chart")
+	is, _, _ := unstructured.NestedString(after.Object, "spec", "chart", "spec", "chart")
+	strategy, _, _ := unstructured.NestedString(after.Object, "spec", "upgrade", "chartNameChangeStrategy")
+	// In a git repository a chart has a path, which ends in its name.
+	isOtherChart := was != "" && is != "" && path.Base(was) != path.Base(is) && strategy != "InPlaceUpdate"
+	return isOtherChart || releaseOf(before) != releaseOf(after)
 }
 
 // releaseOf returns the name of a HelmRelease's release, its namespace, and that of its record.
@@ -143,6 +153,8 @@ func (c HelmController) Run(ctx context.Context, reading owner.Reading) *owner.R
 	program := helm.Program{
 		Run: "an upgrade", Source: owner.FromGovernor, Unlocks: true,
 		Flags: helm.Flags{TakesOwnership: !upgrade.DisableTakeOwnership, SkipsHooks: upgrade.DisableHooks},
+		UnknownSettings: append(reading.UnknownAnnotations(helmAnnotations),
+			unknownFieldsOf[helmRelease](ctx, c.Cluster, key, helmReleaseFields)...),
 	}
 	release, err := c.Releases.Open(ctx, reading.Component.Record)
 	isServerSide := err != nil || release.IsServerSide

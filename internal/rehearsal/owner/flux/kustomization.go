@@ -141,6 +141,8 @@ func (c *KustomizeController) Run(ctx context.Context, reading owner.Reading) *o
 	})
 	return generic.Controller{
 		Run: "a reconcile", Inventory: known.inventory, IsMask: isMask,
+		UnknownSettings: append(reading.UnknownAnnotations(kustomizeAnnotations),
+			unknownFieldsOf[kustomization](ctx, c.Cluster, keyOf(policies.Kustomization, reading.Component), kustomizationFields)...),
 		SettingsOf: func(present *owner.Present) owner.Settings { return c.settings(ctx, present) },
 		Prunes:     func(present *owner.Present) habits.Answer { return c.prunes(ctx, present) },
 	}.RunOn(reading)
@@ -208,7 +210,7 @@ func (k *kustomization) prunesAsMoved(key cluster.Key, earlier *kustomization) b
 func (c *KustomizeController) prunes(ctx context.Context, present *owner.Present) habits.Answer {
 	known := c.read(ctx, governorOf(policies.Kustomization, present.Labels()))
 	switch {
-	case isKept(present.Live):
+	case isKept(present.Live), present.Live.GetLabels()[prefix+"name"] == "": // It prunes only what has its labels.
 		return habits.No
 	case known.kustomization == nil || known.Spec.KubeConfig != nil:
 		return habits.Perhaps

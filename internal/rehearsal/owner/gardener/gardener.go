@@ -33,10 +33,11 @@ var managedKind = schema.ParseGroupKind(string(policies.ManagedResource))
 
 type managedResource struct {
 	Spec struct {
-		SecretRefs                []corev1.LocalObjectReference `json:"secretRefs"`
-		InjectLabels              map[string]string             `json:"injectLabels"`
-		ForceOverwriteLabels      bool                          `json:"forceOverwriteLabels"`
-		ForceOverwriteAnnotations bool                          `json:"forceOverwriteAnnotations"`
+		SecretRefs                   []corev1.LocalObjectReference `json:"secretRefs"`
+		InjectLabels                 map[string]string             `json:"injectLabels"`
+		ForceOverwriteLabels         bool                          `json:"forceOverwriteLabels"`
+		ForceOverwriteAnnotations    bool                          `json:"forceOverwriteAnnotations"`
+		DeletePersistentVolumeClaims bool                          `json:"deletePersistentVolumeClaims"`
 	} `json:"spec"`
 	Status struct {
 		Resources           []managedObject `json:"resources"`
@@ -63,9 +64,11 @@ type known struct {
 	manifests
 	listed map[cluster.Key]managedObject
 	// inventory has what is listed, and what is in the Secrets.
-	inventory owner.Inventory
-	component owner.Component
-	err       error
+	inventory       owner.Inventory
+	component       owner.Component
+	unknownSettings []string
+	deletesClaims   bool
+	err             error
 }
 
 // read returns the zero value if the ManagedResource cannot be read. Each object's settings report that.
@@ -77,6 +80,8 @@ func (o *Owner) read(ctx context.Context, name types.NamespacedName) known {
 			return k
 		}
 		k.manifests, k.err = readManifests(ctx, o.Cluster, managed)
+		k.unknownSettings = owner.UnknownFields(managed.Metadata, managedResourceFields)
+		k.deletesClaims = managed.Content.Spec.DeletePersistentVolumeClaims
 		k.listed, k.inventory = map[cluster.Key]managedObject{}, owner.Inventory{}
 		for _, listed := range managed.Content.Status.Resources {
 			key := cluster.Key{GroupKind: listed.GroupVersionKind().GroupKind(), Namespace: listed.Namespace, Name: listed.Name}
@@ -136,6 +141,7 @@ func (o *Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 	if reading.Component.IsGoverned() {
 		k, controller.Inventory = o.read(ctx, reading.Component.Governor), owner.Inventory{}
 	}
+	controller.UnknownSettings = append(reading.UnknownAnnotations(annotations), k.unknownSettings...)
 	for key := range k.listed {
 		controller.Inventory[key] = ""
 	}
@@ -172,6 +178,9 @@ func isKept(live *unstructured.Unstructured) bool {
 
 // Uninstalls spares an object of another origin, because the ManagedResource may be for another cluster.
 func (o *Owner) Uninstalls(ctx context.Context, before, after *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	if cluster.KeyOf(before).GroupKind.String() == "StatefulSet.apps" && after == nil {
+		return o.claimsGoneWith(ctx, before)
+	}
 	keepsAll, _, _ := unstructured.NestedBool(before.Object, "spec", "keepObjects")
 	if cluster.KeyOf(before).GroupKind != managedKind || after != nil || keepsAll {
 		return nil, nil

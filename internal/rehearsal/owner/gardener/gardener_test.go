@@ -113,3 +113,17 @@ func TestTheManifestsInItsSecrets(t *testing.T) {
 		},
 	})
 }
+
+func TestADroppedStatefulSetMayTakeItsClaims(t *testing.T) {
+	const set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {volumeClaimTemplates: [{metadata: {name: data}}]}}"
+	for setting, want := range map[string]preview.Verdict{"true": preview.Destroys, "false": preview.Updates} {
+		w := New(t)
+		edited("spec: {deletePersistentVolumeClaims: "+setting+"}, status: {resources: ["+
+			"{apiVersion: apps/v1, kind: Deployment, namespace: shop, name: app}, "+
+			"{apiVersion: apps/v1, kind: StatefulSet, namespace: shop, name: db}]}", "{}")(w)
+		w.Create("gardener-resource-manager", Marked(set, origin))
+		w.Create("controller", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-db-0}}")
+		w.Component = "*"
+		assert.Equal(t, want, w.Preview().Verdict(), setting)
+	}
+}

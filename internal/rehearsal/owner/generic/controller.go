@@ -36,20 +36,20 @@ type Controller struct {
 	Before, After []owner.Step
 	// Notes say what the run rests on.
 	Notes []reason.Reason
+	// UnknownSettings are those of its own resources, and of the objects.
+	UnknownSettings []string
 }
 
 // RunOn says what it does with a component's objects.
 func (c Controller) RunOn(reading owner.Reading) *owner.Run {
-	masked := 0
 	applyOf := func(present *owner.Present) (*owner.Apply, owner.Settings) {
-		given, count, doubt := unmasked(present.Given, present, c.IsMask)
-		present, masked = new(*present), masked+count
-		present.Given = given
+		present = new(*present)
+		var maskedKeys []string
+		present.Given, maskedKeys = unmasked(present.Given, present.Live, c.IsMask)
+		present.Base.Manifest, _ = unmasked(present.Base.Manifest, present.Live, c.IsMask)
 		settings := c.SettingsOf(present)
+		settings.MaskedKeys = maskedKeys
 		choice := present.ChooseMethod(settings.Recorded)
-		if choice.Method != policies.NoMethod {
-			choice.Doubt = cmp.Or(choice.Doubt, doubt)
-		}
 		if c.Inventory != nil && !c.Inventory.Has(present.Key) {
 			settings.Listing = owner.NotListed
 		}
@@ -69,18 +69,14 @@ func (c Controller) RunOn(reading owner.Reading) *owner.Run {
 			return c.drop(applied)
 		},
 		Missing: func(create owner.Create) owner.Action {
-			create.Next, _, _ = unmasked(create.Next, nil, c.IsMask)
+			create.Next, _ = unmasked(create.Next, nil, c.IsMask)
 			if c.Inventory == nil {
 				return create
 			}
 			return create.Known(c.Inventory.Has(create.Server.Key), nil)
 		},
 	})
-	notes := slices.Clip(c.Notes)
-	if masked > 0 {
-		notes = append(notes, reason.Reason{Code: reason.Masked, Count: masked})
-	}
-	return owner.NewRun(c.Run, reading, steps, owner.Overall{Notes: notes})
+	return owner.NewRun(c.Run, reading, steps, owner.Overall{Notes: c.Notes, UnknownSettings: c.UnknownSettings})
 }
 
 func (c Controller) drop(unchanged *owner.Apply) owner.Action {

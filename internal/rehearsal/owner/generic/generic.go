@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -49,6 +50,9 @@ func (Owner) IsHook(map[string]string) bool { return false }
 func (Owner) Uninstalls(_ context.Context, _, _ *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	return nil, nil
 }
+
+// NoteOnChange has none.
+func (Owner) NoteOnChange(_, _ *unstructured.Unstructured) reason.Reason { return reason.Reason{} }
 
 // Existing reads the objects of an inventory, and returns those that are not kept.
 func (o Owner) Existing(

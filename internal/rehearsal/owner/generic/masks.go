@@ -1,50 +1,39 @@
 package generic
 
 import (
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/fieldwatch/fieldwatch/internal/fields/ownership"
 	"github.com/fieldwatch/fieldwatch/internal/fields/shape"
-	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
-	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner"
 )
 
 // standIn is a valid value under any type of Secret, a pull secret's too.
 var standIn = base64.StdEncoding.EncodeToString([]byte("{}"))
 
-// unmasked gives a Secret's masked keys their live values, so that they are not compared. count is 1 if there are any.
-// If someone has edited or removed such a key, nothing shows what the owner would write, and no revert may write the mask.
-func unmasked(
-	manifest *unstructured.Unstructured, present *owner.Present, isMask func(string) bool,
-) (_ *unstructured.Unstructured, count int, doubt reason.Reason) {
+// unmasked gives a Secret's masked keys their live values, so that they are not compared, and returns those keys.
+// The manifest and the live object may be nil.
+func unmasked(manifest, live *unstructured.Unstructured, isMask func(string) bool) (_ *unstructured.Unstructured, keys []string) {
 	if manifest == nil || isMask == nil || !ownership.IsSecret(manifest) {
-		return manifest, 0, doubt
+		return manifest, nil
 	}
 	result := apply.WithStringDataEncoded(manifest).DeepCopy()
 	data, _ := result.Object["data"].(shape.Tree)
+	stored, _ := cmp.Or(live, &unstructured.Unstructured{}).Object["data"].(shape.Tree)
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		text, _ := data[key].(string)
-		if decoded, _ := base64.StdEncoding.DecodeString(text); !isMask(text) && !isMask(string(decoded)) {
-			continue
-		}
-		data[key], count = standIn, 1
-		if present == nil {
-			continue
-		}
-		live, isThere, _ := unstructured.NestedString(present.Live.Object, "data", key)
-		isOthers := func(entry *ownership.LedgerEntry) bool { return !present.Ownership.IsOwners(entry) }
-		if data[key] = live; !isThere || slices.ContainsFunc(present.Ownership.Ledger.Holders(fieldpath.MakePathOrDie("data", key)), isOthers) {
-			doubt = reason.Reason{Code: reason.MaskedAndChanged, About: key}
+		if decoded, _ := base64.StdEncoding.DecodeString(text); isMask(text) || isMask(string(decoded)) {
+			data[key] = cmp.Or[any](stored[key], standIn)
+			keys = append(keys, key)
 		}
 	}
-	if count == 0 {
-		return manifest, 0, doubt
+	if len(keys) == 0 {
+		return manifest, nil
 	}
-	return result, count, doubt
+	return result, keys
 }

@@ -24,6 +24,13 @@ const (
 	releaseNamespaceKey = "meta.helm.sh/release-namespace"
 )
 
+// annotations are those of Helm 4.3.
+var annotations = owner.KnownKeys{
+	Prefix:   "helm.sh/",
+	Modelled: "hook hook-delete-policy hook-weight resource-policy",
+	Harmless: "chart created hook-output-log-policy revision version",
+}
+
 // Owner upgrades releases.
 type Owner struct {
 	generic.Owner

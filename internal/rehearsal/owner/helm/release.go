@@ -38,6 +38,8 @@ type Release struct {
 	// Attempts are the manifests of the revisions that have failed since the deployed one, the latest first.
 	Attempts []owner.Inventory
 
+	// mayNotHaveDeleted is true if one of those has failed before it came to wait, and so perhaps before its deletions.
+	mayNotHaveDeleted bool
 	// basis is where the manifests are stored. Each later upgrade writes to it, also one that changes no object.
 	basis owner.Basis
 	// hooks counts those of an upgrade.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -180,6 +181,8 @@ func (r *Releases) listRecords(
 	})
 }
 
+var failedAfterWriting = regexp.MustCompile(`timed out|deadline|not ready|post-upgrade`)
+
 // maxAttempts is as many revisions as Helm keeps by default.
 const maxAttempts = 10
 
@@ -206,6 +209,7 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 		}
 		if isAttempt {
 			release.Attempts = append(release.Attempts, manifests)
+			release.mayNotHaveDeleted = release.mayNotHaveDeleted || !failedAfterWriting.MatchString(stored.Info.Description)
 		} else {
 			release.Manifests, release.kinds = manifests, kinds
 			release.basis = owner.Basis{

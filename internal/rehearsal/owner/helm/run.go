@@ -27,6 +27,8 @@ type Program struct {
 	SettingsOf func(*owner.Present) owner.Settings
 	// Notes say what any run of it rests on.
 	Notes []reason.Reason
+	// UnknownSettings are those of its own resources.
+	UnknownSettings []string
 }
 
 // Run is the release's next upgrade, or its install.

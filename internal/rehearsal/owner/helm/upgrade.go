@@ -63,12 +63,13 @@ func (u upgrade) run(ctx context.Context, reading owner.Reading) *owner.Run {
 		doubts = append(doubts, u.rendering.crdsUnread)
 	}
 	return owner.NewRun(u.program.Run, reading, steps, owner.Overall{
-		Obstacle: cmp.Or(u.obstacle(reading), obstacle, refusal),
-		Undoing:  ofRollback.Undoing,
-		Doubts:   slices.DeleteFunc(doubts, reason.Reason.IsZero),
-		Basis:    u.release.basis,
-		Records:  []owner.Step{u.revisionStep()},
-		Notes:    slices.Concat(u.program.Notes, ofRollback.Notes, u.notes(ctx, reading)),
+		Obstacle:        cmp.Or(u.obstacle(reading), obstacle, refusal),
+		Undoing:         ofRollback.Undoing,
+		Doubts:          slices.DeleteFunc(doubts, reason.Reason.IsZero),
+		Basis:           u.release.basis,
+		UnknownSettings: slices.Concat(u.program.UnknownSettings, reading.UnknownAnnotations(annotations)),
+		Records:         []owner.Step{u.revisionStep()},
+		Notes:           slices.Concat(u.program.Notes, ofRollback.Notes, u.notes(ctx, reading)),
 	})
 }
 
@@ -198,7 +199,11 @@ func (u upgrade) create(create owner.Create) owner.Action {
 		return owner.Fail{Why: reason.Reason{Code: reason.MadeTwice}}
 	}
 	create.Next = u.mark(create.Next)
-	return u.sent(create).Known(u.release.leftInPlace(key), u.release.Manifests.Manifest(key))
+	create = u.sent(create).Known(u.release.leftInPlace(key), u.release.Manifests.Manifest(key))
+	if create.History == owner.NeverSent && u.release.IsDeployed && u.release.Manifests.Has(key) && u.release.mayNotHaveDeleted {
+		create.History = owner.NoRecord
+	}
+	return create
 }
 
 // update knows that Helm takes an object in another API version for a new one.

@@ -170,10 +170,17 @@ func TestTheReleasesState(t *testing.T) {
 		"a hotfix over that": {Story: timedOut((*World).SetImage), Want: conflict},
 		"what a failed revision deleted": {
 			Story: upgrading(serverSide, all(extra), all(extra), func(w *World) {
-				w.Store(Revision{Number: 2, Status: "failed"}, ConfigMap)
+				w.Store(Revision{Number: 2, Status: "failed", Description: "context deadline exceeded"}, ConfigMap)
 				w.Delete(extra)
 			}),
 			Want: "updates ConfigMap/extra | updates",
+		},
+		"what it may not have come to delete": {
+			Story: upgrading(serverSide, all(extra), all(extra), func(w *World) {
+				w.Store(Revision{Number: 2, Status: "failed", Description: "the policy denied request"}, ConfigMap)
+				w.Delete(extra)
+			}),
+			Want: "unknown ConfigMap/extra | sets",
 		},
 		"no manifests":    {Story: func(w *World) { w.Install(serverSide, ConfigMap) }, Check: hasNote(reason.UnchangedRender)},
 		"a first install": {Story: func(w *World) { w.DryRun("install", "ssa", ConfigMap) }, Want: "updates ConfigMap | updates"},

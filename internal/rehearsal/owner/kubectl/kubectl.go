@@ -34,7 +34,7 @@ func (Owner) Claim(_ context.Context, spec *policies.FieldPolicySpec, object *ow
 }
 
 // Run deletes nothing, because kubectl prunes only when it is told to.
-func (Owner) Run(_ context.Context, reading owner.Reading) *owner.Run {
+func (o Owner) Run(ctx context.Context, reading owner.Reading) *owner.Run {
 	steps := owner.NewSteps(reading, owner.Actions{
 		Present: func(present *owner.Present) owner.Action { return applyOf(present) },
 		Dropped: func(present *owner.Present) owner.Action { return owner.MayDelete{Unchanged: applyOf(present)} },
@@ -46,7 +46,7 @@ func (Owner) Run(_ context.Context, reading owner.Reading) *owner.Run {
 			return create
 		},
 	})
-	return owner.NewRun("kubectl apply", reading, steps, owner.Overall{})
+	return owner.NewRun("kubectl apply", reading, steps, owner.Overall{Notes: o.noteOnPruning(ctx, reading)})
 }
 
 func applyOf(present *owner.Present) *owner.Apply {

@@ -53,3 +53,14 @@ func TestAnObjectWithoutKubectlsEntryIsRevertedOnceTheMethodIsGiven(t *testing.T
 	assert.Equal(t, plan.Restore, planned.Fields[0].Action)
 	assert.Equal(t, []preview.Verdict{preview.Fails, preview.Clean}, []preview.Verdict{planned.WithoutPatch, planned.AfterPatch})
 }
+
+func TestWhatAPruneWouldDelete(t *testing.T) {
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"
+	w := New(t)
+	w.ApplyClientSide("kubectl-client-side-apply", ConfigMap)
+	w.ApplyClientSide("kubectl-client-side-apply", claim)
+	w.Desired = ConfigMap
+	assert.Contains(t, w.Preview().Remarks, reason.Reason{Code: reason.PruneWouldDelete, About: "PersistentVolumeClaim shop/data"})
+	w.Base = Join(ConfigMap, claim)
+	assert.Equal(t, "unknown PersistentVolumeClaim/data", Gist(w.Preview()))
+}
