@@ -113,7 +113,7 @@ func (f *rehearsalFlags) narrowToContext(r *rehearsing) {
 	own, manifests := r.options.DefaultNamespace, cmp.Or(r.options.Base, r.options.Desired)
 	if f.keepsToOwnNamespace && r.options.Scan.Namespace == "" && !f.allNamespaces && !manifests.NamesOtherNamespaceThan(own) {
 		r.options.Scan.Namespace = own
-		r.notes = append(r.notes, "Only the namespace "+own+", that of your context, was looked at. -n takes another, and -A takes all.")
+		r.notes = append(r.notes, "Of the namespaces, only "+own+" was looked at, as that of your context. -n takes another, and -A all.")
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *story) followAdvice(flags []string) (_ []string, isFollowed bool) {
 		assert.True(s, isNamed || strings.HasSuffix(path, "resource-policy"), "%s has changed:\n%s", path, option)
 	}
 	s.counts["advice followed: "+strings.Fields(option)[0]]++
-	if strings.Contains(option, "give the real run --force-conflicts") {
+	if strings.Contains(option, "needs --force-conflicts") {
 		flags = append(flags, "--force-conflicts")
 	}
 	return flags, true

@@ -93,7 +93,7 @@ func verdictLines(p *plan.Plan) []string {
 		return []string{line("The owner's next apply ", without, p.WithoutPatchWhy)}
 	}
 	if p.AfterPatch == preview.Undoes {
-		after = "works, and completes the revert"
+		after = "works, and changes the fields as the table says"
 	}
 	return []string{
 		line("Without the patch, the owner's next apply ", without, p.WithoutPatchWhy),

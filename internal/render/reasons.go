@@ -194,8 +194,9 @@ var sentences = reason.Sentences{
 	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
-	reason.WouldLoseData:   "It is skipped, because its revert would lose data, or may. --accept {about} reverts it all the same",
-	reason.WouldWriteOlder: "It would write a value of the last manifest, which the next one no longer has",
+	reason.WouldLoseData: "It is skipped, because its revert would lose data, or may. --accept {about} reverts it all the same",
+	reason.WouldWriteOlder: "It would write a value of the last manifest, which the next one no longer has. " +
+		"`fieldwatch plan --now` shows those values",
 	reason.Untracked: "It has no managedFields, so nothing says who wrote what. " +
 		"Plan again after the owner's next apply; a server-side one has to force any value that differs",
 	reason.RefusedEitherWay: "The owner's apply is refused, and no revert mends that. " +

@@ -215,7 +215,7 @@ func (w *previewWriter) consent(text string, remedies []remedy) {
 	}
 	if isForced {
 		flags = append([]string{w.Gate.Forcing}, flags...)
-		text += ", and give the real run --force-conflicts"
+		text += ". The real run then needs --force-conflicts too"
 	}
 	switch {
 	case len(flags) == 0:

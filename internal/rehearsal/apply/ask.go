@@ -76,6 +76,15 @@ func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent In
 	return r.takeRefusal(ctx, rehearsal, intent, err)
 }
 
+// AsStored returns a changed copy of the live object with the API server's defaults, and with the holders that it has.
+func (r Rehearser) AsStored(ctx context.Context, changed *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	stored, err := r.Server.Patch(ctx, replacing(r.Live, changed))
+	if err == nil {
+		stored.SetManagedFields(changed.GetManagedFields())
+	}
+	return stored, err
+}
+
 // withoutStandIn takes out the address that an earlier dry run has given a Service. The API server refuses it in a write.
 func (r Rehearser) withoutStandIn(result *unstructured.Unstructured, intent Intent) *unstructured.Unstructured {
 	hasAddress := func(object *unstructured.Unstructured) bool {

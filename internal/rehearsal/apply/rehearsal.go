@@ -73,7 +73,7 @@ func (r Rehearser) Rehearse(ctx context.Context, start *unstructured.Unstructure
 	}
 	rehearsal.Changes = r.Changes(start, rehearsal.Object)
 	if rehearsal.Unvalidated != nil || rehearsal.Refusal != nil {
-		rehearsal.Changes = slices.DeleteFunc(rehearsal.Changes, func(change shape.Change) bool { return mayBeDefault(change, intent) })
+		rehearsal.Changes = slices.DeleteFunc(rehearsal.Changes, func(change shape.Change) bool { return r.mayBeDefault(change, intent) })
 	}
 	return rehearsal, nil
 }
@@ -85,9 +85,15 @@ func (r Rehearser) isWorthAsking(intent Intent) bool {
 }
 
 // mayBeDefault picks the changes that only the lack of a dry run may account for.
-func mayBeDefault(change shape.Change, intent Intent) bool {
+func (r Rehearser) mayBeDefault(change shape.Change, intent Intent) bool {
 	losesField := len(change.After) == 0 && change.Before[0].Parent.IsStruct() && isOutsideMetadata(change)
-	return change.MayBeDefaults() || (intent.Method == policies.Replace && losesField)
+	return change.MayBeDefaults() || (intent.Method == policies.Replace && losesField && !r.isHeldByOthers(change, intent))
+}
+
+func (r Rehearser) isHeldByOthers(change shape.Change, intent Intent) bool {
+	ledger, err := ownership.LedgerOf(r.Live)
+	isOthers := func(entry *ownership.LedgerEntry) bool { return entry.Manager != intent.Manager }
+	return err == nil && slices.ContainsFunc(ledger.Holders(change.At), isOthers)
 }
 
 // LedgerAfter returns who holds what after an outcome that has an object.

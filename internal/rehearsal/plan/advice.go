@@ -113,6 +113,10 @@ func (a adviser) try(ctx context.Context, reverts []Choice) Advice {
 			return Advice{}
 		}
 	}
+	object, err := a.gate.Apply.Rehearser.AsStored(ctx, object)
+	if err != nil {
+		return Advice{}
+	}
 	if !a.writesOnlyNextValues(object) {
 		return Advice{WhyNot: reason.Reason{Code: reason.WouldWriteOlder}}
 	}

@@ -179,3 +179,14 @@ func TestAGatesAdvice(t *testing.T) {
 		})
 	}
 }
+
+func TestANameReachesNoNamesakeInAnotherNamespace(t *testing.T) {
+	elsewhere := Marked(ConfigMap, "namespace: other")
+	w := New(t)
+	w.Create("admin", "{apiVersion: v1, kind: Namespace, metadata: {name: other}}")
+	w.Install(serverSide, ConfigMap, elsewhere)
+	w.Edit("kubectl-edit", elsewhere, "data: {level: debug}")
+	assert.Len(t, w.Plan(plan.Choice{}).WithPatches(), 1)
+	w.Targets = []string{"configmap/app"}
+	assert.Empty(t, w.Plan(plan.Choice{}).WithPatches())
+}

@@ -150,8 +150,11 @@ func (f *Finder) isPassedOver(key cluster.Key, c *candidate) bool {
 	return true
 }
 
+// isTarget keeps the arguments to the namespace of -n, though a release there may have namesakes elsewhere.
 func (f *Finder) isTarget(key cluster.Key) bool {
-	return f.selects(f.client.Preferred(key.GroupKind), key.Name)
+	scope := &f.options.Scan
+	isElsewhere := len(scope.Targets) > 0 && scope.Namespace != "" && key.Namespace != "" && key.Namespace != scope.Namespace
+	return !isElsewhere && f.selects(f.client.Preferred(key.GroupKind), key.Name)
 }
 
 const componentsAtOnce = 4

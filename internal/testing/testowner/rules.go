@@ -120,7 +120,9 @@ func (w *World) Connect() *cluster.Client {
 
 func (w *World) options() (options runs.Options, err error) {
 	options = runs.Options{
-		Scan:             scan.Options{Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Selector: labels.Everything()},
+		Scan: scan.Options{
+			Policies: w.policies(), Namespace: w.Namespace, Component: w.Component, Targets: w.Targets, Selector: labels.Everything(),
+		},
 		DefaultNamespace: "default",
 		Method:           w.Method,
 		ShowsValues:      w.ShowsValues,

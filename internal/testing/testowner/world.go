@@ -38,7 +38,7 @@ type World struct {
 	// These are the flags of those names.
 	Desired, Base, Namespace, Component string
 	Method                              policies.Method
-	Accept                              []string
+	Accept, Targets                     []string
 	ShowsValues, AllowsUnvalidated      bool
 	// Policy is the spec of a policy, as YAML. Without one, the presets judge.
 	Policy string

@@ -327,6 +327,15 @@ func TestWhatTheUserMayNotDo(t *testing.T) {
 			Want:  "updates ConfigMap | updates .data.level helm",
 			Check: func(w *World, previews *preview.Previews) { assert.False(w, previews.Objects[0].Validated) },
 		},
+		"hides no edit that a replace would remove": {
+			Story: upgrading(clientSide, all(Deployment), all(Deployment), func(w *World) {
+				w.Edit("kubectl-patch", Deployment, "spec: {minReadySeconds: 7}")
+				w.Method = "replace"
+				w.Forbid("update", "Deployment")
+				w.Forbid("patch", "Deployment")
+			}),
+			Want: "undoes Deployment | removes .spec.minReadySeconds kubectl-patch",
+		},
 		"does not matter if nothing changes": {
 			Story: upgrading(serverSide, nil, nil, func(w *World) { w.Forbid("patch", "ConfigMap"); w.Forbid("create", "Secret") }),
 		},
