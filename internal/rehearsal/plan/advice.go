@@ -114,14 +114,11 @@ func (a adviser) try(ctx context.Context, reverts []Choice) Advice {
 		}
 	}
 	object, err := a.gate.Apply.Rehearser.AsStored(ctx, object)
-	if err != nil {
+	if err != nil || !a.gate.PassesAfter(ctx, object, a.threshold) {
 		return Advice{}
 	}
-	if !a.writesOnlyNextValues(object) {
+	if !a.writesOnlyNextValues(ctx, object) {
 		return Advice{WhyNot: reason.Reason{Code: reason.WouldWriteOlder}}
-	}
-	if !a.gate.PassesAfter(ctx, object, a.threshold) {
-		return Advice{}
 	}
 	return Advice{Reverts: reverts}
 }
@@ -147,15 +144,15 @@ func (a adviser) planExactly(ctx context.Context, choice *Choice) Plan {
 }
 
 // writesOnlyNextValues is false for a revert that writes a value of the last manifest which the gate has not shown.
-func (a adviser) writesOnlyNextValues(reverted *unstructured.Unstructured) bool {
+func (a adviser) writesOnlyNextValues(ctx context.Context, reverted *unstructured.Unstructured) bool {
 	applied := a.gate.Apply
-	run, err := applied.Rehearser.CarryOut(reverted, applied.Forced())
+	run, err := applied.Rehearser.Rehearse(ctx, reverted, applied.Forced())
 	if err != nil || run.Object == nil {
 		return false
 	}
 	written := shape.Paths(applied.Rehearser.Changes(applied.Live, reverted))
-	return !slices.ContainsFunc(applied.Rehearser.Changes(reverted, run.Object), func(change shape.Change) bool {
-		return !change.Reordered && !change.MayBeDefaults() && ownership.Overlaps(written, change.At)
+	return !slices.ContainsFunc(run.Changes, func(change shape.Change) bool {
+		return !change.Reordered && ownership.Overlaps(written, change.At)
 	})
 }
 
