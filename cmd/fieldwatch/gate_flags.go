@@ -25,17 +25,17 @@ func (f *gateFlags) addTo(command *cobra.Command) {
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
 		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
 	command.Flags().StringVar(&f.failOn, "fail-on", string(preview.Undoes),
-		"the mildest `verdict` that gives exit code 1: fails, destroys, undoes or leaves; implies --exit-code")
+		"the mildest `verdict` that gives exit code 1: fails, destroys, undoes, leaves or updates; implies --exit-code")
 	command.Flags().StringArrayVar(&f.accept, "accept", nil,
 		"pass the findings about `KIND/NAME[:PATH]`, or about component/NAME as a whole, but no failure; takes * (repeatable)")
 	command.Flags().BoolVar(&f.allowsUnvalidated, "allow-unvalidated", false, "pass the changes for which you may not make a dry run")
-	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves"} })
+	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves", "updates"} })
 }
 
 func (f *gateFlags) checkGate(command *cobra.Command) error {
 	f.exitCode = f.exitCode || command.Flags().Changed("fail-on")
 	if !slices.Contains(preview.Thresholds, preview.Verdict(f.failOn)) {
-		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes or leaves", f.failOn)
+		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes, leaves or updates", f.failOn)
 	}
 	var err error
 	f.acceptances, err = preview.ParseAcceptances(f.accept)
@@ -44,5 +44,9 @@ func (f *gateFlags) checkGate(command *cobra.Command) error {
 
 // newGate has what the remedies of any preview share.
 func (f *previewFlags) newGate() *render.Gate {
-	return &render.Gate{Threshold: preview.Verdict(f.failOn), Program: os.Args[0], Connection: f.kubectl.givenFlags()}
+	threshold := preview.Verdict(f.failOn)
+	if threshold == preview.Updates {
+		threshold = preview.Undoes // An update needs no remedy.
+	}
+	return &render.Gate{Threshold: threshold, Program: os.Args[0], Connection: f.kubectl.givenFlags()}
 }

@@ -17,13 +17,19 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/helm"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/runs"
+	"github.com/fieldwatch/fieldwatch/internal/render"
 )
 
 // ownFlags are those of `helm upgrade` that Helm does not get.
 var ownFlags = []string{
-	"accept", "fail-on", "allow-unvalidated", "all", "show-values", "audit-log",
+	"accept", "fail-on", "allow-unvalidated", "all", "diff", "show-values", "audit-log",
 	"policy", "ignore-bindings", "request-timeout", "output", "help",
 }
+
+// flagsVariable has further flags of the gate's, for a user who does not write its command, such as one of helmfile's.
+const flagsVariable = "FIELDWATCH_FLAGS"
+
+var errStrayWord = errors.New("it has a word that is no flag")
 
 // helmsConnection has kubectl's flag for each of Helm's, and the variable in which Helm hands that to a plugin.
 var helmsConnection = []struct{ kubectls, helms, variable string }{
@@ -73,6 +79,10 @@ func newHelmCommand() *cobra.Command {
 }
 
 func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
+	ofWrapper, isWrapped := os.LookupEnv(flagsVariable)
+	if err := command.Flags().Parse(strings.Fields(ofWrapper)); err != nil || command.Flags().NArg() > 0 {
+		return fmt.Errorf("%s takes only fieldwatch's own flags, with spaces between them: %w", flagsVariable, cmp.Or(err, errStrayWord))
+	}
 	arguments, err := takeOwnFlags(command.Flags(), words)
 	switch {
 	case err != nil:
@@ -117,7 +127,10 @@ func (f *previewFlags) runHelm(command *cobra.Command, words []string) error {
 	}
 	gate := f.newGate()
 	gate.Forcing = "--force-conflicts"
-	if dryRun.MayBeRepeated() {
+	f.place = render.Place{Component: arguments.Release(), ComponentIs: "release", Namespace: dryRun.Namespace}
+	if isWrapped {
+		gate.Variable, gate.Flags = flagsVariable, strings.Fields(ofWrapper)
+	} else if dryRun.MayBeRepeated() {
 		gate.Command = os.Args
 		if os.Getenv("HELM_PLUGIN_DIR") != "" {
 			gate.Command = slices.Concat([]string{dryRun.Program, "fieldwatch"}, os.Args[2:], f.helmsFlags(dryRun.Namespace))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -71,6 +72,12 @@ func (k kubectlFlags) listApart(command *cobra.Command) {
 		command.Print("\nFlags for the connection, as in kubectl:\n", apart.FlagUsages())
 		return err
 	})
+}
+
+// contextName is empty in a pod.
+func (k kubectlFlags) contextName() string {
+	raw, _ := k.ToRawKubeConfigLoader().RawConfig() // The connection has been made with it.
+	return cmp.Or(*k.Context, raw.CurrentContext)
 }
 
 func (k kubectlFlags) hasCluster(name string) bool {

@@ -17,7 +17,9 @@ import (
 type previewFlags struct {
 	rehearsalFlags
 	gateFlags
-	all      bool
+	all, diff bool
+	// place is what a comment is about, as far as the flags say.
+	place    render.Place
 	auditLog auditLogFlag
 }
 
@@ -51,6 +53,7 @@ func (f *previewFlags) addTo(command *cobra.Command) {
 	f.auditLog.addTo(command)
 	f.gateFlags.addTo(command)
 	command.Flags().BoolVar(&f.all, "all", false, "list every field of every update")
+	command.Flags().BoolVar(&f.diff, "diff", false, "add a unified diff of each object's YAML, as is the default with -o markdown")
 }
 
 func (f *previewFlags) run(command *cobra.Command, targets []string) error {
@@ -61,6 +64,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
+	f.place = render.Place{Component: f.component, Namespace: r.options.Scan.Namespace}
 	gate := f.newGate()
 	gate.Forcing = "--method=" + string(policies.ServerSideForced)
 	if !slices.ContainsFunc(slices.Concat(f.desired, f.base), isReadOnce) && !command.Flags().Changed("token") && !command.Flags().Changed("password") {
@@ -71,6 +75,7 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 
 func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *render.Gate) error {
 	options := preview.Options{Options: r.options, Accept: f.acceptances, AllowsUnvalidated: f.allowsUnvalidated}
+	options.Diffs = f.diff || (f.output.value == "markdown" && !command.Flags().Changed("diff"))
 	options.KeepsApplies = f.exitCode && f.output.value != "json"
 	previews, err := preview.Make(command.Context(), r.client, options)
 	r.progress.clear()
@@ -83,7 +88,10 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 		auditLog = new(previews.AddUsers(f.auditLog.paths, command.InOrStdin()))
 		previews.Notes = append(previews.Notes, render.AuditNotes(auditLog)...)
 	}
-	view := render.PreviewView{Terminal: terminalOf(command.OutOrStdout()), All: f.all}
+	view := render.PreviewView{Terminal: terminalOf(command.OutOrStdout()), All: f.all, Place: f.place}
+	view.Place.Context = f.kubectl.contextName()
+	view.Place.ClusterID = previews.Scan.ClusterID
+	threshold := preview.Verdict(f.failOn)
 	if f.exitCode {
 		gate.Reverts = f.rehearseReverts(command, r, previews, gate.Threshold)
 		view.Gate = gate
@@ -91,11 +99,11 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 	switch err := previewFormats[f.output.value](command.OutOrStdout(), previews, view); {
 	case err != nil:
 		return err
-	case f.exitCode && previews.Gate(gate.Threshold) == preview.Shut:
+	case f.exitCode && previews.Gate(threshold) == preview.Shut:
 		return exitCode(exitFindings)
 	case len(previews.Gaps) > 0:
 		return errors.New("the preview is incomplete")
-	case f.exitCode && previews.Gate(gate.Threshold) == preview.Undecided:
+	case f.exitCode && previews.Gate(threshold) == preview.Undecided:
 		return exitCode(exitTrouble)
 	default:
 		return auditFault(auditLog)

@@ -225,6 +225,7 @@ const (
 	NoRehearsal         Code = "no-rehearsal"
 	GatesChild          Code = "gates-child"
 	PruneWouldDelete    Code = "prune-would-delete"
+	AcceptsOtherEdit    Code = "accepts-other-edit"
 	AcceptsNothing      Code = "accepts-nothing"
 	NoFieldOfChosen     Code = "no-field-of-chosen"
 	PassedOver          Code = "passed-over"

@@ -1,6 +1,10 @@
 package render
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"html"
 	"io"
 	"regexp"
 	"slices"
@@ -16,15 +20,47 @@ const maxComment = 65536
 // roomForOmissions is kept for the last paragraph.
 const roomForOmissions = 512
 
-// PreviewMarkdown writes the text as a comment. All that comes from a cluster or a chart stands in code blocks, where nothing is markup.
-func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView) error {
-	view.Colour = false
-	view.isPosted = true
+// Place tells one gate's comment from another's on the same pull request.
+type Place struct {
+	// Context is that of the kubeconfig. Component and Namespace are empty unless the command names them.
+	Context, ClusterID, Component, Namespace string
+	// ComponentIs is the owner's word for it, such as "release".
+	ComponentIs string
+}
+
+// marker is the same in each comment of one gate, whatever the verdict.
+func (p Place) marker() string {
+	return fmt.Sprintf("\n<!-- fieldwatch:%.8x -->\n", sha256.Sum256(fmt.Appendf(nil, "%q", p)))
+}
+
+func (p Place) title(previews *preview.Previews) string {
+	if len(previews.Components) == 1 {
+		p.Component, p.Namespace = previews.Components[0].Component, previews.Components[0].Namespace
+	}
 	title := "## fieldwatch: " + string(previews.Verdict())
 	if previews.IsAccepted() {
 		title += " (accepted)"
 	}
-	blocks := previewBlocks(previews, view)
+	for _, part := range [][2]string{{cmp.Or(p.ComponentIs, "component"), p.Component}, {"namespace", p.Namespace}, {"context", p.Context}} {
+		if part[1] != "" {
+			title += " · " + part[0] + " " + codeSpan(part[1])
+		}
+	}
+	return title + "\n"
+}
+
+const maxNameInTitle = 100
+
+// codeSpan keeps a name from being read as markup, or as a mention.
+func codeSpan(name string) string {
+	return "`" + strings.ReplaceAll(cut(name, 0, maxNameInTitle), "`", "'") + "`"
+}
+
+// PreviewMarkdown writes a comment. All that comes from a cluster or a chart stands in code, where nothing is markup.
+func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView) error {
+	view.Colour = false
+	view.isPosted = true
+	title, blocks := view.Place.title(previews), previewBlocks(previews, view)
 	texts, room := make([]string, len(blocks)), maxComment-roomForOmissions-len(title)
 	var omitted []string
 	// No block may take the room of the table, the notes and the remedies, nor may those crowd out the verdicts.
@@ -38,7 +74,7 @@ func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView
 				limit = 0
 			}
 			var isWhole bool
-			texts[i], isWhole = b.fenced(limit)
+			texts[i], isWhole = b.fencedAs("text", limit)
 			room -= len(texts[i])
 			if texts[i] == "" {
 				omitted = append(omitted, b.noun)
@@ -47,8 +83,36 @@ func PreviewMarkdown(out io.Writer, previews *preview.Previews, view PreviewView
 			}
 		}
 	}
-	_, err := io.WriteString(out, title+"\n"+strings.Join(texts, "")+omissions(omitted))
+	diffs, omittedDiffs := foldedDiffs(previews.Objects, room)
+	_, err := io.WriteString(out, title+strings.Join(texts, "")+diffs+omissions(append(omitted, omittedDiffs...))+view.Place.marker())
 	return err
+}
+
+// foldedDiffs has as many as fit, the gravest first.
+func foldedDiffs(objects []preview.ObjectVerdict, room int) (_ string, omitted []string) {
+	var text strings.Builder
+	left := 0
+	for i := range objects {
+		o := &objects[i]
+		if o.Diff == "" {
+			continue
+		}
+		const end = "\n</details>\n"
+		start := "\n<details><summary><code>" + html.EscapeString(diffTitle(o)) + "</code></summary>\n"
+		body, isWhole := (&block{lines: diffLines(o)}).fencedAs("diff", min(room-text.Len()-len(start+end), maxComment/4))
+		switch {
+		case body == "":
+			left++
+			continue
+		case !isWhole:
+			omitted = append(omitted, "the end of a long diff")
+		}
+		text.WriteString(start + body + end)
+	}
+	if left > 0 {
+		omitted = append(omitted, printable.Count(left, "diff"))
+	}
+	return text.String(), omitted
 }
 
 func isOfVerdict(noun string) bool {
@@ -57,8 +121,8 @@ func isOfVerdict(noun string) bool {
 
 var backticks = regexp.MustCompile("`{3,}")
 
-// fenced returns as many of a block's lines as fit.
-func (b *block) fenced(limit int) (text string, isWhole bool) {
+// fencedAs returns as many of a block's lines as fit.
+func (b *block) fencedAs(language string, limit int) (text string, isWhole bool) {
 	fence, size, count := "```", len("\ntext\n\n"), 0
 	for _, line := range b.lines {
 		needed := fence
@@ -73,7 +137,7 @@ func (b *block) fenced(limit int) (text string, isWhole bool) {
 	if count == 0 {
 		return "", false
 	}
-	return "\n" + fence + "text\n" + strings.Join(b.lines[:count], "\n") + "\n" + fence + "\n", count == len(b.lines)
+	return "\n" + fence + language + "\n" + strings.Join(b.lines[:count], "\n") + "\n" + fence + "\n", count == len(b.lines)
 }
 
 func omissions(nouns []string) string {
@@ -95,5 +159,5 @@ func omissions(nouns []string) string {
 		}
 		delete(counts, noun)
 	}
-	return "\nLeft out for length: " + strings.Join(parts, ", ") + ". `-o text` has everything.\n"
+	return "\nLeft out for length: " + strings.Join(parts, ", ") + ". `-o text --diff` has everything.\n"
 }

@@ -42,8 +42,9 @@ func TestACommentFitsAndHasNoMarkupOfOthers(t *testing.T) {
 		}
 	}
 	left := printable.Count(2998-strings.Count(comment.String(), "\nundoes  ConfigMap"), "object")
-	require.Len(t, outside, 2)
-	assert.Equal(t, "## fieldwatch: fails", outside[0])
+	require.Len(t, outside, 3)
+	assert.Regexp(t, "^## fieldwatch: fails · component `[^`]*@team[^`]*`$", outside[0])
+	assert.Regexp(t, `^<!-- fieldwatch:\w{16} -->$`, outside[2])
 	assert.Contains(t, outside[1], left+" with the verdict `undoes`")
 }
 
@@ -89,4 +90,22 @@ func TestTheSummaryNamesEachDeletionAndEachKeyOfASecret(t *testing.T) {
 	require.NoError(t, PreviewText(&text, previews, PreviewView{}))
 	assert.Equal(t, 30, strings.Count(text.String(), "gone"))
 	assert.Equal(t, 30, strings.Count(text.String(), "key"))
+}
+
+func TestDiffsAreFoldedIntoTheRoomThatIsLeft(t *testing.T) {
+	previews := &preview.Previews{}
+	for i := range 100 {
+		previews.Objects = append(previews.Objects, preview.ObjectVerdict{
+			Verdict: preview.Updates, Kind: "ConfigMap", Name: fmt.Sprint("</code><img>", i), Diff: strings.Repeat("+```</details>\n", 100),
+		})
+	}
+	var comment strings.Builder
+	require.NoError(t, PreviewMarkdown(&comment, previews, PreviewView{}))
+	assert.LessOrEqual(t, comment.Len(), maxComment)
+	assert.Contains(t, comment.String(), "<summary><code>ConfigMap &lt;/code&gt;&lt;img&gt;0 (changed)</code></summary>\n\n````diff\n")
+	assert.Regexp(t, `Left out for length: .*\d+ diffs`, comment.String())
+}
+
+func TestEachGateHasAMarkerOfItsOwn(t *testing.T) {
+	assert.NotEqual(t, Place{Context: "prod", Component: "shop"}.marker(), Place{Context: "staging", Component: "shop"}.marker())
 }

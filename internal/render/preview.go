@@ -31,6 +31,8 @@ type PreviewView struct {
 	All bool
 	// Gate is nil unless the preview sets the exit code.
 	Gate *Gate
+	// Place is what a comment is about.
+	Place Place
 	// isPosted is true for a text that others will read, such as a pull request's comment.
 	isPosted bool
 }
@@ -63,12 +65,17 @@ func previewBlocks(previews *preview.Previews, view PreviewView) []*block {
 		w.runAsWhole(c)
 	}
 	for i := range previews.Objects {
-		if view.All || previews.Objects[i].Verdict != preview.Updates {
+		if o := &previews.Objects[i]; o.Verdict != preview.Updates || (view.All && !o.IsSoundHook()) {
 			w.object(&previews.Objects[i])
 		}
 	}
 	if !view.All {
 		w.updates(previews.Objects)
+	}
+	for i := range previews.Objects {
+		if !view.isPosted {
+			w.diff(&previews.Objects[i])
+		}
 	}
 	w.begin("", "the notes")
 	for _, line := range slices.Concat(previews.Gaps, previewTotals(previews), previews.Notes) {

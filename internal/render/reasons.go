@@ -250,9 +250,10 @@ var sentences = reason.Sentences{
 	reason.GatesChild: "The run gives the Application {about} another revision, whose own sync is not previewed. This gates it",
 	reason.PruneWouldDelete: "kubectl has applied these too, and the manifests lack them: {about}. `kubectl apply --prune` would delete " +
 		"those that it selects. To have that judged, give the manifests that were last applied with --base",
-	reason.AcceptsNothing:  "--accept {about} matches no finding that can be accepted",
-	reason.NoFieldOfChosen: "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
-	reason.PassedOver:      "Passed over {objects} of these releases outside the namespace, which you may not read",
+	reason.AcceptsOtherEdit: "--accept {about} was given for an edit that this run does not meet, and has no effect",
+	reason.AcceptsNothing:   "--accept {about} matches no finding that can be accepted",
+	reason.NoFieldOfChosen:  "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
+	reason.PassedOver:       "Passed over {objects} of these releases outside the namespace, which you may not read",
 }
 
 const giveComponent = "If the manifests are whole, give --component, and `fieldwatch preview` says what their deletion would undo"

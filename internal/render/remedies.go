@@ -17,6 +17,9 @@ type Gate struct {
 	Threshold preview.Verdict
 	// Command is the user's own. It is nil if it cannot be repeated, or may have a credential in it.
 	Command []string
+	// Variable, if set, is the one in which a wrapper takes the gate's flags, and Flags are those that it has now.
+	Variable string
+	Flags    []string
 	// Forcing is the flag that previews the same run with its conflicts forced.
 	Forcing string
 	// Program is fieldwatch, and Connection has the flags that lead it and kubectl to the same cluster.
@@ -55,7 +58,9 @@ func (g *Gate) remediesFor(previews *preview.Previews) (all []remedy) {
 		}
 		r := remedy{isLoss: c.Findings.Verdict() != preview.Unknown}
 		if c.Findings.Verdict().CanBeAccepted() && !c.Findings.Has(reason.OwnDryRunForbidden) {
-			r.consent = []string{"--accept", preview.RunKind + "/" + c.Component}
+			for _, finding := range c.Findings {
+				r.consent = append(r.consent, acceptOf(preview.RunKind+"/"+c.Component, finding.Binding)...)
+			}
 		}
 		all = append(all, r)
 	}
@@ -72,7 +77,7 @@ func (g *Gate) remediesFor(previews *preview.Previews) (all []remedy) {
 const allowUnvalidated = "--allow-unvalidated"
 
 func (g *Gate) consentTo(o *preview.ObjectVerdict) (r remedy) {
-	var paths []string
+	var losses preview.Findings
 	for _, finding := range o.Findings {
 		switch {
 		case finding.Gate(g.Threshold) == preview.Open:
@@ -83,33 +88,30 @@ func (g *Gate) consentTo(o *preview.ObjectVerdict) (r remedy) {
 		case finding.Verdict == preview.Fails:
 			return remedy{}
 		default:
-			paths = append(paths, finding.Path)
+			losses = append(losses, finding)
 			r.isLoss = r.isLoss || finding.Verdict != preview.Unknown
 		}
 	}
-	if r.isForced {
-		for _, field := range o.IfForced {
-			paths = append(paths, field.Path)
-		}
-		if len(o.LossesIfForced) > 0 || g.Threshold == preview.Leaves {
-			paths = append(paths, "")
-		}
+	for _, field := range o.IfForced {
+		losses = append(losses, preview.Finding{Path: field.Path, Binding: field.Binding})
 	}
-	r.consent = append(r.consent, acceptsOf(o, paths)...)
+	name := o.Kind + "/" + o.Name
+	isOfWhole := func(finding preview.Finding) bool { return finding.Path == "" }
+	forceTakesMore := r.isForced && (len(o.LossesIfForced) > 0 || g.Threshold == preview.Leaves)
+	if len(losses) > maxAcceptedPaths || slices.ContainsFunc(losses, isOfWhole) || forceTakesMore {
+		r.consent = append(r.consent, acceptOf(name, o.Binding)...)
+		return r
+	}
+	for _, loss := range losses {
+		path, _, _ := strings.Cut(loss.Path, freetext.WithheldItem)
+		r.consent = append(r.consent, acceptOf(name+":"+path, loss.Binding)...)
+	}
 	return r
 }
 
-// acceptsOf takes an empty path for the whole object.
-func acceptsOf(o *preview.ObjectVerdict, paths []string) (flags []string) {
-	name := o.Kind + "/" + o.Name
-	if len(paths) > maxAcceptedPaths || slices.Contains(paths, "") {
-		return []string{"--accept", name}
-	}
-	for _, path := range paths {
-		path, _, _ = strings.Cut(path, freetext.WithheldItem)
-		flags = append(flags, "--accept", name+":"+path)
-	}
-	return flags
+// acceptOf takes an empty binding for what has none.
+func acceptOf(name, binding string) []string {
+	return []string{"--accept", strings.TrimSuffix(name+"@"+binding, "@")}
 }
 
 func (g *Gate) addCommands(r *remedy, o *preview.ObjectVerdict) {
@@ -163,7 +165,8 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 	w.begin(remediesHeading, "the remedies")
 	w.line(w.styled(bold, remediesHeading))
 	if slices.ContainsFunc(all, func(r remedy) bool { return slices.Contains(r.consent, allowUnvalidated) }) {
-		w.line("  Have the changes validated: run the gate as a user who may make dry runs of them.")
+		w.line("  Have the changes validated: run the gate as a user who may make dry runs of them. ",
+			"fieldwatch's manifests/dry-run-account makes one that can do nothing else.")
 	}
 	if shows = slices.DeleteFunc(shows, isEmpty); len(shows) == 0 && slices.ContainsFunc(all, func(r remedy) bool { return r.isLoss }) {
 		w.line("  Change your chart, values or manifests, so that the run no longer does this.")
@@ -214,11 +217,16 @@ func (w *previewWriter) consent(text string, remedies []remedy) {
 		text = "Accept what could not be checked, if you know it to be right"
 	}
 	if isForced {
-		flags = append([]string{w.Gate.Forcing}, flags...)
 		text += ". The real run then needs --force-conflicts too"
+	}
+	if isForced && w.Gate.Variable == "" {
+		flags = append([]string{w.Gate.Forcing}, flags...)
 	}
 	switch {
 	case len(flags) == 0:
+	case w.Gate.Variable != "":
+		value := strings.Join(slices.Concat(w.Gate.Flags, flags), " ")
+		w.option(text+". Set this, and run your command again:", "export "+w.Gate.Variable+"="+printable.Shell(value))
 	case w.Gate.Command == nil:
 		w.option(text+". Add this to the command:", printable.Command(flags...))
 	default:

@@ -141,7 +141,7 @@ func briefValues(f *preview.FieldEffect) string {
 func (w *previewWriter) updates(objects []preview.ObjectVerdict) {
 	s := updateSummary{objects: map[string][]string{}}
 	for i := range objects {
-		if objects[i].Verdict != preview.Fails {
+		if objects[i].Verdict != preview.Fails && !objects[i].IsSoundHook() {
 			s.add(&objects[i])
 		}
 	}

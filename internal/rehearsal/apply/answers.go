@@ -69,6 +69,11 @@ func isForWantOfPermission(err error) bool {
 	return apierrors.IsForbidden(err) && !isDenial(err) && permissionWords.MatchString(err.Error())
 }
 
+// NamesDryRunAccount reports whether a refusal is of the account in manifests/dry-run-account, which never runs an owner.
+func NamesDryRunAccount(message string) bool {
+	return strings.Contains(message, `"system:serviceaccount:fieldwatch-gate:fieldwatch-gate"`)
+}
+
 // isForWantOf is true of a pod without its service account, or of a binding without its role.
 func isForWantOf(key cluster.Key, err error) bool {
 	clause := missingWords.FindStringSubmatch(err.Error())

@@ -69,28 +69,39 @@ func (s Server) Delete(ctx context.Context) error {
 	return err
 }
 
-// Create reports whether the API server would store a new object, and which of its fields it would not.
-func (s Server) Create(ctx context.Context, intent Intent) ([]Undelivered, error) {
+// Creation is what the API server makes of a new object.
+type Creation struct {
+	// Stored is nil if it has not said.
+	Stored      *unstructured.Unstructured
+	Undelivered []Undelivered
+}
+
+func creationOf(intent Intent, answer Answer) Creation {
+	return Creation{Stored: answer.Stored, Undelivered: undelivered(intent.Next, intent.Next, answer)}
+}
+
+// Create reports whether the API server would store a new object.
+func (s Server) Create(ctx context.Context, intent Intent) (Creation, error) {
 	if intent.Next == nil {
-		return nil, ErrNoManifest
+		return Creation{}, ErrNoManifest
 	}
 	if definition := s.Earlier.Definition; definition != nil {
 		lenient := intent
 		lenient.IsStrict = false
-		return definition.undelivered(intent.Next), s.tryRedefined(ctx, intent, intent.Next, lenient.posting())
+		return Creation{Undelivered: definition.undelivered(intent.Next)}, s.tryRedefined(ctx, intent, intent.Next, lenient.posting())
 	}
 	s.Earlier.HookMayDelete = false // There is no old object whose deletion could help.
 	answer, err := s.send(ctx, intent.creating())
 	if apierrors.IsNotFound(err) && slices.Contains(s.Earlier.Created, cluster.NamespaceKey(s.Key.Namespace)) {
 		return s.tryElsewhere(ctx, intent)
 	}
-	return undelivered(intent.Next, intent.Next, answer), err
+	return creationOf(intent, answer), err
 }
 
 // CreateAnew is Create for an object that the owner deletes first. The API server looks for the name last of all.
-func (s Server) CreateAnew(ctx context.Context, intent Intent) ([]Undelivered, error) {
+func (s Server) CreateAnew(ctx context.Context, intent Intent) (Creation, error) {
 	if intent.Next == nil {
-		return nil, ErrNoManifest
+		return Creation{}, ErrNoManifest
 	}
 	intent.IsStrict = intent.refusesUnknownFields()
 	s.Earlier.HookMayDelete = false // There is no old object whose deletion could help.
@@ -98,7 +109,7 @@ func (s Server) CreateAnew(ctx context.Context, intent Intent) ([]Undelivered, e
 	if apierrors.IsAlreadyExists(err) {
 		err = nil
 	}
-	return undelivered(intent.Next, intent.Next, answer), err
+	return creationOf(intent, answer), err
 }
 
 // Replace reports whether the API server would take an update.
@@ -108,18 +119,18 @@ func (s Server) Replace(ctx context.Context, intent Intent) error {
 }
 
 // tryElsewhere validates an object whose namespace is yet to be made in one that every cluster has.
-func (s Server) tryElsewhere(ctx context.Context, intent Intent) ([]Undelivered, error) {
+func (s Server) tryElsewhere(ctx context.Context, intent Intent) (Creation, error) {
 	s.Key.Namespace = metav1.NamespaceDefault
 	s.IsOwnersUser = false
 	intent.Next = intent.Next.DeepCopy()
 	intent.Next.SetNamespace(s.Key.Namespace)
-	switch lost, err := s.CreateAnew(ctx, intent); {
+	switch elsewhere, err := s.CreateAnew(ctx, intent); {
 	case err == nil:
-		return lost, ErrAwaitsEarlier
+		return Creation{Undelivered: elsewhere.Undelivered}, ErrAwaitsEarlier
 	case IsRefusal(err) && isByAdmission(err):
-		return nil, reason.Reason{Code: reason.RefusedElsewhere, Message: Explain(err, intent.Next)}
+		return Creation{}, reason.Reason{Code: reason.RefusedElsewhere, Message: Explain(err, intent.Next)}
 	default:
-		return nil, err
+		return Creation{}, err
 	}
 }
 
@@ -150,7 +161,7 @@ func (s Server) marked(err error) error {
 		return reason.Reason{Code: reason.RuleChanges, About: s.Earlier.Rules[i].String()}
 	case err == nil:
 		return nil
-	case isForWantOfPermission(err) && !s.IsOwnersUser:
+	case isForWantOfPermission(err) && (!s.IsOwnersUser || NamesDryRunAccount(err.Error())):
 		return fmt.Errorf("%w: %w", ErrNotPermitted, err)
 	case s.isForWantOfCreated(err):
 		return ErrAwaitsEarlier

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,18 +17,22 @@ import (
 type Acceptance struct {
 	// kind is in any of kubectl's spellings. rest is NAME or NAME:PATH, and a name may have a colon of its own.
 	kind, rest string
+	// binding is empty if the consent is for any edit.
+	binding string
 }
 
-// parseAcceptance reads KIND/NAME[:PATH].
+var bindingSuffix = regexp.MustCompile(fmt.Sprintf(`@[0-9a-f]{%d}$`, bindingLength))
+
+// parseAcceptance reads KIND/NAME[:PATH][@BINDING].
 func parseAcceptance(text string) (Acceptance, error) {
-	kind, rest, _ := strings.Cut(text, "/")
+	kind, rest, _ := strings.Cut(bindingSuffix.ReplaceAllString(text, ""), "/")
 	if text == "*" {
 		rest = "*"
 	}
 	if kind == "" || rest == "" {
 		return Acceptance{}, fmt.Errorf("--accept %s: give KIND/NAME or KIND/NAME:PATH, as in deployment/api:.spec.replicas", text)
 	}
-	return Acceptance{kind: kind, rest: rest}, nil
+	return Acceptance{kind: kind, rest: rest, binding: strings.TrimPrefix(bindingSuffix.FindString(text), "@")}, nil
 }
 
 // ParseAcceptances reads the values of --accept.
@@ -43,13 +48,17 @@ func ParseAcceptances(texts []string) (acceptances []Acceptance, _ error) {
 }
 
 func (a Acceptance) String() string {
-	return a.kind + "/" + a.rest
+	return strings.TrimSuffix(a.kind+"/"+a.rest+"@"+a.binding, "@")
 }
 
-// NamesObject reports whether it names all of an object.
+func (a Acceptance) fits(binding string) bool {
+	return a.binding == "" || a.binding == binding
+}
+
+// NamesObject reports whether it names all of an object, in any state.
 func (a Acceptance) NamesObject(key cluster.Key, served *cluster.Kinds) bool {
 	isWhole, _ := a.on(key, served)
-	return isWhole
+	return isWhole && a.binding == ""
 }
 
 // on returns whether it names all of an object, and else which of its paths.
@@ -92,16 +101,20 @@ func (p *Previews) accept(acceptances []Acceptance, isGate bool, served *cluster
 		isUsed := false
 		for i := range p.Objects {
 			o := &p.Objects[i]
-			isUsed = o.accept(acceptance.on(o.Key(), served)) || isUsed
+			isUsed = o.accept(acceptance, served) || isUsed
 			isUsed = o.Findings.accept(func(finding *Finding) bool {
 				return finding.alsoAbout.Name != "" && acceptance.NamesObject(finding.alsoAbout, served)
 			}) || isUsed
 		}
 		for i := range p.Components {
 			c := &p.Components[i]
-			isUsed = c.Findings.accept(func(*Finding) bool { return acceptance.namesRunOf(c) }) || isUsed
+			isUsed = c.Findings.accept(func(finding *Finding) bool { return acceptance.namesRunOf(c) && acceptance.fits(finding.Binding) }) || isUsed
 		}
-		if !isUsed {
+		switch {
+		case isUsed:
+		case acceptance.binding != "":
+			p.Remarks = append(p.Remarks, reason.Reason{Code: reason.AcceptsOtherEdit, About: acceptance.String()})
+		default:
 			p.Remarks = append(p.Remarks, reason.Reason{Code: reason.AcceptsNothing, About: acceptance.String()})
 		}
 	}
@@ -138,14 +151,18 @@ func (o *ObjectVerdict) acceptHandedOver() {
 	o.Findings.accept(func(finding *Finding) bool { return finding.Verdict == Undoes && isHandedOver[finding.at.String()] })
 }
 
-func (o *ObjectVerdict) accept(isWhole bool, paths []string) (isUsed bool) {
-	if !isWhole && len(paths) == 0 {
+func (o *ObjectVerdict) accept(acceptance Acceptance, served *cluster.Kinds) (isUsed bool) {
+	isWhole, paths := acceptance.on(o.Key(), served)
+	if isWhole = isWhole && acceptance.fits(o.Binding); !isWhole && len(paths) == 0 {
 		return false
 	}
 	covers := pattern.NewPaths(paths).Covers
-	isUsed = o.Findings.accept(func(finding *Finding) bool { return isWhole || covers(finding.at) })
+	isNamed := func(at ownership.Path, binding string) bool {
+		return isWhole || (covers(at) && acceptance.fits(binding))
+	}
+	isUsed = o.Findings.accept(func(finding *Finding) bool { return isNamed(finding.at, finding.Binding) })
 	for i := range o.Fields {
-		if field := &o.Fields[i]; isUsed && field.Effect.Verdict().CanBeAccepted() && (isWhole || covers(ownership.PathOf(field.At))) {
+		if field := &o.Fields[i]; isUsed && field.Effect.Verdict().CanBeAccepted() && isNamed(ownership.PathOf(field.At), field.Binding) {
 			field.Accepted = true
 		}
 	}

@@ -48,7 +48,7 @@ func sumUp(judged []RunVerdict) ([]Component, []ObjectVerdict) {
 		}
 		components[index[run.Of]].add(run)
 		for _, object := range run.Objects {
-			if object.Verdict != Clean && !object.isSoundHook() {
+			if object.Verdict != Clean && (!object.IsSoundHook() || object.Diff != "") {
 				object.Of, object.Policy, object.Component = run.Of, run.Of.Policy, run.Of.Component
 				objects = append(objects, object)
 			}
@@ -86,7 +86,7 @@ func (c *Component) add(run RunVerdict) {
 		if object.Hook != "" {
 			c.Hooks++
 		}
-		if !object.isSoundHook() {
+		if !object.IsSoundHook() {
 			c.Verdict = graver(c.Verdict, object.Verdict)
 			c.Counts[object.Verdict]++
 		}
@@ -102,8 +102,8 @@ func (c *Component) add(run RunVerdict) {
 	}
 }
 
-// isSoundHook is true for a hook of which there is nothing to say, but that each run makes it anew.
-func (o *ObjectVerdict) isSoundHook() bool {
+// IsSoundHook is true for a hook of which there is nothing to say, but that each run makes it anew.
+func (o *ObjectVerdict) IsSoundHook() bool {
 	return o.Hook != "" && o.Verdict == Updates
 }
 

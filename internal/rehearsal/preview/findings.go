@@ -19,6 +19,8 @@ type Finding struct {
 	// Path is empty for a finding about a whole object or run.
 	Path     string `json:"path,omitzero"`
 	Accepted bool   `json:"accepted,omitzero"`
+	// Binding is what follows @ in an --accept that is for this very finding.
+	Binding string `json:"binding,omitzero"`
 
 	// at is the path with nothing withheld.
 	at ownership.Path

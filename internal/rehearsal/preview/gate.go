@@ -10,7 +10,7 @@ import (
 )
 
 // Thresholds are the verdicts that can be the mildest to shut a gate.
-var Thresholds = []Verdict{Fails, Destroys, Undoes, Leaves}
+var Thresholds = []Verdict{Fails, Destroys, Undoes, Leaves, Updates}
 
 // GateState is what findings mean for the exit code. A greater one outranks a lesser.
 type GateState int
@@ -28,6 +28,8 @@ func (f Finding) Gate(threshold Verdict) GateState {
 	// What may be new is at worst an undoing.
 	isBelowThresholdAtWorst := (f.Code == reason.MayBeNew || f.Code == reason.CreatesAbsent) && Undoes.Compare(threshold) > 0
 	switch {
+	case threshold == Updates && f.Accepted && f.Verdict != Leaves: // An accepted change is a change all the same.
+		return Shut
 	case f.Accepted, isBelowThresholdAtWorst:
 		return Open
 	case f.Verdict == Unknown:
@@ -66,7 +68,9 @@ func (p *Previews) AllFindings() (findings Findings) {
 		findings = append(findings, p.Components[i].Findings...)
 	}
 	for i := range p.Objects {
-		findings = append(findings, p.Objects[i].Findings...)
+		if !p.Objects[i].IsSoundHook() {
+			findings = append(findings, p.Objects[i].Findings...)
+		}
 	}
 	return findings
 }

@@ -22,8 +22,7 @@ type Judgement struct {
 	ObjectVerdict
 	// Rehearsal is nil if there was none.
 	Rehearsal *apply.Rehearsal
-	// undelivered is what a creation sends in vain.
-	undelivered []apply.Undelivered
+	creation  apply.Creation
 }
 
 // judge reads verdicts off the rehearsals of one apply.

@@ -43,6 +43,8 @@ type Options struct {
 	Accept []Acceptance
 	// AllowsUnvalidated lets a gate pass the writes that the user may not try.
 	AllowsUnvalidated bool
+	// Diffs gives each object that changes a diff.
+	Diffs bool
 	// KeepsApplies is for a caller that will rehearse remedies.
 	KeepsApplies bool
 }

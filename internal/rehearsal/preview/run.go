@@ -65,13 +65,21 @@ func judgeRun(ctx context.Context, client *cluster.Client, run *owner.Run, optio
 		if options.KeepsApplies && object.Verdict.Compare(Leaves) <= 0 {
 			object.Apply = applied
 		}
+		object.bind(&step, run.Basis)
+		if options.Diffs && object.Verdict != Clean {
+			object.Diff = step.diff(options.ShowsValues)
+		}
 		if !options.ShowsValues {
 			object.withhold(step.Step)
 		}
 		return object
 	})
+	overall := append(checkOverall(run.Overall), r.checkSettings()...)
+	for i, finding := range overall {
+		overall[i].Binding = bindingOf(run.Component, finding.Code, finding.Why.About)
+	}
 	of := ComponentName{Policy: run.Policy, Component: run.Component.Name, Namespace: run.Component.Namespace}
-	return RunVerdict{Of: of, Name: run.Name, Findings: append(checkOverall(run.Overall), r.checkSettings()...), Objects: objects}
+	return RunVerdict{Of: of, Name: run.Name, Findings: overall, Objects: objects}
 }
 
 func newJudgedRun(client *cluster.Client, run *owner.Run, judgements []Judgement) *judgedRun {
@@ -130,7 +138,7 @@ func checkValidation(_ context.Context, step *judgedStep) Findings {
 // checkDelivery finds what a manifest has, and the stored object will not.
 func checkDelivery(_ context.Context, step *judgedStep) (findings Findings) {
 	judgement := &step.judgement
-	undelivered := judgement.undelivered
+	undelivered := judgement.creation.Undelivered
 	if applied, isApply := step.Action.(*owner.Apply); isApply && judgement.Rehearsal != nil {
 		undelivered = applied.Rehearser.Undelivered(judgement.Rehearsal, applied.Intent)
 	}

@@ -67,7 +67,7 @@ func judgeCreation(ctx context.Context, ref owner.Ref, create owner.Create) Judg
 		try = create.Server.CreateAnew
 	}
 	object := newVerdict(ref)
-	undelivered, err := try(ctx, create.Intent)
+	result, err := try(ctx, create.Intent)
 	if failure := checkCreation(create, err); len(failure) > 0 {
 		object.Validated = failure.Verdict() == Fails
 		object.add(failure)
@@ -89,7 +89,7 @@ func judgeCreation(ctx context.Context, ref owner.Ref, create owner.Create) Judg
 		}
 		object.add(lossWith(ctx, create.Server.Cluster, create.Replaces))
 	}
-	return Judgement{ObjectVerdict: object, undelivered: undelivered}
+	return Judgement{ObjectVerdict: object, creation: result}
 }
 
 // checkCreation takes the answer to its dry run.

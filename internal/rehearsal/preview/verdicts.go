@@ -144,6 +144,10 @@ type ObjectVerdict struct {
 	Attempted []FieldEffect `json:"attempted,omitempty"`
 	// LossesIfForced is the data that such an apply would lose.
 	LossesIfForced Findings `json:"lossesIfForced,omitempty"`
+	// Diff is a unified one, from the live object to the result of the run. It has no heading.
+	Diff string `json:"diff,omitzero"`
+	// Binding is what follows @ in an --accept that is for this state of the object alone.
+	Binding string `json:"binding,omitzero"`
 	// KeptBy is the annotation, as KEY=VALUE, with which the owner would leave an object that it deletes.
 	KeptBy string `json:"-"`
 	// Apply is the step of an object that does not pass at every threshold, so that a remedy can be rehearsed. It is nil for any other.
@@ -216,6 +220,8 @@ type FieldEffect struct {
 	Holder *ownership.LedgerEntry `json:"-"`
 	// IsHandedOver is true if the owner alone holds a value that it did not send, as it does after a revert.
 	IsHandedOver bool `json:"-"`
+	// Binding is that of a finding about the field.
+	Binding string `json:"-"`
 	// isForeign is true if the Holder is not the owner's own entry.
 	isForeign bool
 	// cause is set where the effect alone would mislead.

@@ -88,7 +88,9 @@ func (w *World) TryPreview() (*preview.Previews, error) {
 	}
 	accept, err := preview.ParseAcceptances(w.Accept)
 	require.NoError(w, err)
-	return preview.Make(w.Context(), w.Connect(), preview.Options{Options: options, Accept: accept, AllowsUnvalidated: w.AllowsUnvalidated, KeepsApplies: true})
+	return preview.Make(w.Context(), w.Connect(), preview.Options{
+		Options: options, Accept: accept, AllowsUnvalidated: w.AllowsUnvalidated, Diffs: w.Diffs, KeepsApplies: true,
+	})
 }
 
 // Plan makes a plan with the same flags.

@@ -36,10 +36,10 @@ type World struct {
 	*testing.T
 	API *testapi.Server
 	// These are the flags of those names.
-	Desired, Base, Namespace, Component string
-	Method                              policies.Method
-	Accept, Targets                     []string
-	ShowsValues, AllowsUnvalidated      bool
+	Desired, Base, Namespace, Component   string
+	Method                                policies.Method
+	Accept, Targets                       []string
+	ShowsValues, AllowsUnvalidated, Diffs bool
 	// Policy is the spec of a policy, as YAML. Without one, the presets judge.
 	Policy string
 }

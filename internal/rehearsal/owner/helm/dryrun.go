@@ -19,6 +19,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/reason"
+	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 )
 
 // DryRun has Helm itself render and check an upgrade.
@@ -106,7 +107,7 @@ func (d DryRun) afterRefusal(ctx context.Context, refused *refusal) (*Rendering,
 		}
 	}
 	failure, err := d.failureOf(ctx, refused)
-	return &Rendering{Release: release, Failure: failure}, err
+	return &Rendering{Release: release, Failure: failure, isOfDryRunAccount: apply.NamesDryRunAccount(refused.message)}, err
 }
 
 // withCRDs adds those of the crds folders, which no dry run shows. An install renders its templates only once it has made them.

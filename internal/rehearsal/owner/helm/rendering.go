@@ -34,6 +34,8 @@ type Rendering struct {
 	// Failure is set for a dry run that gave nothing else.
 	Failure reason.Reason
 
+	// isOfDryRunAccount is true if the failure is one of that account's.
+	isOfDryRunAccount bool
 	// isFromHelm is false for the zero value.
 	isFromHelm bool
 	// folderCRDs are those of the chart's crds folders. They are among the Manifests too if hasFolderCRDs is true.

@@ -82,7 +82,7 @@ func (o *Owner) RunBy(ctx context.Context, program Program, reading owner.Readin
 func (u upgrade) afterFailedDryRun(ctx context.Context) owner.Overall {
 	failure := u.rendering.Failure
 	if failure.Code == reason.OwnDryRunForbidden {
-		if isRunner, _ := u.tryStoring(ctx); !isRunner {
+		if isRunner, _ := u.tryStoring(ctx); !isRunner || u.rendering.isOfDryRunAccount {
 			return owner.Overall{Doubts: []reason.Reason{failure}}
 		}
 		failure.Code = reason.OwnDryRunFails

@@ -45,7 +45,8 @@ func (u upgrade) tryStoring(ctx context.Context) (isRunner bool, obstacle reason
 	}
 	if u.isInstall && u.program.Flags.CreatesNamespace {
 		namespace := u.creationStep(owner.Stub("Namespace", "", name.Namespace)).Action.(owner.Create)
-		if _, err := namespace.Server.Create(ctx, namespace.Intent); errors.Is(err, apply.ErrNotPermitted) {
+		_, err := namespace.Server.Create(ctx, namespace.Intent)
+		if errors.Is(err, apply.ErrNotPermitted) && !apply.NamesDryRunAccount(err.Error()) {
 			return true, reason.Reason{Code: reason.MayNotMakeNamespace}
 		}
 	}
