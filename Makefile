@@ -42,14 +42,14 @@ dist: ## Pack the binary, the Helm plugin, manifests and docs into dist/, for ea
 	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
 	  rm -rf dist/$$name; \
 	  GOOS=$$os GOARCH=$$arch $(PACK) -o dist/$$name/ ./cmd/fieldwatch; \
-	  cp -R README.md CHANGELOG.md docs manifests dist/$$name; \
+	  cp -R README.md CHANGELOG.md docs manifests fieldwatch-helmfile dist/$$name; \
 	  sed '/^# The rest is for/,$$d' plugin.yaml >dist/$$name/plugin.yaml; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
 	done
 
 test: ## Run the unit tests, and the end-to-end tests on a real API server
-	@hack/tools.sh cluster >/dev/null && hack/tools.sh helm >/dev/null && hack/tools.sh helm3 >/dev/null
+	@for tool in cluster helm helm3 helmfile; do hack/tools.sh $$tool >/dev/null || exit; done
 	$(TEST) ./...
 
 test-race: ## Run the concurrent packages' tests under the race detector (needs a C compiler)

@@ -102,6 +102,7 @@ opensearch)
 helm)
   if [[ -n "${HELM_BINARY:-}" ]]; then echo "$HELM_BINARY"; else conda_or_go helm kubernetes-helm=4.2 helm.sh/helm/v4/cmd/helm v4.2.4; fi
   ;;
+helmfile) conda_or_go helmfile helmfile=1.5 github.com/helmfile/helmfile v1.5.2 ;;
 helm-newest) from_go helm helm.sh/helm/v4/cmd/helm v4.3.2 ;;
 helm3)
   if have micromamba; then

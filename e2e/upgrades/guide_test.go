@@ -76,6 +76,9 @@ func fromGuide(t *testing.T, heading, language string) string {
 	return string(found[1])
 }
 
+// fakeGitHub has no earlier comment, and prints a new one.
+const fakeGitHub = `PR=1; gh() { case "$*" in *comment.md*) cat comment.md; esac; }` + "\n"
+
 const gateOfShop = "fieldwatch helm upgrade shop ./chart -n shop --set image=example.com/api:2.0"
 
 func TestTheRemediesWorkAsPrinted(t *testing.T) {
@@ -139,13 +142,14 @@ func TestTheGuidesPipelineAndHotfix(t *testing.T) {
 	underEachHelm(t, func(s *story) {
 		s = shop(s.T, s.helm)
 		pipeline := func(values string) testcluster.Result {
-			return s.shell("echo '" + values + `' > values.yaml; gh() { cat "$4"; }` + "\n" + fromGuide(t, "Gate an upgrade", "sh"))
+			return s.shell("echo '" + values + `' > values.yaml; ` + fakeGitHub + fromGuide(t, "Gate an upgrade", "sh"))
 		}
 		blocked := pipeline("")
 		assert.Equal(s, 1, blocked.ExitCode, blocked.Stderr)
-		assert.Regexp(s, "^## fieldwatch: (fails|undoes)\n", blocked.Stdout)
+		assert.Regexp(s, "^## fieldwatch: (fails|undoes) ", blocked.Stdout)
 		s.mustShell(fromGuide(t, "Keep a hotfix", "sh"))
-		assert.Contains(s, pipeline("image: example.com/api:2.0").Stdout, "has been upgraded")
+		assert.Zero(s, pipeline("image: example.com/api:2.0").ExitCode)
+		s.mustShell(strings.TrimPrefix(gateOfShop, "fieldwatch "))
 		assert.Contains(s, s.mustShell("kubectl -n shop get deployment api -o yaml"), "DEBUG")
 	})
 }
@@ -192,9 +196,10 @@ func TestNoOutputHasFreeText(t *testing.T) {
 				assert.NotRegexp(s, secretWord+"|aHVudGVy", said.Stdout+said.Stderr, command)
 			}
 		}
-		check(gate, gate+" --all", gate+" -o json", gate+" -o markdown", "fieldwatch preview -n shop -o json",
+		check(gate, gate+" --all", gate+" --diff", gate+" --diff -o json", gate+" -o markdown",
+			"fieldwatch preview -n shop -o json",
 			"fieldwatch plan -n shop -o json", "fieldwatch plan -n shop -o script")
-		shown := s.shell(gate + " --all --show-values").Stdout
+		shown := s.shell(gate + " --all --diff --show-values").Stdout
 		assert.Contains(s, shown, secretWord+"-next")
 		assert.NotContains(s, shown, "aHVudGVy")
 		assert.Regexp(s, `labels.version.*\n.*live  1\n`, shown)
@@ -250,4 +255,19 @@ func TestARevertKeepsToTheContextsNamespace(t *testing.T) {
 	s.mustShell(`cp "$KUBECONFIG" config; export KUBECONFIG=config
 		kubectl config set-context --current --namespace ` + s.namespace + "\n" + revert)
 	assert.NotContains(t, s.mustShell("kubectl -n shop get deployment api -o yaml"), "api:hotfix")
+}
+
+func TestTheGuidesRollbackAndSkip(t *testing.T) {
+	s := shop(t, "helm3")
+	s.mustShell("helm upgrade shop ./chart -n shop --set image=example.com/api:2.0")
+	assert.Regexp(t, `\n-.*api:2.0\n\+.*api:1.0\n`, s.mustShell(strings.Replace(fromGuide(t, "Preview a rollback", "sh"), "41", "1", 1)))
+
+	s = release(t, "helm")
+	s.namespace += "-skip"
+	s.chart = []object{{kind: "Service", name: "app", version: 1}}
+	s.writeChart()
+	s.install()
+	skipping := "touch values.yaml\n" + fromGuide(t, "Skip an upgrade that changes nothing", "sh")
+	assert.Contains(t, s.mustShell(skipping), "has been upgraded")
+	assert.NotContains(t, s.mustShell(skipping), "has been upgraded")
 }
