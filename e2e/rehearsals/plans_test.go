@@ -64,6 +64,9 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 				assert.Equal(r, after.effectOn(field), field.AfterPatch, "%s after the patch: %s", field.Path, story)
 			}
 		}
+		if r.leavesAdditions {
+			continue // Such a plan does not promise the owner's own object.
+		}
 		if hasLostPartition(before) {
 			r.counts["left: a default that someone removed"]++
 			unstructured.RemoveNestedField(wanted[object], "spec", "updateStrategy", "rollingUpdate")
@@ -79,9 +82,9 @@ func (r *round) checkPlans(plans map[int]plan.Plan, failedWithout failures, appl
 func (r *round) revert() testcluster.Result {
 	run := func() testcluster.Result {
 		if r.usesScript {
-			return r.patched.run(r.patched.fieldwatch(r.version, r.withNow("plan", "-o", "script")...).Stdout)
+			return r.patched.run(r.patched.fieldwatch(r.version, r.withChoice("plan", "-o", "script")...).Stdout)
 		}
-		return r.patched.fieldwatch(r.version, r.withNow("revert", "--yes")...)
+		return r.patched.fieldwatch(r.version, r.withChoice("revert", "--yes")...)
 	}
 	if !r.undoes {
 		return run()
@@ -99,11 +102,14 @@ func (r *round) revert() testcluster.Result {
 	return run()
 }
 
-func (r *round) withNow(arguments ...string) []string {
+func (r *round) withChoice(arguments ...string) []string {
 	if r.isNow {
-		return append(arguments, "--now")
+		arguments = append(arguments, "--now")
 	}
-	return arguments
+	if !r.leavesAdditions {
+		arguments = append(arguments, "--additions")
+	}
+	return append(arguments, "--show-values")
 }
 
 // checkNow requires that an unchanged upgrade has nothing left to do, but for an order and for what the plan left or could not write.

@@ -71,7 +71,7 @@ type round struct {
 	unpatched, patched, intact release
 	version                    int
 	// These say how the round reverts.
-	isNow, usesScript, undoes bool
+	isNow, usesScript, undoes, leavesAdditions bool
 	// pristine are the objects as they were installed, and wanted as the owner's next apply makes them without any edit.
 	pristine, wanted, edited []tree
 	stories                  [][]string
@@ -90,7 +90,9 @@ func playRound(t *testing.T, o owner, seed uint64, counts tally) {
 	}
 	r := &round{T: t, counts: counts, unpatched: newRelease("a"), patched: newRelease("b"), intact: newRelease("c"), version: 1 + int(seed%2)}
 	ways := seed/2 + seed + uint64(slices.IndexFunc(owners, func(other owner) bool { return other.name == o.name }))
-	r.isNow, r.undoes = ways%2 == 0, ways%4 < 2
+	r.isNow = ways%2 == 0
+	r.undoes = ways%4 < 2
+	r.leavesAdditions = ways%3 == 0
 	// The plans that are compared are saved ones, and with --now only those leave out a Secret's values as the script does.
 	r.usesScript = r.isNow || seed%4 == 3
 	r.pristine = r.intact.snapshot()
@@ -130,7 +132,7 @@ func (r *round) about(object int, said any, more string) string {
 }
 
 func (r *round) previewOf(of release) map[int]preview.ObjectVerdict {
-	result := of.fieldwatch(r.version, "preview", "-o", "json", "--exit-code")
+	result := of.fieldwatch(r.version, "preview", "-o", "json", "--exit-code", "--show-values")
 	var previews preview.Previews
 	require.NoError(r, json.Unmarshal([]byte(result.Stdout), &previews), result.Stderr)
 	byObject, wantedCode, judged := map[int]preview.ObjectVerdict{}, 0, 0
@@ -155,7 +157,7 @@ func (r *round) previewOf(of release) map[int]preview.ObjectVerdict {
 }
 
 func (r *round) planOf(of release) map[int]plan.Plan {
-	result := of.fieldwatch(r.version, r.withNow("plan", "-o", "json")...)
+	result := of.fieldwatch(r.version, r.withChoice("plan", "-o", "json")...)
 	var plans plan.Plans
 	require.NoError(r, json.Unmarshal([]byte(result.Stdout), &plans), result.Stderr)
 	byObject := map[int]plan.Plan{}

@@ -73,7 +73,13 @@ func New(kind *apply.Kind, versions Versions) (*Edit, error) {
 	kind = kind.ForStored()
 	live, patched, stored := kind.Sent(versions.Live), kind.Sent(versions.Patched), kind.Sent(versions.Stored)
 	written := shape.Paths(shape.Diff(live, patched))
-	before, after, err := touchedHolders(versions, written)
+	following := fieldpath.NewSet()
+	shape.Paths(shape.Diff(live, stored)).Iterate(func(path fieldpath.Path) {
+		if !ownership.Overlaps(written, path) {
+			following.Insert(path.Copy())
+		}
+	})
+	before, after, err := touchedHolders(versions, written, following)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +92,7 @@ func New(kind *apply.Kind, versions Versions) (*Edit, error) {
 	written.Iterate(add(Written))
 	kept := reassignedValues(live, before, after, written)
 	kept.Iterate(add(Kept))
-	shape.Paths(shape.Diff(live, stored)).Iterate(func(path fieldpath.Path) {
-		if !ownership.Overlaps(written, path) {
-			add(Follows)(path)
-		}
-	})
+	following.Iterate(add(Follows))
 	return e, nil
 }
 
