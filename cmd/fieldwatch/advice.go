@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/owner/kubectl"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
@@ -39,8 +40,11 @@ func (f *previewFlags) rehearseReverts(
 	for scope, objects := range stopped {
 		options, flags := f.revertIn(command, r, scope)
 		advice, _ := plan.Advise(command.Context(), r.client, options, objects, threshold) // What cannot be rehearsed is not advised.
-		for key := range advice {
-			reverts[key] = render.Reverts{Advice: advice[key], Flags: flags}
+		for key, ofObject := range advice {
+			if len(ofObject.Reverts) == 0 && r.options.Base != nil && options.Base == nil {
+				ofObject.WhyNot = reason.Reason{Code: reason.BaseReadOnce}
+			}
+			reverts[key] = render.Reverts{Advice: ofObject, Flags: flags}
 		}
 	}
 	return reverts

@@ -176,6 +176,7 @@ const (
 const (
 	WouldLoseData    Code = "would-lose-data"
 	WouldWriteOlder  Code = "would-write-older"
+	BaseReadOnce     Code = "base-read-once"
 	Untracked        Code = "untracked"
 	RefusedEitherWay Code = "refused-either-way"
 	RestRefused      Code = "rest-refused"

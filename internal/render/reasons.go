@@ -191,7 +191,8 @@ var sentences = reason.Sentences{
 	reason.Allocated:         "The API server puts it back when a write leaves it out",
 	reason.NeedsSecretValue:  "Only the owner's value would put it right, and a patch never has what may be a Secret's value",
 	reason.RevertRefused:     "The server refuses to revert it",
-	reason.RemovalRefused:    "The server refuses its removal, and only --desired can show that the owner sends it",
+	reason.RemovalRefused:    "The server refuses its removal, and only --base can show that the owner sends it",
+	reason.BaseReadOnce:      "A revert needs the base too, and cannot read a pipe again. Save it to a file, and give that to --base",
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
 	reason.WouldLoseData: "It is skipped, because its revert would lose data, or may. --accept {about} reverts it all the same",

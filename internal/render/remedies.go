@@ -45,7 +45,7 @@ type remedy struct {
 	// whyNoCommands may be empty.
 	whyNoCommands string
 
-	isLoss, isForced bool
+	isLoss, isForced, handsOver bool
 }
 
 // maxAcceptedPaths of one object are named. For more, the object is.
@@ -130,6 +130,7 @@ func (g *Gate) addCommands(r *remedy, o *preview.ObjectVerdict) {
 	reverts := g.Reverts[o.Key()]
 	for _, revert := range reverts.Reverts {
 		words := slices.Concat([]string{g.Program, "revert"}, object)
+		r.handsOver = r.handsOver || !revert.Now
 		if revert.Now {
 			words = append(words, "--now")
 		}
@@ -173,7 +174,11 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 	}
 	w.option("Keep the edits: put the live values into your chart or manifests. This shows them:", shows...)
 	if len(commands) > 0 && !slices.ContainsFunc(rest, isHopeless) {
-		w.option("Run these, which change nothing else, and then the gate again:", commands...)
+		text := "Run these, which change nothing else, and then the gate again"
+		if slices.ContainsFunc(all, func(r remedy) bool { return r.handsOver }) {
+			text += ". A revert without --now leaves it to the owner's run to replace the values"
+		}
+		w.option(text+":", commands...)
 		w.consent("  That gate also needs your consent to the rest", rest)
 	}
 	if !slices.ContainsFunc(all, isHopeless) {

@@ -183,11 +183,8 @@ func isScaleFromZero(change shape.Change) bool {
 func (j judge) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
 	effect := UpdatesField
 	for _, holder := range holders {
-		isOverwritten := slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool {
-			return j.IsOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
-		})
 		switch {
-		case j.IsOwnersOwn(holder) || isOverwritten:
+		case j.IsOwnersOwn(holder) || j.hasOwnerAppliedSince(holder, holders):
 		case holder.IsApply():
 			effect = Sets // An applier holds the key even if it sent the owner's own value.
 		default:
@@ -195,6 +192,12 @@ func (j judge) effectViaStringData(change shape.Change, holders []*ownership.Led
 		}
 	}
 	return effect
+}
+
+func (j judge) hasOwnerAppliedSince(holder *ownership.LedgerEntry, holders []*ownership.LedgerEntry) bool {
+	return slices.ContainsFunc(holders, func(entry *ownership.LedgerEntry) bool {
+		return j.IsOwnersOwn(entry) && entry.IsApply() && holder.Time.Before(entry.Time)
+	})
 }
 
 func isInMetadata(path fieldpath.Path) bool {

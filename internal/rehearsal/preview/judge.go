@@ -157,11 +157,15 @@ func (j judge) checkLiveState() (findings Findings) {
 // checkMasks finds the keys of a Secret that may change though no comparison shows it. One that is missing is a change like any other.
 func (j judge) checkMasks() (findings Findings) {
 	live := j.Rehearser.Open(j.Live.Object)
-	isOthers := func(entry *ownership.LedgerEntry) bool { return !j.Ownership.IsOwners(entry) }
 	j.Masked.Iterate(func(at fieldpath.Path) {
+		holders := j.Ownership.Ledger.Holders(at)
+		// An apply of stringData resets a key, and leaves its editor as a holder.
+		mayHaveEdited := func(entry *ownership.LedgerEntry) bool {
+			return !j.Ownership.IsOwners(entry) && !j.hasOwnerAppliedSince(entry, holders)
+		}
 		switch path := ownership.PathOf(at); {
 		case j.IsLeftAlone(), !live.Has(at):
-		case slices.ContainsFunc(j.Ownership.Ledger.Holders(at), isOthers):
+		case slices.ContainsFunc(holders, mayHaveEdited):
 			findings = append(findings, foundAt(path, Unknown, reason.Reason{Code: reason.MaskedAndChanged, About: *at[1].FieldName}))
 		default:
 			findings = append(findings, foundAt(path, Updates, reason.Reason{Code: reason.MayChange}))

@@ -182,6 +182,17 @@ func TestTheWholeSync(t *testing.T) {
 			Story: installed("", func(w *World) { w.Desired = masked; w.Edit("kubectl-edit", secret, "data: {a: eQ==}") }),
 			Want:  "unknown Secret", Why: reason.MaskedAndChanged,
 		},
+		"a masked key that the owner has reset through stringData": {
+			Story: installed("syncOptions: [ServerSideApply=true]", func(w *World) {
+				w.Desired = masked
+				w.Edit("kubectl-edit", secret, `metadata: {managedFields: [
+  {manager: kubectl-edit, operation: Update, apiVersion: v1, time: "2026-03-01T08:00:00Z",
+    fieldsType: FieldsV1, fieldsV1: {"f:data": {"f:a": {}}}},
+  {manager: argocd-controller, operation: Apply, apiVersion: v1, time: "2026-03-01T09:00:00Z",
+    fieldsType: FieldsV1, fieldsV1: {"f:stringData": {"f:a": {}}}}]}`)
+			}),
+			Want: "updates Secret", Why: reason.MayChange,
+		},
 		"a deleted object": {Story: installed("", func(w *World) { w.Delete(claim) }), Want: "undoes PersistentVolumeClaim | restores"},
 		"a missing one may be new in git": {
 			Story: installed("", func(w *World) { w.Delete(claim); w.Edit("admin", app, "status: {sync: {revision: new}}") }),
