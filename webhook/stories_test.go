@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/testing/golden"
 )
 
@@ -56,6 +57,9 @@ func TestRecordsKeepTheReleasedKeysAndValues(t *testing.T) {
 	records, want := f.records(), slices.Collect(strings.Lines(string(released)))
 	require.Len(t, records, len(want))
 	for i := range want {
-		golden.Contains(t, want[i], records[i].Line(), "time")
+		golden.Contains(t, want[i], records[i].Line(), "time", "msg")
+		var earlier record.Record
+		require.NoError(t, json.Unmarshal([]byte(want[i]), &earlier))
+		assert.Contains(t, records[i].Message, earlier.Message, "a message may gain a remark")
 	}
 }

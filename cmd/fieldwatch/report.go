@@ -18,7 +18,7 @@ import (
 )
 
 var reportWriters = map[string]func(io.Writer, *report.Report) error{
-	"text":   render.Text,
+	"text":   func(out io.Writer, r *report.Report) error { return terminalOf(out).Report(out, r) },
 	"json":   func(out io.Writer, r *report.Report) error { return render.JSON(out, r) },
 	"csv":    render.CSV,
 	"html":   render.HTML,

@@ -36,7 +36,7 @@ func TestAnEmptyAnswerSaysWhatItRestsOn(t *testing.T) {
 		for _, line := range []string{"history -f -", "report -", "report - -o html", "report - -o csv"} {
 			got := fieldwatch(t, log, line)
 			assert.Zero(t, got.exitCode, got.stderr)
-			assert.Contains(t, got.stdout+got.stderr, want, line)
+			assert.Contains(t, strings.ReplaceAll(got.stdout+got.stderr, "\n", " "), want, line)
 			assert.Contains(t, got.stdout+got.stderr, "between 2026-03-01T08:00:00Z and 2026-03-01T09:00:00Z", line)
 		}
 	}

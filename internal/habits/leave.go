@@ -79,7 +79,7 @@ func (o *Ownership) Protection(revert Revert) reason.Reason {
 
 // IsRestart reports whether the field is the time that `kubectl rollout restart` puts into a pod template. That is no drift.
 func (h Hold) IsRestart() bool {
-	return strings.HasSuffix(ownership.PathOf(h.At).String(), ".template.metadata.annotations.kubectl.kubernetes.io/restartedAt")
+	return IsRestartTime(ownership.PathOf(h.At).String())
 }
 
 // IsProgramsFinalizer reports whether the field is a controller's request to be told of a deletion, which therefore does not undo it.
@@ -101,4 +101,9 @@ func (o *Ownership) isPauseMarker(path ownership.Path) bool {
 	return slices.ContainsFunc(o.Spec.PauseSigns(o.Object), func(sign policies.PauseSign) bool {
 		return strings.HasPrefix("."+strings.Join(sign.Keys, ".")+".", path.String()+".")
 	})
+}
+
+// IsRestartTime reports whether a path is that of the annotation which `kubectl rollout restart` sets.
+func IsRestartTime(path string) bool {
+	return strings.HasSuffix(path, ".template.metadata.annotations.kubectl.kubernetes.io/restartedAt")
 }

@@ -222,3 +222,32 @@ func TestBrowserLetsAFingerReachAGroupAndTheRules(t *testing.T) {
 		$(".copy").click();
 		return [...seen, top("proposals") < 800, view.getSelection().toString().includes("allow:")];`))
 }
+
+func TestBrowserGoesBackFromAJumpAndUncoversTheFocus(t *testing.T) {
+	assert.Equal(t, []string{"true", "0", "proposals", "true"}, inBrowser(t, mixedFleet(), "", 1200, `
+		$("[data-jump=proposals]").focus();
+		$("[data-jump=proposals]").click();
+		const seen = [view.scrollY > 1000];
+		await new Promise((done) => { view.addEventListener("popstate", done); view.history.back(); });
+		seen.push(view.scrollY, view.document.activeElement.dataset.jump);
+
+		const link = $("#groups tbody tr:nth-child(5) a");
+		view.scrollBy(0, link.getBoundingClientRect().top - 10);
+		link.focus();
+		return [...seen, link.getBoundingClientRect().top >= $("#filters").getBoundingClientRect().bottom];`))
+}
+
+func TestBrowserStaysAtTheFindingsWhenAFilterWidens(t *testing.T) {
+	assert.Equal(t, []string{"true"}, inBrowser(t, mixedFleet(), "#cluster=prod-2", 1200, `
+		choose("cluster", "");
+		return [top("findings") >= 0 && top("findings") < 400];`))
+}
+
+func TestBrowserCutsNoOutlookAndOnAPhoneNoName(t *testing.T) {
+	for width, cells := range map[int]string{1440: "td:nth-child(-n+2)", 390: "td, #groups .tail"} {
+		assert.Equal(t, []string{"true", "true"}, inBrowser(t, mixedFleet(), "", width, `
+			$("#groups .outlook").textContent = "against the owner +1";
+			const cells = Array.from(view.document.querySelectorAll("#groups `+cells+`"));
+			return [cells.every((cell) => cell.scrollWidth <= cell.clientWidth), /^\d+ of \d+ open$/.test(cells[1].textContent)];`), width)
+	}
+}

@@ -155,7 +155,7 @@ func answerTo(l *report.Line) part {
 	case l.Stored == history.Doubtful.String():
 		return part{faint, "[perhaps not stored]"}
 	case l.Outlook != "" && l.Outlook != outlook.Unknown && l.Outlook != outlook.Held:
-		return part{faint, "[" + string(l.Outlook) + "]"}
+		return part{faint, "[" + l.Outlook.ClaimAbout(l.Change) + "]"}
 	default:
 		return part{}
 	}

@@ -57,7 +57,7 @@ func HTML(out io.Writer, r *report.Report) error {
 		),
 		h.Body(
 			h.H1(text("fieldwatch report")),
-			h.P(text(strings.Join(append([]string{headline(r)}, activity(&r.Input)...), " "))),
+			h.P(text(strings.Join(introduction(r), " "))),
 			h.Ul(h.Class("gaps"), g.Map(append(gaps(r), coverage(r)...), gap)),
 			h.NoScript(h.P(text("The tables need JavaScript. The text, JSON and CSV reports have the same findings."))),
 			filters(),
@@ -132,7 +132,7 @@ func card(meaning outlook.Meaning) g.Node {
 	name := string(meaning.Outlook)
 	return h.A(h.Class("card "+name), h.Data("outlook", name), h.Data("is", report.StateOf(meaning.Outlook)), h.Title(meaning.Advice),
 		h.B(),
-		h.Span(h.Class("outlook"), text(" "+name)),
+		h.Span(h.Class("outlook"), text(" "+meaning.Label)),
 		h.Small(text(meaning.Claim)),
 	)
 }

@@ -42,21 +42,22 @@ func historyOf(t testing.TB, writer History, log string) string {
 
 func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
 	log := testlog.Lines(testlog.Fleet(3000)...)
-	text := written(t, Text, log, report.Filter{})
+	text := written(t, asText, log, report.Filter{})
 	assert.Less(t, strings.Count(text, "\n"), 100)
 	assert.Regexp(t,
-		`Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters +restarts-pods +telemetry`, text)
+		`Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters, open +stays in the pods`, text)
 	assert.Contains(t, text, "1 cluster went silent: prod-1\n  1 cluster dropped records: prod-2\n  1 cluster never scanned: prod-3\n")
 
-	one := written(t, Text, log, report.Filter{Clusters: []string{"prod-10"}})
+	one := written(t, asText, log, report.Filter{Clusters: []string{"prod-10"}})
 	assert.Contains(t, one, "telemetry:1.0 → telemetry:hotfix")
-	assert.Contains(t, written(t, Text, log, report.Filter{Clusters: []string{"prod"}}), "No finding matches the filters.")
+	assert.Contains(t, written(t, asText, log, report.Filter{Clusters: []string{"prod"}}), "No finding matches the filters.")
 }
 
 func TestAHistoryFitsATerminal(t *testing.T) {
 	log := testlog.Lines(testlog.Fleet(1)...)
 	assert.Equal(t, `2026-03-01T08:01:00Z  Deployment kyma-system/telemetry-manager  dev@example.com (kubectl-set)
-  added  …containers[name="manager"].env[name="HTTP_PROXY"]  [restarts-pods]
+  added  …containers[name="manager"].env[name="HTTP_PROXY"]
+      [the owner's next apply leaves it, and a revert would restart the pods]
 2026-03-01T08:02:00Z  Deployment kyma-system/telemetry-manager  webdev@example.com (kubectl-edit)
   overwrote the owner's  …containers[name="manager"].image  telemetry:1.0 → telemetry:hotfix
       [the owner took it back at 2026-03-01T08:03:00Z]
@@ -75,10 +76,20 @@ func TestARemovedProbeIsOneLineOfAHistory(t *testing.T) {
 	assert.Regexp(t, `^.*\n  removed.* \.probe \(2 fields\).*\n$`, historyOf(t, History{Terminal: Terminal{Width: 100}}, removal.Line()))
 }
 
+var asText = Terminal{Width: 200}.Report
+
+func TestTheReportFitsATerminal(t *testing.T) {
+	for _, filter := range []report.Filter{{}, {Clusters: []string{"prod-10"}}} {
+		for line := range strings.Lines(written(t, Terminal{Width: 80}.Report, testlog.Lines(testlog.Fleet(40)...), filter)) {
+			assert.LessOrEqual(t, widthOf(strings.TrimSuffix(line, "\n")), 80, line)
+		}
+	}
+}
+
 func TestNamesStayText(t *testing.T) {
 	log, everything := testlog.HostileLog(), report.Filter{}
 	outputs := []string{historyOf(t, History{ShowCluster: true}, log), historyOf(t, History{JSON: true}, log)}
-	for _, write := range []func(io.Writer, *report.Report) error{Text, asJSON, CSV, HTML} {
+	for _, write := range []func(io.Writer, *report.Report) error{asText, asJSON, CSV, HTML} {
 		outputs = append(outputs, written(t, write, log, everything))
 	}
 	for _, output := range outputs {
@@ -108,7 +119,7 @@ func FuzzReport(f *testing.F) {
 		var document, others strings.Builder
 		require.NoError(t, JSON(&document, r))
 		require.True(t, json.Valid([]byte(document.String())))
-		for _, write := range []func(io.Writer, *report.Report) error{Text, CSV, HTML} {
+		for _, write := range []func(io.Writer, *report.Report) error{asText, CSV, HTML} {
 			require.NoError(t, write(&others, r))
 		}
 		require.NotContains(t, others.String()+historyOf(t, History{}, log), "\x1b")

@@ -21,24 +21,27 @@ const (
 
 type textReport struct {
 	*report.Report
-	page *printable.Page
+	sheet
 	// brief is true for a fleet with too many findings to list.
 	brief bool
 }
 
-// Text writes a report for a terminal.
-func Text(out io.Writer, r *report.Report) error {
+// Report writes a report as text.
+func (terminal Terminal) Report(out io.Writer, r *report.Report) error {
 	severalClusters := len(r.Findings) > 0 && r.Findings[0].ClusterLabel() != r.Findings[len(r.Findings)-1].ClusterLabel()
-	t := textReport{Report: r, page: printable.NewPage(out), brief: severalClusters && len(r.Findings) > maxFleetFindings}
-	t.page.Text(headline(r))
-	for _, gap := range append(activity(&r.Input), gaps(r)...) {
-		t.page.Text(gap)
+	t := textReport{
+		Report: r,
+		sheet:  sheet{page: printable.NewPage(out), width: terminal.Width},
+		brief:  severalClusters && len(r.Findings) > maxFleetFindings,
+	}
+	for _, note := range append(introduction(r), gaps(r)...) {
+		t.paragraph("", note)
 	}
 	t.groups()
 	if notes := coverage(r); len(notes) > 0 {
 		t.heading("Clusters")
 		for _, note := range notes {
-			t.page.Line("  %s", note)
+			t.paragraph("  ", note)
 		}
 	}
 	if len(r.Findings) > 0 {
@@ -51,19 +54,16 @@ func Text(out io.Writer, r *report.Report) error {
 	return t.page.Flush()
 }
 
-func (t *textReport) heading(title string) {
-	t.page.Text()
-	t.page.Text(title)
-}
-
-// rows writes a table's rows, and for a fleet only the first.
-func rows[T any](t *textReport, items []T, limit int, row func(*T) []string) {
+// rows writes a table, and for a fleet only its first rows. It takes the headings with | between them.
+func rows[T any](t *textReport, headings string, items []T, limit int, row func(*T) []string) {
 	if len(t.Clusters) <= 1 {
 		limit = len(items)
 	}
+	var cells [][]string
 	for i := range items[:min(len(items), limit)] {
-		t.page.Row(append([]string{""}, row(&items[i])...)...)
+		cells = append(cells, row(&items[i]))
 	}
+	t.table(strings.Split(headings, "|"), cells)
 	if len(items) > limit {
 		t.page.Line("  … and %s more, which filters or -o json show", printable.Number(len(items)-limit))
 	}
@@ -74,8 +74,7 @@ func (t *textReport) groups() {
 		return
 	}
 	t.heading("Groups, the open and most widespread first")
-	t.page.Row("", "OBJECT", "FIELD", "MANAGER", "IN", "OUTLOOK", "MODULE", "SUCH AS")
-	rows(t, t.Groups, maxFleetGroups, func(g *report.Group) []string {
+	rows(t, "OBJECT|FIELD|MANAGER|IN|OUTLOOK|MODULE|SUCH AS", t.Groups, maxFleetGroups, func(g *report.Group) []string {
 		return []string{
 			shortName(g.Kind, g.Namespace, g.Name),
 			subject(g.Path),
@@ -92,16 +91,16 @@ func (t *textReport) outlooks() {
 	t.heading("Outlook")
 	for _, share := range t.Outlooks {
 		if share.Findings > 0 {
-			claim := share.Outlook.Meaning().Claim
-			t.page.Row("", printable.Number(share.Findings), string(share.Outlook), strings.ToUpper(claim[:1])+claim[1:]+". "+share.Advice)
+			meaning := share.Outlook.Meaning()
+			t.page.Line("  %s %s (--outlook %s)", printable.Number(share.Findings), meaning.Label, share.Outlook)
+			t.paragraph("    ", sentence(meaning.Claim)+" "+meaning.Advice)
 		}
 	}
 }
 
 func (t *textReport) writers() {
 	t.heading("Writers")
-	t.page.Row("", "MANAGER", "USER", "WRITES", "FINDINGS", "KINDS", "FIRST", "LAST")
-	rows(t, t.Writers, maxFleetRows, func(w *report.Writer) []string {
+	rows(t, "MANAGER|USER|WRITES|FINDINGS|KINDS|FIRST|LAST", t.Writers, maxFleetRows, func(w *report.Writer) []string {
 		return []string{
 			w.Manager,
 			w.User,
@@ -121,21 +120,24 @@ func (t *textReport) findings() {
 	}
 	for i, f := range t.Findings {
 		if i == 0 || f.ObjectRef != t.Findings[i-1].ObjectRef {
-			t.heading(f.Label() + " (" + place(f.ObjectRef) + ", policy " + f.Policy + ")")
+			where := cmp.Or(f.Component, "no component")
+			if len(t.Clusters) > 1 {
+				where = place(f.ObjectRef)
+			}
+			t.heading(f.Label() + " (" + where + ", policy " + f.Policy + ")")
 		}
-		quieted := ""
-		if f.Quieted {
-			quieted = "  [would be quiet]"
-		}
-		t.page.Text("  ", subject(f.Path), "  [", string(f.Outlook), "]", quieted)
-		t.page.Text("    ", attribution(f))
+		t.page.Text("  ", subject(f.Path))
+		t.paragraph("    ", attribution(f))
 		if change := values(f.Old, f.New); change != "" {
-			t.page.Text("    ", change)
+			t.paragraph("    ", change)
 		}
-		for _, evidence := range f.Evidence {
-			t.page.Text("    ", evidence)
-		}
+		t.paragraph("    ", "Outlook: "+f.Outlook.ClaimAbout(f.Change)+".")
+		t.paragraph("    ", evidenceOf(f))
 	}
+}
+
+func sentence(clause string) string {
+	return strings.ToUpper(clause[:1]) + clause[1:] + "."
 }
 
 func attribution(f *report.ListedFinding) string {
@@ -157,15 +159,13 @@ func attribution(f *report.ListedFinding) string {
 func (t *textReport) pauses() {
 	if len(t.Paused) > 0 {
 		t.heading("Still paused")
-		t.page.Row("", "OBJECT", "IN", "BY", "SINCE")
-		rows(t, t.Paused, maxFleetRows, func(p *report.PausedObject) []string {
+		rows(t, "OBJECT|IN|BY|SINCE", t.Paused, maxFleetRows, func(p *report.PausedObject) []string {
 			return []string{p.Label(), place(p.ObjectRef), p.String(), cellTime(p.Since)}
 		})
 	}
 	if len(t.Pauses) > 0 && !t.brief {
 		t.heading("Pauses")
-		t.page.Row("", "OBJECT", "IN", "EVENT", "BY", "PAUSED BY", "TIMES", "LAST")
-		rows(t, t.Pauses, maxFleetRows, func(p *report.Pause) []string {
+		rows(t, "OBJECT|IN|EVENT|BY|PAUSED BY|TIMES|LAST", t.Pauses, maxFleetRows, func(p *report.Pause) []string {
 			return []string{
 				p.Label(),
 				place(p.ObjectRef),
@@ -182,14 +182,14 @@ func (t *textReport) pauses() {
 func (t *textReport) proposals() {
 	for _, proposal := range t.Proposals {
 		if t.brief {
-			t.page.Line("-o policy or -o values prints %s that would quiet the recurring writers of policy %s.",
-				printable.Count(len(proposal.Rules), "rule"), proposal.Policy)
+			t.paragraph("", "-o policy or -o values prints "+printable.Count(len(proposal.Rules), "rule")+
+				" that would quiet the recurring writers of policy "+proposal.Policy+".")
 			continue
 		}
 		t.heading("Rules that would quiet the recurring writers of policy " + proposal.Policy +
 			" (-o policy prints them as a file, and -o values for the chart)")
 		for _, note := range proposal.Notes {
-			t.page.Line("  # %s", note)
+			t.paragraph("  # ", note)
 		}
 		encoded, _ := yaml.Marshal(proposal.Rules) // Lists of strings always encode.
 		for line := range strings.Lines(string(encoded)) {

@@ -18,6 +18,15 @@ import (
 
 // This file has the sentences that the formats share.
 
+// introduction says what the report has, and how far its evidence reaches.
+func introduction(r *report.Report) []string {
+	sentences := append([]string{headline(r)}, activity(&r.Input)...)
+	if r.Open > 0 {
+		sentences = append(sentences, "Each outlook rests on what was last seen. `fieldwatch preview` says what the owner's next run will do.")
+	}
+	return sentences
+}
+
 func headline(r *report.Report) string {
 	sentence := fmt.Sprintf("%s, %s open, by %s", printable.Count(len(r.Findings), "finding"),
 		printable.Number(r.Open), printable.Count(len(r.Writers), "writer"))
@@ -80,20 +89,24 @@ func shortName(kind, namespace, name string) string {
 	return record.ObjectName(kind, namespace, name)
 }
 
-// spread counts the clusters in which a group is open, unless it is closed in all.
+// spread counts the clusters in which a group is open, or else those in which it occurred.
 func spread(g *report.Group) string {
-	return printable.Number(cmp.Or(g.OpenClusters, g.Clusters)) + " of " + printable.Count(g.Of, "cluster")
+	state := report.Open
+	if g.OpenClusters == 0 {
+		state = report.Closed
+	}
+	return printable.Number(cmp.Or(g.OpenClusters, g.Clusters)) + " of " + printable.Count(g.Of, "cluster") + ", " + state
 }
 
 // outlooksOf puts the commonest first.
 func outlooksOf(g *report.Group) string {
 	if len(g.Outlooks) == 1 {
-		return string(g.Outlooks[0].Outlook)
+		return g.Outlooks[0].Outlook.Meaning().Label
 	}
 	var parts []string
 	largestFirst := func(a, b report.Share) int { return b.Findings - a.Findings }
 	for _, share := range slices.SortedStableFunc(slices.Values(g.Outlooks), largestFirst) {
-		parts = append(parts, printable.Number(share.Findings)+" "+string(share.Outlook))
+		parts = append(parts, printable.Number(share.Findings)+" "+share.Outlook.Meaning().Label)
 	}
 	return strings.Join(parts, ", ")
 }

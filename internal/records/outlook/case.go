@@ -184,3 +184,13 @@ func (c *Case) latest() *history.Step {
 	}
 	return cmp.Or(c.Write, c.handedOver, c.end.by, c.missingIn)
 }
+
+// Reclaims returns the owner's writes that took the field back from this writer.
+func (c *Case) Reclaims() (events []*history.Event) {
+	for _, turn := range c.turns {
+		if event := c.states[turn].step.Event; event.Event == analysis.Reclaimed {
+			events = append(events, event)
+		}
+	}
+	return events
+}

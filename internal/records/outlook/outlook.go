@@ -43,6 +43,7 @@ var rules = []struct {
 	{outlook: Unknown, fits: mayBeKept},
 	{outlook: Overrides, fits: overrides},
 	{outlook: Shared, fits: shared},
+	{outlook: Resolved, fits: rolloutRestart},
 	{outlook: RestartsPods, fits: restartsPods},
 	{outlook: Stays, fits: stays},
 	{outlook: Held, fits: held},

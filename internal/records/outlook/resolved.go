@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldwatch/fieldwatch/analysis"
+	"github.com/fieldwatch/fieldwatch/internal/habits"
 	"github.com/fieldwatch/fieldwatch/internal/records/history"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -73,4 +74,12 @@ func (c *Case) isRestoredUnseen() bool {
 	leavesNoHolder := c.isHidden && c.Write != nil && c.Write.Event.Event != analysis.Contested
 	isCertain := c.isLanded() && c.perhapsEnded == nil && c.owner.sends != nil
 	return leavesNoHolder && isCertain && c.object.appliedSince(c.Write) && c.isSurelyUndone()
+}
+
+// rolloutRestart fits the time that kubectl puts into a pod template. A preview and a plan pass it over too.
+func rolloutRestart(c *Case) string {
+	if !habits.IsRestartTime(c.Path) || c.Change == analysis.Removed {
+		return ""
+	}
+	return "This is the time of a `kubectl rollout restart`. To remove it would only restart the pods again."
 }

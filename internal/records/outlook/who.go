@@ -44,5 +44,11 @@ func CompareWho(a, b Who) int {
 
 func (w Who) String() string {
 	spelled := w.Spelled()
+	if spelled.User == unknownName {
+		spelled.User = "an unknown user"
+	}
+	if spelled.Manager == unknownName {
+		spelled.Manager = "no manager name"
+	}
 	return spelled.User + " (" + spelled.Manager + ")"
 }

@@ -74,8 +74,12 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		notes = append(notes, "This assumes the owner's defaults, which the object's "+governors+" can change. "+
 			"`fieldwatch preview` reads it.")
 	}
-	if c.Write != nil && c.Write.Fate == history.Presumed && c.Sighting == nil && !c.isHidden {
-		notes = append(notes, "No later scan confirms this.")
+	switch {
+	case c.Write == nil || c.Sighting != nil:
+	case c.Change == analysis.Removed || c.Change == Deleted:
+		notes = append(notes, "It was last seen to be missing at "+when(c.Write)+". No record would show that the owner has put it back.")
+	case c.Write.Fate == history.Presumed && !c.isHidden:
+		notes = append(notes, "It was last seen at "+when(c.Write)+", and no later scan confirms it.")
 	}
 	return notes
 }

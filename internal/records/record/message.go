@@ -47,6 +47,8 @@ func writeRemarks(f *analysis.Finding) (remarks string) {
 		remarks += "; this may be the owner's own work, because the write has no manager name and this user has written under the owner's"
 	case f.OwnerUnseen:
 		remarks += "; this may be the owner's own work, because the write has no manager name and the owner's user has not been seen yet"
+	case f.Reason == analysis.UnknownUser:
+		remarks += "; the write had no manager name"
 	}
 	if f.Owner.Fails {
 		remarks += "; " + ownerFails

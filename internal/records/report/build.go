@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/records/history"
 	"github.com/fieldwatch/fieldwatch/internal/records/logs"
@@ -99,9 +101,25 @@ func (b *builder) addObject(source *history.ObjectHistory) {
 	b.addOptOuts(source, object)
 	b.addOwnersWrites(source)
 	for i := range source.Events {
+		b.Input.UnlistedFields += source.Events[i].UnlistedFields()
+	}
+	b.addToTimeline(source, findings)
+}
+
+// addToTimeline takes the shown writers' writes, and the owner's reclaims from those writers.
+func (b *builder) addToTimeline(source *history.ObjectHistory, findings []outlook.Prediction) {
+	showsEveryWriter := len(b.Filter.Users) == 0 && len(b.Filter.Managers) == 0
+	reclaims := sets.New[*history.Event]()
+	for _, finding := range findings {
+		if !showsEveryWriter && b.Filter.showsWriter(finding.Spelled()) {
+			reclaims.Insert(finding.Reclaims()...)
+		}
+	}
+	for i := range source.Events {
 		e := &source.Events[i]
-		b.Input.UnlistedFields += e.UnlistedFields()
-		if (isForeignWrite(e) && b.Filter.showsWriter(outlook.WhoWrote(e).Spelled())) || e.Event == analysis.Reclaimed {
+		isShownWrite := isForeignWrite(e) && b.Filter.showsWriter(outlook.WhoWrote(e).Spelled())
+		isShownReclaim := e.Event == analysis.Reclaimed && (showsEveryWriter || reclaims.Has(e))
+		if isShownWrite || isShownReclaim {
 			b.timeline.add(e)
 		}
 	}

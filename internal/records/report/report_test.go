@@ -196,7 +196,7 @@ func TestTheTimelineWidensItsStep(t *testing.T) {
 func TestTheDocsHaveEachOutlooksWords(t *testing.T) {
 	page := readFile(t, "../../../docs/outlooks.md")
 	for _, meaning := range outlook.Meanings {
-		assert.Contains(t, page, fmt.Sprintf("| `%s` | %s | %s |", meaning.Outlook, meaning.Claim, meaning.Advice))
+		assert.Contains(t, page, fmt.Sprintf("| `%s` | %s | %s | %s |", meaning.Outlook, meaning.Label, meaning.Claim, meaning.Advice))
 	}
 }
 
@@ -207,5 +207,27 @@ func TestANamespacesReportHasItsOptOut(t *testing.T) {
 	})
 	for namespace, want := range map[string]int{"shop": 1, "other": 0} {
 		assert.Len(t, build(t, Options{Filter: Filter{Namespaces: []string{namespace}}}, optOut).OptOuts, want, namespace)
+	}
+}
+
+func TestTheTimelineHasOnlyTheReclaimsFromTheWritersShown(t *testing.T) {
+	timeline := build(t, Options{Filter: Filter{Users: []string{"ann"}}},
+		testlog.Wrote(0, "ann/edit", analysis.Modified, ".x"), testlog.TookBack(1, "edit", ".x"),
+		testlog.Wrote(2, "bob/edit", analysis.Modified, ".y"), testlog.TookBack(3, "edit", ".y")).Timeline
+	var total Bar
+	for _, bar := range timeline.Bars {
+		total.Unexpected += bar.Unexpected
+		total.Reclaimed += bar.Reclaimed
+	}
+	assert.Equal(t, Bar{Unexpected: 1, Reclaimed: 1}, total)
+}
+
+func TestARolloutRestartIsNotOpen(t *testing.T) {
+	const restartedAt = ".spec.template.metadata.annotations.kubectl.kubernetes.io/restartedAt"
+	for _, r := range []*record.Record{
+		testlog.Wrote(0, "dev/kubectl-rollout", analysis.Added, restartedAt),
+		testlog.Scanned(0, "kubectl-rollout", restartedAt),
+	} {
+		assert.Equal(t, outlook.Resolved, build(t, Options{}, r).Findings[0].Outlook, r.Event)
 	}
 }

@@ -42,7 +42,7 @@ function addOptions() {
     outlook: ["open", "closed", ...outlooks],
   };
   for (const [key, values] of Object.entries(options)) {
-    for (const value of values) byId(key).add(new Option(value, value));
+    for (const value of values) byId(key).add(new Option(key === "outlook" ? labelOf(value) : value, value));
   }
 }
 

@@ -32,30 +32,51 @@ function goToResults() {
   byId("findings").querySelector("h2").focus({ preventScroll: true });
 }
 
+function returnTo(place) {
+  scrollTo(0, place.scroll);
+  if (place.focus) byId(place.focus.id).querySelectorAll("a")[place.focus.index]?.focus({ preventScroll: true });
+}
+
 // arrive handles a link, and Back and Forward. Only those two come with a saved place.
 function arrive() {
   if (location.hash === shownAddress) return;
   const place = history.state;
   isTyping = false;
   showAddress(place?.pages);
-  if (!place) {
-    goToResults();
-    savePlace();
+  if (place) {
+    returnTo(place);
     return;
   }
-  scrollTo(0, place.scroll);
-  if (place.focus) byId(place.focus.id).querySelectorAll("a")[place.focus.index]?.focus({ preventScroll: true });
+  goToResults();
+  savePlace();
+}
+
+// jumpTo makes an entry in the history with the same address, because the address belongs to the filters.
+function jumpTo(id) {
+  savePlace();
+  history.pushState(null, "");
+  byId(id).scrollIntoView();
+  byId(id).querySelector("h2").focus({ preventScroll: true });
+  savePlace();
 }
 
 // keepingInView keeps the section that is being read on the screen, while those around it change their size.
+// Below the findings it goes back to them, since they are what a filter is for.
 function keepingInView(change) {
   const bar = byId("filters").getBoundingClientRect();
   const isStuck = scrollY > 0 && bar.top <= 0 && bar.bottom > 0;
   const middle = (bar.bottom + innerHeight) / 2;
-  const section = isStuck && sections.findLast((s) => !s.hidden && s.getBoundingClientRect().top < middle);
+  const anchors = sections.slice(0, sections.indexOf(byId("findings")) + 1);
+  const section = isStuck && anchors.findLast((s) => !s.hidden && s.getBoundingClientRect().top < middle);
   const top = section && Math.max(section.getBoundingClientRect().top, bar.bottom);
   change();
   if (section) scrollBy(0, section.getBoundingClientRect().top - top);
+}
+
+// uncover moves what has the focus out from behind the filter bar.
+function uncover({ target }) {
+  const covered = byId("filters").getBoundingClientRect().bottom - target.getBoundingClientRect().top;
+  if (covered > 0 && !byId("filters").contains(target)) scrollBy(0, -covered - 8);
 }
 
 function changeFilter({ target }) {
@@ -98,15 +119,15 @@ for (const button of document.querySelectorAll(".copy")) {
 document.addEventListener("click", (event) => {
   const followed = event.target.closest("a");
   if (followed?.dataset.jump) {
-    // The address belongs to the filters.
     event.preventDefault();
-    byId(followed.dataset.jump).scrollIntoView();
-    byId(followed.dataset.jump).querySelector("h2").focus({ preventScroll: true });
+    jumpTo(followed.dataset.jump);
   } else if (followed?.hash === location.hash) goToResults();
   else if (followed) savePlace();
 });
 addEventListener("scrollend", () => location.hash === shownAddress && savePlace());
 addEventListener("hashchange", arrive);
+addEventListener("popstate", ({ state }) => state && location.hash === shownAddress && returnTo(state));
+addEventListener("focusin", uncover);
 history.scrollRestoration = "manual";
 if (history.state || location.hash) arrive();
 else showAddress();

@@ -26,6 +26,7 @@ const [findings, groups, paused, pauses, clusters, modules] = ["findings", "grou
 const groupsById = new Map(groups.map((group, rank) => [group.id, { ...group, rank }]));
 const cards = new Map(Array.from(document.querySelectorAll(".card"), (card) => [card.dataset.outlook, card]));
 const outlooks = Array.from(cards.keys());
+const labelOf = (outlook) => cards.get(outlook)?.querySelector(".outlook").textContent.trim() ?? outlook;
 const stateOf = (finding) => cards.get(finding.outlook).dataset.is;
 // A finding has several users where only an audit log names them.
 for (const finding of findings) finding.users = finding.users ? JSON.parse(finding.users) : [finding.user];

@@ -1,7 +1,7 @@
 // What each part of the page shows under the filters.
 
 const small = (text) => text && element("small", "", text);
-const badge = (outlook, text = outlook) => element("span", "outlook " + outlook, text);
+const badge = (outlook) => element("span", "outlook " + outlook, labelOf(outlook));
 const link = (changes, ...children) => Object.assign(element("a", "", ...children), { href: addressWith(changes) });
 const firstOf = (names, n) => names.slice(0, n).join(", ") + (names.length > n ? ` and ${number(names.length - n)} more` : "");
 const isFleet = clusters.length > 1;
@@ -43,12 +43,12 @@ function groupCells(group) {
   // The findings are sorted by outlook, so the gravest comes first.
   const shares = Array.from(groupBy(group.members, (f) => f.outlook));
   const outlook = element("span", "", badge(shares[0][0]), shares.length > 1 && ` +${shares.length - 1}`);
-  outlook.title = shares.map(([name, some]) => `${number(some.length)} ${name}`).join(", ");
+  outlook.title = shares.map(([name, some]) => `${number(some.length)} ${labelOf(name)}`).join(", ");
   const users = usersOf(group.members);
   const of = filters.get("cluster") ? group.clusters : Number(group.of);
   return [
     outlook,
-    `${number(group.openIn || group.clusters)} of ${number(of)}`,
+    `${number(group.openIn || group.clusters)} of ${number(of)} ${group.openIn ? "open" : "closed"}`,
     titled(group.module ? `${group.object}, of ${group.module}` : group.object, group.name + " ", element("span", "faint", group.place)),
     link({ group: group.id }, element("code", "", tailOf(group.path))),
     titled(`${group.manager}, as ${firstOf(users, 10)}`, group.manager),
