@@ -29,7 +29,7 @@ func newKubectlFlags() kubectlFlags {
 func (k kubectlFlags) addTo(command *cobra.Command) {
 	k.AddFlags(k.set)
 	command.Flags().AddFlagSet(k.set)
-	k.listApart(command)
+	k.keepOutOfHelp(command)
 	completeFlag(command, "context", k.contexts)
 	completeFlag(command, "namespace", k.namespaces)
 }
@@ -57,21 +57,28 @@ func (k kubectlFlags) givenFlags() []string {
 	return givenWords(k.set, slices.DeleteFunc(k.connectionFlagNames(), isCredential)...)
 }
 
-// listApart keeps the command's own flags from being lost among kubectl's in the help.
-func (k kubectlFlags) listApart(command *cobra.Command) {
+// keepOutOfHelp leaves the list of the connection flags to the help topic.
+func (k kubectlFlags) keepOutOfHelp(command *cobra.Command) {
 	usualUsage := command.UsageFunc()
 	command.SetUsageFunc(func(command *cobra.Command) error {
-		apart := pflag.NewFlagSet("", pflag.ContinueOnError)
 		for _, flag := range k.connectionFlags() {
-			listed := *flag
-			listed.Hidden = false
-			apart.AddFlag(&listed)
-			flag.Hidden = true
+			flag.Hidden = true // Hidden from the start, they would not be completed.
 		}
 		err := usualUsage(command)
-		command.Print("\nFlags for the connection, as in kubectl:\n", apart.FlagUsages())
+		command.Printf("\nUse \"%s help options\" for the flags that say how to connect, such as --context.\n", command.Root().DisplayName())
 		return err
 	})
+}
+
+func newOptionsTopic() *cobra.Command {
+	flags := newKubectlFlags()
+	flags.AddFlags(flags.set)
+	flags.set.Lookup("namespace").Hidden = true
+	return &cobra.Command{
+		Use:   "options",
+		Short: "The flags that say how to connect to a cluster, as in kubectl",
+		Long:  "These flags of kubectl's work with doctor, scan, history, report, preview, plan and revert:\n\n" + flags.set.FlagUsages(),
+	}
 }
 
 // contextName is empty in a pod.

@@ -60,12 +60,20 @@ func newRootCommand(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fieldwatch"}
 	}
-	root.AddCommand(
-		newServeCommand(), newScanCommand(), newReportCommand(), newHistoryCommand(),
-		newHelmCommand(), newPreviewCommand(), newPlanCommand(), newRevertCommand(),
-		newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
-	)
+	addGroup(root, "Watch writes as they happen:", newServeCommand(), newDoctorCommand(), newPolicyCommand())
+	addGroup(root, "See who changed what:", newScanCommand(), newHistoryCommand(), newReportCommand())
+	addGroup(root, "Check the owner's next run:", newHelmCommand(), newPreviewCommand())
+	addGroup(root, "Take edits back:", newPlanCommand(), newRevertCommand())
+	root.AddCommand(newVersionCommand(), newOptionsTopic())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 // setGCPercent leaves the user's own setting alone.

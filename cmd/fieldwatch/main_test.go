@@ -67,14 +67,15 @@ func TestTextAndTableAreOneFormatAndAFileMayFollowF(t *testing.T) {
 	assert.Equal(t, exitTrouble, fieldwatch(t, fleet, "report - -o yaml").exitCode)
 }
 
-func TestTheHelpListsKubectlsFlagsApart(t *testing.T) {
-	for _, command := range []string{"scan", "preview", "plan", "report", "history", "doctor"} {
-		own, kubectls, found := strings.Cut(fieldwatch(t, "", command+" --help").stdout, "as in kubectl")
-		require.True(t, found, command)
-		assert.Contains(t, own, "--namespace", command)
-		assert.NotContains(t, own, "--kubeconfig", command)
-		assert.Contains(t, kubectls, "--kubeconfig", command)
+func TestTheHelpListsKubectlsFlagsOnce(t *testing.T) {
+	for _, command := range []string{"scan", "preview", "plan", "revert", "report", "history", "doctor"} {
+		help := fieldwatch(t, "", command+" --help").stdout
+		assert.Contains(t, help, "--namespace", command)
+		assert.NotContains(t, help, "--client-key", command)
+		assert.Contains(t, help, "fieldwatch help options", command)
 	}
+	assert.Contains(t, fieldwatch(t, "", "help options").stdout, "--client-key")
+	assert.Regexp(t, `Take edits back:\n +plan .*\n +revert `, fieldwatch(t, "", "--help").stdout)
 }
 
 func TestAnAuditLogThatNamesNobodyIsNoSilentSuccess(t *testing.T) {
