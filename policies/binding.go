@@ -5,7 +5,6 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // FieldPolicyBinding puts a FieldPolicy in force for some objects.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:object:generate=false
 // +kubebuilder:resource:scope=Cluster,categories=fieldwatch
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.spec.policyName`

@@ -20,7 +20,7 @@ func (p *FieldPolicy) Resolved() *FieldPolicy {
 	if err != nil {
 		return p
 	}
-	resolved := p.clone()
+	resolved := p.DeepCopy()
 	metav1.SetMetaDataAnnotation(&resolved.ObjectMeta, baseAnnotation, p.Spec.Extends)
 	base.Spec.add(&resolved.Spec)
 	resolved.Spec = base.Spec

@@ -32,18 +32,18 @@ func TestPermits(t *testing.T) {
 		"a scan skips the users":      {Writer{Manager: "kubelet", NameOnly: true}, Permit{Everything: true}},
 		"and rules with only users":   {Writer{Manager: "manager", NameOnly: true}, Permit{}},
 	} {
-		assert.Equal(t, test.want, kyma.PermitFor(test.writer, "ConfigMap"), name)
+		assert.Equal(t, test.want, kyma.PermitOn(test.writer, "ConfigMap", "", ""), name)
 	}
 
-	permit := kyma.PermitFor(Writer{User: "dev"}, "Kyma.operator.kyma-project.io")
+	permit := kyma.PermitOn(Writer{User: "dev"}, "Kyma.operator.kyma-project.io", "", "")
 	assert.True(t, permit.Covers(ownership.Path{".spec", ".modules"}))
 	assert.False(t, permit.Covers(ownership.Path{".metadata", ".finalizers"}))
-	assert.Zero(t, kyma.PermitFor(Writer{User: "dev"}, "Kyma.example.com"))
+	assert.Zero(t, kyma.PermitOn(Writer{User: "dev"}, "Kyma.example.com", "", ""))
 
 	admins := FieldPolicySpec{Allow: []Rule{{Groups: []string{"admins"}, Managers: []string{"*"}}}}
-	assert.True(t, admins.PermitFor(Writer{Manager: "kubectl", Groups: []string{"all", "admins"}}, "Pod").Everything)
-	assert.False(t, admins.PermitFor(Writer{Manager: "kubectl", Groups: []string{"all"}}, "Pod").Everything)
-	assert.False(t, admins.PermitFor(Writer{Groups: []string{"admins"}}, "Pod").Everything, "no name matches no pattern")
+	assert.True(t, admins.PermitOn(Writer{Manager: "kubectl", Groups: []string{"all", "admins"}}, "Pod", "", "").Everything)
+	assert.False(t, admins.PermitOn(Writer{Manager: "kubectl", Groups: []string{"all"}}, "Pod", "", "").Everything)
+	assert.False(t, admins.PermitOn(Writer{Groups: []string{"admins"}}, "Pod", "", "").Everything, "no name matches no pattern")
 }
 
 func TestEachObjectHasOnePreset(t *testing.T) {

@@ -63,7 +63,7 @@ var presets sync.Map
 // loadPreset returns a copy that the caller may change.
 func loadPreset(name string) (*FieldPolicy, error) {
 	if preset, found := presets.Load(name); found {
-		return preset.(*FieldPolicy).clone(), nil
+		return preset.(*FieldPolicy).DeepCopy(), nil
 	}
 	text, err := presetFiles.ReadFile("presets/" + name + ".yaml")
 	if err != nil && name != commonBase {
@@ -76,5 +76,5 @@ func loadPreset(name string) (*FieldPolicy, error) {
 	common.add(&preset.Spec)
 	preset.Spec = common
 	presets.Store(name, preset)
-	return preset.clone(), nil
+	return preset.DeepCopy(), nil
 }

@@ -19,7 +19,6 @@ func AddToScheme(scheme *runtime.Scheme) error {
 // FieldPolicyList is a list of policies.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:object:generate=false
 type FieldPolicyList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitzero"`
@@ -30,7 +29,6 @@ type FieldPolicyList struct {
 // FieldPolicyBindingList is a list of bindings.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:object:generate=false
 type FieldPolicyBindingList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitzero"`

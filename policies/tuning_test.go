@@ -37,7 +37,7 @@ func TestAPolicyExtendsAPreset(t *testing.T) {
 	assert.True(t, policy.Spec.PermitOn(bot, "Pod", "shop-1", "api").Everything)
 	assert.False(t, policy.Spec.PermitOn(bot, "Pod", "shop-1", "web").Everything)
 	assert.False(t, policy.Spec.PermitOn(bot, "Pod", "", "api").Everything)
-	assert.False(t, policy.Spec.PermitFor(bot, "Pod").Everything)
+	assert.False(t, policy.Spec.PermitOn(bot, "Pod", "", "").Everything)
 
 	_, err := Read(strings.NewReader(header + "spec: {extends: kymo}"))
 	assert.ErrorContains(t, err, `spec.extends: Unsupported value: "kymo"`)
@@ -54,7 +54,7 @@ func TestExtendingLosesNoKey(t *testing.T) {
 func TestASharedNameIsNotBorrowed(t *testing.T) {
 	for shared, want := range map[string]bool{"true": false, "false": true} {
 		policy := read(t, "{extends: kyma, allow: [{sharedNames: "+shared+", managers: [kubectl-set], users: [ann]}]}")
-		permit := policy.Spec.PermitFor(Writer{Manager: "kubectl-set", User: "bob"}, "Pod")
+		permit := policy.Spec.PermitOn(Writer{Manager: "kubectl-set", User: "bob"}, "Pod", "", "")
 		assert.Equal(t, Permit{BorrowedName: want}, permit)
 	}
 }

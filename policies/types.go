@@ -17,7 +17,6 @@ const (
 // FieldPolicy says which objects a controller manages, and who else may write to them.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:object:generate=false
 // +kubebuilder:resource:scope=Cluster,categories=fieldwatch
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Owner",type=string,JSONPath=`.spec.owner.managers[0]`

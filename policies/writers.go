@@ -93,11 +93,6 @@ func (p Permit) Coverage() func(path []string) bool {
 	return pattern.NewPaths(p.fields).Covers
 }
 
-// PermitFor joins the allow rules that match a writer on every object of a kind, given as Kind.group.
-func (s *FieldPolicySpec) PermitFor(w Writer, kind string) Permit {
-	return s.PermitOn(w, kind, "", "")
-}
-
 // PermitOn joins the allow rules that match a writer on one object.
 func (s *FieldPolicySpec) PermitOn(w Writer, kind, namespace, name string) Permit {
 	var permit Permit
