@@ -55,13 +55,66 @@ func TestAnUndoBesideTheRealControllerManager(t *testing.T) {
 	s := newShop(t, "helm3", shopDeployment)
 	s.kubectl("set env deploy/app DEBUG=1")
 	edited := s.podSpec()
-	s.mustRun("fieldwatch revert -n NAMESPACE --yes")
+	s.mustRun("fieldwatch revert -n NAMESPACE --additions --yes")
 	eventually(t, "the controller has followed", func() bool {
 		return s.kubectl("get deploy app -o jsonpath={.status.observedGeneration}") == "3"
 	})
 	assert.Contains(t, s.mustRun(undo), "Put back Deployment")
 	assert.Equal(t, edited, s.podSpec())
 	assert.Equal(t, []string{`leaves Deployment/app | leaves .env[name="DEBUG"] kubectl-set`}, s.preview().gists)
+}
+
+const shopDatabase = `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  replicas: 1
+  podManagementPolicy: Parallel
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: db, image: "db:1"}]}
+  volumeClaimTemplates:
+  - metadata: {name: data}
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+`
+
+func TestTheControllerManagerDeletesNoClaimAfterARevertUnlessThatIsAccepted(t *testing.T) {
+	startControllerManager(t, "false")
+	s := newShop(t, "helm", shopDatabase)
+	hasClaims := func(count int) func() bool {
+		return func() bool { return len(strings.Fields(s.kubectl("get pvc -o name"))) == count }
+	}
+	s.kubectl("scale statefulset db --replicas=3")
+	eventually(t, "each pod has a claim", hasClaims(3))
+
+	skipped := s.shell(revertNow)
+	assert.Equal(t, 1, skipped.ExitCode)
+	assert.Contains(t, skipped.Stdout, "data-db-2")
+	assert.Equal(t, "3", s.kubectl("get statefulset db -o jsonpath={.spec.replicas}"))
+
+	s.mustRun(revertNow + " --accept statefulset/db")
+	eventually(t, "the claims that the plan named are gone", hasClaims(1))
+}
+
+func TestTheControllerManagerErasesNoReleasedVolumeAfterARevertUnlessThatIsAccepted(t *testing.T) {
+	startControllerManager(t, "false")
+	name := uniqueName(t)
+	s := newShop(t, "helm", "{apiVersion: v1, kind: PersistentVolume, metadata: {name: "+name+"}, spec: {"+
+		"persistentVolumeReclaimPolicy: Delete, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, nfs: {server: localhost, path: /data}}}")
+	isInPhase := func(phase string) func() bool {
+		return func() bool { return s.kubectl("get pv "+name+" -o jsonpath={.status.phase}") == phase }
+	}
+	s.kubectl("patch pv " + name + ` -p {"spec":{"persistentVolumeReclaimPolicy":"Retain","claimRef":{"namespace":"default","name":"gone","uid":"1"}}}`)
+	eventually(t, "the volume is released", isInPhase("Released"))
+
+	assert.Equal(t, 1, s.shell(revertNow).ExitCode)
+	assert.Equal(t, "Retain", s.kubectl("get pv "+name+" -o jsonpath={.spec.persistentVolumeReclaimPolicy}"))
+
+	s.mustRun(revertNow + " --accept persistentvolume/" + name)
+	eventually(t, "the controller has tried to erase it, which it cannot do over NFS", isInPhase("Failed"))
 }
 
 func startControllerManager(t *testing.T, perController string) {

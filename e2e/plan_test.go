@@ -18,7 +18,7 @@ import (
 // planned returns the gist of each field's plan.
 func planned(t *testing.T, desired string, args ...string) (plans plan.Plans, gists []string) {
 	t.Helper()
-	result := fieldwatch(cluster.Admin, desired, append([]string{"plan", "-o", "json"}, args...)...)
+	result := fieldwatch(cluster.Admin, desired, append([]string{"plan", "--additions", "-o", "json"}, args...)...)
 	require.Zero(t, result.ExitCode, result.Stdout+result.Stderr)
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &plans))
 	for _, p := range plans.Plans {
@@ -31,7 +31,7 @@ func planned(t *testing.T, desired string, args ...string) (plans plan.Plans, gi
 
 func scriptFor(t *testing.T, desired string, args ...string) string {
 	t.Helper()
-	result := fieldwatch(cluster.Admin, desired, append([]string{"plan", "-o", "script"}, args...)...)
+	result := fieldwatch(cluster.Admin, desired, append([]string{"plan", "--additions", "-o", "script"}, args...)...)
 	require.Zero(t, result.ExitCode, result.Stderr)
 	return result.Stdout
 }
@@ -89,7 +89,7 @@ func TestAPlanAndTheOwnersApplyRevertEverything(t *testing.T) {
 	_, narrowed := planned(t, desired, append(arguments, "--manager=kubectl-set")...)
 	assert.Equal(t, []string{`Deployment .env[name="DEBUG"] adds hand-over`, "Deployment .image overrides hand-over"}, narrowed)
 	script := scriptFor(t, desired, arguments...)
-	text := fieldwatch(cluster.Admin, desired, append([]string{"plan"}, arguments...)...).Stdout
+	text := fieldwatch(cluster.Admin, desired, append([]string{"plan", "--additions"}, arguments...)...).Stdout
 	assert.Regexp(t, `livenessProbe \(7 fields\) +kubectl-patch +adds +hands it over +removes it`, text)
 	assert.NotRegexp(t, "password|cGFzc3dvcm|Bhc3N3b3Jk|wYXNzd29y", script+text)
 	assert.Equal(t, versions, read("{.items[*].metadata.resourceVersion}"), "planning stores nothing")
@@ -131,11 +131,11 @@ func TestAPlanGoesOnPastAnObjectThatItMayNotPatch(t *testing.T) {
 	for _, role := range []string{"planner", "patcher"} {
 		kubectl(t, cluster.Admin, "-n %s create rolebinding %s --role=%[2]s --user=planner", namespace, role)
 	}
-	result := fieldwatch(cluster.Admin, "", "plan", "cm,widget", "-n", namespace, "--as=planner", "--ignore-bindings")
+	result := fieldwatch(cluster.Admin, "", "plan", "cm,widget", "--additions", "-n", namespace, "--as=planner", "--ignore-bindings")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, `(?s)ConfigMap .*No plan: .*cannot patch.*Widget .*hands it over.*a patch for 1 of 2`, result.Stdout)
 
-	result = fieldwatch(cluster.Admin, "", "plan", "cm,widget", "-n", namespace, "--as=planner", "--ignore-bindings", "-o", "script")
+	result = fieldwatch(cluster.Admin, "", "plan", "cm,widget", "--additions", "-n", namespace, "--as=planner", "--ignore-bindings", "-o", "script")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, `No plan for ConfigMap .*cannot patch`, result.Stderr, "stdout goes to a file")
 	result, _ = runScript(t, result.Stdout)
@@ -158,7 +158,7 @@ func TestAKeepThatNamesNothingStopsThePlan(t *testing.T) {
 	kubectl(t, cluster.Dev, `-n %s patch cm app -p {"data":{"c":"3","d":"4"}}`, namespace)
 	_, gists := planned(t, "", "-n", namespace, "--keep", ".data.c")
 	assert.Equal(t, []string{"ConfigMap .data.c unknown leave", "ConfigMap .data.d unknown hand-over"}, gists)
-	result := fieldwatch(cluster.Admin, "", "plan", "-n", namespace, "--keep", ".data.C", "-o", "script")
+	result := fieldwatch(cluster.Admin, "", "plan", "--additions", "-n", namespace, "--keep", ".data.C", "-o", "script")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Contains(t, result.Stderr, "--keep .data.C names no field")
 	assert.Empty(t, result.Stdout)

@@ -29,7 +29,7 @@ func TestTheGateStopsAnUpgradeThatAnAutoscalerWouldFail(t *testing.T) {
 	assert.Zero(t, healthy.exitCode)
 	assert.Equal(t, []preview.Component{{
 		ComponentName: preview.ComponentName{Policy: "helm", Component: "shop", Namespace: s.namespace},
-		Run:           "helm upgrade", Verdict: preview.Clean, Counts: map[preview.Verdict]int{preview.Clean: 1},
+		Run:           "helm upgrade", Verdict: preview.Clean, Findings: preview.Findings{}, Counts: map[preview.Verdict]int{preview.Clean: 1},
 	}}, healthy.Components)
 
 	s.kubectl(`patch deploy app --subresource=scale --field-manager=kube-controller-manager --type=merge -p {"spec":{"replicas":5}}`)

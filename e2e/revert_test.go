@@ -85,7 +85,7 @@ func TestAnUndoIsLoggedAsAReassignment(t *testing.T) {
 	s := newShop(t, "helm", shopDeployment)
 	kubectl(t, cluster.Admin, "label namespace %s %s", s.namespace, optIn)
 	s.kubectl("set image deploy/app app=hotfix")
-	s.mustRun("fieldwatch revert -n NAMESPACE --yes")
+	s.mustRun("fieldwatch revert -n NAMESPACE --additions --yes")
 	log.next(t)
 	s.mustRun(undo)
 	records := log.next(t)
@@ -113,7 +113,7 @@ func TestAPlanOfAnEarlierReleaseIsAppliedAndUndone(t *testing.T) {
 func TestASavedPlanIsNotNarrowed(t *testing.T) {
 	s := newShop(t, "helm", shopSettings)
 	s.kubectl("label cm settings team=a")
-	s.mustRun("fieldwatch plan -n NAMESPACE -o json > plan.json")
+	s.mustRun("fieldwatch plan -n NAMESPACE --additions -o json > plan.json")
 	for _, arguments := range []string{"-n other", "--manager=bot", "deploy", "--now"} {
 		result := s.shell("fieldwatch revert --yes --plan plan.json " + arguments)
 		assert.Equal(t, 2, result.ExitCode)
@@ -130,7 +130,7 @@ func TestAnInterruptEndsWithEachObjectsStateAndTheUndo(t *testing.T) {
 	}
 	s := newShop(t, "helm3", templates.String())
 	s.kubectl("label cm -l app.kubernetes.io/managed-by=Helm team=a")
-	s.mustRun("fieldwatch plan -n NAMESPACE -o json > plan.json")
+	s.mustRun("fieldwatch plan -n NAMESPACE --additions -o json > plan.json")
 
 	target, err := url.Parse(cluster.Dev.Config.Host)
 	require.NoError(t, err)
@@ -222,7 +222,7 @@ func TestAnUndoAfterAnUpgradeGivesBackEveryValue(t *testing.T) {
 				s.mustRun(undo)
 				assert.Equal(t, edited, shown())
 
-				s.mustRun("fieldwatch revert -n NAMESPACE --yes")
+				s.mustRun("fieldwatch revert -n NAMESPACE --additions --yes")
 				require.NoError(t, s.upgrade())
 				assert.NotEqual(t, edited, shown())
 			})

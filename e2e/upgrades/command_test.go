@@ -101,7 +101,10 @@ func TestFolderCRDs(t *testing.T) {
 				strings.TrimPrefix(crd.name, "parts.")+"/v1", object{kind: "ConfigMap", name: "late", fault: "an invalid label"}.manifest())
 			s.writeChart()
 			require.NoError(s, os.WriteFile(filepath.Join(s.dir, "templates", "late.yaml"), []byte(template), 0o600))
-			s.gateAndRun("fails")
+			gate, _ := cluster.Dev.Gate(s.helm, s.arguments([]string{"--install", "--create-namespace"})...)
+			assert.Regexp(s, `^VERDICT.*\nfails `, gate.Stdout, gate.Stderr)
+			// Helm can render before discovery has the new kind. It then fails in its next run.
+			assert.NoError(s, testcluster.Poll(func() (bool, error) { return s.run("--install", "--create-namespace").ExitCode != 0, nil }))
 		},
 		"held": func(s *story) {
 			s.create(s.withFolderCRD(strings.NewReplacer("extra:", "newer:").Replace))

@@ -41,7 +41,7 @@ var steps = []step{
 	{title: "What has happened to the object?", shell: "fieldwatch history deploy/api -f webhook.log"},
 	{title: "Will the next upgrade work?", shell: "fieldwatch " + upgrade, mustFail: true},
 	{title: "Helm bears that out", shell: upgrade, mustFail: true, isQuiet: true},
-	{title: "A person reverts the edits", shell: "fieldwatch revert --now --yes"},
+	{title: "A person reverts the edits", shell: "fieldwatch revert -n shop --now --additions --yes"},
 	{title: "Now the gate lets the upgrade pass", shell: "fieldwatch " + upgrade},
 	{shell: upgrade, isQuiet: true},
 	{title: "Nothing is left", shell: "fieldwatch preview --exit-code"},

@@ -71,7 +71,7 @@ func (l *lab) plan() error {
 				namespace, "--create-namespace", fmt.Sprint("--server-side=", serverSide))
 			_, editErr := admin.Kubectl("", edit...)
 			command := func() *exec.Cmd {
-				return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "plan", "-n", namespace)
+				return testcluster.Command(admin.Kubeconfig, l.cluster.Fieldwatch, "plan", "--additions", "-n", namespace)
 			}
 			name := fmt.Sprintf("plan, %d left-over variables, server-side %t", variables, serverSide)
 			if err := cmp.Or(installErr, editErr, timed(name, command)); err != nil {
@@ -106,8 +106,8 @@ func (l *lab) revert() error {
 		}
 		name := fmt.Sprintf("%d Deployments: ", objects)
 		err = cmp.Or(err,
-			timed(name+"plan "+flags, shell("plan -n reverted "+flags)),
-			timedRuns(1, name+"revert "+flags, shell("revert -n reverted --yes "+flags)),
+			timed(name+"plan "+flags, shell("plan --additions -n reverted "+flags)),
+			timedRuns(1, name+"revert "+flags, shell("revert --additions -n reverted --yes "+flags)),
 			timedRuns(1, name+"revert --undo", shell("revert --yes --undo fieldwatch-saved.*")))
 		if err != nil {
 			return err
