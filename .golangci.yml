@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [alerts, browser, controllers, node]
+  build-tags: [alerts, browser, controllers, dist, node]
 linters:
   enable: [bodyclose, depguard, errorlint, exhaustive, gochecksumtype, gocritic, lll, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:

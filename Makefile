@@ -14,10 +14,10 @@ BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 PACK = $(BUILD) -trimpath
 # The end-to-end tests run binaries and charts that Go's test cache cannot see.
 TEST = go test -count=1 -timeout 30m
-TAGS = alerts,browser,controllers,node
+TAGS = alerts,browser,controllers,dist,node
 
 .DEFAULT_GOAL := help
-.PHONY: help demo playground build image dist test test-race test-controllers test-alerts test-page test-node fuzz bench soak lint generate verify
+.PHONY: help demo playground build image dist unit test test-race test-controllers test-alerts test-page test-dist test-node fuzz bench soak lint generate verify
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,16 +37,11 @@ image: ## Build the container image IMAGE for ARCH, with buildah, podman or dock
 	GOOS=linux GOARCH=$(ARCH) $(PACK) -o bin/linux-$(ARCH)/fieldwatch ./cmd/fieldwatch
 	$(BUILDER) build --platform linux/$(ARCH) --build-arg TARGETARCH=$(ARCH) --tag $(IMAGE) .
 
-dist: ## Pack the binary, the Helm plugin, manifests and docs into dist/, for each of PLATFORMS
-	set -e; for platform in $(PLATFORMS); do \
-	  os=$${platform%/*}; arch=$${platform#*/}; name=fieldwatch-$(VERSION)-$$os-$$arch; \
-	  rm -rf dist/$$name; \
-	  GOOS=$$os GOARCH=$$arch $(PACK) -o dist/$$name/ ./cmd/fieldwatch; \
-	  cp -R README.md CHANGELOG.md docs manifests fieldwatch-helmfile dist/$$name; \
-	  sed '/^# The rest is for/,$$d' plugin.yaml >dist/$$name/plugin.yaml; \
-	  tar -C dist -czf dist/$$name.tar.gz $$name; \
-	  rm -r dist/$$name; \
-	done
+dist: ## Pack the binary, the Helm plugin, manifests and docs into dist/, for each of PLATFORMS; publish nothing
+	goreleaser=$$(hack/tools.sh goreleaser) && VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' "$$goreleaser" release --snapshot --clean
+
+unit: ## Run the tests that need no cluster, with Go's cache and fewer random cases
+	go test -short $$(go list ./... | grep -v /e2e)
 
 test: ## Run the unit tests, and the end-to-end tests on a real API server
 	@for tool in cluster helm helm3 helmfile; do hack/tools.sh $$tool >/dev/null || exit; done
@@ -65,6 +60,9 @@ test-alerts: ## Test the alerts with a real OpenSearch and promtool (needs micro
 test-page: ## Test the report's page in headless Chromium
 	$(TEST) -tags browser -run Browser ./internal/render
 
+test-dist: dist ## Test the archive outside the checkout, as a command and as Helm's plugin
+	$(TEST) -tags dist -run Archive ./e2e
+
 test-node: ## Test the chart as pods, on a node in namespaces of its own (needs root, Debian and micromamba)
 	hack/node/run.sh -test.v -test.timeout 30m
 	$(TEST) -tags alerts,node -run NodesRecords ./e2e
@@ -79,14 +77,15 @@ soak: ## Check that nothing is lost under restarts and overload
 	go run ./hack/measure soak flood
 
 # The linter's cache holds absolute paths, so two checkouts cannot share one.
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and actionlint
+	actionlint=$$(hack/tools.sh actionlint) && "$$actionlint"
 	go vet -tags $(TAGS) ./...
 	linter=$$(hack/tools.sh golangci-lint) && GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" "$$linter" run
 
 generate: ## Write the deep copies, the CRDs and manifests/install.yaml
 	hack/generate.sh
 
-verify: ## Check that generated files and go.mod are current, and that the released Go API is intact
+verify: ## Check that generated files and go.mod are current, and that the Go names in each release's docs are intact
 	go mod tidy -diff
 	hack/verify-api.sh
 	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R manifests policies "$$copy" && \

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testsize"
 )
 
 var (
@@ -33,7 +34,7 @@ func TestFindingsAgreeWithKubernetesFieldManager(t *testing.T) {
 	server, seen := testfields.NewServer(widgets), map[string]int{}
 	// The bubble's clock makes the entries' times, and so the run, repeatable.
 	synctest.Test(t, func(t *testing.T) {
-		for seed := range uint64(*oracleSteps / stepsPerObject) {
+		for seed := range uint64(testsize.Of(*oracleSteps) / stepsPerObject) {
 			w := world{t: t, seed: *oracleSeed + seed, server: server, seen: seen}
 			w.generator = generator{rand.New(rand.NewPCG(w.seed, 0))}
 			w.run()

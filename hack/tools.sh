@@ -113,6 +113,8 @@ helm3)
   fi
   ;;
 golangci-lint) conda_or_go golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.12.2 ;;
+goreleaser) conda_or_go goreleaser goreleaser=2.11.2 github.com/goreleaser/goreleaser/v2 v2.11.2 ;;
+actionlint) conda_or_go actionlint actionlint=1.7.12 github.com/rhysd/actionlint/cmd/actionlint v1.7.12 ;;
 controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen v0.23.0 ;;
 apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff v0.0.0-20261211212107-2c960c75c82f ;;
 jq) from_debian jq jq ;;

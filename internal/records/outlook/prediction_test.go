@@ -19,6 +19,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/analysis"
 	"github.com/fieldwatch/fieldwatch/internal/records/record"
 	"github.com/fieldwatch/fieldwatch/internal/records/recordlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testsize"
 	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -32,7 +33,7 @@ var (
 // TestOutlooksComeTrue plays random stories, reports on them, then plays the owner's next apply and checks each claim.
 func TestOutlooksComeTrue(t *testing.T) {
 	seen, faults := map[string]int{}, []string(nil)
-	for n := range uint64(*stories) {
+	for n := range uint64(testsize.Of(*stories)) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(*firstSeed+n, (*firstSeed+n)%2 == 0)
 			w.play()

@@ -17,6 +17,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/apply"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testfields"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testsize"
 	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 	"github.com/fieldwatch/fieldwatch/policies"
 )
@@ -91,7 +92,7 @@ func sceneOf(t *testing.T, stage *teststage.Stage) *scene {
 
 func TestAPatchAndAnApplyGiveTheOwnersObject(t *testing.T) {
 	seen := map[string]int{}
-	for n := range uint64(*stories) {
+	for n := range uint64(testsize.Of(*stories)) {
 		seed := *firstSeed + n
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/fieldwatch/fieldwatch/internal/cluster"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/revert"
+	"github.com/fieldwatch/fieldwatch/internal/testing/testsize"
 )
 
 var seeds = flag.Uint64("seeds", 4, "how many stories to put every fault into")
@@ -125,7 +126,7 @@ func (s startup) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // eachFault plays a story once without a fault, and then with each fault at each of the requests that it made.
 func eachFault(t *testing.T, play func(s *story, f fault) (requests int)) {
-	for seed := range *seeds {
+	for seed := range testsize.Of(*seeds) {
 		var requests int
 		synctest.Test(t, func(t *testing.T) { requests = play(newStory(t, seed), fault{}) })
 		require.Greater(t, requests, 4)
