@@ -143,7 +143,7 @@ func (e expectation) byOwner(f analysis.Finding, changes []analysis.Field, dropp
 		return field.Change != analysis.Claimed && slices.ContainsFunc(field.Holders, isForeign)
 	})
 	overwrote := !e.editing && e.changes[".spec."+renamed[e.version]] != ""
-	// docs/limits.md names this: beside a new value, an edit that shows under no path of this version looks the same.
+	// A known limit: beside a new value, an edit that shows under no path of this version looks the same.
 	looksSo := e.editing && e.changes[".spec.scalar"] != "" && e.changes[".spec.scalar"] != analysis.Reassigned && !dropped &&
 		!slices.ContainsFunc(changes, func(f analysis.Field) bool { return f.Change == analysis.Reassigned && e.foreignerLost(f) })
 	if path, managers := e.lostElsewhere(); !e.wiping && (overwrote || looksSo) {

@@ -18,7 +18,7 @@ const (
 func TestWhatGardenerKeeps(t *testing.T) {
 	const preserving = "resources.gardener.cloud/preserve-replicas: 'true', resources.gardener.cloud/preserve-resources: 'true'"
 	for name, story := range map[string]struct{ manifest, annotations, edit, outlook, effect string }{
-		"a restart":           {shopDeployment, "", "rollout restart deploy/app", "restarts-pods", ""},
+		"a restart":           {shopDeployment, "", "rollout restart deploy/app", "resolved", ""},
 		"a count it sends":    {withReplicas, "", "scale deploy/app --replicas=4", "unknown", "resets"},
 		"a count it omits":    {shopDeployment, "", "scale deploy/app --replicas=4", "unknown", "leaves"},
 		"a preserved count":   {withReplicas, preserving, "scale deploy/app --replicas=4", "stays", "leaves"},

@@ -177,7 +177,7 @@ func TestThePresetsKnowEveryControllersAccount(t *testing.T) {
 		if strings.HasPrefix(binding.Name, "system:controller:") {
 			accounts++
 			writer := policies.Writer{Manager: "kube-controller-manager", User: "system:serviceaccount:kube-system:" + binding.Subjects[0].Name}
-			assert.True(t, preset[0].Resolved().Spec.PermitFor(writer, "Pod").Covers(ownership.Path{".status", ".phase"}), writer.User)
+			assert.True(t, preset[0].Resolved().Spec.PermitOn(writer, "Pod", "", "").Covers(ownership.Path{".status", ".phase"}), writer.User)
 		}
 	}
 	assert.Greater(t, accounts, 30)

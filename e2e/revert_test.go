@@ -216,7 +216,7 @@ func TestAnUndoAfterAnUpgradeGivesBackEveryValue(t *testing.T) {
 				shown := func() string { return s.kubectl("get %s app -o jsonpath={%s}", row.kind, row.shown) }
 				s.kubectl("patch %s app --type=json -p %s", row.kind, row.patch)
 				edited := shown()
-				s.mustRun(revertNow)
+				s.mustRun(revertNow + " --additions")
 				assert.NotEqual(t, edited, shown())
 				require.NoError(t, s.upgrade())
 				s.mustRun(undo)

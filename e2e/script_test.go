@@ -24,7 +24,7 @@ func TestAScriptSurvivesStatusWrites(t *testing.T) {
 	}
 	// Entries are in the order of their times and then their names, so this one moves from before the editor's to behind it.
 	require.NoError(t, writeStatus(t.Context(), "k3s", 0))
-	s.kubectl(`patch deploy app -p {"spec":{"revisionHistoryLimit":3,"paused":true}}`)
+	s.kubectl(`patch deploy app -p {"spec":{"revisionHistoryLimit":3,"minReadySeconds":5}}`)
 	script := scriptFor(t, "", "-n", s.namespace)
 	time.Sleep(time.Second)
 	require.NoError(t, writeStatus(t.Context(), "k3s", 1))
@@ -39,7 +39,7 @@ func TestAScriptSurvivesStatusWrites(t *testing.T) {
 	assert.NotEmpty(t, s.plan(), "so does a plan")
 	result, _ := runScript(t, script)
 	require.Zero(t, result.ExitCode, result.Stderr)
-	assert.Equal(t, "10", s.kubectl("get deploy app -o jsonpath={.spec.revisionHistoryLimit}{.spec.paused}"))
+	assert.Equal(t, "10", s.kubectl("get deploy app -o jsonpath={.spec.revisionHistoryLimit}{.spec.minReadySeconds}"))
 	assert.Contains(t, s.kubectl("get deploy app --show-managed-fields -o jsonpath={.metadata.managedFields[*].manager}"), "k3s")
 	s.requireClean()
 }

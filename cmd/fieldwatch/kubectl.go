@@ -87,6 +87,14 @@ func (k kubectlFlags) contextName() string {
 	return cmp.Or(*k.Context, raw.CurrentContext)
 }
 
+func (k kubectlFlags) server() string {
+	config, err := k.ToRESTConfig()
+	if err != nil {
+		return ""
+	}
+	return config.Host
+}
+
 func (k kubectlFlags) hasCluster(name string) bool {
 	raw, err := k.ToRawKubeConfigLoader().RawConfig()
 	return err == nil && raw.Clusters[name] != nil

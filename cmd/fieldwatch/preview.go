@@ -90,7 +90,7 @@ func (f *previewFlags) preview(command *cobra.Command, r *rehearsing, gate *rend
 	}
 	view := render.PreviewView{Terminal: terminalOf(command.OutOrStdout()), All: f.all, Place: f.place}
 	view.Place.Context = f.kubectl.contextName()
-	view.Place.ClusterID = previews.Scan.ClusterID
+	view.Place.Server = f.kubectl.server()
 	threshold := preview.Verdict(f.failOn)
 	if f.exitCode {
 		gate.Reverts = f.rehearseReverts(command, r, previews, gate.Threshold)

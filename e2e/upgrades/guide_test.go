@@ -269,5 +269,6 @@ func TestTheGuidesRollbackAndSkip(t *testing.T) {
 	s.install()
 	skipping := "touch values.yaml\n" + fromGuide(t, "Skip an upgrade that changes nothing", "sh")
 	assert.Contains(t, s.mustShell(skipping), "has been upgraded")
+	s.mustShell("kubectl -n shop label service app team=a")
 	assert.NotContains(t, s.mustShell(skipping), "has been upgraded")
 }

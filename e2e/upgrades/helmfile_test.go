@@ -59,5 +59,13 @@ data: {key: a}`
 		said = helmfile("new", "apply", consent)
 		assert.Zero(s, said.ExitCode, said.Stdout)
 		assert.Equal(s, "new new new", levels())
+
+		s.mustShell(`kubectl -n shop patch configmap b -p '{"data": {"key": "hotfix"}}'`)
+		said = helmfile("next", "sync")
+		assert.Equal(s, 1, said.ExitCode)
+		forcing := regexp.MustCompile(`--args=[a-z-]+`).FindString(said.Stdout)
+		said = helmfile("next", "sync "+forcing, regexp.MustCompile(`export FIELDWATCH_FLAGS=.*`).FindString(said.Stdout))
+		assert.Zero(s, said.ExitCode, said.Stdout)
+		assert.Equal(s, "next next next", levels())
 	})
 }

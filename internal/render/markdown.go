@@ -23,7 +23,7 @@ const roomForOmissions = 512
 // Place tells one gate's comment from another's on the same pull request.
 type Place struct {
 	// Context is that of the kubeconfig. Component and Namespace are empty unless the command names them.
-	Context, ClusterID, Component, Namespace string
+	Context, Server, Component, Namespace string
 	// ComponentIs is the owner's word for it, such as "release".
 	ComponentIs string
 }

@@ -251,7 +251,7 @@ var sentences = reason.Sentences{
 	reason.GatesChild: "The run gives the Application {about} another revision, whose own sync is not previewed. This gates it",
 	reason.PruneWouldDelete: "kubectl has applied these too, and the manifests lack them: {about}. `kubectl apply --prune` would delete " +
 		"those that it selects. To have that judged, give the manifests that were last applied with --base",
-	reason.AcceptsOtherEdit: "--accept {about} was given for an edit that this run does not meet, and has no effect",
+	reason.AcceptsOtherEdit: "--accept {about} has no effect, because that edit has changed or gone since, or because the run fails on it",
 	reason.AcceptsNothing:   "--accept {about} matches no finding that can be accepted",
 	reason.NoFieldOfChosen:  "No unexpected field is held by {about}. `fieldwatch scan` shows the managers' names",
 	reason.PassedOver:       "Passed over {objects} of these releases outside the namespace, which you may not read",

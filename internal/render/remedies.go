@@ -174,9 +174,12 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 	}
 	w.option("Keep the edits: put the live values into your chart or manifests. This shows them:", shows...)
 	if len(commands) > 0 && !slices.ContainsFunc(rest, isHopeless) {
-		text := "Run these, which change nothing else, and then the gate again"
+		text := "Run these, and then the gate again"
+		if len(shows) > 0 {
+			text = "Run these to give up the edits, and then the gate again. They touch no other field"
+		}
 		if slices.ContainsFunc(all, func(r remedy) bool { return r.handsOver }) {
-			text += ". A revert without --now leaves it to the owner's run to replace the values"
+			text += ". Without --now, the values change in the owner's run"
 		}
 		w.option(text+":", commands...)
 		w.consent("  That gate also needs your consent to the rest", rest)
@@ -231,7 +234,14 @@ func (w *previewWriter) consent(text string, remedies []remedy) {
 	case len(flags) == 0:
 	case w.Gate.Variable != "":
 		value := strings.Join(slices.Concat(w.Gate.Flags, flags), " ")
-		w.option(text+". Set this, and run your command again:", "export "+w.Gate.Variable+"="+printable.Shell(value))
+		if given := strings.Join(w.Gate.Flags, " "); strings.Contains(given, strings.Join(flags, " ")) {
+			value = given
+		}
+		text += ". Set this, and run helmfile again"
+		if isForced {
+			text += " with --args=--force-conflicts"
+		}
+		w.option(text+":", "export "+w.Gate.Variable+"="+printable.Shell(value))
 	case w.Gate.Command == nil:
 		w.option(text+". Add this to the command:", printable.Command(flags...))
 	default:

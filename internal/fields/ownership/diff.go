@@ -126,6 +126,7 @@ func (n *node) isSplit() bool {
 }
 
 // isGranularMap is false for a map that is held only as a whole: that one is atomic.
+// Once a changed CRD has made a map atomic, the next write shows the fields inside it as reassigned.
 func (n *node) isGranularMap() bool {
 	return n.both(rawjson.Value.IsMap) && (n.isSplit() || len(n.before.holds)+len(n.after.holds) == 0)
 }

@@ -43,7 +43,7 @@ func (d *difference) gainedBy(held hold) bool {
 	return !d.before.holds.hasManager(held.entry.Manager) && (!d.enclosing || held.includesItself())
 }
 
-// folded reports whether the hold went into ancient-changes.
+// folded reports whether the hold went into ancient-changes. With ten updaters, an edit that moves it there looks the same.
 func (w *writer) folded(held hold, d *difference) bool {
 	return w.folding && held.entry.isUpdate() && d.after.holds.hasManager(ancientChanges)
 }
@@ -63,6 +63,7 @@ func (w *writer) letGo(held hold, d *difference) bool {
 // allocatedFields are those that the API server puts back when a write to a Service leaves them out.
 var allocatedFields = []string{".clusterIP", ".clusterIPs", ".ipFamilies", ".ipFamilyPolicy", ".nodePort", ".healthCheckNodePort"}
 
+// restored is also true of an edit of managedFields that cuts out only these fields, which looks the same.
 func (w *writer) restored(d *difference) bool {
 	return len(d.after.holds) == 0 && IsAllocated(w.After.GroupKind(), d.path)
 }

@@ -9,6 +9,7 @@ import (
 )
 
 // lostElsewhere returns what the entries of other API versions lost under paths that this version does not have.
+// An edit of managedFields that touches only such paths is not seen, or beside a new value of the owner's looks like a reclaim.
 func lostElsewhere(w Write) ([]Change, error) {
 	var changes []Change
 	for i := range w.Before.Entries {

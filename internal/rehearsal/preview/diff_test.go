@@ -84,6 +84,7 @@ func TestAnyChangeShutsTheMildestGate(t *testing.T) {
 	w.DryRun("upgrade", "", Deployment, Marked(ConfigMap, "annotations: {helm.sh/hook: pre-upgrade}"))
 	w.Diffs, w.Accept = true, []string{"*"}
 	assert.Equal(t, preview.Open, w.Preview().Gate(preview.Updates))
+	assert.Equal(t, preview.Open, preview.Finding{Verdict: preview.Leaves}.Gate(preview.Updates), "what stays is no change")
 	w.SetImage()
 	assert.Equal(t, preview.Shut, w.Preview().Gate(preview.Updates))
 }

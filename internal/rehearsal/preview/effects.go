@@ -180,6 +180,7 @@ func isScaleFromZero(change shape.Change) bool {
 
 // effectViaStringData is for a Secret's key that the owner holds. With stringData, a write takes the key from nobody,
 // so only the entries' times and operations show whose value it has.
+// An edit that the owner reset within the same second still looks live.
 func (j judge) effectViaStringData(change shape.Change, holders []*ownership.LedgerEntry) Effect {
 	effect := UpdatesField
 	for _, holder := range holders {

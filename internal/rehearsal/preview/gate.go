@@ -28,7 +28,9 @@ func (f Finding) Gate(threshold Verdict) GateState {
 	// What may be new is at worst an undoing.
 	isBelowThresholdAtWorst := (f.Code == reason.MayBeNew || f.Code == reason.CreatesAbsent) && Undoes.Compare(threshold) > 0
 	switch {
-	case threshold == Updates && f.Accepted && f.Verdict != Leaves: // An accepted change is a change all the same.
+	case threshold == Updates && f.Verdict == Leaves: // That threshold asks whether the run changes anything.
+		return Open
+	case threshold == Updates && f.Accepted: // An accepted change is a change all the same.
 		return Shut
 	case f.Accepted, isBelowThresholdAtWorst:
 		return Open

@@ -33,8 +33,8 @@ function goToResults() {
 }
 
 function returnTo(place) {
-  scrollTo(0, place.scroll);
   if (place.focus) byId(place.focus.id).querySelectorAll("a")[place.focus.index]?.focus({ preventScroll: true });
+  scrollTo(0, place.scroll);
 }
 
 // arrive handles a link, and Back and Forward. Only those two come with a saved place.
