@@ -107,7 +107,8 @@ func TestTheControllerManagerErasesNoReleasedVolumeAfterARevertUnlessThatIsAccep
 	isInPhase := func(phase string) func() bool {
 		return func() bool { return s.kubectl("get pv "+name+" -o jsonpath={.status.phase}") == phase }
 	}
-	s.kubectl("patch pv " + name + ` -p {"spec":{"persistentVolumeReclaimPolicy":"Retain","claimRef":{"namespace":"default","name":"gone","uid":"1"}}}`)
+	s.kubectl("patch pv " + name +
+		` -p {"spec":{"persistentVolumeReclaimPolicy":"Retain","claimRef":{"namespace":"default","name":"gone","uid":"1"}}}`)
 	eventually(t, "the volume is released", isInPhase("Released"))
 
 	assert.Equal(t, 1, s.shell(revertNow).ExitCode)

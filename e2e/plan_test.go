@@ -135,7 +135,8 @@ func TestAPlanGoesOnPastAnObjectThatItMayNotPatch(t *testing.T) {
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, `(?s)ConfigMap .*No plan: .*cannot patch.*Widget .*hands it over.*a patch for 1 of 2`, result.Stdout)
 
-	result = fieldwatch(cluster.Admin, "", "plan", "cm,widget", "--additions", "-n", namespace, "--as=planner", "--ignore-bindings", "-o", "script")
+	result = fieldwatch(cluster.Admin, "",
+		"plan", "cm,widget", "--additions", "-n", namespace, "--as=planner", "--ignore-bindings", "-o", "script")
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Regexp(t, `No plan for ConfigMap .*cannot patch`, result.Stderr, "stdout goes to a file")
 	result, _ = runScript(t, result.Stdout)

@@ -49,7 +49,8 @@ func (f *planFlags) addTo(command *cobra.Command, formats ...string) {
 	command.Flags().StringArrayVar(&f.Keep, "keep", nil,
 		"leave the field at this `path`, and all below it, out of the patch; takes * (repeatable)")
 	command.Flags().StringArrayVar(&f.Only, "only", nil, "revert only the field at this `path`, and all below it; takes * (repeatable)")
-	command.Flags().BoolVar(&f.Additions, "additions", false, "also remove the fields that others have added, and that the owner does not send")
+	command.Flags().BoolVar(&f.Additions, "additions", false,
+		"also remove the fields that others have added, and that the owner does not send")
 	command.Flags().StringArrayVar(&f.accept, "accept", nil, "revert `KIND/NAME` even if that loses data; takes * (repeatable)")
 	command.Flags().Lookup("all-namespaces").Usage = "take all namespaces; without it, a revert or a named object keeps to that of the context"
 	command.Flags().BoolVar(&f.Now, "now", false, "write the owner's values at once, and do not wait for its next run")

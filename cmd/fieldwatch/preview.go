@@ -67,7 +67,8 @@ func (f *previewFlags) run(command *cobra.Command, targets []string) error {
 	f.place = render.Place{Component: f.component, Namespace: r.options.Scan.Namespace}
 	gate := f.newGate()
 	gate.Forcing = "--method=" + string(policies.ServerSideForced)
-	if !slices.ContainsFunc(slices.Concat(f.desired, f.base), isReadOnce) && !command.Flags().Changed("token") && !command.Flags().Changed("password") {
+	hasCredential := command.Flags().Changed("token") || command.Flags().Changed("password")
+	if !hasCredential && !slices.ContainsFunc(slices.Concat(f.desired, f.base), isReadOnce) {
 		gate.Command = os.Args
 	}
 	return f.preview(command, r, gate)

@@ -131,7 +131,7 @@ var sentences = reason.Sentences{
 	reason.DropDoesNotArrive:  "The new manifest drops a field that another manager holds too, so that change will not arrive",
 	reason.Deletes:            "The new manifest drops it, so the owner deletes it",
 	reason.DeletesEdited:      "The new manifest drops it, so the owner deletes it, and others' changes with it",
-	reason.MayPrune:           "It is not among the manifests, and nothing shows whether the owner prunes it. If it does, any edits go with it",
+	reason.MayPrune:           "It is not among the manifests, and nothing shows whether the owner prunes it, along with any edits",
 	reason.KeepsDropped:       "The new manifest drops it, but the owner is told to keep it",
 	reason.MayBeFromCRDs: "It is not part of the release. " +
 		"If it is from the chart's crds folder, Helm leaves it alone; leave out --include-crds",

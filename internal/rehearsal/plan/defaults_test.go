@@ -150,7 +150,9 @@ func TestAGatesAdvice(t *testing.T) {
 			edited(Deployment, fmt.Sprintf(inApp, "image: hotfix")), strings.Replace(Deployment, "app:1", "app:2", 1), "[.image]",
 		},
 		"a removal is written, and nothing else": {edited(withProbe, fmt.Sprintf(inApp, removal)), withProbe, "[.readinessProbe] now"},
-		"both":                                   {edited(withProbe, fmt.Sprintf(inApp, "image: hotfix, "+removal)), withProbe, "[.image][.readinessProbe] now"},
+		"both": {
+			edited(withProbe, fmt.Sprintf(inApp, "image: hotfix, "+removal)), withProbe, "[.image][.readinessProbe] now",
+		},
 		"no value is written that the gate has not shown": {
 			edited(withProbe, fmt.Sprintf(inApp, removal)), strings.Replace(withProbe, "5", "6", 1), "would-write-older",
 		},

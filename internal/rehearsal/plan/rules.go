@@ -46,7 +46,9 @@ func (p *planner) applyRules() {
 }
 
 // stopsWork matches the name of a switch, a label or an annotation, as in suspend or autoscaling.keda.sh/paused-replicas.
-var stopsWork = regexp.MustCompile(`(?i)(^|[/.-])(paused?|suspend(ed)?|hibernat(e|ed|ion)|stop(ped)?|shutdown|unschedulable)($|-)`).MatchString
+var stopsWork = regexp.MustCompile(
+	`(?i)(^|[/.-])(paused?|suspend(ed)?|hibernat(e|ed|ion)|stop(ped)?|shutdown|unschedulable)($|-)`,
+).MatchString
 
 // stopOfWork protects a field with which someone has stopped an object's own work. A revert would start that at once.
 func (p *planner) stopOfWork(f *field) reason.Reason {
