@@ -45,7 +45,7 @@ func TestAFleetFitsAScreenAndFiltersLeadToFindings(t *testing.T) {
 	text := written(t, asText, log, report.Filter{})
 	assert.Less(t, strings.Count(text, "\n"), 100)
 	assert.Regexp(t,
-		`Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters, open +stays in the pods`, text)
+		`Deployment kyma-system/telemetry-manager +\S+HTTP_PROXY"\] +kubectl-set +1,500 of 3,000 clusters, open +stays in template`, text)
 	assert.Contains(t, text, "1 cluster went silent: prod-1\n  1 cluster dropped records: prod-2\n  1 cluster never scanned: prod-3\n")
 
 	one := written(t, asText, log, report.Filter{Clusters: []string{"prod-10"}})

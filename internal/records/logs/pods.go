@@ -38,7 +38,7 @@ func (p Pods) List(ctx context.Context) ([]corev1.Pod, error) {
 	case err != nil:
 		return nil, fmt.Errorf("looking for fieldwatch's pods: %w", err)
 	case len(list.Items) == 0:
-		return nil, errors.New("found no pod labelled " + podSelector + "; install the chart, or give log files")
+		return nil, errors.New("found no pod labelled " + podSelector + "; install the chart, or give log files with -f")
 	}
 	return list.Items, nil
 }

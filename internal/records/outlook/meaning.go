@@ -35,7 +35,7 @@ var Meanings = []Meaning{
 	{
 		Outlook: RestartsPods,
 		Open:    true,
-		Label:   "stays in the pods",
+		Label:   "stays in template",
 		Claim:   "the owner's next apply leaves it, and a revert would restart the pods",
 		Advice:  "Ask the writer why it is there, and revert it when pods may restart.",
 	},
@@ -44,7 +44,7 @@ var Meanings = []Meaning{
 		Open:    true,
 		Label:   "shared",
 		Claim:   "it has the owner's value, and the owner can no longer prune it",
-		Advice:  "Have the other manager stop applying it.",
+		Advice:  "Revert it, or have the other manager stop applying it.",
 	},
 	{
 		Outlook: Stays,

@@ -17,9 +17,12 @@ func resolved(c *Case) string {
 	switch by := c.end.by; c.end.kind {
 	case takenBack, overwritten, undone:
 		verb := "changed it"
-		if by.Field.Change == analysis.Removed {
+		switch {
+		case by.Field.Change == analysis.Removed:
 			verb = "removed it"
-		} else if c.end.kind == undone {
+		case by.Field.ToOwner:
+			verb = "handed it over to the owner"
+		case c.end.kind == undone:
 			verb = "undid it"
 		}
 		return whoOf(by).String() + " " + verb + " at " + when(by) + "."

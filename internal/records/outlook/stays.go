@@ -12,7 +12,7 @@ import (
 // stays fits when the owner is known not to send the field.
 func stays(c *Case) string {
 	switch proof := c.owner.doesNotSend; {
-	case c.isWholeObject():
+	case c.isWholeObject(), c.isSetBack():
 		return ""
 	case c.ownerLeavesObject():
 		return "The object has a marker under which the owner creates it, and then leaves it alone."

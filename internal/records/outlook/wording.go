@@ -57,6 +57,10 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	if !outlook.Meaning().Open || !c.isOpen() {
 		return notes
 	}
+	if c.mayBeSetBack() {
+		notes = append(notes, "The records do not have its values, so the last write may have set the owner's value back. "+
+			"`fieldwatch preview` compares the values.")
+	}
 	if c.wroteUnlogged() {
 		notes = append(notes, "That manager wrote to the object again at "+TimeText(c.Sighting.Entry.Time)+
 			" with no record, perhaps as another user.")
@@ -77,7 +81,7 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	switch {
 	case c.Write == nil || c.Sighting != nil:
 	case c.Change == analysis.Removed || c.Change == Deleted:
-		notes = append(notes, "It was last seen to be missing at "+when(c.Write)+". No record would show that the owner has put it back.")
+		notes = append(notes, "It was last seen to be missing at "+when(c.Write)+". The owner may have put it back since, which leaves no record.")
 	case c.Write.Fate == history.Presumed && !c.isHidden:
 		notes = append(notes, "It was last seen at "+when(c.Write)+", and no later scan confirms it.")
 	}
@@ -103,6 +107,12 @@ func (c *Case) governors() string {
 		kinds = append(kinds, kind)
 	}
 	return strings.Join(kinds, " or ")
+}
+
+// mayBeSetBack is true for a further write, with no logged value, to a field that had been taken from the owner.
+func (c *Case) mayBeSetBack() bool {
+	taken := cmp.Or(c.owner.sends, c.owner.mayRevert)
+	return taken != nil && c.Write != nil && c.Write != taken && c.Write.New == nil && c.Change != analysis.Removed && !c.isWholeObject()
 }
 
 func (c *Case) wroteUnlogged() bool {

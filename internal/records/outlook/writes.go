@@ -205,7 +205,11 @@ func givesAway(step *history.Step) bool {
 // afterHandOver takes a clean-up, which is no finding of its own.
 func (o *object) afterHandOver(s state) state {
 	step := s.step
-	if len(s.marks) == 0 {
+	switch {
+	case len(s.marks) > 0:
+	case s.setBack != nil && slices.Contains(step.Field.Others, s.setBack.Manager):
+		s.marks = []mark{markOf(s.setBack)}
+	default:
 		s.marks = o.unloggedHolders(step)
 	}
 	s = s.withEach(func(m *mark) {
@@ -213,8 +217,11 @@ func (o *object) afterHandOver(s state) state {
 		m.isHidden, m.hasCompany = true, len(step.Field.HeldBy) > 1
 	})
 	s.owner, s.ownerBeforeHandOver = interest{}, s.owner
-	// A shared field has the owner's value already, and so has one that a plan restored.
-	return s.without(undone, func(m mark) bool { return step.Field.Overlap == analysis.Shared || m.Manager == ownership.PlanManager })
+	// A shared field has the owner's value already, and so has one that a plan restored or that someone set back.
+	return s.without(undone, func(m mark) bool {
+		isSetBack := m.Write != nil && m.Write == s.setBack
+		return step.Field.Overlap == analysis.Shared || m.Manager == ownership.PlanManager || isSetBack
+	})
 }
 
 // isUndoOfRevert reports whether the step gives a field back to its holders, after a hand-over or after the undo's own write.
