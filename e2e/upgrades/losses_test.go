@@ -56,7 +56,7 @@ func (s *story) state() state {
 		switch {
 		case live == nil:
 		case o.kind == "ConfigMap":
-			now.configMaps = append(now.configMaps, o.name)
+			now.configMaps = append(now.configMaps, live.GetNamespace()+"/"+o.name)
 		case o.kind == "Deployment", o.kind == "StatefulSet":
 			now.addWorkload(s, o, live)
 		case o.kind == "PersistentVolume":
@@ -84,7 +84,7 @@ func (now *state) addWorkload(s *story, o object, live *unstructured.Unstructure
 			claims = append(claims, source.ClaimName)
 		}
 		if source := volume.ConfigMap; source != nil && s.live(object{kind: "ConfigMap", name: source.Name, namespace: o.namespace}) == nil {
-			now.dangling = append(now.dangling, source.Name)
+			now.dangling = append(now.dangling, live.GetNamespace()+"/"+source.Name)
 		}
 	}
 	claims = slices.DeleteFunc(claims, func(name string) bool {
