@@ -26,7 +26,7 @@ func (s *story) followAdvice(flags []string) (_ []string, isFollowed bool) {
 	if len(options) == 0 {
 		return flags, false
 	}
-	option := pick(s, options...)
+	option := pick(s, options[0], options[0], options[len(options)-1]) // The first is the rarer one, if there are two.
 	s.tell("followed: %s", option)
 	commands := printedCommand.FindAllString(option, -1)
 	if !slices.ContainsFunc(commands, func(command string) bool { return strings.Contains(command, "helm upgrade") }) {

@@ -81,7 +81,8 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 	switch {
 	case c.Write == nil || c.Sighting != nil:
 	case c.Change == analysis.Removed || c.Change == Deleted:
-		notes = append(notes, "It was last seen to be missing at "+when(c.Write)+". The owner may have put it back since, which leaves no record.")
+		notes = append(notes, "It was last seen to be missing at "+when(c.Write)+
+			". The owner may have put it back since, which leaves no record.")
 	case c.Write.Fate == history.Presumed && !c.isHidden:
 		notes = append(notes, "It was last seen at "+when(c.Write)+", and no later scan confirms it.")
 	}

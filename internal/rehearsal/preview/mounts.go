@@ -139,7 +139,10 @@ func (r *judgedRun) hasSuccessor(namespace string, deleted storage) bool {
 		return slices.ContainsFunc(traits, func(trait string) bool { return slices.Contains(deleted.traits, trait) })
 	}
 	return slices.ContainsFunc(r.steps, func(step judgedStep) bool {
-		if step.before != nil || step.Namespace != namespace || step.isOneOff() {
+		applied, isApply := step.Action.(*owner.Apply)
+		isFromFailedRun := isApply && len(applied.Attempted) > 0 && applied.Listing != owner.Listed
+		isNew := step.before == nil || isFromFailedRun
+		if !isNew || step.Namespace != namespace || step.isOneOff() {
 			return false
 		}
 		pod := podSpecOf(step.after)

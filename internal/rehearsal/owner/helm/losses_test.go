@@ -35,6 +35,12 @@ func TestAWorkloadThatLosesItsClaims(t *testing.T) {
 			Story: upgrading(serverSide, all(database), all(renamed), dataClaim),
 			Want:  "destroys StatefulSet/db | updates\nupdates StatefulSet/pg | updates", Why: reason.AbandonsClaims, Check: isAbout("data-db-1"),
 		},
+		"a set under a new name, which a failed revision has made": {
+			Story: upgrading(serverSide, all(database), all(renamed), dataClaim, func(w *World) {
+				w.Install(Revision{Number: 2, Status: "failed", IsServerSide: true}, renamed)
+			}),
+			Want: "destroys StatefulSet/db | updates", Why: reason.AbandonsClaims,
+		},
 		"a set under a new name, with another path": {
 			Story: upgrading(serverSide, all(database), all(with(renamed, "/data", "/var/lib")), dataClaim),
 			Want:  "destroys StatefulSet/db | updates\nupdates StatefulSet/pg | updates",
