@@ -229,3 +229,18 @@ func TestAnUndoAfterAnUpgradeGivesBackEveryValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUndoGivesBackWhatTheAPIServerDroppedAlongWithTheRevert(t *testing.T) {
+	for _, tool := range []string{"helm", "helm3"} {
+		s := newShop(t, tool, "{apiVersion: v1, kind: Service, metadata: {name: app}, spec: {type: ClusterIP, ports: [{port: 80}]}}")
+		s.kubectl(`patch service app -p {"spec":{"type":"NodePort","externalTrafficPolicy":"Local"}}`)
+		shown := func() string {
+			return s.kubectl("get service app --show-managed-fields -o jsonpath={.spec}{.metadata.managedFields[*]['manager','fieldsV1']}")
+		}
+		edited := shown()
+		s.mustRun(revertNow)
+		assert.NotContains(t, shown(), "Local", tool)
+		s.mustRun(undo)
+		assert.Equal(t, edited, shown(), tool)
+	}
+}

@@ -73,13 +73,18 @@ func New(kind *apply.Kind, versions Versions) (*Edit, error) {
 	kind = kind.ForStored()
 	live, patched, stored := kind.Sent(versions.Live), kind.Sent(versions.Patched), kind.Sent(versions.Stored)
 	written := shape.Paths(shape.Diff(live, patched))
-	following := fieldpath.NewSet()
+	// The API server changes the following values by itself, and the displaced ones among them were there before.
+	following, displaced := fieldpath.NewSet(), fieldpath.NewSet()
 	shape.Paths(shape.Diff(live, stored)).Iterate(func(path fieldpath.Path) {
-		if !ownership.Overlaps(written, path) {
-			following.Insert(path.Copy())
+		if ownership.Overlaps(written, path) {
+			return
+		}
+		following.Insert(path.Copy())
+		if live.Has(path) {
+			displaced.Insert(path.Copy())
 		}
 	})
-	before, after, err := touchedHolders(versions, written, following)
+	before, after, err := touchedHolders(versions, written, displaced)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func overlapping(set, others *fieldpath.Set) *fieldpath.Set {
 }
 
 // touchedHolders goes by the stored version only at the values that are written, because others may have written since the live one.
-func touchedHolders(versions Versions, written, following *fieldpath.Set) (before, after holders, err error) {
+func touchedHolders(versions Versions, written, displaced *fieldpath.Set) (before, after holders, err error) {
 	live, liveErr := holdersOf(versions.Live.GetManagedFields())
 	patched, patchedErr := holdersOf(versions.Patched.GetManagedFields())
 	stored, storedErr := holdersOf(versions.Stored.GetManagedFields())
@@ -124,6 +124,6 @@ func touchedHolders(versions Versions, written, following *fieldpath.Set) (befor
 	}
 	scope := live.differences(patched).
 		Union(overlapping(live.differences(stored), written)).
-		Union(inside(live.union(), written.Union(following)))
+		Union(inside(live.union(), written.Union(displaced)))
 	return live.within(scope), stored.within(scope), nil
 }

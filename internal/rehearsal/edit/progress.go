@@ -27,9 +27,10 @@ type Progress struct {
 // state is an object at the fields that an edit touches.
 type state struct {
 	*Edit
-	object              *unstructured.Unstructured
-	content             *shape.Node
-	written             *fieldpath.Set
+	object  *unstructured.Unstructured
+	content *shape.Node
+	// written are the values that the edit must write, and optional those that it writes along with them.
+	written, optional   *fieldpath.Set
 	live, before, after holders
 }
 
@@ -65,16 +66,26 @@ func (e *Edit) In(kind *apply.Kind, object *unstructured.Unstructured) (Progress
 }
 
 func (e *Edit) stateOf(kind *apply.Kind, object *unstructured.Unstructured) (*state, error) {
-	s := &state{Edit: e, object: object, content: kind.Sent(object), written: fieldpath.NewSet()}
+	s := &state{Edit: e, object: object, content: kind.Sent(object), written: fieldpath.NewSet(), optional: fieldpath.NewSet()}
+	passedOver := fieldpath.NewSet()
 	for _, value := range e.Values {
-		if value.Role == Written {
+		switch {
+		case value.Role == Written:
 			s.written.Insert(value.At.Steps())
+		case value.Role != Optional:
+		case s.has(value.At, value.Was) || s.has(value.At, value.Is):
+			s.optional.Insert(value.At.Steps())
+		default:
+			passedOver.Insert(value.At.Steps())
 		}
 	}
 	var liveErr, beforeErr, afterErr error
 	s.live, liveErr = holdersOf(object.GetManagedFields())
 	s.before, beforeErr = holdersOf(e.Before)
 	s.after, afterErr = holdersOf(e.After)
+	withoutPassedOver := func(one holder) *fieldpath.Set { return one.fields.RecursiveDifference(passedOver) }
+	s.before = s.before.each(withoutPassedOver)
+	s.after = s.after.each(withoutPassedOver)
 	return s, cmp.Or(liveErr, beforeErr, afterErr)
 }
 
@@ -88,7 +99,8 @@ func (s *state) firstDifference(digestOf func(Value) string, expected holders) (
 	// Between an edit's two writes, its own manager holds the values, and those who held them do not.
 	own := s.live.fieldsOf(s.ownEntry())
 	scope := s.scope().Union(inside(s.live.union(), s.written))
-	scope = scope.Difference(overlapping(own, s.written)).RecursiveDifference(overlapping(s.written, own.Leaves()))
+	changed := s.written.Union(s.optional)
+	scope = scope.Difference(overlapping(own, changed)).RecursiveDifference(overlapping(changed, own.Leaves()))
 	s.live.within(scope).differences(expected.within(scope)).Leaves().Iterate(func(path fieldpath.Path) {
 		if found == nil {
 			found = whereStored(s.content, path)
