@@ -35,7 +35,7 @@ func TestAnApplicationDecidesWhatBecomesOfAHotfix(t *testing.T) {
 		"it is respected":                       {inCluster + ignoresImage + respects, "leaves Deployment/app | leaves .image kubectl-set"},
 		"the rule is for another kind":          {inCluster + strings.Replace(ignoresImage, "Deployment", "StatefulSet", 1) + respects, resets},
 		"the rule is in jq": {
-			inCluster + "ignoreDifferences: [{group: '*', kind: '*', jqPathExpressions: [.spec]}], " + respects,
+			inCluster + "ignoreDifferences: [{group: '*', kind: '*', jqPathExpressions: ['.spec | values']}], " + respects,
 			unknown,
 		},
 		"the rule names a manager": {

@@ -232,7 +232,7 @@ func TestNothingJudgedIsUnknown(t *testing.T) {
 	ownerApplies(t, configMap(namespace))
 	result := fieldwatch(cluster.Admin, "", "preview", "-n", namespace, "--exit-code")
 	assert.Equal(t, 2, result.ExitCode)
-	assert.Regexp(t, "(?s)Nothing was judged.*No manifest was found for 1 .*--desired", result.Stdout)
+	assert.Regexp(t, "(?s)Nothing was judged.*No manifest was found for 1 .*--base", result.Stdout)
 	assert.Contains(t, fieldwatch(cluster.Admin, "", "preview", "-n", namespace, "--component=typo").Stdout,
 		"No managed object is of that --component")
 }

@@ -120,11 +120,7 @@ func (t *textReport) findings() {
 	}
 	for i, f := range t.Findings {
 		if i == 0 || f.ObjectRef != t.Findings[i-1].ObjectRef {
-			where := cmp.Or(f.Component, "no component")
-			if len(t.Clusters) > 1 {
-				where = place(f.ObjectRef)
-			}
-			t.heading(f.Label() + " (" + where + ", policy " + f.Policy + ")")
+			t.heading(f.Label() + " (" + t.place(f.ObjectRef) + ", policy " + f.Policy + ")")
 		}
 		t.page.Text("  ", subject(f.Path))
 		t.paragraph("    ", attribution(f))
@@ -134,6 +130,15 @@ func (t *textReport) findings() {
 		t.paragraph("    ", "Outlook: "+f.Outlook.ClaimAbout(f.Change)+".")
 		t.paragraph("    ", evidenceOf(f))
 	}
+}
+
+// place names the component, and in a fleet the cluster too.
+func (t *textReport) place(o *report.ObjectRef) string {
+	component := cmp.Or(o.Component, "no component")
+	if len(t.Clusters) <= 1 || o.ClusterLabel() == "" {
+		return component
+	}
+	return o.ClusterLabel() + ": " + component
 }
 
 func sentence(clause string) string {
@@ -160,7 +165,7 @@ func (t *textReport) pauses() {
 	if len(t.Paused) > 0 {
 		t.heading("Still paused")
 		rows(t, "OBJECT|IN|BY|SINCE", t.Paused, maxFleetRows, func(p *report.PausedObject) []string {
-			return []string{p.Label(), place(p.ObjectRef), p.String(), cellTime(p.Since)}
+			return []string{p.Label(), t.place(p.ObjectRef), p.String(), cellTime(p.Since)}
 		})
 	}
 	if len(t.Pauses) > 0 && !t.brief {
@@ -168,7 +173,7 @@ func (t *textReport) pauses() {
 		rows(t, "OBJECT|IN|EVENT|BY|PAUSED BY|TIMES|LAST", t.Pauses, maxFleetRows, func(p *report.Pause) []string {
 			return []string{
 				p.Label(),
-				place(p.ObjectRef),
+				t.place(p.ObjectRef),
 				string(p.Event),
 				p.String(),
 				p.PausedBy,

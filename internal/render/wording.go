@@ -79,10 +79,6 @@ func subject(path string) string {
 	return cmp.Or(path, "(the object)")
 }
 
-func place(o *report.ObjectRef) string {
-	return strings.TrimPrefix(o.ClusterLabel()+": "+cmp.Or(o.Component, "no component"), ": ")
-}
-
 // shortName leaves out the kind's group.
 func shortName(kind, namespace, name string) string {
 	kind, _, _ = strings.Cut(kind, ".")
