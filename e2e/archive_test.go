@@ -41,7 +41,7 @@ func TestTheArchiveWorksAsACommandAndAsThePlugin(t *testing.T) {
 		s := newShop(t, helm, shopDeployment)
 		s.kubectl("set image deploy/app app=app:hotfix")
 		run := func(script string) testcluster.Result {
-			return s.shell(fmt.Sprintf("export HELM_PLUGINS=%s; helm=%s; folder=%s; %s", t.TempDir(), tool(t, helm), folder, script))
+			return s.shell(fmt.Sprintf("export HELM_DATA_HOME=%s; helm=%s; folder=%s; %s", t.TempDir(), tool(t, helm), folder, script))
 		}
 		assert.Contains(t, run("$folder/fieldwatch scan -n NAMESPACE").Stdout, "kubectl-set")
 		assert.Regexp(t, `^v[34]\.`, run("FIELDWATCH_HELM=$helm $folder/fieldwatch-helmfile version --short").Stdout)
