@@ -61,6 +61,13 @@ func timedOut(image string) func(*World) {
 	}
 }
 
+func failedOnConflict(w *World) {
+	const failure = "conflict occurred while applying object shop/app apps/v1, Kind=Deployment: Apply failed with 1 conflict"
+	w.Install(serverSide, Deployment)
+	w.SetImage()
+	w.Store(Revision{Number: 2, Status: "failed", IsServerSide: true, Description: failure}, strings.Replace(Deployment, "app:1", "app:2", 1))
+}
+
 // gist has each field's action, or why it is left.
 func gist(p plan.Plan) string {
 	parts := []string{string(p.Fault.Code)}
@@ -104,8 +111,9 @@ func TestWhatAPlanTakesUnasked(t *testing.T) {
 			story: edited(Deployment, "spec: {paused: true}"), choice: plan.Choice{Only: []string{".spec.paused"}},
 			want: "stops-work .spec.paused", isUnfinished: true,
 		},
-		"a field that two revisions differ in": {story: timedOut("other"), choice: now, want: "revisions-differ .image", isUnfinished: true},
-		"one that they agree in":               {story: timedOut("app:1"), choice: now, want: "restore .image"},
+		"a field that two revisions differ in":          {story: timedOut("other"), choice: now, want: "revisions-differ .image", isUnfinished: true},
+		"one of a revision that failed on its conflict": {story: failedOnConflict, choice: now, want: "restore .image"},
+		"one that they agree in":                        {story: timedOut("app:1"), choice: now, want: "restore .image"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := New(t)

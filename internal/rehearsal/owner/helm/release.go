@@ -38,6 +38,8 @@ type Release struct {
 	// Attempts are the manifests of the revisions that have failed since the deployed one, the latest first.
 	Attempts []owner.Inventory
 
+	// failures has Helm's description of each of the Attempts.
+	failures []string
 	// mayNotHaveDeleted is true if one of those has failed before it came to wait, and so perhaps before its deletions.
 	mayNotHaveDeleted bool
 	// basis is where the manifests are stored. Each later upgrade writes to it, also one that changes no object.
@@ -165,10 +167,15 @@ func (r *Release) recordOf(key cluster.Key) *owner.Record {
 	if r.previous != nil {
 		record.BeforeLast = func() *unstructured.Unstructured { return r.previous().Manifest(key) }
 	}
-	for _, attempt := range r.Attempts {
-		if attempt.Has(key) {
+	for i, attempt := range r.Attempts {
+		if attempt.Has(key) && !isConflictOver(r.failures[i], key, attempt.Manifest(key).GroupVersionKind()) {
 			record.Attempted = append(record.Attempted, attempt.Manifest(key))
 		}
 	}
 	return record
+}
+
+// isConflictOver reports whether a revision failed on a conflict in this object, and so wrote nothing to it.
+func isConflictOver(failure string, key cluster.Key, kind schema.GroupVersionKind) bool {
+	return strings.Contains(failure, fmt.Sprintf("conflict occurred while applying object %s/%s %s:", key.Namespace, key.Name, kind))
 }

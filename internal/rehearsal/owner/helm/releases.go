@@ -209,6 +209,7 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 		}
 		if isAttempt {
 			release.Attempts = append(release.Attempts, manifests)
+			release.failures = append(release.failures, stored.Info.Description)
 			release.mayNotHaveDeleted = release.mayNotHaveDeleted || !failedAfterWriting.MatchString(stored.Info.Description)
 		} else {
 			release.Manifests, release.kinds = manifests, kinds
