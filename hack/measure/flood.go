@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -89,6 +90,9 @@ func (f *floodRun) send(count, clients int, body func(n int) string) error {
 // slowClient promises a body, sends enough of it to fill a buffer, and waits for the server to give up.
 func (f *floodRun) slowClient(int) error {
 	connection, err := tls.Dial("tcp", f.server.WebhookAddress, f.client.Transport.(*http.Transport).TLSClientConfig)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return nil // The server has let go during the handshake, as it does past its limit of connections.
+	}
 	if err != nil {
 		return err
 	}
