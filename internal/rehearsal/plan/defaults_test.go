@@ -111,9 +111,9 @@ func TestWhatAPlanTakesUnasked(t *testing.T) {
 			story: edited(Deployment, "spec: {paused: true}"), choice: plan.Choice{Only: []string{".spec.paused"}},
 			want: "stops-work .spec.paused", isUnfinished: true,
 		},
-		"a field that two revisions differ in":          {story: timedOut("other"), choice: now, want: "revisions-differ .image", isUnfinished: true},
-		"one of a revision that failed on its conflict": {story: failedOnConflict, choice: now, want: "restore .image"},
-		"one that they agree in":                        {story: timedOut("app:1"), choice: now, want: "restore .image"},
+		"a field that two revisions differ in": {story: timedOut("other"), choice: now, want: "revisions-differ .image", isUnfinished: true},
+		"one whose revision met a conflict":    {story: failedOnConflict, choice: now, want: "restore .image"},
+		"one that they agree in":               {story: timedOut("app:1"), choice: now, want: "restore .image"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := New(t)
