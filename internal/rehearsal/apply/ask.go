@@ -64,7 +64,11 @@ func (r Rehearser) conflictsIn(answer error, intent Intent) (conflicts []Conflic
 
 // validate sends the copy's result, for defaults, mutating webhooks and validation.
 func (r Rehearser) validate(ctx context.Context, rehearsal *Rehearsal, intent Intent) error {
-	patch := replacing(r.Live, r.withoutStandIn(rehearsal.Object, intent))
+	result := rehearsal.Object
+	if r.kind.GroupKind() == (schema.GroupKind{Kind: "Service"}) {
+		result = WithoutStandIn(result, r.Live, intent.Next)
+	}
+	patch := replacing(r.Live, result)
 	if r.Server.Earlier.Definition != nil && intent.Next != nil {
 		return r.takeRefusal(ctx, rehearsal, intent, r.Server.tryRedefined(ctx, intent, rehearsal.Object, ownPatch(patch)))
 	}
@@ -85,18 +89,19 @@ func (r Rehearser) AsStored(ctx context.Context, changed *unstructured.Unstructu
 	return stored, err
 }
 
-// withoutStandIn takes out the address that an earlier dry run has given a Service. The API server refuses it in a write.
-func (r Rehearser) withoutStandIn(result *unstructured.Unstructured, intent Intent) *unstructured.Unstructured {
+// WithoutStandIn takes out the address that a dry run has made up for a Service. The API server refuses it in a write.
+// It is real if one of the sources has an address. A source may be nil.
+func WithoutStandIn(service *unstructured.Unstructured, sources ...*unstructured.Unstructured) *unstructured.Unstructured {
 	hasAddress := func(object *unstructured.Unstructured) bool {
 		return object != nil && Typed[corev1.Service](object).Spec.ClusterIP != ""
 	}
-	if r.kind.GroupKind() != (schema.GroupKind{Kind: "Service"}) || hasAddress(r.Live) || hasAddress(intent.Next) {
-		return result
+	if slices.ContainsFunc(sources, hasAddress) {
+		return service
 	}
-	result = result.DeepCopy()
-	unstructured.RemoveNestedField(result.Object, "spec", "clusterIP")
-	unstructured.RemoveNestedField(result.Object, "spec", "clusterIPs")
-	return result
+	service = service.DeepCopy()
+	unstructured.RemoveNestedField(service.Object, "spec", "clusterIP")
+	unstructured.RemoveNestedField(service.Object, "spec", "clusterIPs")
+	return service
 }
 
 // takeRefusal notes the answer to a dry run. It returns an error if that leaves the outcome unknown.

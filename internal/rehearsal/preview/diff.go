@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -23,7 +22,10 @@ func (s *judgedStep) diff(showsValues bool) string {
 	before, after := s.before, s.after
 	switch rehearsal := s.judgement.Rehearsal; {
 	case s.judgement.creation.Stored != nil:
-		after = withoutStandIns(s.judgement.creation.Stored, s.after)
+		after = s.judgement.creation.Stored
+		if after.GetKind() == "Service" {
+			after = apply.WithoutStandIn(after, s.after)
+		}
 	case rehearsal != nil && rehearsal.Object != nil:
 		after = rehearsal.Object
 	case before == nil:
@@ -62,16 +64,6 @@ func (s *judgedStep) edits() (inLive, inResult map[string]string) {
 		}
 	}
 	return inLive, inResult
-}
-
-// withoutStandIns takes out the addresses that a dry run makes up for a new Service.
-func withoutStandIns(stored, manifest *unstructured.Unstructured) *unstructured.Unstructured {
-	if stored.GetKind() == "Service" && apply.Typed[corev1.Service](manifest).Spec.ClusterIP == "" {
-		stored = stored.DeepCopy()
-		unstructured.RemoveNestedField(stored.Object, "spec", "clusterIP")
-		unstructured.RemoveNestedField(stored.Object, "spec", "clusterIPs")
-	}
-	return stored
 }
 
 // withoutBookkeeping returns a copy, or nil for nil.
