@@ -13,14 +13,14 @@ import (
 // checkLosses returns an error for a patch that would lose data, or may, unless the user has accepted that.
 // A field that is handed over counts as reverted, because the owner's next run then does it unasked.
 func (p *planner) checkLosses(ctx context.Context, final *proposal) error {
+	if p.plan.Patch == nil {
+		return nil
+	}
 	var roots []fieldpath.Path
 	for _, f := range p.patchedFields() {
 		if !f.isShared {
 			roots = append(roots, f.root)
 		}
-	}
-	if p.plan.Patch == nil {
-		return nil
 	}
 	reverted, err := p.towardsSent(roots).On(p.Live)
 	if err != nil {
@@ -31,8 +31,7 @@ func (p *planner) checkLosses(ctx context.Context, final *proposal) error {
 		losses = append(losses, final.afterPatch.Findings[0]) // The patch takes away what has held that run back.
 	}
 	p.plan.LossesWhy = losses.Reasons()
-	isAccepted := slices.ContainsFunc(p.Accept, func(a preview.Acceptance) bool { return a.NamesObject(p.Key, p.served) })
-	if len(losses) == 0 || isAccepted {
+	if len(losses) == 0 || preview.AcceptsObject(p.Accept, p.Key, p.served) {
 		return nil
 	}
 	return reason.Reason{Code: reason.WouldLoseData, About: p.Kind + "/" + p.Name}

@@ -55,10 +55,15 @@ func (a Acceptance) fits(binding string) bool {
 	return a.binding == "" || a.binding == binding
 }
 
-// NamesObject reports whether it names all of an object, in any state.
-func (a Acceptance) NamesObject(key cluster.Key, served *cluster.Kinds) bool {
+// namesObject reports whether it names all of an object, in any state.
+func (a Acceptance) namesObject(key cluster.Key, served *cluster.Kinds) bool {
 	isWhole, _ := a.on(key, served)
 	return isWhole && a.binding == ""
+}
+
+// AcceptsObject reports whether any of them names all of an object, in any state.
+func AcceptsObject(acceptances []Acceptance, key cluster.Key, served *cluster.Kinds) bool {
+	return slices.ContainsFunc(acceptances, func(a Acceptance) bool { return a.namesObject(key, served) })
 }
 
 // on returns whether it names all of an object, and else which of its paths.
@@ -103,7 +108,7 @@ func (p *Previews) accept(acceptances []Acceptance, isGate bool, served *cluster
 			o := &p.Objects[i]
 			isUsed = o.accept(acceptance, served) || isUsed
 			isUsed = o.Findings.accept(func(finding *Finding) bool {
-				return finding.alsoAbout.Name != "" && acceptance.NamesObject(finding.alsoAbout, served)
+				return finding.alsoAbout.Name != "" && acceptance.namesObject(finding.alsoAbout, served)
 			}) || isUsed
 		}
 		for i := range p.Components {

@@ -108,7 +108,7 @@ type attempt struct {
 }
 
 func (w Writer) newTransaction(ref owner.Ref, schemas *apply.Schemas) *transaction {
-	isAccepted := slices.ContainsFunc(w.Accept, func(a preview.Acceptance) bool { return a.NamesObject(ref.Key, w.Cluster.Kinds) })
+	isAccepted := preview.AcceptsObject(w.Accept, ref.Key, w.Cluster.Kinds)
 	return &transaction{Writer: w, Ref: ref, schemas: schemas, mayLoseData: isAccepted}
 }
 
