@@ -12,9 +12,15 @@ import (
 	"github.com/fieldwatch/fieldwatch/policies"
 )
 
+func editAndHandOver(s *stage, path string) {
+	s.Set(dev, path, "2").Store()
+	s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+	s.Scan()
+}
+
 // The server defaults .spec.a, which these owners do not send.
 func TestOwnersThatWriteByUpdate(t *testing.T) {
-	const sent, defaulted = ".spec.b", ".spec.a"
+	const sent, defaulted, label = ".spec.b", ".spec.a", ".metadata.labels.managed"
 	for name, test := range map[string]struct {
 		method policies.Method
 		play   func(*stage)
@@ -44,6 +50,25 @@ func TestOwnersThatWriteByUpdate(t *testing.T) {
 				s.Scan()
 			},
 			"dev/edit removed .spec.b: resolved",
+		},
+		"a hand-over of what the owner sends, until it applies": {
+			policies.ThreeWay,
+			func(s *stage) { editAndHandOver(s, label) },
+			"dev/edit modified " + label + ": overrides",
+		},
+		"and once it has applied": {
+			policies.ThreeWay,
+			func(s *stage) {
+				editAndHandOver(s, label)
+				upgrade(s)
+				s.Scan()
+			},
+			"dev/edit modified " + label + ": resolved",
+		},
+		"a hand-over of what may be a default": {
+			policies.ThreeWay,
+			func(s *stage) { editAndHandOver(s, defaulted) },
+			"dev/edit modified .spec.a: unknown",
 		},
 		"a replacing owner removes an addition": {
 			policies.Replace,

@@ -16,7 +16,7 @@ func overrides(c *Case) string {
 		return ""
 	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lifeOf(c.Write).end.kind == objectDeleted:
 		return "The owner held fields of it when it was deleted at " + when(c.Write) + ", so its next apply creates it again."
-	case c.handedOver != nil && (c.hasCompany || !c.method().IsServerSide()):
+	case c.handedOver != nil && !c.ownerFinishesHandOver():
 		return ""
 	case c.handedOver != nil:
 		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) +
@@ -30,6 +30,15 @@ func overrides(c *Case) string {
 	default:
 		return ""
 	}
+}
+
+// ownerFinishesHandOver reports whether the owner's next apply changes a field that was moved into its entry.
+// A client-side owner does not go by its entry, and resets only what its manifest has.
+func (c *Case) ownerFinishesHandOver() bool {
+	if c.method() == policies.ThreeWay {
+		return c.wasSentAtHandOver
+	}
+	return c.method().IsServerSide() && !c.hasCompany
 }
 
 func (c *Case) isRemovedByOwner() bool {

@@ -71,8 +71,8 @@ func (c *Case) isRestoredUnseen() bool {
 		last := &c.object.Events[c.object.lifeOf(c.handedOver).last]
 		// Entries' times have whole seconds, so an apply in the second of the hand-over is taken as after it.
 		isInScan := last.IsScan() && !last.OwnerApplied().Before(c.handedOver.Time().Truncate(history.EntryPrecision))
-		isPruned := (c.method().IsServerSide() && !c.hasCompany) || c.method() == policies.Replace
-		return isPruned && c.isSurelyUndone() && (isInScan || c.object.appliedSince(c.handedOver))
+		isUndone := c.ownerFinishesHandOver() || c.method() == policies.Replace
+		return isUndone && c.isSurelyUndone() && (isInScan || c.object.appliedSince(c.handedOver))
 	}
 	leavesNoHolder := c.isHidden && c.Write != nil && c.Write.Event.Event != analysis.Contested
 	isCertain := c.isLanded() && c.perhapsEnded == nil && c.owner.sends != nil
