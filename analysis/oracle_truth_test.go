@@ -222,10 +222,29 @@ func (t *truth) fields() []analysis.Field {
 			field.Overlap = analysis.Taken
 		case slices.ContainsFunc(elsewhere, isOwner) && !t.wiping:
 			field.Overlap = analysis.UnknownOverlap
+		case field.Change != analysis.Added && len(field.Holders) == 0 && t.ownerAppliedAsOneValue(path):
+			field.Overlap = analysis.UnknownOverlap
 		}
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+// ownerAppliedAsOneValue is for a limit that docs/limits.md names: an entry lists an empty map and an atomic one alike.
+func (t *truth) ownerAppliedAsOneValue(path string) bool {
+	for around := range t.was {
+		if !isOwner(around.manager) || !strings.Contains(around.entry, " applies ") || !strings.HasPrefix(path, around.path+".") {
+			continue
+		}
+		listsMembers := false
+		for listed, parents := range t.was {
+			listsMembers = listsMembers || listed.entry == around.entry && slices.Contains(parents, around.path)
+		}
+		if !listsMembers {
+			return true
+		}
+	}
+	return false
 }
 
 func isOwner(manager string) bool {

@@ -278,6 +278,9 @@ func excuses(silent moment, f Prediction, input string) bool {
 			(f.Outlook == Overrides || f.Outlook == Resolved && f.Change == analysis.Removed || lacksScans)
 	case applierLetsGo:
 		return isLater && lacksScans
+	case backToDefault:
+		// A scan has no values.
+		return input == "scans" && f.Outlook == Overrides && f.method() == policies.Replace
 	case ownerAddsMap:
 		return isLater && f.Change == analysis.Removed && f.Fields == 0
 	case ownerPutsBack:

@@ -73,6 +73,7 @@ const (
 	ownerAddsMap  = "the owner's adding a map"
 	ownerPutsBack = "the owner's putting back a removed field"
 	handOver      = "a hand-over"
+	backToDefault = "a removal that brings back a default"
 )
 
 func (w *world) leavesNoRecord(what, path string) {
@@ -298,6 +299,9 @@ func (w *world) track(path string, who Who, before *unstructured.Unstructured) {
 	}
 	if was == nil && is != nil && who.User == teststage.Owner {
 		w.leavesNoRecord(ownerPutsBack, path)
+	}
+	if changed && is == "default" && who.User != teststage.Owner {
+		w.leavesNoRecord(backToDefault, path)
 	}
 	holds := func(who Who) bool { return w.holds.Has(who.Manager, path) }
 	held := func(who Who) bool { return w.held.Has(who.Manager, path) }
