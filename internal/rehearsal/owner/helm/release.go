@@ -35,11 +35,9 @@ type Release struct {
 	// Status is that of the latest revision. IsDeployed is false if no revision is, and the manifests are the latest one's.
 	Status     string
 	IsDeployed bool
-	// Attempts are the manifests of the revisions that have failed since the deployed one, the latest first.
-	Attempts []owner.Inventory
 
-	// failures has Helm's description of each of the Attempts.
-	failures []string
+	// failed are the revisions that have failed since the deployed one, the latest first.
+	failed []failedRevision
 	// mayNotHaveDeleted is true if one of those has failed before it came to wait, and so perhaps before its deletions.
 	mayNotHaveDeleted bool
 	// basis is where the manifests are stored. Each later upgrade writes to it, also one that changes no object.
@@ -157,8 +155,8 @@ func (r *Release) obstacle(kinds *cluster.Kinds) reason.Reason {
 
 // leftInPlace reports whether an object would exist, if nobody but Helm had touched it.
 func (r *Release) leftInPlace(key cluster.Key) bool {
-	lacksIt := func(attempt owner.Inventory) bool { return !attempt.Has(key) }
-	return r.IsDeployed && r.Manifests.Has(key) && !slices.ContainsFunc(r.Attempts, lacksIt)
+	lacksIt := func(failed failedRevision) bool { return !failed.manifests.Has(key) }
+	return r.IsDeployed && r.Manifests.Has(key) && !slices.ContainsFunc(r.failed, lacksIt)
 }
 
 // recordOf returns what the release has about one object.
@@ -167,15 +165,26 @@ func (r *Release) recordOf(key cluster.Key) *owner.Record {
 	if r.previous != nil {
 		record.BeforeLast = func() *unstructured.Unstructured { return r.previous().Manifest(key) }
 	}
-	for i, attempt := range r.Attempts {
-		if attempt.Has(key) && !isConflictOver(r.failures[i], key, attempt.Manifest(key).GroupVersionKind()) {
-			record.Attempted = append(record.Attempted, attempt.Manifest(key))
+	for _, failed := range r.failed {
+		if failed.mayHaveWritten(key) {
+			record.Attempted = append(record.Attempted, failed.manifests.Manifest(key))
 		}
 	}
 	return record
 }
 
-// isConflictOver reports whether a revision failed on a conflict in this object, and so wrote nothing to it.
-func isConflictOver(failure string, key cluster.Key, kind schema.GroupVersionKind) bool {
-	return strings.Contains(failure, fmt.Sprintf("conflict occurred while applying object %s/%s %s:", key.Namespace, key.Name, kind))
+// failedRevision may have written some of its manifests before it failed.
+type failedRevision struct {
+	manifests owner.Inventory
+	// description is Helm's, and has the error.
+	description string
+}
+
+// mayHaveWritten is false for an object on whose conflict the revision failed.
+func (f failedRevision) mayHaveWritten(key cluster.Key) bool {
+	if !f.manifests.Has(key) {
+		return false
+	}
+	kind := f.manifests.Manifest(key).GroupVersionKind()
+	return !strings.Contains(f.description, fmt.Sprintf("conflict occurred while applying object %s/%s %s:", key.Namespace, key.Name, kind))
 }

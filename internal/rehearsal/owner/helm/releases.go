@@ -208,8 +208,7 @@ func (r *Releases) read(ctx context.Context, name types.NamespacedName, records 
 			release.IsServerSide = stored.isServerSide()
 		}
 		if isAttempt {
-			release.Attempts = append(release.Attempts, manifests)
-			release.failures = append(release.failures, stored.Info.Description)
+			release.failed = append(release.failed, failedRevision{manifests: manifests, description: stored.Info.Description})
 			release.mayNotHaveDeleted = release.mayNotHaveDeleted || !failedAfterWriting.MatchString(stored.Info.Description)
 		} else {
 			release.Manifests, release.kinds = manifests, kinds
