@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,17 +26,24 @@ func (f *gateFlags) addTo(command *cobra.Command) {
 	command.Flags().BoolVar(&f.exitCode, "exit-code", false,
 		"exit with 1 if a run fails, destroys or undoes something, and else with 2 if one is unknown")
 	command.Flags().StringVar(&f.failOn, "fail-on", string(preview.Undoes),
-		"the mildest `verdict` that gives exit code 1: fails, destroys, undoes, leaves or updates; implies --exit-code")
+		"the mildest `verdict` that gives exit code 1: "+strings.Join(thresholdNames(), ", ")+"; implies --exit-code")
 	command.Flags().StringArrayVar(&f.accept, "accept", nil,
 		"pass the findings about `KIND/NAME[:PATH]`, or about component/NAME as a whole, but no failure; takes * (repeatable)")
 	command.Flags().BoolVar(&f.allowsUnvalidated, "allow-unvalidated", false, "pass the changes for which you may not make a dry run")
-	completeFlag(command, "fail-on", func() []string { return []string{"fails", "destroys", "undoes", "leaves", "updates"} })
+	completeFlag(command, "fail-on", thresholdNames)
+}
+
+func thresholdNames() (names []string) {
+	for _, verdict := range preview.Thresholds {
+		names = append(names, string(verdict))
+	}
+	return names
 }
 
 func (f *gateFlags) checkGate(command *cobra.Command) error {
 	f.exitCode = f.exitCode || command.Flags().Changed("fail-on")
 	if !slices.Contains(preview.Thresholds, preview.Verdict(f.failOn)) {
-		return fmt.Errorf("unknown --fail-on %q; use fails, destroys, undoes, leaves or updates", f.failOn)
+		return fmt.Errorf("unknown --fail-on %q; use %s", f.failOn, strings.Join(thresholdNames(), ", "))
 	}
 	var err error
 	f.acceptances, err = preview.ParseAcceptances(f.accept)

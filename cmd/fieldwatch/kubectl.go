@@ -57,30 +57,6 @@ func (k kubectlFlags) givenFlags() []string {
 	return givenWords(k.set, slices.DeleteFunc(k.connectionFlagNames(), isCredential)...)
 }
 
-// keepOutOfHelp leaves the list of the connection flags to the help topic.
-func (k kubectlFlags) keepOutOfHelp(command *cobra.Command) {
-	usualUsage := command.UsageFunc()
-	command.SetUsageFunc(func(command *cobra.Command) error {
-		for _, flag := range k.connectionFlags() {
-			flag.Hidden = true // Hidden from the start, they would not be completed.
-		}
-		err := usualUsage(command)
-		command.Printf("\nUse \"%s help options\" for the flags that say how to connect, such as --context.\n", command.Root().DisplayName())
-		return err
-	})
-}
-
-func newOptionsTopic() *cobra.Command {
-	flags := newKubectlFlags()
-	flags.AddFlags(flags.set)
-	flags.set.Lookup("namespace").Hidden = true
-	return &cobra.Command{
-		Use:   "options",
-		Short: "The flags that say how to connect to a cluster, as in kubectl",
-		Long:  "These flags of kubectl's work with doctor, scan, history, report, preview, plan and revert:\n\n" + flags.set.FlagUsages(),
-	}
-}
-
 // contextName is empty in a pod.
 func (k kubectlFlags) contextName() string {
 	raw, _ := k.ToRawKubeConfigLoader().RawConfig() // The connection has been made with it.

@@ -65,15 +65,8 @@ func newRootCommand(program string) *cobra.Command {
 	addGroup(root, "Check the owner's next run:", newHelmCommand(), newPreviewCommand())
 	addGroup(root, "Take edits back:", newPlanCommand(), newRevertCommand())
 	root.AddCommand(newVersionCommand(), newOptionsTopic())
+	wrapFlagsInHelp(root)
 	return root
-}
-
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title})
-	for _, command := range commands {
-		command.GroupID = title
-		root.AddCommand(command)
-	}
 }
 
 // setGCPercent leaves the user's own setting alone.

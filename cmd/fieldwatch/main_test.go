@@ -78,6 +78,16 @@ func TestTheHelpListsKubectlsFlagsOnce(t *testing.T) {
 	assert.Regexp(t, `Take edits back:\n +plan .*\n +revert `, fieldwatch(t, "", "--help").stdout)
 }
 
+func TestTheHelpsFlagsFitTheWidth(t *testing.T) {
+	for _, command := range []string{"serve", "scan", "preview", "revert", "report", "helm upgrade"} {
+		_, flags, hasFlags := strings.Cut(fieldwatch(t, "", command+" --help").stdout, "\nFlags:\n")
+		require.True(t, hasFlags, command)
+		for line := range strings.Lines(flags) {
+			assert.LessOrEqual(t, len(strings.TrimSpace(line)), terminalOf(nil).Width, line)
+		}
+	}
+}
+
 func TestAnAuditLogThatNamesNobodyIsNoSilentSuccess(t *testing.T) {
 	dir := t.TempDir()
 	for path, want := range map[string]string{
