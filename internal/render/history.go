@@ -135,6 +135,8 @@ func verbOf(l *report.Line) (style, verb string) {
 		return yellow, string(l.Change)
 	case l.Event == analysis.Reclaimed:
 		return green, verb
+	case l.ToOwner:
+		return green, "handed over to the owner"
 	case l.Overlap == analysis.Taken:
 		return red, verb
 	default:

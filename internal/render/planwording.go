@@ -22,7 +22,7 @@ var actionWords = map[plan.Action]string{
 
 var effectWords = map[preview.Effect]string{
 	preview.Conflicts:     "fails on a conflict",
-	preview.Blocked:       "fails",
+	preview.Blocked:       "fails as a whole",
 	preview.Resets:        "resets it",
 	preview.Removes:       "removes it",
 	preview.Restores:      "restores it",
@@ -193,7 +193,7 @@ func planTotals(plans *plan.Plans) (lines []string) {
 		lines = append(lines, "There is no patch for the "+examined+".")
 	}
 	if additions > 0 {
-		lines = append(lines, "The plan leaves "+printable.Count(additions, "field")+
+		lines = append(lines, "The column LEFT includes "+printable.Count(additions, "field")+
 			" that others have added, or that the owner is not known to send. --additions takes those too, and shows them first.")
 	}
 	if stillFailing > 0 {

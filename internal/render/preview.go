@@ -150,16 +150,21 @@ func countsText(c preview.Component) string {
 	if c.Findings.Verdict() == preview.Fails {
 		parts = append(parts, "does not start")
 	}
+	if c.Accepted && c.Counts[c.Verdict] == 0 {
+		parts = append(parts, "the run as a whole (accepted)")
+	}
 	for _, verdict := range preview.Verdicts {
-		if count := c.Counts[verdict]; count > 0 {
-			parts = append(parts, string(verdict)+": "+printable.Number(count))
+		count := string(verdict) + ": " + printable.Number(c.Counts[verdict])
+		switch {
+		case c.Counts[verdict] == 0:
+		case c.Accepted && verdict == c.Verdict:
+			parts = append(parts, count+" (accepted)")
+		default:
+			parts = append(parts, count)
 		}
 	}
 	if c.NotJudged > 0 {
 		parts = append(parts, "not judged: "+printable.Number(c.NotJudged))
-	}
-	if c.Accepted {
-		parts = append(parts, "accepted")
 	}
 	if c.Paused > 0 {
 		parts = append(parts, "paused: "+printable.Number(c.Paused))

@@ -56,3 +56,12 @@ func TestOnlyATerminalGetsEscapesAndOnlyOurOwn(t *testing.T) {
 	assert.Contains(t, coloured, "\x1b[33mundoes\x1b[0m")
 	assert.NotContains(t, coloured, "\x1b[8m")
 }
+
+func TestTheTableSaysWhichVerdictIsAccepted(t *testing.T) {
+	for want, counts := range map[string]map[preview.Verdict]int{
+		"undoes: 2 (accepted), clean: 1":          {preview.Undoes: 2, preview.Clean: 1},
+		"the run as a whole (accepted), clean: 1": {preview.Clean: 1},
+	} {
+		assert.Equal(t, want, countsText(preview.Component{Verdict: preview.Undoes, Accepted: true, Counts: counts}))
+	}
+}

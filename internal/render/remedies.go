@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,7 +46,36 @@ type remedy struct {
 	// whyNoCommands may be empty.
 	whyNoCommands string
 
-	isLoss, isForced, handsOver bool
+	stake               stake
+	isForced, handsOver bool
+}
+
+// stake is what a consent gives up. A greater one outweighs the others.
+type stake int
+
+const (
+	unchecked stake = iota
+	keptDrift
+	undoneDeletion
+	loss
+)
+
+var consentWords = map[stake]string{
+	unchecked:      "Accept what could not be checked, if you know it to be right",
+	keptDrift:      "Accept that these differences stay",
+	undoneDeletion: "Accept that the run creates again what someone has deleted",
+	loss:           "Accept the loss",
+}
+
+func stakeOf(verdict preview.Verdict) stake {
+	switch verdict {
+	case preview.Unknown:
+		return unchecked
+	case preview.Leaves:
+		return keptDrift
+	default:
+		return loss
+	}
 }
 
 // maxAcceptedPaths of one object are named. For more, the object is.
@@ -56,7 +86,7 @@ func (g *Gate) remediesFor(previews *preview.Previews) (all []remedy) {
 		if c.Findings.Gate(g.Threshold) == preview.Open {
 			continue
 		}
-		r := remedy{isLoss: c.Findings.Verdict() != preview.Unknown}
+		r := remedy{stake: stakeOf(c.Findings.Verdict())}
 		if c.Findings.Verdict().CanBeAccepted() && !c.Findings.Has(reason.OwnDryRunForbidden) {
 			for _, finding := range c.Findings {
 				r.consent = append(r.consent, acceptOf(preview.RunKind+"/"+c.Component, finding.Binding)...)
@@ -84,13 +114,16 @@ func (g *Gate) consentTo(o *preview.ObjectVerdict) (r remedy) {
 		case finding.Code == reason.NotValidated:
 			r.consent = []string{allowUnvalidated}
 		case finding.Code == reason.Conflicts:
-			r.isForced, r.isLoss = true, true
+			r.isForced, r.stake = true, loss
 		case finding.Verdict == preview.Fails:
 			return remedy{}
 		default:
 			losses = append(losses, finding)
-			r.isLoss = r.isLoss || finding.Verdict != preview.Unknown
+			r.stake = max(r.stake, stakeOf(finding.Verdict))
 		}
+	}
+	if o.Verdict == preview.Undoes && o.Fate == preview.Created {
+		r.stake = undoneDeletion
 	}
 	for _, field := range o.IfForced {
 		losses = append(losses, preview.Finding{Path: field.Path, Binding: field.Binding})
@@ -102,9 +135,9 @@ func (g *Gate) consentTo(o *preview.ObjectVerdict) (r remedy) {
 		r.consent = append(r.consent, acceptOf(name, o.Binding)...)
 		return r
 	}
-	for _, loss := range losses {
-		path, _, _ := strings.Cut(loss.Path, freetext.WithheldItem)
-		r.consent = append(r.consent, acceptOf(name+":"+path, loss.Binding)...)
+	for _, finding := range losses {
+		path, _, _ := strings.Cut(finding.Path, freetext.WithheldItem)
+		r.consent = append(r.consent, acceptOf(name+":"+path, finding.Binding)...)
 	}
 	return r
 }
@@ -169,7 +202,8 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 		w.line("  Have the changes validated: run the gate as a user who may make dry runs of them. ",
 			"fieldwatch's manifests/dry-run-account makes one that can do nothing else.")
 	}
-	if shows = slices.DeleteFunc(shows, isEmpty); len(shows) == 0 && slices.ContainsFunc(all, func(r remedy) bool { return r.isLoss }) {
+	isChecked := func(r remedy) bool { return r.stake != unchecked }
+	if shows = slices.DeleteFunc(shows, isEmpty); len(shows) == 0 && slices.ContainsFunc(all, isChecked) {
 		w.line("  Change your chart, values or manifests, so that the run no longer does this.")
 	}
 	w.option("Keep the edits: put the live values into your chart or manifests. This shows them:", shows...)
@@ -208,22 +242,18 @@ func (w *previewWriter) option(text string, commands ...string) {
 // consent writes the gate's command with the flags that pass some remedies. Without a text, it says what they accept.
 func (w *previewWriter) consent(text string, remedies []remedy) {
 	var flags []string
-	isLoss, isForced := false, false
+	gravest := unchecked
+	isForced := false
 	for _, r := range remedies {
-		isLoss, isForced = isLoss || r.isLoss, isForced || r.isForced
+		gravest = max(gravest, r.stake)
+		isForced = isForced || r.isForced
 		for _, flag := range r.consent {
 			if flag != allowUnvalidated || !slices.Contains(flags, flag) {
 				flags = append(flags, flag)
 			}
 		}
 	}
-	switch {
-	case text != "":
-	case isLoss:
-		text = "Accept the loss"
-	default:
-		text = "Accept what could not be checked, if you know it to be right"
-	}
+	text = cmp.Or(text, consentWords[gravest])
 	if isForced {
 		text += ". The real run then needs --force-conflicts too"
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	"github.com/fieldwatch/fieldwatch/internal/records/logs"
 	"github.com/fieldwatch/fieldwatch/internal/records/report"
 	"github.com/fieldwatch/fieldwatch/internal/testing/testlog"
+	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func storeOf(t testing.TB, log string) *history.Store {
@@ -77,6 +79,15 @@ func TestARemovedProbeIsOneLineOfAHistory(t *testing.T) {
 }
 
 var asText = Terminal{Width: 200}.Report
+
+func TestAHistorySaysThatAFieldWentToTheOwner(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stage := teststage.New(teststage.Tree{"a": "1"})
+		stage.Set("dev/edit", ".spec.a", "2").Store()
+		stage.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+		assert.Contains(t, historyOf(t, History{Terminal: Terminal{Width: 100}}, stage.Log()), "  handed over to the owner  .spec.a\n")
+	})
+}
 
 func TestTheReportFitsATerminal(t *testing.T) {
 	for _, filter := range []report.Filter{{}, {Clusters: []string{"prod-10"}}} {

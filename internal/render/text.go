@@ -78,7 +78,7 @@ func (t *textReport) groups() {
 		return []string{
 			shortName(g.Kind, g.Namespace, g.Name),
 			subject(g.Path),
-			g.Manager,
+			outlook.ManagerText(g.Manager),
 			spread(g),
 			outlooksOf(g),
 			cmp.Or(g.Module, "-"),
@@ -102,7 +102,7 @@ func (t *textReport) writers() {
 	t.heading("Writers")
 	rows(t, "MANAGER|USER|WRITES|FINDINGS|KINDS|FIRST|LAST", t.Writers, maxFleetRows, func(w *report.Writer) []string {
 		return []string{
-			w.Manager,
+			outlook.ManagerText(w.Manager),
 			w.User,
 			printable.Number(w.Count),
 			printable.Number(w.Findings),

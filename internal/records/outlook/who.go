@@ -47,8 +47,13 @@ func (w Who) String() string {
 	if spelled.User == unknownName {
 		spelled.User = "an unknown user"
 	}
-	if spelled.Manager == unknownName {
-		spelled.Manager = "no manager name"
+	return spelled.User + " (" + ManagerText(spelled.Manager) + ")"
+}
+
+// ManagerText words a spelled manager for people.
+func ManagerText(manager string) string {
+	if manager == unknownName {
+		return "no manager name"
 	}
-	return spelled.User + " (" + spelled.Manager + ")"
+	return manager
 }

@@ -38,6 +38,8 @@ type Line struct {
 
 	// Whole is the map that was added or removed with the field in it, if one was.
 	Whole string `json:"-"`
+	// ToOwner is true for an edit of managedFields that gave the field to the owner.
+	ToOwner bool `json:"-"`
 	// index keeps one object's lines in the order of its versions.
 	index int
 }
@@ -89,6 +91,7 @@ func linesOf(source *history.ObjectHistory, policy *policies.FieldPolicy) (lines
 			line.Path, line.Whole = field.Path, step.Field.Whole
 			line.Change = step.Field.Change
 			line.Overlap = step.Field.Overlap
+			line.ToOwner = step.Field.ToOwner
 			line.Old = step.Old
 			line.New = step.New
 			line.Outlook = outlooks[write]
