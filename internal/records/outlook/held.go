@@ -16,8 +16,12 @@ func held(c *Case) string {
 	case c.Change == Created || c.Change == Replaced:
 		return "Created at " + when(c.Write) + ", and no later scan shows it in the owner's hands alone."
 	case c.Sighting != nil && c.isSetBack():
-		return "It was set back to its earlier value at " + when(c.Write) + ", but in the " + scanName(c.Sighting.Scan) + ", " +
-			c.Manager + " still holds it. A server-side owner meets a conflict if it sends another value."
+		evidence := "It was set back to its earlier value at " + when(c.Write) + ", but in the " + scanName(c.Sighting.Scan) + ", " +
+			c.Manager + " still holds it."
+		if c.method().IsServerSide() {
+			evidence += " The owner's apply may meet a conflict if it sends another value."
+		}
+		return evidence
 	case c.Sighting != nil && c.Sighting.Field.Overlap == analysis.UnknownOverlap:
 		return "In the " + scanName(c.Sighting.Scan) + ", " + c.Manager +
 			" and the owner both list it. With stringData, that does not show whose value it has."

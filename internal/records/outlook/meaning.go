@@ -79,7 +79,7 @@ var Meanings = []Meaning{
 		Open:    false,
 		Label:   "resolved",
 		Claim:   "nothing of it is left to revert",
-		Advice:  "You need do nothing, though the owner was not seen to take it back.",
+		Advice:  "You need do nothing.",
 	},
 	{
 		Outlook: NotStored,

@@ -16,11 +16,11 @@ func overrides(c *Case) string {
 		return ""
 	case c.Change == Deleted && c.Write.Overlap == analysis.Taken && c.object.lifeOf(c.Write).end.kind == objectDeleted:
 		return "The owner held fields of it when it was deleted at " + when(c.Write) + ", so its next apply creates it again."
-	case c.handedOver != nil && !c.ownerFinishesHandOver():
+	case c.handedOver != nil && (!c.ownerFinishesHandOver() || c.mayBeSetBack()):
 		return ""
 	case c.handedOver != nil:
-		return whoOf(c.handedOver).String() + " moved it into the owner's entry at " + when(c.handedOver) +
-			", so the next apply resets or prunes it."
+		return whoOf(c.handedOver).String() + " handed it over to the owner at " + when(c.handedOver) +
+			", and no record shows that the owner has changed the object since."
 	case sends != nil && !c.object.appliedSince(sends) && sends == c.Write:
 		return "Taken from the owner at " + when(sends) + ", and no record shows the owner taking it back."
 	case sends != nil && !c.object.appliedSince(sends):
@@ -36,7 +36,7 @@ func overrides(c *Case) string {
 // A client-side owner does not go by its entry, and resets only what its manifest has.
 func (c *Case) ownerFinishesHandOver() bool {
 	if c.method() == policies.ThreeWay {
-		return c.wasSentAtHandOver
+		return c.ownerAtHandOver.sends != nil
 	}
 	return c.method().IsServerSide() && !c.hasCompany
 }

@@ -61,6 +61,14 @@ func TestOverrides(t *testing.T) {
 			},
 			[]string{"dev/edit added .metadata.labels.team: stays", "dev/edit added .spec.c: overrides"},
 		},
+		"no claim about a hand-over of a value that may have been set back": {
+			func(s *stage) {
+				s.Set(dev, owned, "2").Store()
+				s.Set(dev, owned, "1").Store()
+				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+			},
+			[]string{"dev/edit modified .spec.a: unknown, 2 writes"},
+		},
 		"a hand-over, until the owner applies": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()

@@ -46,8 +46,8 @@ type mark struct {
 	hasCompany bool
 	// handedOver is an edit of managedFields that gave the field to the owner.
 	handedOver *history.Step
-	// wasSentAtHandOver is true when the owner was then known to send the field.
-	wasSentAtHandOver bool
+	// ownerAtHandOver is what was then known of the owner's interest in the field.
+	ownerAtHandOver interest
 	// heldAs are the managers to whom an undo has given the value that it wrote.
 	heldAs []string
 	// perhapsEnded is a later attempt that may have been stored, and missingIn a later saved copy that lacks the field.

@@ -41,6 +41,8 @@ func unknown(c *Case) string {
 	case c.handedOver != nil && c.hasCompany:
 		return "It was moved into the owner's entry at " + when(c.handedOver) +
 			", but another manager holds it too, which keeps the owner from pruning it."
+	case c.handedOver != nil && c.ownerFinishesHandOver():
+		return "It was moved into the owner's entry at " + when(c.handedOver) + "."
 	case c.handedOver != nil:
 		return "It was moved into the owner's entry at " + when(c.handedOver) + ", but a client-side owner does not go by its entry."
 	case c.owner.sends != nil:

@@ -61,6 +61,9 @@ func caveats(c *Case, outlook Outlook) (notes []string) {
 		notes = append(notes, "The records do not have its values, so the last write may have set the owner's value back. "+
 			"`fieldwatch preview` compares the values.")
 	}
+	if c.handedOver != nil {
+		notes = append(notes, "If the field already has the owner's value, the owner's applies change nothing, and leave no record.")
+	}
 	if c.wroteUnlogged() {
 		notes = append(notes, "That manager wrote to the object again at "+TimeText(c.Sighting.Entry.Time)+
 			" with no record, perhaps as another user.")
@@ -112,7 +115,11 @@ func (c *Case) governors() string {
 
 // mayBeSetBack is true for a further write, with no logged value, to a field that had been taken from the owner.
 func (c *Case) mayBeSetBack() bool {
-	taken := cmp.Or(c.owner.sends, c.owner.mayRevert)
+	owner := c.owner
+	if c.handedOver != nil {
+		owner = c.ownerAtHandOver
+	}
+	taken := cmp.Or(owner.sends, owner.mayRevert)
 	return taken != nil && c.Write != nil && c.Write != taken && c.Write.New == nil && c.Change != analysis.Removed && !c.isWholeObject()
 }
 

@@ -212,10 +212,10 @@ func (o *object) afterHandOver(s state) state {
 	default:
 		s.marks = o.unloggedHolders(step)
 	}
-	isSent := o.forgetAcrossApply(s).owner.sends != nil
+	owner := o.forgetAcrossApply(s).owner
 	s = s.withEach(func(m *mark) {
 		m.handedOver, m.Sighting = step, nil
-		m.wasSentAtHandOver = isSent
+		m.ownerAtHandOver = owner
 		m.isHidden, m.hasCompany = true, len(step.Field.HeldBy) > 1
 	})
 	s.owner, s.ownerBeforeHandOver = interest{}, s.owner
