@@ -98,7 +98,7 @@ func TestAPauseThatTheOwnerLifts(t *testing.T) {
 	gardenletResumes(t, namespace)
 	log.expect(t, "reclaimed klm/ | removed .metadata.annotations."+ignore, "resumed klm/ kubectl-annotate other-manager")
 	report := fieldwatch(cluster.Admin, scan+log.Stdout.String(), "report", "-").Stdout
-	assert.Regexp(t, `(?s)paused(; by| +) ?dev@example.com \(kubectl-annotate\).*resumed(; by| +) ?`+testcluster.OwnerUser, report)
+	assert.Regexp(t, `(?s)paused(; by:| +) ?dev@example.com \(kubectl-annotate\).*resumed(; by:| +) ?`+testcluster.OwnerUser, report)
 	assert.NotContains(t, report, "Still paused")
 
 	pause()

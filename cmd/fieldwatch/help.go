@@ -46,7 +46,7 @@ func (k kubectlFlags) keepOutOfHelp(command *cobra.Command) {
 
 func newOptionsTopic() *cobra.Command {
 	flags := newKubectlFlags()
-	flags.AddFlags(flags.set)
+	flags.define()
 	flags.set.Lookup("namespace").Hidden = true
 	return &cobra.Command{
 		Use:   "options",

@@ -27,11 +27,19 @@ func newKubectlFlags() kubectlFlags {
 }
 
 func (k kubectlFlags) addTo(command *cobra.Command) {
-	k.AddFlags(k.set)
+	k.define()
 	command.Flags().AddFlagSet(k.set)
 	k.keepOutOfHelp(command)
 	completeFlag(command, "context", k.contexts)
 	completeFlag(command, "namespace", k.namespaces)
+}
+
+// define corrects kubectl's help for the timeout, which says that a request may wait for good.
+func (k kubectlFlags) define() {
+	k.AddFlags(k.set)
+	timeout := k.set.Lookup("request-timeout")
+	timeout.Usage = "how long to wait for the answer to one request, such as 2m, in place of the command's own limit"
+	timeout.DefValue = ""
 }
 
 // connectionFlags leaves out --namespace, which says what to look at.

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,9 +22,18 @@ type planFlags struct {
 }
 
 var planFormats = map[string]func(io.Writer, *plan.Plans) error{
-	"text":   render.PlanText,
+	"text":   writePlanText,
 	"json":   render.PlanJSON,
 	"script": render.PlanScript,
+}
+
+// writePlanText keeps each field on one line in a pipe, for grep.
+func writePlanText(out io.Writer, plans *plan.Plans) error {
+	width := math.MaxInt
+	if isTerminal(out) {
+		width = terminalOf(out).Width
+	}
+	return render.PlanText(out, plans, width)
 }
 
 func newPlanCommand() *cobra.Command {

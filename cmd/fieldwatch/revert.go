@@ -63,7 +63,7 @@ func (f *revertFlags) run(command *cobra.Command, targets []string) error {
 	if err != nil {
 		return err
 	}
-	if err := render.PlanText(command.OutOrStdout(), plans); err != nil {
+	if err := writePlanText(command.OutOrStdout(), plans); err != nil {
 		return err
 	}
 	if plans.Examined == 0 && len(plans.Plans) == 0 {
@@ -87,7 +87,7 @@ func (f *revertFlags) applySaved(command *cobra.Command, targets []string) error
 	}
 	client, err := f.connectFor(command, targets, plans.ClusterID, keys)
 	if err == nil && !f.yes {
-		err = render.PlanText(command.OutOrStdout(), plans)
+		err = writePlanText(command.OutOrStdout(), plans)
 	}
 	if err != nil {
 		return err

@@ -14,11 +14,12 @@ import (
 )
 
 // PlanText ends with what the revert changes, so that this stands right above a revert's question.
-func PlanText(out io.Writer, plans *plan.Plans) error {
+// A table of fields that is wider than tableWidth becomes a list.
+func PlanText(out io.Writer, plans *plan.Plans, tableWidth int) error {
 	page := printable.NewPage(out)
 	for i := range plans.Plans {
 		if p := &plans.Plans[i]; !hasOnlyLeftAdditions(p) {
-			writePlan(page, p)
+			writePlan(sheet{page: page, width: tableWidth}, p)
 			page.Text()
 		}
 	}
@@ -102,7 +103,8 @@ func writeOverview(page *printable.Page, plans *plan.Plans) {
 	page.Text()
 }
 
-func writePlan(page *printable.Page, p *plan.Plan) {
+func writePlan(s sheet, p *plan.Plan) {
+	page := s.page
 	page.Text(strings.TrimSpace(p.Key().String() + "  " + methodText(p.Evidence)))
 	if !p.Fault.IsZero() {
 		writeIndented(page, "No plan: "+faultText(p))
@@ -110,7 +112,7 @@ func writePlan(page *printable.Page, p *plan.Plan) {
 	}
 	writeIndented(page, verdictLines(p)...)
 	rows := joinWholeMaps(slices.DeleteFunc(slices.Clone(p.Fields), isLeftAddition))
-	writeFields(page, p, rows)
+	writeFields(s, p, rows)
 	writeIndented(page, slices.Concat(reasonsForLeaving(rows), consequences(p))...)
 }
 
@@ -122,21 +124,20 @@ func writeIndented(page *printable.Page, texts ...string) {
 	}
 }
 
-func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
+func writeFields(s sheet, p *plan.Plan, rows []plan.PlannedField) {
 	if len(rows) == 0 {
 		return
 	}
 	// The last column would only repeat the one before it.
 	showsBoth := p.Patch != nil && slices.ContainsFunc(rows, func(f plan.PlannedField) bool { return f.WithoutPatch != preview.UnknownEffect })
-	headings := []string{"", "FIELD", "MANAGER", "DRIFT", "THE PATCH", "THE OWNER'S NEXT APPLY"}
+	headings := []string{"FIELD", "MANAGER", "DRIFT", "THE PATCH", "THE OWNER'S NEXT APPLY"}
 	if showsBoth {
 		headings = append(headings, "WITHOUT THE PATCH")
 	}
-	page.Row(headings...)
+	var cells [][]string
 	for i := range rows {
 		f := &rows[i]
 		row := []string{
-			"",
 			cmp.Or(f.Path, "(the object)"),
 			cmp.Or(f.Manager, "-"),
 			string(f.Drift),
@@ -146,8 +147,9 @@ func writeFields(page *printable.Page, p *plan.Plan, rows []plan.PlannedField) {
 		if showsBoth {
 			row = append(row, effectWithoutPatch(f))
 		}
-		page.Row(row...)
+		cells = append(cells, row)
 	}
+	s.table(headings, cells)
 }
 
 // joinWholeMaps makes one row of a map, such as a probe, whose fields all fare alike.

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/fieldwatch/fieldwatch/internal/printable"
@@ -13,7 +14,7 @@ import (
 // PlanScript writes a POSIX shell script that hands the plan to `fieldwatch revert`. Its comments are the plan's text.
 func PlanScript(out io.Writer, plans *plan.Plans) error {
 	var text, saved, script strings.Builder
-	if err := cmp.Or(PlanText(&text, plans), PlanJSON(&saved, plans)); err != nil {
+	if err := cmp.Or(PlanText(&text, plans, math.MaxInt), PlanJSON(&saved, plans)); err != nil {
 		return err
 	}
 	script.WriteString("#!/bin/sh\n")

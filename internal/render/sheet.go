@@ -47,7 +47,7 @@ func (s sheet) table(headings []string, rows [][]string) {
 		s.paragraph("  ", row[0])
 		var cells []string
 		for i := 1; i < len(row); i++ {
-			cells = append(cells, strings.ToLower(headings[i])+" "+row[i])
+			cells = append(cells, strings.ToLower(headings[i])+": "+row[i])
 		}
 		s.paragraph("    ", strings.Join(cells, "; "))
 	}

@@ -142,7 +142,8 @@ func TestAPlanEndsWithWhatItWrites(t *testing.T) {
 	w.SetImage()
 	var text strings.Builder
 	plans := w.Plan(plan.Choice{Now: true})
-	require.NoError(t, render.PlanText(&text, plans))
+	require.NoError(t, render.PlanText(&text, plans, 80))
+	assert.Contains(t, text.String(), "].image\n    manager: kubectl-set; drift: overrides; the patch: restores it;")
 	assert.Regexp(t, `at once:\n.*\.image\n +live  hotfix\n +next  app:1\n\nThe pods of these restart at once:\n.*app\n$`, text.String())
 	assert.Equal(t, "Patch 1 object, and so change 1 value, restart the pods of 1 workload?", render.RevertQuestion(plans))
 }
