@@ -174,17 +174,18 @@ const (
 
 // Why an object has no plan.
 const (
-	WouldLoseData    Code = "would-lose-data"
-	WouldWriteOlder  Code = "would-write-older"
-	BaseReadOnce     Code = "base-read-once"
-	Untracked        Code = "untracked"
-	RefusedEitherWay Code = "refused-either-way"
-	RestRefused      Code = "rest-refused"
-	MayNotPatch      Code = "may-not-patch"
-	PatchFailed      Code = "patch-failed"
-	FailsAfterPatch  Code = "fails-after-patch"
-	LosesEntries     Code = "loses-entries"
-	NoPatchFound     Code = "no-patch-found"
+	WouldLoseData     Code = "would-lose-data"
+	WouldWriteOlder   Code = "would-write-older"
+	RevertIsNotEnough Code = "revert-is-not-enough"
+	BaseReadOnce      Code = "base-read-once"
+	Untracked         Code = "untracked"
+	RefusedEitherWay  Code = "refused-either-way"
+	RestRefused       Code = "rest-refused"
+	MayNotPatch       Code = "may-not-patch"
+	PatchFailed       Code = "patch-failed"
+	FailsAfterPatch   Code = "fails-after-patch"
+	LosesEntries      Code = "loses-entries"
+	NoPatchFound      Code = "no-patch-found"
 )
 
 // Why a revert or an undo does not finish with an object.

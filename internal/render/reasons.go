@@ -196,6 +196,8 @@ var sentences = reason.Sentences{
 	reason.RevertUntried:     "The server refuses some of this object's reverts, and this one was not tried alone",
 
 	reason.WouldLoseData: "It is skipped, because its revert would lose data, or may. --accept {about} reverts it all the same",
+	reason.RevertIsNotEnough: "The gate would still stop at it after a revert of the fields that are shown. " +
+		"`fieldwatch plan --additions` lists all of its edits",
 	reason.WouldWriteOlder: "It would write a value of the last manifest, which the next one no longer has. " +
 		"`fieldwatch plan --now` shows those values",
 	reason.Untracked: "It has no managedFields, so nothing says who wrote what. " +
@@ -227,8 +229,8 @@ var sentences = reason.Sentences{
 
 	reason.RecordUnread: "Helm's record of the release could not be read for {objects}, " +
 		"so their entries in managedFields stand in for its method and its last manifest",
-	reason.UnchangedRender: "This assumes that each chart renders as it last did, which lookup or a random value makes false. " +
-		"`fieldwatch helm upgrade RELEASE CHART` knows better",
+	reason.UnchangedRender: "This rests on the manifests of Helm's last revision. " +
+		"To have Helm render the chart again, run `fieldwatch helm upgrade RELEASE CHART`",
 	reason.LastRunFailed: "The last revision of {about} failed. What it wrote counts as Helm's own, and not as someone's change",
 	reason.AssumesInstall: "The release {about} is not installed, so this is its install by Helm 4. " +
 		"For Helm 3, give --method three-way",

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,36 +47,12 @@ type remedy struct {
 	// whyNoCommands may be empty.
 	whyNoCommands string
 
-	stake               stake
-	isForced, handsOver bool
-}
+	// reverted names the object, and advice says what its reverts do.
+	reverted string
+	advice   plan.Advice
 
-// stake is what a consent gives up. A greater one outweighs the others.
-type stake int
-
-const (
-	unchecked stake = iota
-	keptDrift
-	undoneDeletion
-	loss
-)
-
-var consentWords = map[stake]string{
-	unchecked:      "Accept what could not be checked, if you know it to be right",
-	keptDrift:      "Accept that these differences stay",
-	undoneDeletion: "Accept that the run creates again what someone has deleted",
-	loss:           "Accept the loss",
-}
-
-func stakeOf(verdict preview.Verdict) stake {
-	switch verdict {
-	case preview.Unknown:
-		return unchecked
-	case preview.Leaves:
-		return keptDrift
-	default:
-		return loss
-	}
+	stakes   []stake
+	isForced bool
 }
 
 // maxAcceptedPaths of one object are named. For more, the object is.
@@ -86,7 +63,10 @@ func (g *Gate) remediesFor(previews *preview.Previews) (all []remedy) {
 		if c.Findings.Gate(g.Threshold) == preview.Open {
 			continue
 		}
-		r := remedy{stake: stakeOf(c.Findings.Verdict())}
+		var r remedy
+		for _, finding := range c.Findings {
+			r.stakes = append(r.stakes, stakeOf(finding))
+		}
 		if c.Findings.Verdict().CanBeAccepted() && !c.Findings.Has(reason.OwnDryRunForbidden) {
 			for _, finding := range c.Findings {
 				r.consent = append(r.consent, acceptOf(preview.RunKind+"/"+c.Component, finding.Binding)...)
@@ -113,17 +93,16 @@ func (g *Gate) consentTo(o *preview.ObjectVerdict) (r remedy) {
 		case finding.Gate(g.Threshold) == preview.Open:
 		case finding.Code == reason.NotValidated:
 			r.consent = []string{allowUnvalidated}
+			r.stakes = append(r.stakes, unchecked)
 		case finding.Code == reason.Conflicts:
-			r.isForced, r.stake = true, loss
+			r.isForced = true
+			r.stakes = append(r.stakes, loss)
 		case finding.Verdict == preview.Fails:
 			return remedy{}
 		default:
 			losses = append(losses, finding)
-			r.stake = max(r.stake, stakeOf(finding.Verdict))
+			r.stakes = append(r.stakes, stakeOf(finding))
 		}
-	}
-	if o.Verdict == preview.Undoes && o.Fate == preview.Created {
-		r.stake = undoneDeletion
 	}
 	for _, field := range o.IfForced {
 		losses = append(losses, preview.Finding{Path: field.Path, Binding: field.Binding})
@@ -161,9 +140,10 @@ func (g *Gate) addCommands(r *remedy, o *preview.ObjectVerdict) {
 		r.show = printable.Command(slices.Concat([]string{"kubectl", "get"}, object, []string{"-o", "yaml"})...)
 	}
 	reverts := g.Reverts[o.Key()]
+	r.reverted = o.Key().String()
+	r.advice = reverts.Advice
 	for _, revert := range reverts.Reverts {
 		words := slices.Concat([]string{g.Program, "revert"}, object)
-		r.handsOver = r.handsOver || !revert.Now
 		if revert.Now {
 			words = append(words, "--now")
 		}
@@ -179,6 +159,34 @@ func (g *Gate) addCommands(r *remedy, o *preview.ObjectVerdict) {
 
 func (r remedy) canBeAccepted() bool {
 	return len(r.consent) > 0 || r.isForced
+}
+
+func (r remedy) hasKnownStake() bool {
+	return slices.ContainsFunc(r.stakes, func(s stake) bool { return s != unchecked })
+}
+
+// effectsOfReverts says what the commands do at once, and what they leave to the owner.
+func effectsOfReverts(remedies []remedy) (sentences []string) {
+	if slices.ContainsFunc(remedies, func(r remedy) bool { return r.advice.HandsOver }) {
+		sentences = append(sentences, "An edit that they only hand over stays live until the owner's run")
+	}
+	var written, restarted []string
+	for _, r := range remedies {
+		if r.advice.WritesValues {
+			written = append(written, r.reverted)
+		}
+		if r.advice.RestartsPods {
+			restarted = append(restarted, r.reverted)
+		}
+	}
+	add := func(format string, objects []string) {
+		if len(objects) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, printable.Text(printable.FirstOf(objects, maxNames))))
+		}
+	}
+	add("They change values at once in %s", written)
+	add("The pods of %s restart at once", restarted)
+	return sentences
 }
 
 const remediesHeading = "To go on, do one of these:"
@@ -202,9 +210,8 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 		w.line("  Have the changes validated: run the gate as a user who may make dry runs of them. ",
 			"fieldwatch's manifests/dry-run-account makes one that can do nothing else.")
 	}
-	isChecked := func(r remedy) bool { return r.stake != unchecked }
-	if shows = slices.DeleteFunc(shows, isEmpty); len(shows) == 0 && slices.ContainsFunc(all, isChecked) {
-		w.line("  Change your chart, values or manifests, so that the run no longer does this.")
+	if shows = slices.DeleteFunc(shows, isEmpty); len(shows) == 0 && slices.ContainsFunc(all, remedy.hasKnownStake) {
+		w.line("  Change your chart, values or manifests, so that the findings above no longer apply.")
 	}
 	w.option("Keep the edits: put the live values into your chart or manifests. This shows them:", shows...)
 	if len(commands) > 0 && !slices.ContainsFunc(rest, isHopeless) {
@@ -212,11 +219,8 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 		if len(shows) > 0 {
 			text = "Run these to give up the edits, and then the gate again. They touch no other field"
 		}
-		if slices.ContainsFunc(all, func(r remedy) bool { return r.handsOver }) {
-			text += ". Without --now, the values change in the owner's run"
-		}
-		w.option(text+":", commands...)
-		w.consent("  That gate also needs your consent to the rest", rest)
+		w.option(strings.Join(append([]string{text}, effectsOfReverts(all)...), ". ")+":", commands...)
+		w.consent("  Some findings will remain, so the gate must then accept those", rest)
 	}
 	if !slices.ContainsFunc(all, isHopeless) {
 		w.consent("", all)
@@ -242,10 +246,10 @@ func (w *previewWriter) option(text string, commands ...string) {
 // consent writes the gate's command with the flags that pass some remedies. Without a text, it says what they accept.
 func (w *previewWriter) consent(text string, remedies []remedy) {
 	var flags []string
-	gravest := unchecked
+	var stakes []stake
 	isForced := false
 	for _, r := range remedies {
-		gravest = max(gravest, r.stake)
+		stakes = append(stakes, r.stakes...)
 		isForced = isForced || r.isForced
 		for _, flag := range r.consent {
 			if flag != allowUnvalidated || !slices.Contains(flags, flag) {
@@ -253,7 +257,7 @@ func (w *previewWriter) consent(text string, remedies []remedy) {
 			}
 		}
 	}
-	text = cmp.Or(text, consentWords[gravest])
+	text = cmp.Or(text, consentText(stakes))
 	if isForced {
 		text += ". The real run then needs --force-conflicts too"
 	}

@@ -24,6 +24,17 @@ type Advice struct {
 	// Reverts have only Only and Now set. There are none if no revert does it, and WhyNot may then say why.
 	Reverts []Choice
 	WhyNot  reason.Reason
+	// These say what the rehearsed reverts did. Even one without Now writes a value that the owner would never change.
+	HandsOver, WritesValues, RestartsPods bool
+}
+
+// noteEffectsOf adds what one of the reverts does.
+func (a *Advice) noteEffectsOf(plan *Plan) {
+	a.RestartsPods = a.RestartsPods || plan.RestartsAtPatch
+	for _, field := range plan.Fields {
+		a.HandsOver = a.HandsOver || (field.Action == HandOver && field.Drift != Shared)
+		a.WritesValues = a.WritesValues || field.Action == Remove || field.Action == Restore
+	}
 }
 
 // Advise takes the options that a revert without manifests would have, and the objects at which a gate has stopped.
@@ -93,18 +104,22 @@ func (a adviser) advise(ctx context.Context) Advice {
 		if len(advice.Reverts) > 0 {
 			return advice
 		}
-		whyNot = cmp.Or(whyNot, advice.WhyNot)
+		if whyNot.IsZero() || whyNot.Code == reason.RevertIsNotEnough { // Any other reason says more.
+			whyNot = cmp.Or(advice.WhyNot, whyNot)
+		}
 	}
 	return Advice{WhyNot: whyNot}
 }
 
 func (a adviser) try(ctx context.Context, reverts []Choice) Advice {
 	object := a.gate.Apply.Live
+	advice := Advice{Reverts: reverts}
 	for i := range reverts {
 		plan := a.planExactly(ctx, &reverts[i])
 		if plan.Edit == nil || plan.isUnfinished(false) {
 			return Advice{WhyNot: plan.obstacle()}
 		}
+		advice.noteEffectsOf(&plan)
 		progress, err := plan.Edit.In(a.gate.Apply.Rehearser.Kind, object)
 		if err == nil {
 			object, err = progress.Next.On(object)
@@ -114,13 +129,16 @@ func (a adviser) try(ctx context.Context, reverts []Choice) Advice {
 		}
 	}
 	object, err := a.gate.Apply.Rehearser.AsStored(ctx, object)
-	if err != nil || !a.gate.PassesAfter(ctx, object, a.threshold) {
+	if err != nil {
 		return Advice{}
+	}
+	if !a.gate.PassesAfter(ctx, object, a.threshold) {
+		return Advice{WhyNot: reason.Reason{Code: reason.RevertIsNotEnough}}
 	}
 	if !a.writesOnlyNextValues(ctx, object) {
 		return Advice{WhyNot: reason.Reason{Code: reason.WouldWriteOlder}}
 	}
-	return Advice{Reverts: reverts}
+	return advice
 }
 
 // planExactly first has a choice name all that it patches, such as an addition that stands in the way, and nothing else.

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/fieldwatch/fieldwatch/internal/reason"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/plan"
 	"github.com/fieldwatch/fieldwatch/internal/rehearsal/preview"
 	"github.com/fieldwatch/fieldwatch/internal/render"
@@ -178,7 +179,7 @@ func TestAGatesAdvice(t *testing.T) {
 			w := New(t)
 			row.story(w)
 			w.DryRun("upgrade", "ssa", row.next)
-			advice := w.Advise()
+			advice := w.Advise(preview.Undoes)
 			got := string(advice.WhyNot.Code)
 			for _, revert := range advice.Reverts {
 				got += strings.ReplaceAll(fmt.Sprint(revert.Only), `.spec.template.spec.containers[name="app"]`, "")
@@ -189,6 +190,33 @@ func TestAGatesAdvice(t *testing.T) {
 			assert.Equal(t, row.want, got)
 		})
 	}
+}
+
+func TestAdviceKnowsWhatItsRevertsDoAtOnce(t *testing.T) {
+	for name, row := range map[string]struct {
+		isGate bool
+		want   plan.Advice
+	}{
+		"a gate passes a hand-over": {isGate: true, want: plan.Advice{HandsOver: true}},
+		"a plain preview does not":  {want: plan.Advice{WritesValues: true, RestartsPods: true}},
+	} {
+		w := New(t)
+		edited(Deployment, fmt.Sprintf(inApp, "image: hotfix"))(w)
+		if row.isGate {
+			w.DryRun("upgrade", "ssa", Deployment)
+		}
+		advice := w.Advise(preview.Undoes)
+		require.Len(t, advice.Reverts, 1, name)
+		assert.Equal(t, !row.isGate, advice.Reverts[0].Now, name)
+		advice.Reverts = nil
+		assert.Equal(t, row.want, advice, name)
+	}
+}
+
+func TestNoRevertIsAdvisedForEditsThatAConflictHides(t *testing.T) {
+	w := New(t)
+	edited(Deployment, fmt.Sprintf(inApp, "image: hotfix, env: [{name: B, value: b}]"))(w)
+	assert.Equal(t, plan.Advice{WhyNot: reason.Reason{Code: reason.RevertIsNotEnough}}, w.Advise(preview.Leaves))
 }
 
 func TestANameReachesNoNamesakeInAnotherNamespace(t *testing.T) {

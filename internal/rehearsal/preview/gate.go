@@ -84,7 +84,9 @@ func (o *ObjectVerdict) PassesAfter(ctx context.Context, reverted *unstructured.
 		return false
 	}
 	after := JudgeApply(ctx, applied, reverted, applied.Ownership.Unexpected)
-	after.acceptHandedOver()
+	if o.Apply.IsGate {
+		after.acceptHandedOver()
+	}
 	after.Findings.accept(func(finding *Finding) bool {
 		return slices.ContainsFunc(o.Findings, func(earlier Finding) bool {
 			return earlier.Accepted && earlier.Code == finding.Code && slices.Equal(earlier.at, finding.at)

@@ -103,12 +103,12 @@ func (w *World) Plan(choice plan.Choice) *plan.Plans {
 }
 
 // Advise returns the gate's advice on its first object.
-func (w *World) Advise() plan.Advice {
+func (w *World) Advise(threshold preview.Verdict) plan.Advice {
 	stopped := &w.Preview().Objects[0]
 	options, err := w.options()
 	require.NoError(w, err)
 	options.Desired = nil
-	advice, err := plan.Advise(w.Context(), w.Connect(), options, []*preview.ObjectVerdict{stopped}, preview.Undoes)
+	advice, err := plan.Advise(w.Context(), w.Connect(), options, []*preview.ObjectVerdict{stopped}, threshold)
 	require.NoError(w, err)
 	return advice[stopped.Key()]
 }
