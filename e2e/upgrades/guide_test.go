@@ -79,6 +79,9 @@ func fromGuide(t *testing.T, heading, language string) string {
 // fakeGitHub has no earlier comment, and prints a new one.
 const fakeGitHub = `PR=1; gh() { case "$*" in *comment.md*) cat comment.md; esac; }` + "\n"
 
+// writeValues makes the file of the release's usual values, which no recipe may lose.
+const writeValues = "echo 'team: shop' > values.yaml\n"
+
 const gateOfShop = "fieldwatch helm upgrade shop ./chart -n shop --set image=example.com/api:2.0"
 
 func TestTheRemediesWorkAsPrinted(t *testing.T) {
@@ -97,6 +100,19 @@ func TestTheRemediesWorkAsPrinted(t *testing.T) {
 			assert.Equal(t, 1, s.shell("fieldwatch preview -n shop --fail-on leaves").ExitCode)
 		})
 	}
+}
+
+func TestTheNightlyChecksRevertEndsItAndSaysThatPodsRestart(t *testing.T) {
+	underEachHelm(t, func(s *story) {
+		s = shop(s.T, s.helm)
+		s.mustShell("fieldwatch revert -n shop --now --yes")
+		const nightly = "fieldwatch preview -n shop --fail-on leaves"
+		said := s.shell(nightly).Stdout
+		assert.Contains(s, said, "The pods of Deployment "+s.namespace+"/api restart at once")
+		assert.NotContains(s, said, "until the owner's run")
+		reverts := regexp.MustCompile(`(?m)^    fieldwatch revert .*`).FindAllString(said, -1)
+		s.mustShell(strings.Join(append(reverts, nightly), "\n"))
+	})
 }
 
 func TestThePrintedRevertIsNeverHalfOfOne(t *testing.T) {
@@ -147,7 +163,8 @@ func TestTheGuidesPipelineAndHotfix(t *testing.T) {
 		blocked := pipeline("")
 		assert.Equal(s, 1, blocked.ExitCode, blocked.Stderr)
 		assert.Regexp(s, "^## fieldwatch: (fails|undoes) ", blocked.Stdout)
-		s.mustShell(fromGuide(t, "Keep a hotfix", "sh"))
+		s.mustShell(writeValues + fromGuide(t, "Keep a hotfix", "sh"))
+		assert.Contains(s, s.mustShell("helm get values shop -n shop"), "team: shop")
 		assert.Zero(s, pipeline("image: example.com/api:2.0").ExitCode)
 		s.mustShell(strings.TrimPrefix(gateOfShop, "fieldwatch "))
 		assert.Contains(s, s.mustShell("kubectl -n shop get deployment api -o yaml"), "DEBUG")
@@ -157,7 +174,8 @@ func TestTheGuidesPipelineAndHotfix(t *testing.T) {
 func TestTheGuidesMoveToServerSide(t *testing.T) {
 	s := shop(t, "helm3")
 	s.helm = "helm"
-	s.mustShell(fromGuide(t, "Move a release to server-side apply", "sh"))
+	s.mustShell(writeValues + fromGuide(t, "Move a release to server-side apply", "sh"))
+	assert.Contains(t, s.mustShell("helm get values shop -n shop"), "team: shop")
 	assert.Contains(t, s.mustShell(gateOfShop+" --all"), "method server-side")
 }
 

@@ -107,10 +107,10 @@ func optOutNotes(r *report.Report) (notes []string) {
 
 func ownerUserNotes(r *report.Report) (notes []string) {
 	for _, seen := range r.OwnerUsers[:min(len(r.OwnerUsers), maxNotesOfAKind)] {
-		note := seen.User + " has written under the name of " + seen.Policy + "'s owner."
+		note := seen.User + " has written as the owner under the policy " + seen.Policy + "."
 		if seen.Writes > 0 {
-			note += " Its deletes and removals may be the owner's, so the findings leave out " + printable.Count(seen.Writes, "write") +
-				", which `fieldwatch history` lists."
+			note += " That user's deletes and removals cannot be told from the owner's own, so the findings leave out " +
+				printable.Count(seen.Writes, "write") + ", which `fieldwatch history` lists."
 		}
 		if seen.Recommended {
 			note += " If it is the owner, add " + printable.Shell(seen.Policy+"="+seen.User) + " to the chart's policy.ownerUsers (--owner-user)."

@@ -70,7 +70,7 @@ func planChanges(plans *plan.Plans) (lines []string) {
 			lines = slices.Concat(lines, []string{"", heading}, content)
 		}
 	}
-	section("The revert hands these over, and they change at the owner's next run. With the manifests of now, they become:", c.later)
+	section("The revert hands these over. If the manifests stay as they are, the owner's next run changes them like this:", c.later)
 	section("The revert changes these values at once:", c.written)
 	section("The revert removes these at once:", c.removed)
 	section("The pods of these restart at once:", c.restarted)

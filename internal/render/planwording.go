@@ -194,7 +194,7 @@ func planTotals(plans *plan.Plans) (lines []string) {
 	}
 	if additions > 0 {
 		lines = append(lines, "The column LEFT includes "+printable.Count(additions, "field")+
-			" that others have added, or that the owner is not known to send. --additions takes those too, and shows them first.")
+			" that others have added, or that the owner is not known to send. Give --additions to list those, and to revert them too.")
 	}
 	if stillFailing > 0 {
 		lines = append(lines, stillFails(stillFailing))

@@ -14,7 +14,7 @@ func (r *Result) Gaps() []string {
 	gaps := r.Failures()
 	if len(r.forbidden) > 0 && !r.ByAdmin {
 		gaps = append(gaps, "Could not read "+r.ForbiddenNames()+": you are forbidden to list them. "+
-			"Ask for a role that may list them, or name the kinds that you may, as in: scan deploy,svc,cm -n NAMESPACE")
+			"Ask for a role that may list them, or add the kinds that you may list to the command, as in: deploy,svc,cm -n NAMESPACE")
 	}
 	return gaps
 }
