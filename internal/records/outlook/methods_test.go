@@ -70,6 +70,17 @@ func TestOwnersThatWriteByUpdate(t *testing.T) {
 			func(s *stage) { editAndHandOver(s, defaulted) },
 			"dev/edit modified .spec.a: unknown",
 		},
+		"a replacing owner gives a default that was set back the same value": {
+			policies.Replace,
+			func(s *stage) {
+				s.Policy.Spec.LogValues = true
+				s.Set(dev, defaulted, "2").Store()
+				s.Set(dev, defaulted, "default").Store()
+				later()
+				s.Scan()
+			},
+			"dev/edit modified .spec.a: held, surviving, 2 writes",
+		},
 		"a replacing owner removes an addition": {
 			policies.Replace,
 			func(s *stage) { s.Set(dev, free, "2").Store() },

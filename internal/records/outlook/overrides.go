@@ -42,7 +42,7 @@ func (c *Case) ownerFinishesHandOver() bool {
 }
 
 func (c *Case) isRemovedByOwner() bool {
-	if c.isWholeObject() || c.owner.shares != nil || c.Change == analysis.Removed {
+	if c.isWholeObject() || c.owner.shares != nil || c.Change == analysis.Removed || c.isSetBack() {
 		return false
 	}
 	isStatus := strings.HasPrefix(c.Path, ".status.")
