@@ -69,7 +69,8 @@ func (c *Case) between(first, second *state) *history.Step {
 		isRepeated := second.step.Time().Sub(first.step.Time()) > history.MaxSkew || len(c.turns) > 2
 		return stepIf(areReclaims && isRepeated, first.step)
 	case endsFirst:
-		isByOther := first.ending == takenBack || (first.ending == undone && first.step.User != c.User) || isOverwrite(first)
+		isUndoneByOther := first.ending == undone && first.step.User != c.User && changesValue(first.step)
+		isByOther := first.ending == takenBack || isUndoneByOther || isOverwrite(first)
 		return stepIf(isByOther && endsValueOf(first, c.Who) && changesValue(second.step), first.step)
 	case endsSecond:
 		// The one whose write this writer had replaced is back.

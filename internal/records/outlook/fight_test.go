@@ -16,6 +16,16 @@ func fightTwice(s *stage) {
 
 func TestFight(t *testing.T) {
 	check(t, map[string]story{
+		"a hand-over between two edits is no turn": {
+			func(s *stage) {
+				s.Policy.Spec.LogValues = true
+				s.Set(dev, owned, "2").Store()
+				s.Set(dev, owned, "1").Store()
+				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.Set(dev, owned, "3").Store()
+			},
+			[]string{"dev/edit modified .spec.a: held, 2 writes"},
+		},
 		"with the owner, whatever came before": {
 			func(s *stage) {
 				s.Set(bot, owned, "0").Store()

@@ -81,6 +81,11 @@ func TestOwnersThatWriteByUpdate(t *testing.T) {
 			},
 			"dev/edit modified .spec.a: held, surviving, 2 writes",
 		},
+		"a two-way owner may change a field that it was handed, with no record": {
+			policies.TwoWay,
+			func(s *stage) { editAndHandOver(s, sent) },
+			"dev/edit modified .spec.b: unknown",
+		},
 		"a replacing owner removes an addition": {
 			policies.Replace,
 			func(s *stage) { s.Set(dev, free, "2").Store() },

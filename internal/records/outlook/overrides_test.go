@@ -69,6 +69,15 @@ func TestOverrides(t *testing.T) {
 			},
 			[]string{"dev/edit modified .spec.a: unknown, 2 writes"},
 		},
+		"a hold that the owner was only handed does not show that it sends the value": {
+			func(s *stage) {
+				s.Set(dev, owned, "2").Store()
+				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.Apply("ci/gitops", tree{"a": "2"}).Store()
+				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "gitops" })).Store()
+			},
+			[]string{"dev/edit modified .spec.a: overrides", "ci/gitops claimed .spec.a: overrides"},
+		},
 		"a hand-over, until the owner applies": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()

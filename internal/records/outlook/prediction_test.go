@@ -279,8 +279,8 @@ func excuses(silent moment, f Prediction, input string) bool {
 	case applierLetsGo:
 		return isLater && lacksScans
 	case backToDefault:
-		// A scan has no values.
-		return input == "scans" && f.Outlook == Overrides && f.method() == policies.Replace
+		// No record says which value is the default.
+		return f.Outlook == Overrides && f.method() == policies.Replace
 	case ownerAddsMap:
 		return isLater && f.Change == analysis.Removed && f.Fields == 0
 	case ownerPutsBack:

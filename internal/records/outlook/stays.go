@@ -14,6 +14,8 @@ func stays(c *Case) string {
 	switch proof := c.owner.doesNotSend; {
 	case c.isWholeObject(), c.isSetBack():
 		return ""
+	case c.handedOver != nil:
+		return "" // The owner may have changed it since, which leaves no record for a field of its own.
 	case c.ownerLeavesObject():
 		return "The object has a marker under which the owner creates it, and then leaves it alone."
 	case c.kept() == analysis.AlwaysKept:

@@ -77,7 +77,7 @@ func (o *object) interestAfterWrite(s state, isUndo bool, path string) interest 
 		return interest{sends: step}
 	case field.Overlap == analysis.Taken, addsItemThatOwnerRemoves(step):
 		owner.doesNotSend, owner.mayRevert = nil, step
-	case field.Overlap == analysis.Shared:
+	case field.Overlap == analysis.Shared && !o.mayHoldByHandOver(s):
 		return interest{shares: step}
 	case field.Overlap != analysis.NoOverlap || step.OwnerAbsent:
 		owner.doesNotSend = nil
@@ -220,9 +220,10 @@ func (o *object) afterHandOver(s state) state {
 	})
 	s.owner, s.ownerBeforeHandOver = interest{}, s.owner
 	// A shared field has the owner's value already, and so has one that a plan restored or that someone set back.
+	isShared := step.Field.Overlap == analysis.Shared && !o.mayHoldByHandOver(s)
 	return s.without(undone, func(m mark) bool {
 		isSetBack := m.Write != nil && m.Write == s.setBack
-		return step.Field.Overlap == analysis.Shared || m.Manager == ownership.PlanManager || isSetBack
+		return isShared || m.Manager == ownership.PlanManager || isSetBack
 	})
 }
 
