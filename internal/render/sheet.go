@@ -19,19 +19,21 @@ func (s sheet) heading(title string) {
 }
 
 func (s sheet) paragraph(indent, text string) {
-	var line []string
+	text = printable.Text(text)
 	used := len(indent)
+	// The line under way is text[start:end], which ends in a space.
+	start, end := 0, 0
 	for word := range strings.SplitSeq(text, " ") {
-		width := widthOf(word)
-		if len(line) > 0 && used+width > s.width {
-			s.page.Text(indent, strings.Join(line, " "))
-			line = nil
+		width := utf8.RuneCountInString(word)
+		if end > start && used+width > s.width {
+			s.page.Text(indent, text[start:end-1])
+			start = end
 			used = len(indent)
 		}
-		line = append(line, word)
+		end += len(word) + 1
 		used += width + 1
 	}
-	s.page.Text(indent, strings.Join(line, " "))
+	s.page.Text(indent, text[start:])
 }
 
 // table aligns its rows if they fit. Otherwise each row is a short paragraph, in which each cell follows its heading.
