@@ -67,6 +67,7 @@ func asItIs(manifest string) string { return manifest }
 // gateAndRun checks the gate's verdict on an install, and then whether the real one works.
 func (s *story) gateAndRun(verdict string, flags ...string) (said string) {
 	s.writeChart()
+	require.NoError(s, cluster.AwaitSchemas(s.Context()))
 	flags = append(flags, "--install", "--create-namespace")
 	gate, _ := cluster.Dev.Gate(s.helm, s.arguments(flags)...)
 	assert.Regexp(s, `^VERDICT.*\n`+verdict+" ", gate.Stdout, gate.Stderr)

@@ -187,6 +187,7 @@ func (s *story) arguments(flags []string) []string {
 
 func (s *story) run(flags ...string) testcluster.Result {
 	result, _ := cluster.Dev.Helm(s.helm, append(s.arguments(flags), "--set=next=true")...)
+	require.NoError(s, cluster.AwaitSchemas(s.Context()))
 	return result
 }
 
