@@ -55,6 +55,14 @@ func (f *formatFlag) check() error {
 	return nil
 }
 
+// namesOf spells the values that a flag takes.
+func namesOf[Value ~string](values []Value) (names []string) {
+	for _, value := range values {
+		names = append(names, string(value))
+	}
+	return names
+}
+
 // warnIfGiven names each of the flags that was given, when the caller knows that it has no effect.
 func warnIfGiven(command *cobra.Command, when string, flags ...string) {
 	for _, flag := range flags {

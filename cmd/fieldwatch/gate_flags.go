@@ -33,12 +33,7 @@ func (f *gateFlags) addTo(command *cobra.Command) {
 	completeFlag(command, "fail-on", thresholdNames)
 }
 
-func thresholdNames() (names []string) {
-	for _, verdict := range preview.Thresholds {
-		names = append(names, string(verdict))
-	}
-	return names
-}
+func thresholdNames() []string { return namesOf(preview.Thresholds) }
 
 func (f *gateFlags) checkGate(command *cobra.Command) error {
 	f.exitCode = f.exitCode || command.Flags().Changed("fail-on")

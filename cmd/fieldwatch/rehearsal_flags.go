@@ -38,12 +38,7 @@ type rehearsing struct {
 	notes []string
 }
 
-func methodNames() (names []string) {
-	for _, method := range policies.Methods() {
-		names = append(names, string(method))
-	}
-	return names
-}
+func methodNames() []string { return namesOf(policies.Methods()) }
 
 func (f *rehearsalFlags) addTo(command *cobra.Command, formats ...string) {
 	f.objectFlags.addTo(command)
