@@ -42,10 +42,8 @@ type remedy struct {
 	// commands change the cluster so that the gate passes it. show prints the edits that they take back.
 	commands []string
 	show     string
-	// whyNoCommands may be empty.
-	whyNoCommands string
 
-	// reverted names the object, and advice says what its reverts do.
+	// reverted names the object, and advice says what its reverts do, or why there are none.
 	reverted string
 	advice   plan.Advice
 
@@ -149,9 +147,6 @@ func (g *Gate) addCommands(r *remedy, o *preview.ObjectVerdict) {
 			words = append(words, "--only="+path)
 		}
 		r.commands = append(r.commands, printable.Command(append(words, reverts.Flags...)...))
-	}
-	if !reverts.WhyNot.IsZero() {
-		r.whyNoCommands = "No revert is offered for " + o.Key().String() + ". " + Sentence(reverts.WhyNot)
 	}
 }
 

@@ -15,10 +15,11 @@ const remediesHeading = "To go on, do one of these:"
 // remedies offers only what opens the gate as a whole.
 func (w *previewWriter) remedies(previews *preview.Previews) {
 	all := w.Gate.remediesFor(previews)
-	var shows, commands, remarks []string
+	var shows, commands []string
 	var rest []remedy
 	for _, r := range all {
-		shows, commands, remarks = append(shows, r.show), append(commands, r.commands...), append(remarks, r.whyNoCommands)
+		shows = append(shows, r.show)
+		commands = append(commands, r.commands...)
 		if len(r.commands) == 0 {
 			rest = append(rest, r)
 		}
@@ -50,8 +51,10 @@ func (w *previewWriter) remedies(previews *preview.Previews) {
 		w.blocks = w.blocks[:len(w.blocks)-1]
 		return
 	}
-	for _, remark := range slices.DeleteFunc(remarks, isEmpty) {
-		w.line("  ", printable.Text(remark))
+	for _, r := range all {
+		if !r.advice.WhyNot.IsZero() {
+			w.line("  ", printable.Text("No revert is offered for "+r.reverted+". "+Sentence(r.advice.WhyNot)))
+		}
 	}
 }
 
