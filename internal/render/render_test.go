@@ -84,7 +84,7 @@ func TestAHistorySaysThatAFieldWentToTheOwner(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stage := teststage.New(teststage.Tree{"a": "1"})
 		stage.Set("dev/edit", ".spec.a", "2").Store()
-		stage.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+		stage.HandOver("admin/patch", "edit").Store()
 		assert.Contains(t, historyOf(t, History{Terminal: Terminal{Width: 100}}, stage.Log()), "  handed over to the owner  .spec.a\n")
 	})
 }

@@ -3,8 +3,6 @@ package outlook
 import (
 	"testing"
 	"time"
-
-	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func fightTwice(s *stage) {
@@ -21,7 +19,7 @@ func TestFight(t *testing.T) {
 				s.Policy.Spec.LogValues = true
 				s.Set(dev, owned, "2").Store()
 				s.Set(dev, owned, "1").Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.HandOver("admin/patch", "edit").Store()
 				s.Set(dev, owned, "3").Store()
 			},
 			[]string{"dev/edit modified .spec.a: held, 2 writes"},
@@ -41,7 +39,7 @@ func TestFight(t *testing.T) {
 			func(s *stage) {
 				for range 5 {
 					s.Set(dev, item, tree{"value": "1"}).Store()
-					s.Edit("owner/owner", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+					s.HandOver("owner/owner", "edit").Store()
 					s.Reconcile()
 				}
 			},

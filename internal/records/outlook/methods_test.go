@@ -14,7 +14,7 @@ import (
 
 func editAndHandOver(s *stage, path string) {
 	s.Set(dev, path, "2").Store()
-	s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+	s.HandOver("admin/patch", "edit").Store()
 	s.Scan()
 }
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-
-	"github.com/fieldwatch/fieldwatch/internal/testing/teststage"
 )
 
 func TestOverrides(t *testing.T) {
@@ -65,23 +63,23 @@ func TestOverrides(t *testing.T) {
 			func(s *stage) {
 				s.Set(dev, owned, "2").Store()
 				s.Set(dev, owned, "1").Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.HandOver("admin/patch", "edit").Store()
 			},
 			[]string{"dev/edit modified .spec.a: unknown, 2 writes"},
 		},
 		"a hold that the owner was only handed does not show that it sends the value": {
 			func(s *stage) {
 				s.Set(dev, owned, "2").Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.HandOver("admin/patch", "edit").Store()
 				s.Apply("ci/gitops", tree{"a": "2"}).Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "gitops" })).Store()
+				s.HandOver("admin/patch", "gitops").Store()
 			},
 			[]string{"dev/edit modified .spec.a: overrides", "ci/gitops claimed .spec.a: overrides"},
 		},
 		"a hand-over, until the owner applies": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.HandOver("admin/patch", "edit").Store()
 				s.Scan()
 			},
 			[]string{"dev/edit added .spec.c: overrides"},

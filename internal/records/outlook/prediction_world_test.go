@@ -133,7 +133,7 @@ func (w *world) playVaried() {
 		manager := []string{"kubectl-edit", "sync", "gitops"}[w.IntN(3)]
 		w.note("admin hands over what %s holds", manager)
 		if w.holds.Has(teststage.Owner, "") {
-			w.store("admin/patch", w.Edit("admin/patch", teststage.MergeIntoOwner(func(name string) bool { return name == manager })))
+			w.store("admin/patch", w.HandOver("admin/patch", manager))
 			w.leavesNoRecord(handOver, "")
 		}
 	default:

@@ -56,7 +56,7 @@ func TestResolved(t *testing.T) {
 		"a hand-over, once the owner has applied": {
 			func(s *stage) {
 				s.Set(dev, free, "1").Store()
-				s.Edit("admin/patch", teststage.MergeIntoOwner(func(manager string) bool { return manager == "edit" })).Store()
+				s.HandOver("admin/patch", "edit").Store()
 				s.Reconcile()
 				s.Scan()
 			},

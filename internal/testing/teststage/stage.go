@@ -219,6 +219,11 @@ func (s *Stage) Edit(who string, edit func(*unstructured.Unstructured)) Attempt 
 	return s.review(who, testfields.Request{Object: object})
 }
 
+// HandOver is an edit of managedFields that gives the owner all that one manager holds.
+func (s *Stage) HandOver(who, holder string) Attempt {
+	return s.Edit(who, MergeIntoOwner(func(manager string) bool { return manager == holder }))
+}
+
 // Set is an update of one path, such as .spec.a. A nil value removes it.
 func (s *Stage) Set(who, path string, value any) Attempt {
 	return s.Edit(who, func(object *unstructured.Unstructured) { Put(object.Object, path, value) })
